@@ -1,0 +1,144 @@
+// The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
+import type { Call as NativeCall, StopReason } from "./binding.js";
+import { checkObject, codedError, converting, invalidType, type CodedError } from "./errors.js";
+import { native } from "./native.js";
+import { abortOf, afterDelay, ctrlC, hostExit } from "./triggers.js";
+
+/** What every async call accepts. */
+export interface CallOptions {
+  /** Stop after this many milliseconds, counted from the call. 0 has already expired. Default: `Infinity`, none. */
+  timeoutMs?: number | undefined;
+  /** Stop when this aborts. Any number of calls may share one signal. */
+  signal?: AbortSignal | undefined;
+  /** Stop on SIGINT, which then does not end the host while this call runs. Default: false. */
+  cancelOnCtrlC?: boolean | undefined;
+}
+
+/** How long a stopped call waits for its work to wind down. Work that takes longer is queued, or inside a codec. */
+const WIND_DOWN_MS = 15;
+
+export class Call {
+  readonly native: NativeCall;
+  /** Cheaper than asking the token, and true a moment later for a timeout. */
+  stopped = false;
+  readonly #signal: AbortSignal | undefined;
+  readonly #cleanups: (() => void)[] = [];
+  readonly #stopListeners = new Set<() => void>();
+
+  /** With `keepAlive` false, a pending timeout does not keep the host alive. */
+  constructor(options: CallOptions, keepAlive = true) {
+    checkObject("options", options);
+    const { timeoutMs, signal, cancelOnCtrlC } = options;
+    if (timeoutMs != null && typeof timeoutMs !== "number") throw invalidType("timeoutMs", "a number");
+    if (signal != null && typeof signal.addEventListener !== "function") throw invalidType("signal", "an AbortSignal");
+    if (cancelOnCtrlC != null && typeof cancelOnCtrlC !== "boolean") throw invalidType("cancelOnCtrlC", "a boolean");
+    this.#signal = signal;
+    // A signal that has already aborted came before even a timeout of 0.
+    this.native = new native.Call(signal?.aborted && timeoutMs === 0 ? undefined : timeoutMs);
+    if (signal?.aborted) this.abort("Signal");
+    else if (timeoutMs === 0) this.stopped = true;
+    if (this.stopped) return;
+
+    this.#cleanups.push(hostExit.subscribe(() => this.abort("User")));
+    if (signal) this.#cleanups.push(abortOf(signal).subscribe(() => this.abort("Signal")));
+    if (cancelOnCtrlC) this.#cleanups.push(ctrlC.subscribe(() => this.abort("User")));
+    if (timeoutMs != null && timeoutMs !== Infinity) {
+      this.#cleanups.push(afterDelay(timeoutMs, keepAlive, () => this.#noticeStop()));
+    }
+  }
+
+  /** The first reason, once the call has stopped. */
+  get reason(): `${StopReason}` | null {
+    return this.native.reason();
+  }
+
+  abort(reason: `${StopReason}`): void {
+    this.native.abort(reason as StopReason);
+    this.#noticeStop();
+  }
+
+  #noticeStop(): boolean {
+    if (!this.stopped && this.reason !== null) {
+      this.stopped = true;
+      for (const listener of this.#stopListeners) listener();
+    }
+    return this.stopped;
+  }
+
+  /** Calls `listener` once, when the call stops, or now if it has. Returns the function that unsubscribes. */
+  onStop(listener: () => void): () => void {
+    if (this.stopped) listener();
+    else this.#stopListeners.add(listener);
+    return () => this.#stopListeners.delete(listener);
+  }
+
+  /** What a stopped call rejects with. */
+  abortError(): CodedError {
+    const { reason } = this;
+    const message = `Aborted: ${reason}`;
+    if (reason === "Timeout") return Object.assign(codedError("ETIMEDOUT", message), { name: "TimeoutError" });
+    const cause: unknown = reason === "Signal" ? this.#signal?.reason : undefined;
+    return Object.assign(codedError("ABORT_ERR", message, cause), { name: "AbortError" });
+  }
+
+  throwIfStopped(): void {
+    if (this.#noticeStop()) throw this.abortError();
+  }
+
+  /** Waits for `promise`, but for no more than `graceMs` past a stop; then it resolves to `undefined`. */
+  until<T>(promise: PromiseLike<T>, graceMs = 0): Promise<T | undefined> {
+    return new Promise<T | undefined>((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined;
+      const giveUp = (): void => resolve(undefined);
+      // After a busy spell the timer is due before the result that is already waiting, which gets one more turn.
+      const unsubscribe = this.onStop(() => (graceMs ? (timer = setTimeout(setImmediate, graceMs, giveUp)) : giveUp()));
+      void Promise.resolve(promise)
+        .then(resolve, reject)
+        .finally(() => {
+          unsubscribe();
+          clearTimeout(timer);
+        });
+    });
+  }
+
+  /** Waits for native work, which after a stop gets a moment to hand over what it has. */
+  windDown<T>(work: Promise<T>): Promise<T | undefined> {
+    return this.until(work, WIND_DOWN_MS);
+  }
+
+  /** Waits for `work`. Once the call has stopped, the stop is the outcome, whatever the work did. */
+  async result<T>(work: Promise<T>): Promise<T> {
+    try {
+      return (await this.windDown(work)) as T;
+    } finally {
+      this.throwIfStopped();
+    }
+  }
+
+  /** Removes every listener and timer. */
+  dispose(): void {
+    for (const cleanup of this.#cleanups.splice(0)) cleanup();
+  }
+}
+
+/** Runs `body` with a call that is disposed of afterwards. It never throws synchronously. */
+export async function withCall<T>(options: CallOptions, body: (call: Call) => Promise<T>): Promise<T> {
+  const call = new Call(options);
+  try {
+    return await body(call);
+  } finally {
+    call.dispose();
+  }
+}
+
+/** The whole of an export that has one result and rejects on a stop. */
+export function invoke<T>(options: CallOptions, start: (call: NativeCall) => Promise<T>): Promise<T> {
+  return withCall(options, (call) => {
+    call.throwIfStopped();
+    return call.result(converting(() => start(call.native)));
+  });
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}

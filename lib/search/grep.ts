@@ -1,0 +1,96 @@
+import type { GrepFileOptions, GrepSummary, MatchOptions, PatternOptions, ScanOptions } from "../binding.js";
+import type { CallOptions } from "../call.js";
+import { checkObject, converting, invalidType } from "../errors.js";
+import { native } from "../native.js";
+import { collect, nothingSkipped, parseBatch, stream } from "./matches.js";
+
+/** The options of `search`. */
+export interface SearchOptions extends MatchOptions, PatternOptions {}
+
+/** The options of `grep` and `grepStream`. */
+export interface GrepOptions extends SearchOptions, GrepFileOptions, ScanOptions, CallOptions {}
+
+/** A line near a match. */
+export interface ContextLine {
+  /** Counted from 1. */
+  lineNumber: number;
+  /** Without its line ending. */
+  line: string;
+  /** `maxColumns` cut the end of `line`. */
+  truncated?: boolean;
+}
+
+/** A matching line. */
+export interface SearchMatch {
+  /** Counted from 1. For a hit that spans lines, the first of them. */
+  lineNumber: number;
+  /** Without its line ending. For a hit that spans lines, all of them. */
+  line: string;
+  /** The 1-based UTF-16 position of the first hit in the whole line. */
+  column: number;
+  /** The lines just before, whether or not they match too. */
+  contextBefore?: ContextLine[];
+  /** The lines just after, whether or not they match too. */
+  contextAfter?: ContextLine[];
+  /** `line` is an excerpt around the hit. */
+  truncated?: boolean;
+}
+
+/** A matching line. In the modes that report files, `lineNumber` and `column` are 0 and `line` is empty. */
+export interface GrepMatch extends SearchMatch {
+  /** Relative to `path`, with `/`. */
+  path: string;
+  /** In `count` mode, how many lines of the file match. */
+  matchCount?: number;
+}
+
+/** The result of `grep`, and the `partial` of its abort error. */
+export interface GrepResult extends GrepSummary {
+  /** In path order, then line order. */
+  matches: GrepMatch[];
+}
+
+/** The result of `search`. */
+export interface SearchResult {
+  /** In line order. */
+  matches: SearchMatch[];
+  /** How many matches the result holds. */
+  matchCount: number;
+  /** `maxCount` left out at least one match. */
+  limitReached: boolean;
+}
+
+/** Searches the contents of files. `onMatch` sees each match as it is found; a promise it returns is awaited. */
+export function grep(options: GrepOptions, onMatch?: (match: GrepMatch) => unknown): Promise<GrepResult> {
+  return collect(
+    options,
+    onMatch,
+    (call, paced) => native.grep(call, paced, options, options, options, options),
+    (matches) => {
+      const files = matches.filter((match, index) => match.path !== matches[index - 1]?.path).length;
+      const totalMatches = matches.reduce((sum, match) => sum + (match.matchCount ?? 1), 0);
+      const skipped = nothingSkipped();
+      return { totalMatches, filesWithMatches: files, filesSearched: files, limitReached: false, skipped };
+    },
+  );
+}
+
+/** The matches of `grep`, in bounded memory. Leaving the loop stops the work. */
+export function grepStream(options: GrepOptions): AsyncIterableIterator<GrepMatch> & AsyncDisposable {
+  return stream(options, (call) => native.grepStream(call, options, options, options, options));
+}
+
+/** Searches a string or bytes, synchronously. */
+export function search(content: string | Uint8Array, options: SearchOptions): SearchResult {
+  if (typeof content !== "string" && !ArrayBuffer.isView(content)) throw invalidType("content", "a string or bytes");
+  checkObject("options", options);
+  const { batch, limitReached } = converting(() => native.search(content, options, options));
+  const matches = parseBatch<SearchMatch>(batch);
+  return { matches, matchCount: matches.length, limitReached };
+}
+
+/** Whether any line of `content` matches, synchronously. */
+export function hasMatch(content: string | Uint8Array, pattern: string, options: PatternOptions = {}): boolean {
+  checkObject("options", options);
+  return search(content, { ...options, pattern, maxCount: 0, maxColumns: 0 }).limitReached;
+}

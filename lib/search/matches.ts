@@ -1,0 +1,115 @@
+// Pulls a search's matches from the native side, one batch per turn of the event loop.
+import type { Call as NativeCall, Skipped } from "../binding.js";
+import { Call, isThenable, withCall, type CallOptions } from "../call.js";
+import { checkCallback, converting } from "../errors.js";
+
+/** A batch is JSON objects, each followed by a comma. */
+export function parseBatch<Match>(batch: string): Match[] {
+  return JSON.parse(`[${batch.slice(0, -1)}]`) as Match[];
+}
+
+export function nothingSkipped(): Skipped {
+  return { ignored: 0, hidden: 0, binary: 0, special: 0, tooLarge: 0, errors: [] };
+}
+
+/** `estimate` gives the totals of a partial result when the work never started or is slow to stop. */
+export function collect<Match, Summary extends object>(
+  options: CallOptions,
+  onMatch: ((match: Match) => unknown) | undefined,
+  start: (call: NativeCall, paced: boolean) => Promise<Summary>,
+  estimate?: (matches: Match[]) => Summary,
+): Promise<Summary & { matches: Match[] }> {
+  return withCall(options, async (call) => {
+    checkCallback("onMatch", onMatch);
+    const matches: Match[] = [];
+    let summary: Summary | undefined;
+    if (!call.stopped) {
+      const work = converting(() => start(call.native, onMatch != null));
+      const outcome = Promise.allSettled([work]);
+      try {
+        await drain(call, matches, onMatch);
+      } catch (error) {
+        call.abort("User");
+        await call.windDown(outcome);
+        throw error;
+      }
+      const [settled] = (await call.windDown(outcome)) ?? [];
+      if (settled?.status === "rejected" && call.reason === null) throw settled.reason;
+      if (settled?.status === "fulfilled") summary = settled.value;
+    }
+    if (summary && call.reason === null) return { matches, ...summary };
+    throw Object.assign(call.abortError(), estimate && { partial: { matches, ...(summary ?? estimate(matches)) } });
+  });
+}
+
+async function drain<Match>(call: Call, matches: Match[], onMatch?: (match: Match) => unknown): Promise<void> {
+  for (let batch; (batch = await call.windDown(call.native.next()));) {
+    for (const match of parseBatch<Match>(batch)) {
+      matches.push(match);
+      // A slow synchronous callback keeps the timer from firing, so the token is asked directly.
+      if (!onMatch || call.stopped || call.reason !== null) continue;
+      const returned = onMatch(match);
+      if (isThenable(returned)) await call.until(returned);
+    }
+  }
+}
+
+/** Ends the call of an iterator that was dropped without `return()`. */
+const abandoned = new FinalizationRegistry<Call>(close);
+
+function close(call: Call): void {
+  call.abort("User");
+  call.dispose();
+}
+
+/** The clock starts now, and the work at the first `next()`, which is also where bad options reject. */
+export function stream<Match>(
+  options: CallOptions,
+  start: (call: NativeCall) => void,
+): AsyncIterableIterator<Match> & AsyncDisposable {
+  let call: Call | undefined;
+  let invalid: unknown;
+  try {
+    call = new Call(options, false);
+  } catch (error) {
+    invalid = error;
+  }
+  const matches = generate<Match>(call, invalid, start);
+  const iterator = {
+    next: () => matches.next(),
+    // Closed here as well: a generator that has not started, or is waiting, does not run its `finally` now.
+    return: () => {
+      if (call) closedEarly.add(call);
+      if (call) close(call);
+      return matches.return(undefined);
+    },
+    [Symbol.asyncIterator]: () => iterator,
+    [Symbol.asyncDispose]: async () => void (await iterator.return()),
+  };
+  if (call) abandoned.register(matches, call);
+  return iterator;
+}
+
+const closedEarly = new WeakSet<Call>();
+
+async function* generate<Match>(
+  call: Call | undefined,
+  invalid: unknown,
+  start: (call: NativeCall) => void,
+): AsyncGenerator<Match, undefined> {
+  if (!call) throw invalid;
+  try {
+    call.throwIfStopped();
+    converting(() => start(call.native));
+    for (let batch; (batch = await call.result(call.native.next()));) {
+      for (const match of parseBatch<Match>(batch)) {
+        yield match;
+        call.throwIfStopped();
+      }
+    }
+  } catch (error) {
+    if (!closedEarly.has(call)) throw error;
+  } finally {
+    close(call);
+  }
+}

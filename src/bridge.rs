@@ -1,0 +1,110 @@
+//! Bounded, batched delivery of text to JavaScript, which pulls one batch per turn of its event loop.
+//!
+//! Structured results travel as JSON: `JSON.parse` builds objects several times faster than napi calls do.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use crate::{
+    error::{Error, Result},
+    task::{CancelToken, runtime},
+};
+
+/// Pieces are joined up to this size, which JavaScript parses in about a millisecond.
+const BATCH_BYTES: usize = 128 << 10;
+/// A producer pauses once this much is waiting.
+const CAPACITY_BYTES: usize = 4 * BATCH_BYTES;
+
+#[derive(Default)]
+struct Queue {
+    batches: VecDeque<String>,
+    bytes: usize,
+    closed: bool,
+    failure: Option<Error>,
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    filled: Notify,
+    drained: Notify,
+}
+
+pub fn channel() -> (Sender, Receiver) {
+    let shared = Arc::<Shared>::default();
+    (Sender(shared.clone()), Receiver(shared))
+}
+
+/// Dropping it ends the stream.
+pub struct Sender(Arc<Shared>);
+
+impl Sender {
+    /// Queues `text` whether or not there is room. A piece is never split across batches.
+    pub fn push(&self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        let mut queue = self.0.queue.lock();
+        queue.bytes += text.len();
+        match queue.batches.back_mut() {
+            Some(last) if last.len() + text.len() <= BATCH_BYTES => last.push_str(text),
+            _ => queue.batches.push_back(text.to_owned()),
+        }
+        drop(queue);
+        self.0.filled.notify_one();
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.queue.lock().bytes >= CAPACITY_BYTES
+    }
+
+    /// Resolves once there is room.
+    pub async fn ready(&self) {
+        while self.is_full() {
+            self.0.drained.notified().await;
+        }
+    }
+
+    /// Queues `text`, then blocks the thread until there is room again.
+    pub fn send(&self, text: &str, token: &CancelToken) -> Result<()> {
+        self.push(text);
+        if self.is_full() { runtime()?.block_on(token.race(self.ready())) } else { Ok(()) }
+    }
+
+    /// Makes the stream end in `error`, after what is queued.
+    pub fn fail(&self, error: Error) {
+        self.0.queue.lock().failure = Some(error);
+    }
+}
+
+impl Drop for Sender {
+    fn drop(&mut self) {
+        self.0.queue.lock().closed = true;
+        self.0.filled.notify_one();
+    }
+}
+
+#[derive(Clone)]
+pub struct Receiver(Arc<Shared>);
+
+impl Receiver {
+    /// The next batch, or `None` at the end.
+    pub async fn next(&self) -> Result<Option<String>> {
+        loop {
+            {
+                let mut queue = self.0.queue.lock();
+                if let Some(batch) = queue.batches.pop_front() {
+                    queue.bytes -= batch.len();
+                    self.0.drained.notify_one();
+                    return Ok(Some(batch));
+                }
+                if queue.closed {
+                    return queue.failure.take().map_or(Ok(None), Err);
+                }
+            }
+            self.0.filled.notified().await;
+        }
+    }
+}

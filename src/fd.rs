@@ -1,0 +1,54 @@
+//! `fuzzyFind`.
+
+mod best;
+mod rank;
+
+use napi_derive::napi;
+
+use crate::{
+    call::Call,
+    check,
+    error::{Error, Result},
+    scan::{ScanOptions, Skipped},
+    task::{self, Promise},
+};
+
+/// nucleo's scores are 16 bits wide.
+const LONGEST_QUERY_CHARACTERS: usize = 1024;
+
+/// What `fuzzyFind` looks for.
+#[napi(object, object_to_js = false)]
+pub struct FuzzyQueryOptions {
+    /// Letters of the path, in order, in any case. Words separated by spaces must all match.
+    pub query: String,
+    /// The most matches to return. Default: 100.
+    pub max_results: Option<f64>,
+}
+
+/// The totals of a `fuzzyFind`.
+#[napi(object, object_from_js = false)]
+pub struct FuzzyFindSummary {
+    /// How many paths match, including those beyond `maxResults`.
+    pub total_matches: f64,
+    /// `maxResults` left out at least one path.
+    pub limit_reached: bool,
+    /// What was left out, and why.
+    pub skipped: Skipped,
+}
+
+#[napi(catch_unwind)]
+pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) -> Result<Promise<FuzzyFindSummary>> {
+    if options.query.chars().nth(LONGEST_QUERY_CHARACTERS).is_some() {
+        return Err(Error::limit(format!("Invalid query: it is longer than {LONGEST_QUERY_CHARACTERS} characters")));
+    }
+    let max_results = check::bound_or("maxResults", options.max_results, 100)?;
+    let (scope, matches) = (scan.check(false)?, call.sender()?);
+    Ok(task::blocking("fuzzyFind", call.token(), move |token| {
+        let tally = best::send_best(&scope, &options.query, max_results, token, &matches)?;
+        Ok(FuzzyFindSummary {
+            total_matches: tally.searched.into(),
+            limit_reached: tally.searched as usize > max_results,
+            skipped: tally.into(),
+        })
+    }))
+}

@@ -1,0 +1,164 @@
+//! Searches one file or one buffer.
+
+use std::{
+    cell::{Cell, RefCell},
+    io::{self, Read},
+};
+
+use grep_searcher::{BinaryDetection, Searcher, Sink, SinkContext, SinkMatch};
+
+use super::{
+    pattern::Pattern,
+    query::Query,
+    records::Records,
+    report::Report,
+    stoppable::{Scouted, Stoppable},
+};
+use crate::task::CancelToken;
+
+/// A file up to this size is read whole. It stays in the processor's cache while it is searched.
+const HEAD_BYTES: usize = 128 << 10;
+/// The most that is read between two heartbeats.
+const READ_BYTES: usize = 1 << 20;
+
+#[derive(PartialEq, Eq)]
+pub enum Scanned {
+    Text,
+    Binary,
+    TooLarge,
+}
+
+pub struct Scanner<'a> {
+    query: &'a Query,
+    scouted: Scouted,
+    searcher: Searcher,
+    head: Vec<u8>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(query: &'a Query, pattern: Pattern) -> Self {
+        Self { query, searcher: query.searcher(&pattern), scouted: Scouted::new(pattern), head: Vec::new() }
+    }
+
+    pub fn scan_bytes(&mut self, content: &[u8], emit: &mut dyn FnMut(Records)) -> io::Result<()> {
+        let matcher = Stoppable { scouted: &self.scouted, token: None };
+        let lines = Lines::new(Report::new(self.query, matcher, None, emit), &self.searcher, matcher);
+        self.searcher.search_slice(matcher, content, &lines)?;
+        lines.report.into_inner().finish();
+        Ok(())
+    }
+
+    /// A file with a NUL byte in its head gives no match. With a later one, the search ends there.
+    pub fn scan_file(
+        &mut self,
+        mut file: impl Read,
+        path: &str,
+        allow_binary: bool,
+        token: &CancelToken,
+        emit: &mut dyn FnMut(Records),
+    ) -> io::Result<Scanned> {
+        self.head.resize(HEAD_BYTES, 0);
+        let length = read_up_to(&mut file, &mut self.head)?;
+        let head = &self.head[..length];
+        let transcoded =
+            self.query.encoding.is_some() || head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+        if !allow_binary && !transcoded && memchr::memchr(0, head).is_some() {
+            return Ok(Scanned::Binary);
+        }
+        let is_whole = length < HEAD_BYTES;
+        let watch_for_nul = !allow_binary && (transcoded || !is_whole);
+        self.searcher.set_binary_detection(if watch_for_nul {
+            BinaryDetection::quit(0)
+        } else {
+            BinaryDetection::none()
+        });
+
+        let matcher = Stoppable { scouted: &self.scouted, token: Some(token) };
+        let lines = Lines::new(Report::new(self.query, matcher, Some(path), emit), &self.searcher, matcher);
+        let failed = Cell::new(false);
+        let outcome = match is_whole {
+            true => self.searcher.search_slice(matcher, head, &lines),
+            false => {
+                let rest = Rest { file, report: &lines.report, token, failed: &failed };
+                self.searcher.search_reader(matcher, head.chain(rest), &lines)
+            }
+        };
+        let found_nul = lines.found_nul.get();
+        // Matches whose context or count a stop cut short would be wrong, so only finished ones are kept.
+        match token.reason() {
+            None => lines.report.into_inner().finish(),
+            Some(_) => lines.report.into_inner().flush(),
+        }
+        match outcome {
+            Ok(()) => Ok(if found_nul { Scanned::Binary } else { Scanned::Text }),
+            Err(cause) if failed.get() || token.reason().is_some() => Err(cause),
+            // The only failure of the searcher's own is its heap limit.
+            Err(_) => Ok(Scanned::TooLarge),
+        }
+    }
+}
+
+fn read_up_to(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut length = 0;
+    while length < buffer.len() {
+        match file.read(&mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(read) => length += read,
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(length)
+}
+
+/// The rest of a large file. Between reads it passes on what was found, and checks for a stop.
+struct Rest<'a, 'report, R> {
+    file: R,
+    report: &'a RefCell<Report<'report>>,
+    token: &'a CancelToken,
+    failed: &'a Cell<bool>,
+}
+
+impl<R: Read> Read for Rest<'_, '_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.report.borrow_mut().flush();
+        self.token.heartbeat().map_err(io::Error::other)?;
+        let length = buffer.len().min(READ_BYTES);
+        self.file.read(&mut buffer[..length]).inspect_err(|_| self.failed.set(true))
+    }
+}
+
+/// Feeds the searcher's lines to a report.
+struct Lines<'a> {
+    report: RefCell<Report<'a>>,
+    spans_lines: bool,
+    found_nul: Cell<bool>,
+}
+
+impl<'a> Lines<'a> {
+    fn new(report: Report<'a>, searcher: &Searcher, matcher: Stoppable) -> Self {
+        let spans_lines = searcher.multi_line_with_matcher(matcher);
+        Self { report: RefCell::new(report), spans_lines, found_nul: Cell::new(false) }
+    }
+}
+
+impl Sink for &Lines<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
+        let mut report = self.report.borrow_mut();
+        report.matched(found, self.spans_lines).map_err(io::Error::other)?;
+        Ok(report.wants_more())
+    }
+
+    fn context(&mut self, _: &Searcher, context: &SinkContext) -> io::Result<bool> {
+        let mut report = self.report.borrow_mut();
+        report.context(context.line_number().unwrap_or(0), context.bytes());
+        Ok(report.wants_more())
+    }
+
+    fn binary_data(&mut self, _: &Searcher, _offset: u64) -> io::Result<bool> {
+        self.found_nul.set(true);
+        Ok(false)
+    }
+}

@@ -1,0 +1,10 @@
+pub mod bridge;
+pub mod call;
+pub mod check;
+pub mod error;
+pub mod fd;
+pub mod glob;
+pub mod grep;
+pub mod scan;
+pub mod task;
+pub mod walk;

@@ -1,0 +1,93 @@
+//! The options and results that every search shares.
+
+use napi::Either;
+use napi_derive::napi;
+
+use crate::{
+    check,
+    error::{Error, Result},
+    walk::{Scope, Tally},
+};
+
+/// Where a search looks.
+#[napi(object, object_to_js = false)]
+pub struct ScanOptions {
+    /// The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory.
+    pub path: Option<String>,
+    /// Include names that start with a dot. Default: true for `grep`, false for `glob` and `fuzzyFind`.
+    pub hidden: Option<bool>,
+    /// Honour git's ignore rules and `.ignore` files. Default: true.
+    pub gitignore: Option<bool>,
+    /// Follow symbolic links. Default: false.
+    pub follow_symlinks: Option<bool>,
+    /// Globs to leave out. One without a `/` matches a name at any depth, and a folder takes its contents with it.
+    pub exclude: Option<Either<String, Vec<String>>>,
+    /// How many levels to descend: 1 is the entries of `path` alone. Default: no limit.
+    pub max_depth: Option<f64>,
+}
+
+impl ScanOptions {
+    pub fn check(self, hidden_by_default: bool) -> Result<Scope> {
+        let path = self.path.filter(|path| !path.is_empty()).unwrap_or_else(|| ".".into());
+        if path.contains('\0') {
+            return Err(Error::invalid("Invalid path: it contains a NUL character"));
+        }
+        Ok(Scope {
+            // Resolved now, because the host may change its directory while the task is queued.
+            path: std::path::absolute(&path).map_err(|cause| Error::io(format_args!("resolve {path}"), cause))?,
+            hidden: self.hidden.unwrap_or(hidden_by_default),
+            gitignore: self.gitignore.unwrap_or(true),
+            follow_symlinks: self.follow_symlinks.unwrap_or(false),
+            exclude: list(self.exclude),
+            max_depth: check::bound("maxDepth", self.max_depth)?,
+            ..Scope::default()
+        })
+    }
+}
+
+pub fn list(value: Option<Either<String, Vec<String>>>) -> Vec<String> {
+    match value {
+        None => Vec::new(),
+        Some(Either::A(one)) => vec![one],
+        Some(Either::B(several)) => several,
+    }
+}
+
+/// An entry that could not be read.
+#[napi(object, object_from_js = false)]
+pub struct SkippedError {
+    /// Relative to `path`.
+    pub path: String,
+    /// Such as `EACCES`, `ELOOP`, or `EILSEQ` for a name that is not UTF-8.
+    pub code: String,
+}
+
+/// What a search left out. A folder counts once, whatever it holds.
+#[napi(object, object_from_js = false)]
+pub struct Skipped {
+    /// Entries that an ignore rule matches, and the `node_modules` folders that `glob` passes over.
+    pub ignored: f64,
+    /// Entries whose name starts with a dot.
+    pub hidden: f64,
+    /// Files with a NUL byte.
+    pub binary: f64,
+    /// FIFOs, sockets, devices, and the symbolic links that `grep` did not follow.
+    pub special: f64,
+    /// Files over `maxFileSize`, or that need more than 1 GiB in memory at once.
+    pub too_large: f64,
+    /// The first 100 entries that could not be read.
+    pub errors: Vec<SkippedError>,
+}
+
+impl From<Tally> for Skipped {
+    fn from(tally: Tally) -> Self {
+        Self {
+            ignored: tally.ignored.into(),
+            hidden: tally.hidden.into(),
+            binary: tally.binary.into(),
+            special: tally.special.into(),
+            too_large: tally.too_large.into(),
+            errors: tally.errors.into_iter().map(|(path, code)| SkippedError { path, code: code.into() }).collect(),
+        }
+    }
+}

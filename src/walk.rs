@@ -1,0 +1,101 @@
+//! The directory walker under every search. It works in parallel and reports in the order of `rg --sort path`.
+
+mod folder;
+mod globs;
+mod listing;
+mod plan;
+mod repository;
+mod rules;
+mod schedule;
+#[cfg_attr(target_os = "linux", path = "walk/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "walk/portable.rs")]
+mod sys;
+mod tally;
+mod worker;
+
+use std::{ops::ControlFlow, path::PathBuf};
+
+pub use self::{
+    globs::escape,
+    listing::{Kind, Meta},
+    schedule::Outbox,
+    tally::Tally,
+    worker::Entry,
+};
+use self::{plan::Plan, schedule::Schedule, worker::Worker};
+use crate::{
+    error::Result,
+    task::{CancelToken, parallelism},
+};
+
+/// Past this, threads mostly contend for the kernel's locks.
+const MOST_THREADS: usize = 12;
+
+/// Which entries a walk visits.
+#[derive(Default)]
+pub struct Scope {
+    /// Absolute.
+    pub path: PathBuf,
+    pub hidden: bool,
+    pub gitignore: bool,
+    pub follow_symlinks: bool,
+    pub max_depth: usize,
+    /// Globs, of which one must match. None selects everything.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// ripgrep's names for file types.
+    pub types: Vec<String>,
+    /// A glob without a `/` matches only directly in `path`.
+    pub anchored: bool,
+    pub ignore_case: bool,
+    pub skip_node_modules: bool,
+    /// Visits only regular files, and lets `path` be one.
+    pub files_only: bool,
+}
+
+impl Scope {
+    /// A leading `!` makes a glob an exclusion.
+    pub fn add_globs(&mut self, globs: Vec<String>) {
+        for glob in globs.into_iter().filter(|glob| !glob.is_empty()) {
+            match glob.strip_prefix('!') {
+                Some(negated) => self.exclude.push(negated.to_owned()),
+                None => self.include.push(glob),
+            }
+        }
+    }
+}
+
+/// Turns entries into items. Each thread has its own.
+pub trait Visitor {
+    type Item: Send;
+    /// The rough cost of one visit, in listed entries. It sizes the pieces that threads share.
+    const COST: usize = 1;
+
+    /// `token` also stops when the walk has enough items.
+    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Self::Item>, token: &CancelToken) -> Result<()>;
+}
+
+/// Receives items in path order, one at a time. While it blocks, the walk pauses.
+pub type Collector<'a, T> = dyn FnMut(T) -> Result<ControlFlow<()>> + Send + 'a;
+
+/// Adds what it leaves out to `tally`, up to the last item collected, so that the counts are the same on every run.
+pub fn walk<V: Visitor>(
+    scope: &Scope,
+    token: &CancelToken,
+    tally: &mut Tally,
+    new_visitor: impl Fn() -> V + Sync,
+    collect: &mut Collector<V::Item>,
+) -> Result<()> {
+    let plan = Plan::new(scope, token)?;
+    let schedule = Schedule::new(token, tally, collect, folder::roots(&plan, token)?);
+    let work = || schedule.work(&mut Worker::new(&plan, new_visitor()));
+    let helpers = if plan.is_one_file { 0 } else { parallelism().min(MOST_THREADS) - 1 };
+    std::thread::scope(|threads| {
+        for _ in 0..helpers {
+            // With no thread to be had, the walk is slower and still right.
+            let _ = std::thread::Builder::new().name("agent-walk".into()).spawn_scoped(threads, work);
+        }
+        work();
+    });
+    schedule.finish()
+}

@@ -1,0 +1,70 @@
+//! The sorted entries of one directory.
+
+/// The numbers are those of the public `FileType`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File = 1,
+    Dir = 2,
+    Symlink = 3,
+    Special,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Meta {
+    pub kind: Kind,
+    pub size: u64,
+    pub mtime_ms: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Child {
+    /// The first bytes of the name, so that sorting seldom follows a pointer.
+    sort_key: u64,
+    start: u32,
+    length: u16,
+    pub kind: Kind,
+    /// The name is not UTF-8, so no JavaScript string can refer to it.
+    pub misnamed: bool,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    names: String,
+    pub children: Vec<Child>,
+}
+
+impl Listing {
+    pub fn push(&mut self, raw_name: &[u8], kind: Kind) {
+        let start = self.names.len();
+        let valid = std::str::from_utf8(raw_name);
+        match valid {
+            Ok(name) => self.names.push_str(name),
+            Err(_) => self.names.push_str(&String::from_utf8_lossy(raw_name)),
+        }
+        let mut head = [0; 8];
+        let shared = raw_name.len().min(head.len());
+        head[..shared].copy_from_slice(&raw_name[..shared]);
+        self.children.push(Child {
+            sort_key: u64::from_be_bytes(head),
+            start: start as u32,
+            length: (self.names.len() - start) as u16,
+            kind,
+            misnamed: valid.is_err(),
+        });
+    }
+
+    pub fn sort(&mut self) {
+        let mut children = std::mem::take(&mut self.children);
+        children.sort_unstable_by(|a, b| a.sort_key.cmp(&b.sort_key).then_with(|| self.name(a).cmp(self.name(b))));
+        self.children = children;
+    }
+
+    pub fn name(&self, child: &Child) -> &str {
+        &self.names[child.start as usize..][..child.length.into()]
+    }
+
+    pub fn kind_of(&self, name: &str) -> Option<Kind> {
+        let index = self.children.binary_search_by(|child| self.name(child).cmp(name)).ok()?;
+        Some(self.children[index].kind)
+    }
+}

@@ -1,0 +1,39 @@
+use std::io;
+
+use crate::error::{Code, io_code};
+
+const MOST_ERRORS: usize = 100;
+
+/// What a walk read and what it left out.
+#[derive(Default, Debug, Clone, PartialEq)]
+pub struct Tally {
+    pub searched: u32,
+    pub ignored: u32,
+    pub hidden: u32,
+    pub binary: u32,
+    pub special: u32,
+    pub too_large: u32,
+    pub errors: Vec<(String, Code)>,
+}
+
+impl Tally {
+    pub fn error(&mut self, path: &str, code: impl Into<Code>) {
+        if self.errors.len() < MOST_ERRORS {
+            self.errors.push((path.to_owned(), code.into()));
+        }
+    }
+
+    pub fn io_error(&mut self, path: &str, cause: &io::Error) {
+        self.error(path, io_code(cause));
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.searched += other.searched;
+        self.ignored += other.ignored;
+        self.hidden += other.hidden;
+        self.binary += other.binary;
+        self.special += other.special;
+        self.too_large += other.too_large;
+        self.errors.extend(other.errors.into_iter().take(MOST_ERRORS - self.errors.len()));
+    }
+}

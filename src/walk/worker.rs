@@ -1,0 +1,230 @@
+//! One thread's depth-first walk: decides about each entry, and shares the rest of its job from time to time.
+
+use std::{fs::File, io, path::Path};
+
+use super::{
+    Kind, Meta, Outbox, Visitor,
+    folder::{Folder, Place, Span},
+    listing::Child,
+    plan::Plan,
+    schedule::Runner,
+    sys::Dir,
+};
+use crate::error::Result;
+
+/// A job shares its remainder after this much cost, which keeps every thread near the front of the order.
+const JOB_COST: usize = 2048;
+const FOLDER_COST: usize = 32;
+/// Deeper than a path can be named on any supported system.
+const DEEPEST: usize = 2048;
+
+/// An entry that passed every filter.
+pub struct Entry<'a> {
+    /// As results show it.
+    pub path: &'a str,
+    /// The target's kind, if the entry is a link that the walk follows.
+    pub kind: Kind,
+    name: &'a str,
+    dir: &'a Dir,
+}
+
+impl Entry<'_> {
+    pub fn open(&self) -> io::Result<File> {
+        self.dir.open_file(self.name)
+    }
+
+    pub fn stat(&self) -> io::Result<Meta> {
+        self.dir.stat(self.name, self.kind != Kind::Symlink)
+    }
+}
+
+/// What the patterns want of one entry.
+#[derive(Default)]
+struct Interest {
+    itself: bool,
+    /// The patterns that may match inside it.
+    inside: Vec<usize>,
+}
+
+impl Interest {
+    fn is_none(&self) -> bool {
+        !self.itself && self.inside.is_empty()
+    }
+}
+
+pub struct Worker<'a, V> {
+    plan: &'a Plan<'a>,
+    visitor: V,
+    /// The current entry's absolute path and its shown path. Both buffers are reused.
+    path: String,
+    shown: String,
+    cost: usize,
+}
+
+impl<V: Visitor> Runner<V::Item> for Worker<'_, V> {
+    fn run(&mut self, span: Span, out: &mut Outbox<V::Item>) -> Result<()> {
+        let mut stack = vec![span];
+        self.cost = 0;
+        while let Some(top) = stack.last_mut() {
+            let Some(index) = top.range.next() else {
+                stack.pop();
+                continue;
+            };
+            out.token().heartbeat()?;
+            let inner = if self.cost >= JOB_COST || out.others_are_idle() {
+                let folder = top.folder.clone();
+                self.share(&mut stack, out);
+                self.step(&folder, index, out)?
+            } else {
+                self.step(&top.folder, index, out)?
+            };
+            stack.extend(inner.map(Folder::whole));
+        }
+        // A listing that a stop cut short must not pass for a whole one.
+        out.token().heartbeat()
+    }
+}
+
+impl<'a, V: Visitor> Worker<'a, V> {
+    pub fn new(plan: &'a Plan<'a>, visitor: V) -> Self {
+        Self { plan, visitor, path: String::new(), shown: String::new(), cost: 0 }
+    }
+
+    /// Gives away everything after the current entry. The nearest run is cut in two, so that one flat folder can
+    /// keep several threads busy.
+    fn share(&mut self, stack: &mut Vec<Span>, out: &Outbox<V::Item>) {
+        self.cost = 0;
+        stack.retain(|span| !span.range.is_empty());
+        let Some(nearest) = stack.last_mut() else { return };
+        let cut = nearest.range.start + (nearest.range.len() / 2).min(JOB_COST / V::COST);
+        let front = Span { folder: nearest.folder.clone(), range: nearest.range.start..cut };
+        nearest.range.start = cut;
+        stack.extend(Some(front).filter(|span| !span.range.is_empty()));
+        out.share(stack.drain(..).map(Span::into_job).collect());
+    }
+
+    /// Visits one entry, and returns it as a folder if the walk goes inside.
+    fn step(&mut self, folder: &Folder, index: usize, out: &mut Outbox<V::Item>) -> Result<Option<Folder>> {
+        let (plan, place) = (self.plan, &folder.place);
+        let child = &folder.listing.children[index];
+        let name = folder.listing.name(child);
+        for (buffer, prefix) in [(&mut self.path, &place.path), (&mut self.shown, &place.shown)] {
+            buffer.clear();
+            buffer.push_str(prefix);
+            buffer.push_str(name);
+        }
+        self.cost += 1;
+
+        let Some((kind, interest)) = self.admit(folder, child, out) else { return Ok(None) };
+        if interest.itself {
+            if kind == Kind::Special || (kind == Kind::Symlink && plan.scope.files_only) {
+                out.tally.special += 1;
+            } else {
+                self.cost += V::COST;
+                self.visitor.visit(&Entry { path: &self.shown, kind, name, dir: &folder.dir }, out, out.token())?;
+            }
+        }
+        if interest.inside.is_empty() {
+            return Ok(None);
+        }
+        if place.depth() >= DEEPEST {
+            out.tally.error(&self.shown, "ENAMETOOLONG");
+            return Ok(None);
+        }
+        self.cost += FOLDER_COST;
+        // A walk that started above the base may come back down to it.
+        let returns = place.shown.starts_with("../") && plan.base.starts_with(&self.path);
+        let shown = if returns { plan.prefix_of(Path::new(&self.path)) } else { format!("{}/", self.shown) };
+        let inner = Place {
+            path: format!("{}/", self.path),
+            shown,
+            root_length: place.root_length,
+            position: place.position.iter().copied().chain([index as u32]).collect(),
+            patterns: interest.inside,
+            rules: place.rules.clone(),
+            trail: place.trail.clone(),
+        };
+        let token = out.token();
+        let read = Folder::read(plan, inner, |to_list| folder.dir.open_dir(name, to_list), &mut out.tally, token);
+        Ok(read.map_err(|code| out.tally.error(&self.shown, code)).ok())
+    }
+
+    /// Applies every filter. An entry counts as skipped only if a pattern wanted it.
+    fn admit(&self, folder: &Folder, child: &Child, out: &mut Outbox<V::Item>) -> Option<(Kind, Interest)> {
+        let (scope, place) = (self.plan.scope, &folder.place);
+        let name = folder.listing.name(child);
+        let mut broken = None;
+        let mut target = child.kind;
+        if child.kind == Kind::Symlink && (scope.follow_symlinks || self.is_spelled(place, name)) {
+            match folder.dir.stat(name, true) {
+                Ok(meta) => target = meta.kind,
+                Err(cause) => broken = Some(cause),
+            }
+        }
+        let kind = if scope.follow_symlinks || scope.files_only { target } else { child.kind };
+
+        let mut interest = self.interest(folder, child, (kind, target), false);
+        if interest.is_none() || self.plan.excludes(&self.shown, target == Kind::Dir) {
+            return None;
+        }
+        let is_hidden = !scope.hidden && name.starts_with('.');
+        let is_git = name == ".git";
+        if is_git
+            || is_hidden
+            || (scope.skip_node_modules && target == Kind::Dir && name == "node_modules")
+            || place.rules.ignores(&self.path, target == Kind::Dir)
+        {
+            interest = self.interest(folder, child, (kind, target), true);
+            if interest.is_none() {
+                out.tally.hidden += u32::from(!is_git && is_hidden);
+                out.tally.ignored += u32::from(!is_git && !is_hidden);
+                return None;
+            }
+        }
+        match broken {
+            _ if child.misnamed => out.tally.error(&self.shown, "EILSEQ"),
+            Some(cause) if scope.files_only => out.tally.io_error(&self.shown, &cause),
+            _ => return Some((kind, interest)),
+        }
+        None
+    }
+
+    fn is_spelled(&self, place: &Place, name: &str) -> bool {
+        let mut literals =
+            place.patterns.iter().filter_map(|index| self.plan.patterns[*index].literal.get(place.depth()));
+        literals.any(|literal| self.plan.spells(literal, name))
+    }
+
+    /// `kind` is what the entry is reported as, `target` what it leads to.
+    fn interest(&self, folder: &Folder, child: &Child, (kind, target): (Kind, Kind), spelled_only: bool) -> Interest {
+        let (plan, place, name) = (self.plan, &folder.place, folder.listing.name(child));
+        let depth = place.depth() + 1;
+        let mut interest = Interest::default();
+        let may_match = !(plan.scope.files_only && kind == Kind::Dir);
+        for &index in &place.patterns {
+            let pattern = &plan.patterns[index];
+            let literal = pattern.literal.get(depth - 1);
+            let applies = literal.map_or(!spelled_only, |literal| plan.spells(literal, name));
+            if !applies || depth > pattern.max_depth {
+                continue;
+            }
+            if may_match && !interest.itself && (kind == Kind::Dir || !pattern.dirs_only) {
+                interest.itself = match &pattern.rest {
+                    None => depth == pattern.literal.len(),
+                    Some(_) if literal.is_some() => false,
+                    Some(rest) => {
+                        let below_root = &self.path[place.root_length..];
+                        rest.is_match(below_root.splitn(pattern.literal.len() + 1, '/').last().unwrap_or(name))
+                    }
+                };
+            }
+            // A link is entered by the patterns that spell it out, even when links are not followed.
+            let reachable = child.kind == Kind::Dir || plan.scope.follow_symlinks || literal.is_some();
+            if target == Kind::Dir && reachable && depth < pattern.max_depth {
+                interest.inside.push(index);
+            }
+        }
+        interest.itself = interest.itself && plan.has_wanted_type(name);
+        interest
+    }
+}
