@@ -50,7 +50,7 @@ impl Visitor for FileVisitor<'_> {
         // A file that matches counts as searched before its records do, in case they fill the page.
         let mut counted = false;
         let scanned = entry.open().and_then(|file| {
-            if max_file_size != usize::MAX && file.metadata()?.len() > max_file_size as u64 {
+            if max_file_size != usize::MAX && file.size()? > max_file_size as u64 {
                 return Ok(Scanned::TooLarge);
             }
             self.scanner.scan_file(file, entry.path, binary, token, &mut |records| {

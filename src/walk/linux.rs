@@ -1,6 +1,15 @@
 //! Directory access through descriptors, so that the kernel resolves one name per file, not a whole path.
 
-use std::{fs::File, io, mem::MaybeUninit, os::fd::OwnedFd, path::Path};
+use std::{
+    io,
+    mem::MaybeUninit,
+    os::fd::OwnedFd,
+    path::Path,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
 
@@ -11,7 +20,37 @@ const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
 pub type DirId = (u64, u64);
 
-pub struct Dir(OwnedFd);
+/// ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS and bcachefs, by their `statfs` numbers.
+const LOCAL_FILE_SYSTEMS: [u32; 8] =
+    [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0xf2f5_2010, 0x2fc1_2fc1, 0xca45_1a4e];
+
+pub struct Dir {
+    fd: OwnedFd,
+    is_local: OnceLock<bool>,
+    /// `O_NOATIME` was refused here, as it is for other people's files.
+    touches_atime: AtomicBool,
+}
+
+pub struct File {
+    fd: OwnedFd,
+    /// On a local disk a short read means the end, which saves one system call in four.
+    ends_at_short_read: bool,
+    ended: bool,
+}
+
+impl File {
+    pub fn size(&self) -> io::Result<u64> {
+        Ok(rustix::fs::fstat(&self.fd)?.st_size as u64)
+    }
+}
+
+impl io::Read for File {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = if self.ended { 0 } else { rustix::io::read(&self.fd, &mut *buffer)? };
+        self.ended |= self.ends_at_short_read && read < buffer.len();
+        Ok(read)
+    }
+}
 
 /// A directory that is only passed through needs no read permission.
 fn flags(to_list: bool) -> OFlags {
@@ -19,28 +58,45 @@ fn flags(to_list: bool) -> OFlags {
 }
 
 impl Dir {
+    fn new(fd: OwnedFd) -> Self {
+        Self { fd, is_local: OnceLock::new(), touches_atime: AtomicBool::new(false) }
+    }
+
+    fn is_local(&self) -> bool {
+        let is_local =
+            || rustix::fs::fstatfs(&self.fd).is_ok_and(|fs| LOCAL_FILE_SYSTEMS.contains(&(fs.f_type as u32)));
+        *self.is_local.get_or_init(is_local)
+    }
+
     pub fn open(path: &Path, to_list: bool) -> io::Result<Self> {
-        Ok(Self(rustix::fs::open(path, flags(to_list), Mode::empty())?))
+        Ok(Self::new(rustix::fs::open(path, flags(to_list), Mode::empty())?))
     }
 
     pub fn open_dir(&self, name: &str, to_list: bool) -> io::Result<Self> {
-        Ok(Self(rustix::fs::openat(&self.0, name, flags(to_list), Mode::empty())?))
+        Ok(Self::new(rustix::fs::openat(&self.fd, name, flags(to_list), Mode::empty())?))
     }
 
     pub fn open_file(&self, name: &str) -> io::Result<File> {
         // The file may have become a FIFO since it was listed, and opening one would block.
         let flags = OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
-        Ok(rustix::fs::openat(&self.0, name, flags, Mode::empty())?.into())
+        let quietly = !self.touches_atime.load(Relaxed);
+        match rustix::fs::openat(&self.fd, name, if quietly { flags | OFlags::NOATIME } else { flags }, Mode::empty()) {
+            Err(rustix::io::Errno::PERM) if quietly => {
+                self.touches_atime.store(true, Relaxed);
+                self.open_file(name)
+            }
+            opened => Ok(File { fd: opened?, ends_at_short_read: self.is_local(), ended: false }),
+        }
     }
 
     pub fn id(&self) -> io::Result<DirId> {
-        let stat = rustix::fs::fstat(&self.0)?;
+        let stat = rustix::fs::fstat(&self.fd)?;
         Ok((stat.st_dev, stat.st_ino))
     }
 
     pub fn stat(&self, name: impl rustix::path::Arg, follow: bool) -> io::Result<Meta> {
         let stat =
-            rustix::fs::statat(&self.0, name, if follow { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW })?;
+            rustix::fs::statat(&self.fd, name, if follow { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW })?;
         Ok(Meta {
             kind: kind(FileType::from_raw_mode(stat.st_mode)),
             size: stat.st_size as u64,
@@ -51,7 +107,7 @@ impl Dir {
     /// Returns early, with part of the entries, if `token` stops.
     pub fn list(&self, listing: &mut Listing, token: &CancelToken) -> io::Result<()> {
         let mut buffer = [MaybeUninit::uninit(); 32 << 10];
-        let mut entries = RawDir::new(&self.0, &mut buffer);
+        let mut entries = RawDir::new(&self.fd, &mut buffer);
         while let Some(entry) = entries.next() {
             let entry = entry?;
             let name = entry.file_name();

@@ -1,8 +1,7 @@
 //! Directory access by path, for macOS and Windows. `linux.rs` has the same interface.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs, io,
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
@@ -14,6 +13,20 @@ pub type DirId = PathBuf;
 
 pub struct Dir(PathBuf);
 
+pub struct File(fs::File);
+
+impl File {
+    pub fn size(&self) -> io::Result<u64> {
+        Ok(self.0.metadata()?.len())
+    }
+}
+
+impl io::Read for File {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
 impl Dir {
     pub fn open(path: &Path, _to_list: bool) -> io::Result<Self> {
         if fs::metadata(path)?.is_dir() { Ok(Self(path.to_owned())) } else { Err(io::ErrorKind::NotADirectory.into()) }
@@ -24,7 +37,7 @@ impl Dir {
     }
 
     pub fn open_file(&self, name: &str) -> io::Result<File> {
-        File::open(self.0.join(name))
+        fs::File::open(self.0.join(name)).map(File)
     }
 
     pub fn id(&self) -> io::Result<DirId> {

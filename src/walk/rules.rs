@@ -44,8 +44,8 @@ impl Rules {
     /// The rules inside `dir`, whose absolute `path` ends in `/`. A source that cannot be used goes to `failed`.
     pub fn enter(&self, dir: &Dir, path: &str, listing: &Listing, failed: &mut dyn FnMut(&str, io::Error)) -> Self {
         let mut rules = self.clone();
-        let mut stack = |below: Stack, name: &str, file: io::Result<File>, ignore_case| {
-            match file.and_then(|file| parse(file, ignore_case)) {
+        let mut stack = |below: Stack, name: &str, matcher: io::Result<Gitignore>| {
+            match matcher {
                 Ok(matcher) if !matcher.is_empty() => {
                     return Some(Arc::new(Layer { matcher, offset: path.len(), below }));
                 }
@@ -59,13 +59,13 @@ impl Rules {
             let repository = Repository::at(Path::new(path));
             (rules.git, rules.ignore_case) = (None, repository.ignore_case);
             for file in repository.exclude_files.iter().filter(|file| file.is_file()) {
-                rules.git = stack(rules.git, ".git", File::open(file), rules.ignore_case);
+                rules.git = stack(rules.git, ".git", parse(File::open(file), rules.ignore_case));
             }
         }
         // Like git, this does not follow a link in place of an ignore file.
         for (name, layers) in [(".gitignore", &mut rules.git), (".ignore", &mut rules.plain)] {
             if listing.kind_of(name) == Some(Kind::File) {
-                *layers = stack(layers.take(), name, dir.open_file(name), rules.ignore_case);
+                *layers = stack(layers.take(), name, parse(dir.open_file(name), rules.ignore_case));
             }
         }
         rules
@@ -85,9 +85,9 @@ impl Rules {
     }
 }
 
-fn parse(file: File, ignore_case: bool) -> io::Result<Gitignore> {
+fn parse(file: io::Result<impl Read>, ignore_case: bool) -> io::Result<Gitignore> {
     let mut bytes = Vec::with_capacity(4096);
-    if file.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE_BYTES {
+    if file?.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE_BYTES {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     let mut builder = GitignoreBuilder::new(".");

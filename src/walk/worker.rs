@@ -1,6 +1,6 @@
 //! One thread's depth-first walk: decides about each entry, and shares the rest of its job from time to time.
 
-use std::{fs::File, io, path::Path};
+use std::{io, path::Path};
 
 use super::{
     Kind, Meta, Outbox, Visitor,
@@ -8,7 +8,7 @@ use super::{
     listing::Child,
     plan::Plan,
     schedule::Runner,
-    sys::Dir,
+    sys::{Dir, File},
 };
 use crate::error::Result;
 
