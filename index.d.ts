@@ -6,6 +6,26 @@ export declare enum FileType {
 	Dir = 2,
 	Symlink = 3
 }
+interface CommandOptions {
+	/** Bash source, of up to 16 MiB. */
+	command: string;
+	/** The directory for this run alone. A relative one starts from the session's. */
+	cwd?: string;
+	/** Variables for this run alone. */
+	env?: Record<string, string>;
+	/** The command's standard input. Default: empty, or for a job, what `write` is given. */
+	stdin?: string | Uint8Array;
+	/** Past this many bytes, `output` and `stderr` each keep their head and tail. Default: 1 MiB. Most: 256 MiB. */
+	maxOutputBytes?: number;
+	/** Also write all output, as raw bytes, to `outputFile`. Default: false. */
+	spill?: boolean;
+	/** Strip escapes from `output` and keep the last frame of each redrawn line. Default: false. */
+	plain?: boolean;
+	/** Return standard error as `stderr`, apart from `output`. Default: false. */
+	splitStderr?: boolean;
+	/** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
+	killGraceMs?: number;
+}
 interface FuzzyFindSummary {
 	/** How many paths match, including those beyond `maxResults`. */
 	totalMatches: number;
@@ -119,6 +139,41 @@ export interface ScanOptions {
 	exclude?: string | Array<string>;
 	/** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
 	maxDepth?: number;
+}
+interface SessionOptions {
+	/** Variables for the whole session, on top of the host's environment. */
+	sessionEnv?: Record<string, string>;
+	/** A file to source when the session starts. Its output is dropped. */
+	snapshotPath?: string;
+	/** The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`. */
+	shell?: string;
+}
+/** How a command ended. */
+export interface ShellResult {
+	/** Absent after a stop, and when `signal` is set. */
+	exitCode?: number;
+	/** The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128. */
+	signal?: string;
+	/** It was stopped by a signal, `abort()`, `kill()`, `close()` or Ctrl-C. */
+	cancelled: boolean;
+	/** It was stopped by `timeoutMs`. */
+	timedOut: boolean;
+	/** Standard output and standard error, in the order written. */
+	output: string;
+	/** Standard error, with `splitStderr`. */
+	stderr?: string;
+	/** How many bytes `maxOutputBytes` cut from `output` and `stderr`. */
+	omittedBytes: number;
+	/** The index in `output` at which its tail starts, if it was cut. */
+	omittedAt?: number;
+	/** With `spill`, a file that only this user can read. The caller removes it. */
+	outputFile?: string;
+	/** Why `outputFile` is absent despite `spill`, such as `ENOSPC`. */
+	spillError?: string;
+	/** The directory in which the command ended. */
+	cwd: string;
+	/** The bash process had to be replaced. Its state is carried over. */
+	sessionReset: boolean;
 }
 /** What a search left out. A folder counts once, whatever it holds. */
 export interface Skipped {
@@ -261,5 +316,59 @@ export declare function grepStream(options: GrepOptions): AsyncIterableIterator<
 export declare function search(content: string | Uint8Array, options: SearchOptions): SearchResult;
 /** Whether any line of `content` matches, synchronously. */
 export declare function hasMatch(content: string | Uint8Array, pattern: string, options?: PatternOptions): boolean;
+/** Receives output as it arrives. A promise that it returns is awaited, which slows the program. */
+export type OnChunk = (chunk: string) => unknown;
+/** A command that runs beside its shell, from `shell.start`. It keeps the host alive only while it is awaited. */
+export declare class Job implements AsyncDisposable {
+	#private;
+	/** The process id of the job's bash. */
+	readonly pid: number;
+	/** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
+	get omittedBytes(): number;
+	/** The output since the last read. */
+	read(): string;
+	/** Queues standard input, up to 64 MiB, and never blocks. It does nothing once the job or its input has ended. */
+	write(data: string | Uint8Array): void;
+	/** Ends standard input, after what is queued. */
+	end(): void;
+	/** Resolves when the job ends. Its own timeout or signal makes it reject, and leaves the job running. */
+	wait(options?: CallOptions): Promise<ShellResult>;
+	/** Stops the job and all that it started, and resolves when they are gone. Given a signal, it only sends that. */
+	kill(signal?: NodeJS.Signals | number | CallOptions): Promise<void>;
+	/** The same as `kill()`. */
+	close(options?: CallOptions): Promise<void>;
+	[Symbol.asyncDispose](): Promise<void>;
+}
+/** Signals a process and all its descendants, parents first. Returns how many it signalled: 0 if `pid` is gone. */
+export declare function killTree(pid: number, signal?: NodeJS.Signals | number): number;
+/** The ids of a process's living children, their children and so on. */
+export declare function listDescendants(pid: number): number[];
+/** The options of `new Shell`. */
+export interface ShellOptions extends SessionOptions {
+	/** The directory to start in. Default: the host's. */
+	cwd?: string;
+}
+/** The options of `shell.run` and `shell.start`. */
+export interface RunOptions extends CommandOptions, CallOptions {
+}
+/** The options of `executeShell`. */
+export interface ExecuteShellOptions extends RunOptions, SessionOptions {
+}
+/** A persistent bash. It starts at the first run, and an idle one does not keep the host alive. */
+export declare class Shell implements AsyncDisposable {
+	#private;
+	constructor(options?: ShellOptions);
+	/** Runs a command after those before it. A stop resolves with `cancelled` or `timedOut`, and the output so far. */
+	run(options: RunOptions, onChunk?: OnChunk): Promise<ShellResult>;
+	/** Starts a background job now, with the state that the last finished run left. It throws on bad options. */
+	start(options: RunOptions): Job;
+	/** Stops the running and the queued commands, and resolves when they are gone. Jobs go on, and so does the session. */
+	abort(options?: CallOptions): Promise<void>;
+	/** Ends everything that the session started. A stop of this call only ends the wait. */
+	close(options?: CallOptions): Promise<void>;
+	[Symbol.asyncDispose](): Promise<void>;
+}
+/** Runs one command in a new bash, and then ends whatever it left running. */
+export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): Promise<ShellResult>;
 
 export {};

@@ -10,6 +10,50 @@ export declare class Call {
   next(): Promise<string | null>
 }
 
+export declare class NativeJob {
+  pid(): number
+  read(): JobOutput
+  write(data: string | Uint8Array): void
+  endInput(): void
+  signal(signal: string): void
+  wait(call: Call): Promise<ShellResult>
+  clearAway(): Promise<undefined>
+}
+
+/** Dropping it drops the trees, which kills them. */
+export declare class NativeShell {
+  /** With `is_single`, it closes after its one run. */
+  constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean)
+  run(call: Call, options: CommandOptions, streams: boolean): Promise<ShellResult>
+  /** The result of a run that was stopped before its turn. */
+  notRun(call: Call): ShellResult
+  /** `ended` is called when the job has ended, and does not keep the host alive. */
+  start(call: Call, options: CommandOptions, ended: () => void): NativeJob
+  close(): Promise<undefined>
+}
+
+/** One command. */
+export interface CommandOptions {
+  /** Bash source, of up to 16 MiB. */
+  command: string
+  /** The directory for this run alone. A relative one starts from the session's. */
+  cwd?: string
+  /** Variables for this run alone. */
+  env?: Record<string, string>
+  /** The command's standard input. Default: empty, or for a job, what `write` is given. */
+  stdin?: string | Uint8Array
+  /** Past this many bytes, `output` and `stderr` each keep their head and tail. Default: 1 MiB. Most: 256 MiB. */
+  maxOutputBytes?: number
+  /** Also write all output, as raw bytes, to `outputFile`. Default: false. */
+  spill?: boolean
+  /** Strip escapes from `output` and keep the last frame of each redrawn line. Default: false. */
+  plain?: boolean
+  /** Return standard error as `stderr`, apart from `output`. Default: false. */
+  splitStderr?: boolean
+  /** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
+  killGraceMs?: number
+}
+
 /** Called once per JavaScript environment. */
 export declare function configureTasks(libuvShare: number, log: boolean): void
 
@@ -105,6 +149,15 @@ export interface GrepSummary {
   skipped: Skipped
 }
 
+export interface JobOutput {
+  text: string
+  omittedBytes: number
+}
+
+export declare function killTree(pid: number, signal: string): number
+
+export declare function listDescendants(pid: number): Array<number>
+
 /** What to look for, and how much of it to return. */
 export interface MatchOptions {
   /** A regular expression in ripgrep's syntax. */
@@ -163,6 +216,44 @@ export interface SearchPage {
   /** In the form of a call's batches. */
   batch: string
   limitReached: boolean
+}
+
+/** How a session starts. */
+export interface SessionOptions {
+  /** Variables for the whole session, on top of the host's environment. */
+  sessionEnv?: Record<string, string>
+  /** A file to source when the session starts. Its output is dropped. */
+  snapshotPath?: string
+  /** The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`. */
+  shell?: string
+}
+
+/** How a command ended. */
+export interface ShellResult {
+  /** Absent after a stop, and when `signal` is set. */
+  exitCode?: number
+  /** The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128. */
+  signal?: string
+  /** It was stopped by a signal, `abort()`, `kill()`, `close()` or Ctrl-C. */
+  cancelled: boolean
+  /** It was stopped by `timeoutMs`. */
+  timedOut: boolean
+  /** Standard output and standard error, in the order written. */
+  output: string
+  /** Standard error, with `splitStderr`. */
+  stderr?: string
+  /** How many bytes `maxOutputBytes` cut from `output` and `stderr`. */
+  omittedBytes: number
+  /** The index in `output` at which its tail starts, if it was cut. */
+  omittedAt?: number
+  /** With `spill`, a file that only this user can read. The caller removes it. */
+  outputFile?: string
+  /** Why `outputFile` is absent despite `spill`, such as `ENOSPC`. */
+  spillError?: string
+  /** The directory in which the command ended. */
+  cwd: string
+  /** The bash process had to be replaced. Its state is carried over. */
+  sessionReset: boolean
 }
 
 /** What a search left out. A folder counts once, whatever it holds. */

@@ -6,3 +6,9 @@ export { FileType } from "./search/file-type.js";
 export * from "./search/fuzzy-find.js";
 export * from "./search/glob.js";
 export * from "./search/grep.js";
+
+export type { ShellResult } from "./binding.js";
+export type { OnChunk } from "./commands/chunks.js";
+export type { Job } from "./commands/job.js";
+export * from "./commands/processes.js";
+export * from "./commands/shell.js";

@@ -34,7 +34,7 @@ if (!existsSync("node_modules/@napi-rs/cli")) {
 
 const addons = readdirSync(".").filter((name) => name.endsWith(".node"));
 const addonTime = Math.max(0, ...addons.map(lastChange));
-if (!flags.includes("--js") && isWanted(addonTime, ["src", "build.rs", "Cargo.toml", "Cargo.lock"])) {
+if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs", "Cargo.toml", "Cargo.lock"])) {
   // Overriding one package keeps the dependencies of the release build, which are most of the time.
   const quick = ["opt-level=1", "incremental=true", "debug-assertions=true", "overflow-checks=true"];
   const overrides = quick.flatMap((setting) => ["--config", `profile.release.package.agent-natives.${setting}`]);

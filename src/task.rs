@@ -63,7 +63,12 @@ pub fn future<'env, T: ToNapiValue + Send + 'static>(
     tag: &'static str,
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<PromiseRaw<'env, T>> {
-    Ok(promise(env, Trace::queue(tag).run_async(work))?)
+    Ok(promise(env, traced(tag, work))?)
+}
+
+/// The logging and panic handling of [`future`], for work that has no promise.
+pub fn traced<T>(tag: &'static str, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+    Trace::queue(tag).run_async(work)
 }
 
 /// A promise of `work` that is plumbing, not a task to log.

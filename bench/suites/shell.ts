@@ -1,0 +1,83 @@
+import { spawn } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { executeShell, listDescendants, Shell } from "agent-natives";
+import { compare, limit, median, memoryGrowth, time } from "../measure.js";
+import { piNatives } from "../peers.js";
+
+interface PiShell {
+  run(options: { command: string }, onChunk: (error: unknown, chunk: string) => void): Promise<unknown>;
+}
+
+const shell = new Shell();
+const piShell = new (piNatives<{ Shell: new () => PiShell }>().Shell)();
+
+/** Runs a command `count` times, and returns the length of all its output. */
+function repeat(count: number, run: (onChunk: (chunk: string) => void) => Promise<unknown>): () => Promise<number> {
+  return async () => {
+    let length = 0;
+    for (let index = 0; index < count; index++) await run((chunk) => (length += chunk.length));
+    return length;
+  };
+}
+
+function spawnBash(command: string, onChunk: (chunk: string) => void): Promise<unknown> {
+  const child = spawn("bash", ["-c", command], { stdio: ["ignore", "pipe", "pipe"] });
+  child.stdout.setEncoding("utf8").on("data", onChunk);
+  return new Promise((resolve) => child.on("close", resolve));
+}
+
+const echo = { command: "echo hi" };
+await compare(
+  "`shell.run` of `echo hi`",
+  repeat(500, (onChunk) => shell.run(echo, onChunk)),
+  { "pi-natives": { run: repeat(500, (onChunk) => piShell.run(echo, (_, chunk) => onChunk(chunk))), target: 1 } },
+  { per: 500 },
+);
+for (const [name, command, count, run, target] of [
+  ["`shell.run` of `/bin/true`", "/bin/true", 50, shell.run.bind(shell), 0.4],
+  ["`shell.run` of `x=$?; /bin/true`, which saves the state", "x=$?; /bin/true", 50, shell.run.bind(shell), undefined],
+  ["`executeShell` of `/bin/true`", "/bin/true", 50, executeShell, 1],
+  ["200 MB through `onChunk`", "yes hello world | head -c 200000000", 1, executeShell, 1],
+] as const) {
+  await compare(
+    name,
+    repeat(count, (onChunk) => run({ command }, onChunk)),
+    { "`spawn`": { run: repeat(count, (onChunk) => spawnBash(command, onChunk)), target } },
+    { per: count, rounds: 7 },
+  );
+}
+
+const lateness = [];
+for (let round = 0; round < 15; round++)
+  lateness.push((await time(() => shell.run({ command: "sleep 60", timeoutMs: 30 })))[0] - 30);
+limit("a timeout on `sleep`, from the deadline to settled", median(lateness), 25, "ms");
+
+const growth = memoryGrowth(`
+  let [length, chunks] = [0, 0];
+  await natives.executeShell({ command: "yes | head -c 400000000" }, async (chunk) => {
+    length += chunk.length;
+    if (chunks++ % 100 === 0) await new Promise((resolve) => setTimeout(resolve, 50));
+  });
+  if (length !== 4e8) throw new Error("Output was lost");`);
+limit("memory growth for 400 MB, all delivered to a slow `onChunk`", growth, 100, "MB");
+
+async function churn(runs: number): Promise<[resources: number, megabytes: number]> {
+  const churned = new Shell();
+  for (let index = 0; index < runs; index++) {
+    const stopped = index % 10 === 0;
+    await churned.run(stopped ? { command: "sleep 60 | cat", timeoutMs: Math.random() * 3 } : echo);
+  }
+  await churned.close();
+  globalThis.gc?.();
+  const handles = readdirSync("/proc/self/fd").length + readdirSync("/proc/self/task").length;
+  return [handles + listDescendants(process.pid).length, process.memoryUsage.rss() / 1e6];
+}
+await shell.close();
+const [before, after] = [await churn(1000), await churn(10_000)];
+limit(
+  "processes, descriptors and threads left by 10,000 runs, one in ten stopped",
+  Math.max(0, after[0] - before[0]),
+  1,
+  "left",
+);
+limit("memory growth over those runs", after[1] - before[1], 10, "MB");

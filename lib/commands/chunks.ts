@@ -1,0 +1,30 @@
+import { isThenable, type Call } from "../call.js";
+
+/** Receives output as it arrives. A promise that it returns is awaited, which slows the program. */
+export type OnChunk = (chunk: string) => unknown;
+
+/**
+ * Feeds a command's output to `onChunk`, and then gives the command's result. After a stop, what is left is delivered
+ * without waiting. A throw stops the command, and is passed on once that is gone.
+ */
+export async function deliverChunks<T>(call: Call, work: Promise<T>, onChunk: OnChunk): Promise<T> {
+  const ended = Promise.allSettled([work]);
+  try {
+    for (let chunk; (chunk = await call.native.next()) !== null;) {
+      const returned = onChunk(chunk);
+      if (isThenable(returned)) await call.until(returned);
+    }
+  } catch (error) {
+    call.abort("User");
+    // A program that cannot write cannot finish its TERM handler.
+    while ((await call.native.next()) !== null);
+    await ended;
+    throw error;
+  }
+  return work;
+}
+
+/** The host's environment. In Bun and in Worker threads, native code does not see changes to `process.env`. */
+export function hostEnvironment(): Record<string, string> {
+  return process.env as Record<string, string>;
+}

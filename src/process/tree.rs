@@ -1,0 +1,113 @@
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use super::{Epoch, Exit, Launch, Process, Signal, Stop, sys, table::subtrees};
+use crate::{
+    error::{Error, Result},
+    task::runtime,
+};
+
+#[derive(Clone, Copy, Default)]
+pub struct Life {
+    /// How the first process ended.
+    pub exit: Option<Exit>,
+    /// Nothing that it started is left either.
+    pub is_empty: bool,
+    /// What kept the tree has been cleared away too.
+    pub is_over: bool,
+}
+
+/// A process and everything that it starts. Dropping it kills them all, and so does the host's death.
+pub struct Tree {
+    root: Process,
+    family: sys::Family,
+    life: watch::Receiver<Life>,
+}
+
+impl Tree {
+    /// Blocks for about a millisecond, until the program is running.
+    pub fn spawn(launch: &Launch) -> Result<Self> {
+        let _inside = runtime()?.enter();
+        let (report, life) = watch::channel(Life::default());
+        let (family, root) = sys::Family::spawn(launch, report)
+            .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
+        Ok(Self { root, family, life })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.root.pid
+    }
+
+    pub fn exit(&self) -> Option<Exit> {
+        self.life.borrow().exit
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.life.borrow().is_over
+    }
+
+    /// Resolves when the first process has ended.
+    pub async fn wait(&self) -> Exit {
+        self.until(|life| life.exit.is_some()).await.exit.unwrap_or(Exit::Signal(Signal::KILL))
+    }
+
+    async fn until(&self, reached: impl FnMut(&Life) -> bool) -> Life {
+        self.life.clone().wait_for(reached).await.map(|life| *life).unwrap_or_default()
+    }
+
+    /// Signals the first process alone.
+    pub fn signal(&self, signal: Signal) {
+        if self.exit().is_none() {
+            sys::send(&self.root, signal);
+        }
+    }
+
+    /// Every process in the tree, parents first.
+    pub fn members(&self) -> Vec<Process> {
+        if self.life.borrow().is_empty {
+            return Vec::new();
+        }
+        subtrees(&sys::table(), |process| self.family.includes(process))
+    }
+
+    /// Signals every process in the tree.
+    pub fn signal_all(&self, signal: Signal) {
+        for process in self.members() {
+            sys::send(&process, signal);
+        }
+    }
+
+    /// Starts a new period in the life of the first process, for `started_in`.
+    pub fn begin_epoch(&self, previous: Option<Epoch>) -> Epoch {
+        Epoch::begin(&self.root, previous)
+    }
+
+    /// What the first process has started in `epoch`, and all below that, wherever it has moved since.
+    pub fn started_in(&self, epoch: Epoch) -> Vec<Process> {
+        let mut others = self.members();
+        others.retain(|process| process.pid != self.root.pid);
+        let has_parent = |process: &Process| others.iter().any(|other| other.pid == process.parent);
+        subtrees(&others, |process| !has_parent(process) && !epoch.came_after(process))
+    }
+
+    /// Sends TERM to everything, and KILL after `grace`. Resolves when nothing is left.
+    pub async fn end(&self, grace: Duration) {
+        let mut stop = Stop::new(grace);
+        while !self.life.borrow().is_empty && stop.signal(&self.members()) {
+            tokio::select! {
+                () = stop.pause() => {}
+                _ = self.until(|life| life.is_empty) => {}
+            }
+        }
+        self.family.release();
+        // A process that we may not signal, such as one under sudo, must not hold up the caller.
+        let _ = tokio::time::timeout(Duration::from_secs(1), self.until(|life| life.is_over)).await;
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.family.release();
+    }
+}

@@ -1,0 +1,50 @@
+//! Cautious guesses about a command from its text. They choose cheaper paths, and never change what it does.
+
+use super::{
+    driver::{Traps, Unwind},
+    state::Saved,
+};
+
+/// The builtins and keywords that can change the shell, or hide a command that does.
+const STATEFUL: &str = ". alias bind break builtin case cd command continue coproc declare disown do done elif else enable \
+    eval exec exit export fc fi for function getopts hash if let local logout mapfile popd printf pushd read readarray \
+    readonly return select set shift shopt source then time trap typeset ulimit umask unalias unset until wait while";
+
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    command.split(|c: char| c.is_whitespace() || ";&|()<>`'\"\\".contains(c)).filter(|word| !word.is_empty())
+}
+
+/// Whether the command only runs programs with literal arguments, so that the saved state stays current.
+pub fn leaves_state_alone(command: &str, saved: Option<&Saved>) -> bool {
+    !command.contains(['$', '`', '(', '{', '\\', '[', '!'])
+        // A separator inside quotes makes this check more words than it needs to, never fewer.
+        && command.split([';', '&', '|', '\n']).filter_map(|part| part.split_whitespace().next()).all(|name| {
+            name.chars().all(|c| c.is_alphanumeric() || "_-+./".contains(c))
+                && !STATEFUL.split(' ').any(|stateful| stateful == name)
+                && !saved.is_some_and(|saved| saved.defines(name))
+        })
+}
+
+pub fn traps_for(command: &str, saved: Option<&Saved>) -> Traps {
+    let has = |wanted: &[&str]| words(command).any(|word| wanted.contains(&word));
+    let lists_traps = command.match_indices("trap").any(|(at, word)| {
+        let rest = command[at + word.len()..].trim_start_matches(' ');
+        let is_word = !command[..at].ends_with(|c: char| c.is_alphanumeric() || "_-./".contains(c));
+        is_word && (rest.is_empty() || rest.starts_with("-p") || rest.starts_with([';', '\n', '|', ')', '>', '&']))
+    });
+    if lists_traps {
+        return Traps::default();
+    }
+    // A trap cannot unwind through a function. Nor does it run between a substitution and the command that uses it,
+    // which would then get the output of a killed program as its argument.
+    let is_flat = !["$(", "`", "()", "( )"].iter().any(|syntax| command.contains(syntax))
+        && !has(&["function", "eval", "source", "trap", "alias"])
+        && !command.split([';', '&', '|', '\n', '{']).any(|part| part.trim_start().starts_with(". "))
+        && !saved.is_some_and(|saved| words(command).take(10_000).any(|word| saved.defines(word)));
+    let may_catch_term = (has(&["trap"]) && has(&["TERM", "SIGTERM", "15"])) || saved.is_some_and(Saved::traps_term);
+    Traps {
+        save_on_exit: true,
+        watch: has(&["trap", "exec"]) && !has(&["DEBUG"]),
+        unwind: if may_catch_term { Some(Unwind::Exit) } else { (is_flat && cfg!(unix)).then_some(Unwind::ToDriver) },
+    }
+}
