@@ -26,6 +26,17 @@ interface CommandOptions {
 	/** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
 	killGraceMs?: number;
 }
+/** What stays visible of a line on each side of an overlay. */
+export interface ExtractSegmentsResult {
+	/** The text on the left, with its styles closed. */
+	before: string;
+	/** How many columns `before` takes. */
+	beforeWidth: number;
+	/** The text on the right, with the styles in force opened before it and closed after it. */
+	after: string;
+	/** How many columns `after` takes. */
+	afterWidth: number;
+}
 interface FuzzyFindSummary {
 	/** How many paths match, including those beyond `maxResults`. */
 	totalMatches: number;
@@ -196,6 +207,13 @@ export interface SkippedError {
 	path: string;
 	/** Such as `EACCES`, `ELOOP`, or `EILSEQ` for a name that is not UTF-8. */
 	code: string;
+}
+/** Some columns of a line. */
+export interface SliceWithWidthResult {
+	/** The text, with the styles in force opened before it and closed after it. */
+	text: string;
+	/** How many columns it takes. */
+	width: number;
 }
 /** Every error of this package has a stable `code`. */
 export interface CodedError extends Error {
@@ -370,5 +388,38 @@ export declare class Shell implements AsyncDisposable {
 }
 /** Runs one command in a new bash, and then ends whatever it left running. */
 export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): Promise<ShellResult>;
+/** What marks the place where `truncateToWidth` cut. */
+export declare enum Ellipsis {
+	/** `…` */
+	Unicode = 0,
+	/** `...` */
+	Ascii = 1,
+	/** Nothing. */
+	Omit = 2
+}
+/** How many columns `text` takes in a terminal. Escapes take none, and a tab takes `tabWidth` (default: 4). */
+export declare const visibleWidth: (text: string, tabWidth?: number | null) => number;
+/**
+ * Cuts `text` so that it fits `width` columns together with the `ellipsis` (default: `…`). Text that fits is kept.
+ * With `pad`, spaces bring the result to exactly `width`.
+ */
+export declare const truncateToWidth: (text: string, width: number, ellipsis?: Ellipsis | null, pad?: boolean | null, tabWidth?: number | null) => string;
+/**
+ * Breaks `text` into rows of at most `width` columns: at line ends, between words, and inside a word that is wider than
+ * a row. Every row reopens and closes the styles and the hyperlink in force.
+ */
+export declare const wrapTextWithAnsi: (text: string, width: number, tabWidth?: number | null) => string[];
+/**
+ * The graphemes of `line` that start in the `length` columns from `startCol`, which counts from 0.
+ * With `strict`, a wide one that would cross the end is left out.
+ */
+export declare const sliceWithWidth: (line: string, startCol: number, length: number, strict?: boolean | null, tabWidth?: number | null) => SliceWithWidthResult;
+/**
+ * The parts of `line` beside an overlay: what starts before column `beforeEnd`, and what starts in the `afterLen` columns
+ * from `afterStart`. With `strictAfter`, a wide grapheme that would cross the end of the second part is left out.
+ */
+export declare const extractSegments: (line: string, beforeEnd: number, afterStart: number, afterLen: number, strictAfter?: boolean | null, tabWidth?: number | null) => ExtractSegmentsResult;
+/** Removes escapes, lone surrogates, and control characters other than tabs and line feeds. CRLF becomes LF. */
+export declare const sanitizeText: (text: string) => string;
 
 export {};

@@ -59,6 +59,20 @@ export declare function configureTasks(libuvShare: number, log: boolean): void
 
 export declare function escapeGlob(text: string): string
 
+export declare function extractSegments(line: unknown, beforeEnd: unknown, afterStart: unknown, afterLen: unknown, strictAfter: unknown, tabWidth: unknown): ExtractSegmentsResult
+
+/** What stays visible of a line on each side of an overlay. */
+export interface ExtractSegmentsResult {
+  /** The text on the left, with its styles closed. */
+  before: string
+  /** How many columns `before` takes. */
+  beforeWidth: number
+  /** The text on the right, with the styles in force opened before it and closed after it. */
+  after: string
+  /** How many columns `after` takes. */
+  afterWidth: number
+}
+
 export declare function fuzzyFind(call: Call, scan: ScanOptions, options: FuzzyQueryOptions): Promise<FuzzyFindSummary>
 
 /** The totals of a `fuzzyFind`. */
@@ -194,6 +208,8 @@ export interface PatternOptions {
   encoding?: string
 }
 
+export declare function sanitizeText(text: unknown): string
+
 /** Where a search looks. */
 export interface ScanOptions {
   /** The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory. */
@@ -280,8 +296,24 @@ export interface SkippedError {
   code: string
 }
 
+export declare function sliceWithWidth(line: unknown, startCol: unknown, length: unknown, strict: unknown, tabWidth: unknown): SliceWithWidthResult
+
+/** Some columns of a line. */
+export interface SliceWithWidthResult {
+  /** The text, with the styles in force opened before it and closed after it. */
+  text: string
+  /** How many columns it takes. */
+  width: number
+}
+
 export declare const enum StopReason {
   Signal = 'Signal',
   Timeout = 'Timeout',
   User = 'User',
 }
+
+export declare function truncateToWidth(text: unknown, width: unknown, ellipsis: unknown, pad: unknown, tabWidth: unknown): string
+
+export declare function visibleWidth(text: unknown, tabWidth: unknown): number
+
+export declare function wrapTextWithAnsi(text: unknown, width: unknown, tabWidth: unknown): string[]

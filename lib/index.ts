@@ -12,3 +12,5 @@ export type { OnChunk } from "./commands/chunks.js";
 export type { Job } from "./commands/job.js";
 export * from "./commands/processes.js";
 export * from "./commands/shell.js";
+
+export * from "./text.js";

@@ -11,4 +11,5 @@ pub mod ps;
 pub mod scan;
 pub mod shell;
 pub mod task;
+pub mod text;
 pub mod walk;
