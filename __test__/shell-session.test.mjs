@@ -171,6 +171,7 @@ test("bad input rejects with a code, and the session stays usable", async (t) =>
   await assert.rejects(shellFor(t, { shell: "false" }).run({ command: "" }), { code: "ERR_SHELL_START" });
   await assert.rejects(shellFor(t, { snapshotPath: "/no/file" }).run({ command: "" }), { code: "ENOENT" });
   await assert.rejects(executeShell({ command: "", cwd: "/no/such/folder" }), { code: "ENOENT" });
+  assert.equal((await executeShell({ command: "cd /" })).cwd, "/");
   await shell.close();
   await assert.rejects(shell.run({ command: "" }), { code: "ERR_CLOSED" });
 });

@@ -1,8 +1,11 @@
 use std::{
-    ffi::{OsString, c_int, c_long, c_ulong},
+    ffi::{CStr, OsStr, c_int, c_long, c_ulong},
     fs::{self, File},
     io::{self, Write},
-    os::{fd::FromRawFd, unix::process::CommandExt},
+    os::{
+        fd::FromRawFd,
+        unix::{ffi::OsStrExt, fs::OpenOptionsExt, process::CommandExt},
+    },
     process::Command,
 };
 
@@ -44,8 +47,8 @@ unsafe extern "C" {
     fn syscall(number: c_long, ...) -> c_long;
 }
 
-pub fn run() {
-    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+pub fn run<'a>(arguments: impl Iterator<Item = &'a CStr>) {
+    let arguments: Vec<&OsStr> = arguments.map(|argument| OsStr::from_bytes(argument.to_bytes())).collect();
     let [scratch, terminal, stdin, stdout, stderr, program, arguments @ ..] = &arguments[..] else { return };
     // Out of reach of the host's terminal and of `kill $PPID`.
     setsid();
@@ -77,11 +80,9 @@ pub fn run() {
     }
 }
 
-fn start(command: &mut Command, [stdin, stdout, stderr]: [&OsString; 3], terminal: bool) -> io::Result<i32> {
+fn start(command: &mut Command, [stdin, stdout, stderr]: [&OsStr; 3], terminal: bool) -> io::Result<i32> {
     const O_NOCTTY: c_int = 0o400;
-    let open = |path| {
-        std::os::unix::fs::OpenOptionsExt::custom_flags(File::options().read(true).write(true), O_NOCTTY).open(path)
-    };
+    let open = |path| File::options().read(true).write(true).custom_flags(O_NOCTTY).open(path);
     command.stdin(open(stdin)?).stdout(open(stdout)?).stderr(open(stderr)?);
     // SAFETY: the closure makes only async-signal-safe calls, and TIOCSCTTY takes a number.
     unsafe {

@@ -7,6 +7,11 @@
 //! and an errno or 0), and two when it has ended (its wait status, and whether it left anything running). When the
 //! host's end closes, it kills the tree. It exits once the tree is empty.
 
+// Rust's own start-up reads /proc/self/maps, which would be a fifth of this program's cost.
+#![no_main]
+
+use std::ffi::{c_char, c_int};
+
 #[cfg(target_os = "linux")]
 mod keep;
 #[cfg(target_os = "linux")]
@@ -14,7 +19,14 @@ mod keep;
 #[path = "../src/process/procfs.rs"]
 mod procfs;
 
-fn main() {
+// SAFETY: this is the only `main`, and it has C's signature.
+#[unsafe(no_mangle)]
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     #[cfg(target_os = "linux")]
-    keep::run();
+    keep::run((1..count as usize).map(|index| {
+        // SAFETY: the system passes `count` C strings, which last as long as the process.
+        unsafe { std::ffi::CStr::from_ptr(*arguments.add(index)) }
+    }));
+    0
 }

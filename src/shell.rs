@@ -1,7 +1,9 @@
 //! `Shell`, its jobs, and `executeShell`. `lib/commands/` queues the runs.
 
 mod bash;
+mod direct;
 mod driver;
+mod input;
 mod inspect;
 mod job;
 pub mod options;

@@ -91,13 +91,13 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn spawn(launch: &Launch, report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
+    pub fn spawn(launch: &Launch, streams: [&Path; 3], report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
         let (mut line, far_end) = UnixStream::pair()?;
-        let device = launch.terminal.as_deref().unwrap_or(Path::new("/dev/null"));
         let mut keeper = Command::new(format!("/proc/self/fd/{}", keeper_file()?.as_raw_fd()))
             .arg(launch.scratch.as_deref().unwrap_or(Path::new("")))
             .arg(if launch.terminal.is_some() { "terminal" } else { "" })
-            .args([device, device, device, &launch.program])
+            .args(streams)
+            .arg(&launch.program)
             .args(&launch.args)
             .env_clear()
             .envs(&launch.env)

@@ -88,12 +88,12 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn spawn(launch: &Launch, report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
-        let device = launch.terminal.as_deref().unwrap_or(Path::new("/dev/null"));
-        let open = || File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(device);
+    pub fn spawn(launch: &Launch, streams: [&Path; 3], report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
+        let [stdin, stdout, stderr] =
+            streams.map(|path| File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(path));
         let mut command = Command::new(&launch.program);
         command.args(&launch.args).env_clear().envs(&launch.env).current_dir(&launch.cwd).kill_on_drop(true);
-        command.stdin(open()?).stdout(open()?).stderr(open()?);
+        command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
         let terminal = launch.terminal.is_some();
         // SAFETY: the closure makes only async-signal-safe calls, and TIOCSCTTY takes a number.
         unsafe {

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use tokio::sync::watch;
 
@@ -28,9 +28,14 @@ pub struct Tree {
 impl Tree {
     /// Blocks for about a millisecond, until the program is running.
     pub fn spawn(launch: &Launch) -> Result<Self> {
+        Self::spawn_with_streams(launch, [launch.terminal.as_deref().unwrap_or(Path::new("/dev/null")); 3])
+    }
+
+    /// `streams` are the files to open as its standard input, output and error. Windows ignores them.
+    pub fn spawn_with_streams(launch: &Launch, streams: [&Path; 3]) -> Result<Self> {
         let _inside = runtime()?.enter();
         let (report, life) = watch::channel(Life::default());
-        let (family, root) = sys::Family::spawn(launch, report)
+        let (family, root) = sys::Family::spawn(launch, streams, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
         Ok(Self { root, family, life })
     }

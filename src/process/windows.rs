@@ -100,7 +100,11 @@ pub struct Family(Arc<OwnedHandle>);
 
 impl Family {
     /// The shell starts nothing before its first request, so it can join the job after it has started.
-    pub fn spawn(launch: &Launch, report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
+    pub fn spawn(
+        launch: &Launch,
+        _streams: [&std::path::Path; 3],
+        report: watch::Sender<Life>,
+    ) -> io::Result<(Self, Process)> {
         let mut child = Command::new(&launch.program)
             .args(&launch.args)
             .env_clear()

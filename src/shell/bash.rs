@@ -49,13 +49,20 @@ impl Bash {
     /// The driver sends one reply when it is ready.
     pub fn spawn(program: &Program, cwd: &Path, mut env: Environment, keeps_state: bool) -> Result<Self> {
         let _inside = runtime()?.enter();
-        let failed = |cause| Error::io("set up the shell's temporary folder", cause);
-        let folder = scratch_folder().map_err(failed)?;
+        let failed = |cause| Error::io("set up the shell's channels", cause);
+        let folder = scratch_folder()?;
         let scratch = folder.path().to_owned();
         let (replies, bell) = (sys::channel_path(&scratch, "replies"), sys::channel_path(&scratch, "bell"));
         let request = scratch.join("request");
-        let script =
-            driver::script(&Paths { replies: &replies, bell: &bell, request: &request.to_string_lossy() }, keeps_state);
+        let script = driver::script(
+            &Paths {
+                replies: &replies,
+                bell: &bell,
+                request: &request.to_string_lossy(),
+                stdout: &sys::channel_path(&scratch, "stdout"),
+            },
+            keeps_state,
+        );
         let request = File::create(request).map_err(failed)?;
         let (bell, inlet) = (Bell::open(&bell).map_err(failed)?, Inlet::open(&replies, true).map_err(failed)?);
         // Bash keeps the spelling of its directory, links included, if PWD names it.
@@ -106,7 +113,7 @@ impl Bash {
         token: &CancelToken,
         grace: Duration,
     ) -> Result<Ending> {
-        self.send(&request.encode()).map_err(|cause| Error::io("send the command to the shell", cause))?;
+        self.send(request).map_err(|cause| Error::io("send the command to the shell", cause))?;
         let exit = while_pumping(&mut taps, token.race(self.settled())).await.ok();
         if exit.is_none() {
             taps.iter_mut().for_each(|taps| taps.transcript.stopping = true);
@@ -116,11 +123,15 @@ impl Bash {
         Ok(Ending { exit, replies: std::mem::take(&mut self.replies) })
     }
 
-    /// The text goes through a file, because bash reads a pipe one byte at a time.
-    fn send(&mut self, request: &[u8]) -> io::Result<()> {
+    /// All but short commands go through a file, because bash reads a pipe one byte at a time.
+    fn send(&mut self, request: &Request) -> io::Result<()> {
+        if request.is_short {
+            // The space keeps `read` from dropping a last character that is in IFS.
+            return self.bell.ring(&[request.command, b" \n"].concat());
+        }
         self.request.rewind()?;
-        self.request.write_all(request)?;
-        self.bell.ring()
+        self.request.write_all(&request.encode())?;
+        self.bell.ring(b"\n")
     }
 
     /// Resolves when the driver has replied or bash has ended. Safe to drop in `select!`.
@@ -193,7 +204,7 @@ impl Bash {
     }
 }
 
-async fn while_pumping<T>(taps: &mut Option<Taps<'_>>, work: impl Future<Output = T>) -> T {
+pub async fn while_pumping<T>(taps: &mut Option<Taps<'_>>, work: impl Future<Output = T>) -> T {
     let Some(taps) = taps else { return work.await };
     tokio::select! {
         biased;
@@ -203,10 +214,16 @@ async fn while_pumping<T>(taps: &mut Option<Taps<'_>>, work: impl Future<Output 
 }
 
 /// Private to the user. The dot keeps it out of `rm -rf /tmp/*`.
-fn scratch_folder() -> io::Result<tempfile::TempDir> {
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".agent-natives-");
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.tempdir()
+    // Each write to a FIFO updates its time, which on a disk goes through the journal.
+    let in_memory =
+        (cfg!(target_os = "linux") && std::env::var_os("TMPDIR").is_none()).then(|| builder.tempdir_in("/dev/shm"));
+    in_memory
+        .and_then(io::Result::ok)
+        .map_or_else(|| builder.tempdir(), Ok)
+        .map_err(|cause| Error::io("create the shell's temporary folder", cause))
 }

@@ -34,8 +34,18 @@ until ((0)); do until
     builtin printf '\0done\0%s\0' "${@V@[7]}";
   } >>@REPLIES@ || builtin exit "${@V@[7]}";
   builtin trap - EXIT;
-  # A trapped signal or TMOUT can interrupt the read.
-  until builtin read -r @V@ <@BELL@; do (($? > 128)) || builtin exit; done;
+  # A short command that cannot disturb the shell arrives on the bell itself, and needs none of the steps above.
+  # An empty line announces a request in the file. A trapped signal or TMOUT can interrupt the read.
+  @V@[0]=;
+  builtin trap -- '[[ ! ${@V@[0]} ]] || \builtin continue 9999' URG;
+  until
+    until builtin read -r @V@; do (($? > 128)) || builtin exit; done;
+    [[ ! ${@V@[0]} ]];
+  do
+    builtin eval -- "${@V@[0]}" </dev/null >>@STDOUT@ 2>&1 && @V@[7]=0 @V@= || @V@[7]=$? @V@=;
+    builtin printf '\0done\0%s\0' "${@V@[7]}";
+  done <@BELL@ >>@REPLIES@ || builtin exit;
+  builtin trap - URG;
   builtin read -r -d '' @V@ <@REQUEST@ || builtin exit;
   builtin eval "@V@=${@V@[0]}";
   [[ ${@V@[6]} != *e* ]] || builtin trap -- @ON_EXIT@ EXIT;

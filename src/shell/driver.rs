@@ -61,6 +61,8 @@ pub struct Paths<'a> {
     pub replies: &'a str,
     pub bell: &'a str,
     pub request: &'a str,
+    /// Where a short command writes.
+    pub stdout: &'a str,
 }
 
 /// With `keeps_state` false, only the directory is ever saved.
@@ -82,7 +84,14 @@ pub fn script(paths: &Paths, keeps_state: bool) -> String {
     let (bell, request) = (quote(paths.bell), quote(paths.request));
     fill(
         include_str!("driver.bash"),
-        &[replies, ("@BELL@", &bell), ("@REQUEST@", &request), ("@ON_EXIT@", &on_exit), ("@WATCH@", &watch)],
+        &[
+            replies,
+            ("@BELL@", &bell),
+            ("@STDOUT@", &quote(paths.stdout)),
+            ("@REQUEST@", &request),
+            ("@ON_EXIT@", &on_exit),
+            ("@WATCH@", &watch),
+        ],
     )
 }
 
@@ -118,6 +127,8 @@ pub struct Request<'a> {
     pub previous_status: i32,
     pub then: Then,
     pub traps: Traps,
+    /// The command can go on the bell: see `inspect::is_short`.
+    pub is_short: bool,
 }
 
 impl<'a> Request<'a> {
@@ -131,6 +142,7 @@ impl<'a> Request<'a> {
             previous_status: 0,
             then,
             traps: Traps::default(),
+            is_short: false,
         }
     }
 
@@ -154,11 +166,11 @@ impl<'a> Request<'a> {
     }
 }
 
-/// The status in a complete reply, which ends in `\0done\0<status>\0`.
+/// The status in a complete reply, which has `\0done\0<status>\0`.
 pub fn reply_status(replies: &[u8]) -> Option<i32> {
-    let mut fields = replies.strip_suffix(b"\0")?.rsplit(|byte| *byte == 0);
-    let status = std::str::from_utf8(fields.next().filter(|field| field.len() <= 3)?).ok()?.parse().ok()?;
-    (fields.next()? == b"done").then_some(status)
+    const DONE: &[u8] = b"\0done\0";
+    let rest = &replies[memchr::memmem::find(replies, DONE)? + DONE.len()..];
+    std::str::from_utf8(&rest[..memchr::memchr(0, rest)?]).ok()?.parse().ok()
 }
 
 /// The sections of the last save that is complete. A signal can cut one short.

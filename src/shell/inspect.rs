@@ -25,6 +25,21 @@ pub fn leaves_state_alone(command: &str, saved: Option<&Saved>) -> bool {
         })
 }
 
+/// Whether a command that leaves the state alone also fits on the bell, which is written atomically and read by line.
+pub fn is_short(command: &str, saved: Option<&Saved>) -> bool {
+    cfg!(unix)
+        && command.len() < 256
+        && !command.trim().is_empty()
+        && !command.contains('\n')
+        && !saved.is_some_and(Saved::observes_commands)
+}
+
+/// Whether the command surely ends in the directory where it starts.
+pub fn stays_put(command: &str) -> bool {
+    let has_computed_name = command.split([';', '&', '|', '\n', '{']).any(|part| part.trim_start().starts_with('$'));
+    !has_computed_name && !words(command).any(|word| ["cd", "pushd", "popd", "source", ".", "eval"].contains(&word))
+}
+
 pub fn traps_for(command: &str, saved: Option<&Saved>) -> Traps {
     let has = |wanted: &[&str]| words(command).any(|word| wanted.contains(&word));
     let lists_traps = command.match_indices("trap").any(|(at, word)| {

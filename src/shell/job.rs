@@ -9,7 +9,8 @@ use tokio::{
 };
 
 use super::{
-    session::{Command, Input, Outcome, Session},
+    input::Input,
+    session::{Command, Outcome, Session},
     sys,
     transcript::Follower,
 };

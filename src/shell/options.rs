@@ -6,7 +6,8 @@ use napi::{Either, bindgen_prelude::Uint8Array};
 use napi_derive::napi;
 
 use super::{
-    session::{Command, Config, Input, Outcome},
+    input::Input,
+    session::{Command, Config, Outcome},
     state::is_name,
     transcript::OutputOptions,
 };

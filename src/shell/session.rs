@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 
 use super::{
     bash::{Bash, Ending, Program},
+    direct,
     driver::{NULL_DEVICE, Request, Then, Unwind, quote},
+    input::{Input, Stdin},
     inspect,
     overrides::Overrides,
     state::{Saved, nearest_directory},
@@ -33,13 +35,6 @@ pub struct Config {
     pub search_path: Option<String>,
     pub env: Environment,
     pub snapshot: Option<PathBuf>,
-}
-
-pub enum Input {
-    None,
-    Bytes(Vec<u8>),
-    /// A channel that bash opens.
-    Path(String),
 }
 
 pub struct Command {
@@ -169,6 +164,15 @@ impl Session {
     pub async fn run(&mut self, command: &Command, follower: Follower, token: &CancelToken) -> Result<Outcome> {
         let overrides = Overrides { cwd: self.directory_for(command.cwd.as_deref())?, env: &command.env };
         let mut transcript = Transcript::new(command.output, follower)?;
+        if self.is_single
+            && self.bash.is_none()
+            && self.config.snapshot.is_none()
+            && direct::suits(command, &self.config.env)
+        {
+            let cwd = self.memory.cwd.clone();
+            let exit = direct::run(&self.program()?, &cwd, &self.config.env, command, &mut transcript, token).await?;
+            return Ok(Outcome { exit, output: transcript.finish(), cwd, reset: false });
+        }
         let was_lost = self.bash.as_ref().is_some_and(|bash| !bash.is_usable());
         if was_lost {
             self.release();
@@ -273,19 +277,10 @@ impl Session {
         transcript: &mut Transcript,
         token: &CancelToken,
     ) -> Result<Option<Exit>> {
-        let bash = self.spawn()?;
-        bash.begin_run();
-        let input_file = bash.scratch.join("stdin");
-        let stdin = match &command.stdin {
-            Input::None => NULL_DEVICE.into(),
-            Input::Path(path) => path.clone(),
-            Input::Bytes(bytes) => {
-                std::fs::write(&input_file, bytes).map_err(|cause| Error::io("store stdin", cause))?;
-                input_file.to_string_lossy().into_owned()
-            }
-        };
+        self.spawn()?.begin_run();
+        let stdin = Stdin::new(&command.stdin)?;
         let before = self.memory.saved.clone();
-        let mut exit = self.run_text(command.text.as_bytes(), &stdin, transcript, token, command.grace).await?;
+        let mut exit = self.run_text(command.text.as_bytes(), &stdin.path, transcript, token, command.grace).await?;
         // As under `bash -c`, an EXIT trap runs when the command that set it ends.
         let is_fresh = |saved: &&Arc<Saved>| before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, saved));
         if let Some(trap) = self.memory.saved.as_ref().filter(is_fresh).and_then(|saved| saved.exit_trap())
@@ -301,9 +296,6 @@ impl Session {
         if exit.is_none() && self.bash.is_some() {
             // Bash would otherwise report the killed jobs during the next run.
             self.tidy(br"\builtin jobs", Then::Reply).await?;
-        }
-        if matches!(command.stdin, Input::Bytes(_)) {
-            let _ = std::fs::remove_file(input_file);
         }
         Ok(exit)
     }
@@ -329,7 +321,13 @@ impl Session {
         } else {
             Then::SaveAndReply
         };
+        let is_short = then == Then::Reply
+            && traps.unwind == Some(Unwind::ToDriver)
+            && stdin == NULL_DEVICE
+            && stderr.is_none()
+            && inspect::is_short(&readable, saved);
         let request = Request {
+            is_short,
             command: text,
             stdin,
             stdout: &stdout,

@@ -75,6 +75,14 @@ impl Saved {
             || find(&self.aliases, format!(" {word}=").as_bytes()).is_some()
     }
 
+    /// Whether tracing or an ERR trap reacts to what commands do.
+    pub fn observes_commands(&self) -> bool {
+        find(&self.settings, b"-o xtrace")
+            .or_else(|| find(&self.settings, b"-o verbose"))
+            .or_else(|| find(&self.traps, b" ERR\n"))
+            .is_some()
+    }
+
     pub fn traps_term(&self) -> bool {
         statements(&self.traps).any(|line| line.ends_with(b"TERM"))
     }

@@ -91,8 +91,8 @@ impl Bell {
         open(path, OFlags::RDWR).map(Self)
     }
 
-    pub fn ring(&mut self) -> io::Result<()> {
-        io::Write::write_all(&mut self.0, b"\n")
+    pub fn ring(&mut self, line: &[u8]) -> io::Result<()> {
+        io::Write::write_all(&mut self.0, line)
     }
 }
 

@@ -97,7 +97,8 @@ impl Bell {
         Ok(Self(ring))
     }
 
-    pub fn ring(&mut self) -> io::Result<()> {
+    /// Only empty lines occur here, because a short command needs an output channel with a fixed name.
+    pub fn ring(&mut self, _line: &[u8]) -> io::Result<()> {
         self.0.send(()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }

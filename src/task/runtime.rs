@@ -7,12 +7,12 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::error::{Error, Result};
 
-/// Its tasks only wait on descriptors and copy bytes, so a few threads serve any number of them.
+/// Its tasks only wait on descriptors and copy bytes, so a few threads serve any number of them. Each more costs wake-ups.
 const MOST_WORKER_THREADS: usize = 4;
 
 static RUNTIME: LazyLock<Result<Runtime>> = LazyLock::new(|| {
     Builder::new_multi_thread()
-        .worker_threads(super::parallelism().min(MOST_WORKER_THREADS))
+        .worker_threads((super::parallelism() / 2).clamp(1, MOST_WORKER_THREADS))
         .thread_name("agent-natives")
         .enable_all()
         .build()
