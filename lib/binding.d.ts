@@ -32,6 +32,41 @@ export declare class NativeShell {
   close(): Promise<undefined>
 }
 
+/** See `scheduler.rs` for each event. `now` is in milliseconds, on any clock that does not go back. */
+export declare class PoolScheduler {
+  constructor(options: PoolLimits, retryCount: number)
+  get size(): number
+  get killGraceMs(): number
+  get afterTimeoutMs(): number
+  setRetryCount(count: number): void
+  handOutSingly(): void
+  add(task: number, kind: number, bulky: boolean, now: number, retryCount?: number | undefined | null, runTimeoutMs?: number | undefined | null): void
+  cancel(task: number, now: number): void
+  setPaused(paused: boolean): void
+  close(force: boolean, now: number): void
+  ready(worker: number, now: number): void
+  unbound(worker: number, now: number): void
+  succeeded(worker: number, now: number): boolean
+  failed(worker: number, bound: boolean, hopeless: boolean, now: number): void
+  returned(worker: number, count: number, now: number): void
+  exited(worker: number, signalled: boolean, now: number): void
+  expire(now: number): void
+  nextDeadline(now: number): number
+  nextAction(now: number): PoolAction | null
+  workers(): Array<PoolWorker>
+}
+
+/** See `tickets.rs`. */
+export declare class PoolTickets {
+  /** The host creates the counter, and the worker opens it by its `path`. */
+  constructor(path?: string | undefined | null)
+  get path(): string | null
+  /** Sets the count, and returns what it was. */
+  replace(count: number): number
+  take(): boolean
+  close(): void
+}
+
 /** One command. */
 export interface CommandOptions {
   /** Bash source, of up to 16 MiB. */
@@ -72,6 +107,9 @@ export interface ExtractSegmentsResult {
   /** How many columns `after` takes. */
   afterWidth: number
 }
+
+/** Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does. */
+export declare function followPoolHost(lifeline: number, graceMs: number): void
 
 export declare function fuzzyFind(call: Call, scan: ScanOptions, options: FuzzyQueryOptions): Promise<FuzzyFindSummary>
 
@@ -206,6 +244,37 @@ export interface PatternOptions {
   invert?: boolean
   /** The encoding of bytes without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8. */
   encoding?: string
+}
+
+export type PoolAction =
+  | { type: 'Spawn'; worker: number }
+  | { type: 'Run'; worker: number; tasks: Array<number> }
+  | { type: 'Recall'; worker: number }
+  | { type: 'Interrupt'; worker: number; task: number; overran: boolean }
+  | { type: 'Unbind'; worker: number }
+  | { type: 'End'; worker: number }
+  | { type: 'Kill'; worker: number }
+  | { type: 'GiveUp'; task: number; attempts: number; overran: boolean }
+
+/** How many processes a pool has, and for how long. */
+export interface PoolLimits {
+  /** The most worker processes, counting those that start or leave. Up to 1,024. Default: the available parallelism. */
+  size?: number
+  /** How long a worker with no task of its kind stays bound before `after()` runs. Default: 0. */
+  degradeMs?: number
+  /** How long a worker stays without a task before it exits. 0 means for ever. Default: 10,000. */
+  idleLifeMs?: number
+  /** How long a stopped task has to end before its worker is killed. Default: 500. */
+  killGraceMs?: number
+  /** How long `after()` may take before its process is killed. Default: 10,000. */
+  afterTimeoutMs?: number
+}
+
+export interface PoolWorker {
+  worker: number
+  state: 'starting' | 'idle' | 'busy' | 'unbinding' | 'leaving'
+  kind?: number
+  task?: number
 }
 
 export declare function sanitizeText(text: unknown): string

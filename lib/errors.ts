@@ -20,6 +20,10 @@ export function checkCallback(name: string, value: unknown): void {
   if (value != null && typeof value !== "function") throw invalidType(name, "a function");
 }
 
+export function checkFlag(name: string, value: unknown): void {
+  if (value != null && typeof value !== "boolean") throw invalidType(name, "a boolean");
+}
+
 /** Calls into the binding, and gives napi's argument conversion errors our code and wording. */
 export function converting<T>(callNative: () => T): T {
   try {

@@ -14,3 +14,7 @@ export * from "./commands/processes.js";
 export * from "./commands/shell.js";
 
 export * from "./text.js";
+
+export { ProcessPool } from "./pool/process-pool.js";
+export type * from "./pool/types.js";
+export { Worker } from "./pool/worker.js";

@@ -4,7 +4,7 @@
 //   --js        leave the addon as it is
 // Other arguments go to `napi build`.
 import { execFileSync, execSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -48,7 +48,9 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs",
 
 if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {
   rmSync("dist", { recursive: true, force: true });
-  run("typescript/bin/tsc");
+  run("typescript/bin/tsc", "--declaration", "--declarationDir", "target/typings");
+  // Not bundled: it has to import `ProcessPool` from index.d.ts, since a second declaration would be another class.
+  copyFileSync("target/typings/bullmq.d.ts", "bullmq.d.ts");
   run(
     "dts-bundle-generator/dist/bin/dts-bundle-generator.js",
     ...["--silent", "--no-check", "--export-referenced-types=false", "--out-file", "index.d.ts", "lib/index.ts"],

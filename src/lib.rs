@@ -6,6 +6,7 @@ pub mod fd;
 pub mod glob;
 pub mod grep;
 pub mod output;
+pub mod pool;
 pub mod process;
 pub mod ps;
 pub mod scan;

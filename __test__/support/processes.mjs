@@ -9,7 +9,7 @@ export function isAlive(pid) {
 
 /** For what gives no event, such as the end of a process that is not our child. */
 export async function eventually(condition) {
-  for (const deadline = Date.now() + 30_000; !condition(); await sleep(10)) {
+  for (const deadline = Date.now() + 30_000; !(await condition()); await sleep(10)) {
     if (Date.now() > deadline) throw new Error(`Never became true: ${condition}`);
   }
 }

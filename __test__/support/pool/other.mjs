@@ -1,0 +1,3 @@
+import Errand from "./errand.mjs";
+
+export default class Other extends Errand {}

@@ -1,0 +1,182 @@
+// One process, worker or agent, from its fork until nothing is left of it.
+import cluster, { type Worker as ClusterWorker } from "node:cluster";
+import type { Socket } from "node:net";
+import { debuglog } from "node:util";
+import { codedError } from "../../errors.js";
+import { hasType, isOwn, LIFELINE, summary, unpackMessage, type Order, type Report } from "../protocol.js";
+import { unpackError } from "../sent-error.js";
+import type { PoolMessage, ProcessStats } from "../types.js";
+import { unpack } from "../values.js";
+import type { Fork } from "./fork.js";
+
+const debug = debuglog("master");
+/** How long after its exit a process's channel is still read, in case something else holds it open. */
+const LAST_WORDS_MS = 100;
+
+/** What all processes of a pool share. */
+export interface Surroundings {
+  fork: Fork;
+  emit(message: PoolMessage, from: Child): void;
+  relay(message: PoolMessage, agent: string | undefined, from: Child): void;
+  /** Reports an error that fails no task. */
+  warn(error: Error, from: Child): void;
+}
+
+export interface Owner {
+  onReport(report: Report): void;
+  onProgress?(progress: unknown): void;
+  /** With `fatal`, the error is an exception that ended the process. Never called synchronously. */
+  onExit(error: Error, cause: { signalled: boolean; fatal: boolean }): void;
+  /** The task to name in messages about this process. */
+  taskId?(): string | number | undefined;
+}
+
+export class Child {
+  readonly worker: ClusterWorker | undefined;
+  progress: unknown;
+  #memoryBytes: number | undefined;
+  #fatal: Error | undefined;
+  #ready = false;
+  #exited = false;
+  #gone = false;
+  readonly #early: object[] = [];
+  readonly #checks: (() => void)[] = [];
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly owner: Owner,
+  ) {
+    try {
+      this.worker = surroundings.fork();
+    } catch (error) {
+      setImmediate(() => this.#end(null, null, error as Error));
+      return;
+    }
+    const { worker } = this;
+    debug("forked %d", worker.process.pid);
+    worker.on("message", (message) => this.#receive(message));
+    worker.on("exit", (code, signal) => this.#onExit(worker, code, signal));
+    // Any other error is a write to a dying process, whose exit follows.
+    worker.on("error", (error) => {
+      if (worker.process.pid !== undefined) return;
+      delete cluster.workers?.[worker.id];
+      this.#end(null, null, error);
+    });
+    // The pool keeps the host alive by what there is to do, not by what processes there are.
+    worker.process.unref();
+    worker.process.channel?.unref?.();
+    this.#lifeline?.on("error", () => {}).unref();
+  }
+
+  get #lifeline(): Socket | undefined {
+    return this.worker?.process.stdio?.[LIFELINE] as Socket | undefined;
+  }
+
+  stats(): ProcessStats {
+    return { pid: this.worker?.process.pid, progress: this.progress, memoryBytes: this.#memoryBytes };
+  }
+
+  send(message: Order | PoolMessage): void {
+    if (!this.#ready) return void this.#early.push(message);
+    if (debug.enabled) debug("to %d: %s", this.worker?.process.pid, summary(message));
+    if (this.worker?.isConnected()) this.worker.send(message);
+  }
+
+  /** Resolves once the process has reported its status, or is gone. */
+  check(): Promise<void> {
+    this.send({ type: "check", $pool: "check" });
+    return new Promise((resolve) => this.#checks.push(resolve));
+  }
+
+  kill(): void {
+    if (this.#exited || this.worker?.process.pid === undefined) return;
+    debug("killing %d", this.worker.process.pid);
+    this.worker.process.kill("SIGKILL");
+  }
+
+  #receive(message: unknown): void {
+    if (debug.enabled) debug("from %d: %s", this.worker?.process.pid, summary(message));
+    if (this.#gone) return;
+    if (isOwn<Report>(message)) this.#onReport(message);
+    else if (hasType(message)) this.surroundings.emit(message, this);
+  }
+
+  #onReport(report: Report): void {
+    switch (report.$pool) {
+      case "ready":
+        this.#ready = true;
+        for (const message of this.#early.splice(0)) this.send(message as PoolMessage);
+        return this.owner.onReport(report);
+      case "relay":
+        return this.#read(
+          () => unpackMessage(report.message),
+          (message) => this.surroundings.relay(message, report.agent, this),
+        );
+      case "progress":
+        return this.#read(
+          () => unpack("progress", report.progress)[0],
+          (progress) => {
+            this.progress = progress;
+            this.owner.onProgress?.(progress);
+            this.#emitStatus();
+          },
+        );
+      case "checked":
+      case "alive":
+        this.#memoryBytes = report.memoryBytes;
+        if (report.$pool === "checked") this.#checks.shift()?.();
+        return this.#emitStatus();
+      case "error":
+        if (report.fatal) this.#fatal ??= unpackError(report.error);
+        else this.surroundings.warn(unpackError(report.error), this);
+        return;
+      default:
+        return this.owner.onReport(report);
+    }
+  }
+
+  #read<T>(read: () => T, use: (value: T) => void): void {
+    let value: T;
+    try {
+      value = read();
+    } catch (error) {
+      return this.surroundings.warn(error as Error, this);
+    }
+    use(value);
+  }
+
+  #emitStatus(): void {
+    this.surroundings.emit({ type: "status", id: this.owner.taskId?.(), ...this.stats() }, this);
+  }
+
+  #onExit(worker: ClusterWorker, code: number | null, signal: string | null): void {
+    this.#exited = true;
+    try {
+      if (process.platform !== "win32" && worker.process.pid) process.kill(-worker.process.pid, "SIGKILL");
+    } catch {
+      // Its process group is empty: it left nothing behind.
+    }
+    if (!worker.isConnected()) return void setImmediate(() => this.#end(code, signal));
+    // An exit can overtake the last messages, such as the result of a task.
+    const end = (): void => {
+      clearTimeout(timer);
+      setImmediate(() => this.#end(code, signal));
+    };
+    const timer = setTimeout(end, LAST_WORDS_MS);
+    worker.once("disconnect", end);
+  }
+
+  #end(exitCode: number | null, signal: string | null, forkError?: Error): void {
+    if (this.#gone) return;
+    this.#gone = true;
+    this.#lifeline?.destroy();
+    for (const answered of this.#checks.splice(0)) answered();
+    const how = forkError?.message ?? (signal ? `it was killed by ${signal}` : `it exited with code ${exitCode}`);
+    debug("%d is gone: %s", this.worker?.process.pid, how);
+    const error = this.#ready
+      ? codedError("ERR_WORKER_EXIT", `The worker process died: ${how}`)
+      : codedError("ERR_WORKER_START", `Failed to start a worker process: ${how}`, forkError);
+    Object.assign(error, signal ? { signal } : forkError ? {} : { exitCode });
+    this.owner.onExit(this.#fatal ?? error, { signalled: signal != null, fatal: this.#fatal !== undefined });
+  }
+}

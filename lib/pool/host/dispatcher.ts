@@ -1,0 +1,284 @@
+// Feeds the native scheduler its events, and carries out its actions.
+import type { PoolAction, PoolScheduler, PoolTickets } from "../../binding.js";
+import { codedError, converting, invalidType } from "../../errors.js";
+import { native } from "../../native.js";
+import { afterDelay } from "../../triggers.js";
+import type { Assignment, Finish, Report } from "../protocol.js";
+import { packError, stopError, unpackError } from "../sent-error.js";
+import type { FailedTask, PoolStats, PoolTask, ProcessPoolOptions } from "../types.js";
+import { sizeOf, unpack } from "../values.js";
+import { Child, type Surroundings } from "./child.js";
+import { idOf, Tasks, type Task, type Watcher } from "./tasks.js";
+
+const DEFAULT_RETRY_COUNT = 3;
+/** Larger arguments are not sent ahead, as they might have to be sent again. */
+const BULKY_BYTES = 16_384;
+
+interface Slot {
+  worker: number;
+  child: Child;
+  /** The tasks that it holds. The first is running. */
+  keys: number[];
+  tickets?: PoolTickets;
+}
+
+export interface DispatcherEvents {
+  onFailure(task: FailedTask): void;
+  /** The first task came, the last one ended, or a process is gone. */
+  onChange(): void;
+  /** Whether anything listens for messages of this type. */
+  isHeard(type: string): boolean;
+}
+
+export function closedError(stage: string): Error {
+  return codedError("ERR_CLOSED", `Failed to ${stage}: the pool is closed`);
+}
+
+function checkRetryCount(count: unknown): number {
+  if (typeof count !== "number") throw invalidType("retryCount", "a number");
+  return count;
+}
+
+export class Dispatcher {
+  readonly scheduler: PoolScheduler;
+  readonly tasks = new Tasks();
+  closed = false;
+  readonly #slots = new Map<number, Slot>();
+  readonly #counts = { completed: 0, failed: 0, aborted: 0 };
+  #retryCount: number;
+  #paused = false;
+  #wakeAt = Infinity;
+  #cancelWake = (): void => {};
+
+  constructor(
+    options: ProcessPoolOptions,
+    private readonly surroundings: Surroundings,
+    private readonly events: DispatcherEvents,
+  ) {
+    this.#retryCount = checkRetryCount(options.retryCount ?? DEFAULT_RETRY_COUNT);
+    this.scheduler = converting(() => new native.PoolScheduler(options, this.#retryCount));
+  }
+
+  get retryCount(): number {
+    return this.#retryCount;
+  }
+
+  set retryCount(count: number) {
+    this.scheduler.setRetryCount(checkRetryCount(count));
+    this.#retryCount = count;
+  }
+
+  children(): Child[] {
+    return Array.from(this.#slots.values(), (slot) => slot.child);
+  }
+
+  stats(): Omit<PoolStats, "agents"> {
+    const workers = this.scheduler.workers().map(({ worker, state, kind, task }) => ({
+      ...(this.#slots.get(worker) as Slot).child.stats(),
+      state,
+      kind: kind === undefined ? undefined : this.tasks.files[kind],
+      taskId: this.#idOf(task),
+    }));
+    const running = workers.filter((worker) => worker.taskId !== undefined).length;
+    const queued = this.tasks.size - running;
+    return {
+      size: this.scheduler.size,
+      stopped: this.#paused,
+      closed: this.closed,
+      queued,
+      running,
+      ...this.#counts,
+      workers,
+    };
+  }
+
+  /** Returns the task's key. */
+  add(options: PoolTask, watcher?: Watcher): number {
+    if (this.closed) throw closedError("add a task");
+    const task = this.tasks.check(options, watcher);
+    const [bulky, now] = [sizeOf(task.args) > BULKY_BYTES, performance.now()];
+    this.scheduler.add(task.key, task.kind, bulky, now, options.retryCount, options.runTimeoutMs);
+    this.tasks.insert(task);
+    if (this.tasks.size === 1) this.events.onChange();
+    this.#act(now);
+    return task.key;
+  }
+
+  /** The caller rejects the task's promise. */
+  cancel(key: number, reason: unknown): void {
+    const task = this.tasks.get(key);
+    if (!task) return;
+    const now = performance.now();
+    this.scheduler.cancel(key, now);
+    this.#remove(task, "aborted");
+    this.#act(now, reason);
+  }
+
+  setPaused(paused: boolean): void {
+    if (this.closed) return;
+    this.scheduler.setPaused((this.#paused = paused));
+    this.#act(performance.now());
+  }
+
+  close(force: boolean): void {
+    [this.closed, this.#paused] = [true, false];
+    this.scheduler.close(force, performance.now());
+    for (const task of force ? this.tasks.all() : []) {
+      this.#remove(task, "aborted");
+      task.watcher?.progress?.stop();
+      task.watcher?.reject(stopError("User"));
+    }
+    this.#act(performance.now());
+  }
+
+  #idOf(key: number | undefined): string | number | undefined {
+    const task = this.tasks.get(key);
+    return task && idOf(task);
+  }
+
+  #remove(task: Task, outcome: "completed" | "failed" | "aborted"): void {
+    this.tasks.remove(task);
+    this.#counts[outcome]++;
+    if (this.tasks.size === 0) this.events.onChange();
+  }
+
+  /** Follows every event. `error` is the event's, for a task that it fails or stops. */
+  #act(now: number, error?: unknown): void {
+    for (let action; (action = this.scheduler.nextAction(now));) this.#carryOut(action, now, error);
+    const deadline = this.scheduler.nextDeadline(now);
+    // A timer that comes too early costs less than setting one for every task.
+    if (deadline >= this.#wakeAt && (deadline < Infinity || this.#slots.size > 0)) return;
+    this.#cancelWake();
+    this.#wakeAt = deadline;
+    if (deadline === Infinity) return;
+    // After a busy spell the timer is due before the messages that met its deadline, which get one turn.
+    this.#cancelWake = afterDelay(deadline - now, false, () => (setImmediate(() => this.#wake()), true));
+  }
+
+  #wake(): void {
+    const now = performance.now();
+    this.#wakeAt = Infinity;
+    this.scheduler.expire(now);
+    this.#act(now);
+  }
+
+  #carryOut(action: PoolAction, now: number, error: unknown): void {
+    if (action.type === "Spawn") return this.#spawn(action.worker);
+    if (action.type === "GiveUp") {
+      return this.#giveUp(action.task, action.attempts, action.overran ? stopError("Timeout") : (error as Error));
+    }
+    const slot = this.#slots.get(action.worker) as Slot;
+    switch (action.type) {
+      case "Run":
+        return this.#handOut(slot, action.tasks, now);
+      case "Recall":
+        return this.#takeBack(slot, slot.tickets?.replace(0) ?? 0, now);
+      case "Interrupt": {
+        const reason = packError(action.overran ? stopError("Timeout") : (error ?? stopError("User")));
+        return slot.child.send({ type: "end", $pool: "interrupt", task: action.task, reason });
+      }
+      case "Unbind":
+        return slot.child.send({ type: "end", $pool: "unbind" });
+      case "End":
+        return slot.child.send({ type: "end", $pool: "exit" });
+      case "Kill":
+        return slot.child.kill();
+    }
+  }
+
+  #spawn(worker: number): void {
+    const child = new Child(this.surroundings, {
+      onReport: (report) => this.#onReport(slot, report),
+      onProgress: (progress) => this.tasks.get(slot.keys[0])?.watcher?.progress?.push(progress),
+      onExit: (error, cause) => this.#onExit(slot, error, cause),
+      taskId: () => this.#idOf(slot.keys[0]),
+    });
+    const slot: Slot = { worker, child, keys: [] };
+    this.#slots.set(worker, slot);
+  }
+
+  #handOut(slot: Slot, keys: number[], now: number): void {
+    slot.keys = keys;
+    let tickets: string | undefined;
+    if (keys.length > 1 && !slot.tickets) {
+      try {
+        tickets = (slot.tickets = new native.PoolTickets()).path ?? undefined;
+      } catch {
+        this.#doWithoutTickets(slot, now);
+      }
+    }
+    slot.tickets?.replace(keys.length - 1);
+    const held = slot.keys.map((key) => this.tasks.get(key) as Task);
+    const tasks = held.map(({ key, args, watcher }): Assignment => [key, args, watcher !== undefined]);
+    const file = this.tasks.files[(held[0] as Task).kind] as string;
+    slot.child.send({ type: "task", $pool: "run", file, tasks, tickets });
+  }
+
+  /** Tickets need a temporary file that both sides can open. Without one the pool is only slower. */
+  #doWithoutTickets(slot: Slot, now: number): void {
+    this.scheduler.handOutSingly();
+    slot.tickets?.replace(0);
+    this.#takeBack(slot, slot.keys.length - 1, now);
+  }
+
+  #takeBack(slot: Slot, count: number, now: number): void {
+    slot.keys.length -= count;
+    this.scheduler.returned(slot.worker, count, now);
+  }
+
+  #giveUp(key: number, attempts: number, error: Error): void {
+    const task = this.tasks.get(key) as Task;
+    this.#remove(task, "failed");
+    task.watcher?.reject(error);
+    if (task.unlisted) return;
+    let args: unknown[] = [];
+    try {
+      args = unpack("args", task.args);
+    } catch {
+      // They are nested too deeply to read, which is what the task failed of.
+    }
+    this.events.onFailure({ id: idOf(task), args, executableFilePath: task.executableFilePath, error, attempts });
+  }
+
+  #onReport(slot: Slot, report: Report): void {
+    const now = performance.now();
+    if (report.$pool === "finish") return this.#onFinish(slot, report, now);
+    if (report.$pool === "ready") this.scheduler.ready(slot.worker, now);
+    if (report.$pool === "unbound") this.scheduler.unbound(slot.worker, now);
+    this.#act(now);
+  }
+
+  #onFinish(slot: Slot, finish: Finish, now: number): void {
+    if (finish.noTickets) this.#doWithoutTickets(slot, now);
+    const task = this.tasks.get(slot.keys.shift());
+    slot.child.progress = undefined;
+    let result: unknown;
+    let error: Error | undefined;
+    try {
+      if (finish.error) error = unpackError(finish.error);
+      else [result] = unpack("result", finish.result);
+    } catch (unreadable) {
+      error = unreadable as Error;
+    }
+    if (error) this.scheduler.failed(slot.worker, !finish.error || finish.bound, !finish.error || finish.hopeless, now);
+    else if (this.scheduler.succeeded(slot.worker, now) && task) {
+      this.#remove(task, "completed");
+      task.watcher?.resolve(result);
+    }
+    this.#act(now, error);
+    if (task && this.events.isHeard("finish")) {
+      this.surroundings.emit({ type: "finish", id: idOf(task), error }, slot.child);
+    }
+  }
+
+  #onExit(slot: Slot, error: Error, { signalled, fatal }: { signalled: boolean; fatal: boolean }): void {
+    const [now, id] = [performance.now(), this.#idOf(slot.keys[0])];
+    slot.tickets?.close();
+    this.#slots.delete(slot.worker);
+    this.scheduler.exited(slot.worker, signalled, now);
+    this.#act(now, error);
+    this.events.onChange();
+    if (id !== undefined) this.surroundings.emit({ type: fatal ? "error" : "finish", id, error }, slot.child);
+    else if (fatal) this.surroundings.warn(error, slot.child);
+  }
+}

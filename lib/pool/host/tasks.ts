@@ -1,0 +1,96 @@
+// The unfinished tasks of a pool, checked at the edge. The scheduler knows them by key, and their files by number.
+import { checkObject, codedError, invalidType } from "../../errors.js";
+import type { PoolTask, WorkerCall } from "../types.js";
+import { pack, type Packed } from "../values.js";
+import type { ProgressFeed } from "./progress-feed.js";
+import { absolutePath, findWorkerFile } from "./worker-file.js";
+
+/** Whoever waits for a task's result. */
+export interface Watcher {
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  progress?: ProgressFeed | undefined;
+}
+
+export interface Task {
+  key: number;
+  id: string | number | undefined;
+  executableFilePath: string | URL;
+  kind: number;
+  args: Packed;
+  unlisted: boolean;
+  watcher: Watcher | undefined;
+}
+
+export const idOf = (task: Task): string | number => task.id ?? `task-${task.key}`;
+
+export function packArgs({ args }: WorkerCall): Packed {
+  if (args != null && !Array.isArray(args)) throw invalidType("args", "an array");
+  return pack("args", args ?? []);
+}
+
+export class Tasks {
+  /** The file of each kind. */
+  readonly files: string[] = [];
+  readonly #kindOfFile = new Map<string, number>();
+  /** Spares a burst of tasks the file system. Emptied with the pool, so that a file may come, go or be linked anew. */
+  readonly #kindOfPath = new Map<string, number>();
+  readonly #byKey = new Map<number, Task>();
+  readonly #ids = new Set<string | number>();
+  #lastKey = 0;
+
+  get size(): number {
+    return this.#byKey.size;
+  }
+
+  get(key: number | undefined): Task | undefined {
+    return key === undefined ? undefined : this.#byKey.get(key);
+  }
+
+  all(): Task[] {
+    return [...this.#byKey.values()];
+  }
+
+  check(options: PoolTask & { unlisted?: boolean }, watcher: Watcher | undefined): Task {
+    checkObject("task", options);
+    const { executableFilePath, unlisted = false } = options;
+    const id = options.id ?? undefined;
+    if (id !== undefined && typeof id !== "string" && typeof id !== "number") {
+      throw invalidType("id", "a string or a number");
+    }
+    for (const name of ["runTimeoutMs", "retryCount"] as const) {
+      if (options[name] != null && typeof options[name] !== "number") throw invalidType(name, "a number");
+    }
+    const args = packArgs(options);
+    if (id !== undefined && this.#ids.has(id)) {
+      throw codedError("ERR_DUPLICATE_ID", `Failed to add a task: an unfinished one has the id ${JSON.stringify(id)}`);
+    }
+    const kind = this.#kindOf(executableFilePath);
+    return { key: ++this.#lastKey, id, executableFilePath, kind, args, unlisted, watcher };
+  }
+
+  insert(task: Task): void {
+    this.#byKey.set(task.key, task);
+    if (task.id !== undefined) this.#ids.add(task.id);
+  }
+
+  remove(task: Task): void {
+    this.#byKey.delete(task.key);
+    if (task.id !== undefined) this.#ids.delete(task.id);
+    if (this.size === 0) this.#kindOfPath.clear();
+  }
+
+  #kindOf(given: string | URL): number {
+    // Only an absolute path can be a key as it stands.
+    let kind = this.#kindOfPath.get(given as string);
+    if (kind !== undefined) return kind;
+    const path = absolutePath(given);
+    kind = this.#kindOfPath.get(path);
+    if (kind !== undefined) return kind;
+    const file = findWorkerFile(path);
+    kind = this.#kindOfFile.get(file) ?? this.files.push(file) - 1;
+    this.#kindOfFile.set(file, kind);
+    this.#kindOfPath.set(path, kind);
+    return kind;
+  }
+}
