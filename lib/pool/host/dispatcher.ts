@@ -22,6 +22,12 @@ interface Slot {
   tickets?: PoolTickets;
 }
 
+/** What an event says about the tasks that it fails or stops. */
+interface Cause {
+  error?: Error | undefined;
+  reason?: unknown;
+}
+
 export interface DispatcherEvents {
   onFailure(task: FailedTask): void;
   /** The first task came, the last one ended, or a process is gone. */
@@ -95,8 +101,9 @@ export class Dispatcher {
   /** Returns the task's key. */
   add(options: PoolTask, watcher?: Watcher): number {
     if (this.closed) throw closedError("add a task");
-    const task = this.tasks.check(options, watcher);
-    const [bulky, now] = [sizeOf(task.args) > BULKY_BYTES, performance.now()];
+    const now = performance.now();
+    const task = this.tasks.check(options, watcher, now);
+    const bulky = sizeOf(task.args) > BULKY_BYTES;
     this.scheduler.add(task.key, task.kind, bulky, now, options.retryCount, options.runTimeoutMs);
     this.tasks.insert(task);
     if (this.tasks.size === 1) this.events.onChange();
@@ -111,7 +118,7 @@ export class Dispatcher {
     const now = performance.now();
     this.scheduler.cancel(key, now);
     this.#remove(task, "aborted");
-    this.#act(now, reason);
+    this.#act(now, { reason });
   }
 
   setPaused(paused: boolean): void {
@@ -123,10 +130,11 @@ export class Dispatcher {
   close(force: boolean): void {
     [this.closed, this.#paused] = [true, false];
     this.scheduler.close(force, performance.now());
+    const aborted = stopError("User");
     for (const task of force ? this.tasks.all() : []) {
       this.#remove(task, "aborted");
       task.watcher?.progress?.stop();
-      task.watcher?.reject(stopError("User"));
+      task.watcher?.reject(aborted);
     }
     this.#act(performance.now());
   }
@@ -142,9 +150,9 @@ export class Dispatcher {
     if (this.tasks.size === 0) this.events.onChange();
   }
 
-  /** Follows every event. `error` is the event's, for a task that it fails or stops. */
-  #act(now: number, error?: unknown): void {
-    for (let action; (action = this.scheduler.nextAction(now));) this.#carryOut(action, now, error);
+  /** Follows every event. */
+  #act(now: number, cause: Cause = {}): void {
+    for (let action; (action = this.scheduler.nextAction(now));) this.#carryOut(action, now, cause);
     const deadline = this.scheduler.nextDeadline(now);
     // A timer that comes too early costs less than setting one for every task.
     if (deadline >= this.#wakeAt && (deadline < Infinity || this.#slots.size > 0)) return;
@@ -162,10 +170,10 @@ export class Dispatcher {
     this.#act(now);
   }
 
-  #carryOut(action: PoolAction, now: number, error: unknown): void {
+  #carryOut(action: PoolAction, now: number, cause: Cause): void {
     if (action.type === "Spawn") return this.#spawn(action.worker);
     if (action.type === "GiveUp") {
-      return this.#giveUp(action.task, action.attempts, action.overran ? stopError("Timeout") : (error as Error));
+      return this.#giveUp(action.task, action.attempts, action.overran ? stopError("Timeout") : (cause.error as Error));
     }
     const slot = this.#slots.get(action.worker) as Slot;
     switch (action.type) {
@@ -174,7 +182,7 @@ export class Dispatcher {
       case "Recall":
         return this.#takeBack(slot, slot.tickets?.replace(0) ?? 0, now);
       case "Interrupt": {
-        const reason = packError(action.overran ? stopError("Timeout") : (error ?? stopError("User")));
+        const reason = packError(action.overran ? stopError("Timeout") : (cause.reason ?? stopError("User")));
         return slot.child.send({ type: "end", $pool: "interrupt", task: action.task, reason });
       }
       case "Unbind":
@@ -265,7 +273,7 @@ export class Dispatcher {
       this.#remove(task, "completed");
       task.watcher?.resolve(result);
     }
-    this.#act(now, error);
+    this.#act(now, { error });
     if (task && this.events.isHeard("finish")) {
       this.surroundings.emit({ type: "finish", id: idOf(task), error }, slot.child);
     }
@@ -276,7 +284,7 @@ export class Dispatcher {
     slot.tickets?.close();
     this.#slots.delete(slot.worker);
     this.scheduler.exited(slot.worker, signalled, now);
-    this.#act(now, error);
+    this.#act(now, { error });
     this.events.onChange();
     if (id !== undefined) this.surroundings.emit({ type: fatal ? "error" : "finish", id, error }, slot.child);
     else if (fatal) this.surroundings.warn(error, slot.child);

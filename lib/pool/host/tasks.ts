@@ -5,6 +5,9 @@ import { pack, type Packed } from "../values.js";
 import type { ProgressFeed } from "./progress-feed.js";
 import { absolutePath, findWorkerFile } from "./worker-file.js";
 
+/** Finding a file costs more than a small task, but a file may also come, go or be linked anew. */
+const PATH_MEMORY_MS = 100;
+
 /** Whoever waits for a task's result. */
 export interface Watcher {
   resolve(result: unknown): void;
@@ -33,8 +36,8 @@ export class Tasks {
   /** The file of each kind. */
   readonly files: string[] = [];
   readonly #kindOfFile = new Map<string, number>();
-  /** Spares a burst of tasks the file system. Emptied with the pool, so that a file may come, go or be linked anew. */
   readonly #kindOfPath = new Map<string, number>();
+  #pathsExpireAt = 0;
   readonly #byKey = new Map<number, Task>();
   readonly #ids = new Set<string | number>();
   #lastKey = 0;
@@ -51,7 +54,7 @@ export class Tasks {
     return [...this.#byKey.values()];
   }
 
-  check(options: PoolTask & { unlisted?: boolean }, watcher: Watcher | undefined): Task {
+  check(options: PoolTask & { unlisted?: boolean }, watcher: Watcher | undefined, now: number): Task {
     checkObject("task", options);
     const { executableFilePath, unlisted = false } = options;
     const id = options.id ?? undefined;
@@ -65,7 +68,7 @@ export class Tasks {
     if (id !== undefined && this.#ids.has(id)) {
       throw codedError("ERR_DUPLICATE_ID", `Failed to add a task: an unfinished one has the id ${JSON.stringify(id)}`);
     }
-    const kind = this.#kindOf(executableFilePath);
+    const kind = this.#kindOf(executableFilePath, now);
     return { key: ++this.#lastKey, id, executableFilePath, kind, args, unlisted, watcher };
   }
 
@@ -77,10 +80,13 @@ export class Tasks {
   remove(task: Task): void {
     this.#byKey.delete(task.key);
     if (task.id !== undefined) this.#ids.delete(task.id);
-    if (this.size === 0) this.#kindOfPath.clear();
   }
 
-  #kindOf(given: string | URL): number {
+  #kindOf(given: string | URL, now: number): number {
+    if (now >= this.#pathsExpireAt) {
+      this.#kindOfPath.clear();
+      this.#pathsExpireAt = now + PATH_MEMORY_MS;
+    }
     // Only an absolute path can be a key as it stands.
     let kind = this.#kindOfPath.get(given as string);
     if (kind !== undefined) return kind;
