@@ -29,6 +29,11 @@ interface CommandOptions {
 	/** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
 	killGraceMs?: number;
 }
+/** Limits on decoding. */
+export interface DecodeOptions {
+	/** Refuse an image of more pixels, with `ERR_LIMIT`. It also limits `resize`. Default: 128,000,000; at most 2²⁹. */
+	maxPixels?: number;
+}
 /** What stays visible of a line on each side of an overlay. */
 export interface ExtractSegmentsResult {
 	/** The text on the left, with its styles closed. */
@@ -39,6 +44,17 @@ export interface ExtractSegmentsResult {
 	after: string;
 	/** How many columns `after` takes. */
 	afterWidth: number;
+}
+/** The result of `fitImage`. */
+export interface FittedImage {
+	/** The encoded image. */
+	data: Buffer;
+	/** The format of `data`. */
+	mimeType: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+	/** In pixels. */
+	width: number;
+	/** In pixels. */
+	height: number;
 }
 interface FuzzyFindSummary {
 	/** How many paths match, including those beyond `maxResults`. */
@@ -105,6 +121,24 @@ interface GrepSummary {
 	limitReached: boolean;
 	/** What was left out, and why. */
 	skipped: Skipped;
+}
+/** The limits that the result of `fitImage` keeps. */
+export interface ImageBudget {
+	/** The greatest width, in pixels. Default: none. */
+	maxWidth?: number;
+	/** The greatest height, in pixels. Default: none. */
+	maxHeight?: number;
+	/** The greatest length of `data`. Base64 adds a third to it. Default: none. */
+	maxBytes?: number;
+	/** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
+	quality?: number;
+}
+/** What `htmlToMarkdown` leaves out. */
+export interface MarkdownOptions {
+	/** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. */
+	cleanContent?: boolean;
+	/** Drop images. Default: false. */
+	skipImages?: boolean;
 }
 interface MatchOptions {
 	/** A regular expression in ripgrep's syntax. */
@@ -624,6 +658,92 @@ export declare abstract class Worker {
 	} = PoolMessage>(name: string, message: Message): void;
 	/** Shows `progress` in `pool.stats()`, and gives it to the task's `onProgress`. */
 	reportProgress(progress: unknown): void;
+}
+/** The bytes of an encoded image. */
+export type ImageBytes = Uint8Array | ArrayBuffer;
+/** The options of `copyToClipboard`. */
+export interface CopyOptions extends CallOptions {
+	/** With no display, as over SSH, ask the terminal to copy the text. Terminals do not confirm it. Default: false. */
+	osc52?: boolean | undefined;
+}
+/** An image from the clipboard. */
+export interface ClipboardImage {
+	/** The bytes of a PNG file. */
+	data: Buffer;
+	/** The format of `data`. */
+	mimeType: "image/png";
+}
+/** Puts text on the clipboard. */
+export declare function copyToClipboard(text: string, options?: CopyOptions): Promise<void>;
+/** The text on the clipboard, or `null` if it holds none. */
+export declare function readTextFromClipboard(options?: CallOptions): Promise<string | null>;
+/** Puts a PNG, JPEG, WebP or GIF on the clipboard, upright. */
+export declare function copyImageToClipboard(bytes: ImageBytes, options?: CallOptions): Promise<void>;
+/** The image on the clipboard, or `null` if it holds none. */
+export declare function readImageFromClipboard(options?: CallOptions): Promise<ClipboardImage | null>;
+/** The options of `htmlToMarkdown`. */
+export interface HtmlToMarkdownOptions extends MarkdownOptions, CallOptions {
+	/** The page's address. Links and images are resolved against it, and against the page's `<base>`. */
+	baseUrl?: string | URL | undefined;
+}
+/** Converts a page, or a fragment of one, to GitHub-flavoured Markdown. */
+export declare function htmlToMarkdown(html: string, options?: HtmlToMarkdownOptions): Promise<string>;
+/** A file format to encode in. */
+export declare enum ImageFormat {
+	PNG = 0,
+	JPEG = 1,
+	/** Lossy, with transparency. */
+	WEBP = 2,
+	GIF = 3
+}
+/** How `resize` works out each new pixel. */
+export declare enum SamplingFilter {
+	/** No blending, for pixel art. */
+	Nearest = 1,
+	Triangle = 2,
+	CatmullRom = 3,
+	Gaussian = 4,
+	/** The sharpest, and the default. */
+	Lanczos3 = 5
+}
+/** What `PhotonImage.filter` can apply. All but the first three are presets of `photon-rs`. */
+export type FilterName = "grayscale" | "blur" | "sharpen" | "bluechrome" | "cali" | "diamante" | "dramatic" | "firenze" | "flagblue" | "golden" | "islands" | "liquid" | "lofi" | "marine" | "mauve" | "obsidian" | "oceanic" | "pastel_pink" | "perfume" | "radio" | "rosetint" | "seagreen" | "serenity" | "twenties" | "vintage" | "duotone_horizon" | "duotone_lilac" | "duotone_ochre" | "duotone_violette" | "lix" | "neue" | "ryo";
+/** The options of `PhotonImage.parse`. */
+export interface ParseImageOptions extends DecodeOptions, CallOptions {
+}
+/** The options of `fitImage`. */
+export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions {
+	/**
+	 * The format of the result. Default: that of the input, with PNG for a GIF that has to change. A PNG that is over
+	 * `maxBytes` then becomes a JPEG, or a WebP if it has transparency.
+	 */
+	format?: ImageFormat | undefined;
+}
+/** Turns an image upright, and lowers its quality and then its size until every limit holds. */
+export declare function fitImage(bytes: ImageBytes, options?: FitImageOptions): Promise<FittedImage>;
+/** A decoded image: immutable, upright and in sRGB. */
+export declare class PhotonImage {
+	#private;
+	private constructor();
+	/** Decodes a PNG, JPEG, WebP or GIF; of an animation, the first frame. */
+	static parse(bytes: ImageBytes, options?: ParseImageOptions): Promise<PhotonImage>;
+	/** In pixels. */
+	get width(): number;
+	/** In pixels. */
+	get height(): number;
+	/** A copy of exactly this size. To keep the shape, use `fitImage`. */
+	resize(width: number, height: number, options?: CallOptions): Promise<PhotonImage>;
+	resize(width: number, height: number, filter?: SamplingFilter, options?: CallOptions): Promise<PhotonImage>;
+	/** A copy of an area, which must lie inside the image. */
+	crop(x: number, y: number, width: number, height: number, options?: CallOptions): Promise<PhotonImage>;
+	/** A copy with a filter applied. */
+	filter(name: FilterName, options?: CallOptions): Promise<PhotonImage>;
+	/** The bytes of a file. `quality` runs from 1 to 100, is 80 by default, and applies to JPEG and WebP. */
+	encode(format: ImageFormat, options?: CallOptions): Promise<Buffer>;
+	encode(format: ImageFormat, quality?: number, options?: CallOptions): Promise<Buffer>;
+	/** Frees the pixels without waiting for garbage collection. Calls that have started still finish. */
+	close(): void;
+	[Symbol.asyncDispose](): Promise<void>;
 }
 
 export {};

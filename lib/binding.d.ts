@@ -32,6 +32,19 @@ export declare class NativeShell {
   close(): Promise<undefined>
 }
 
+/** The native half of a `PhotonImage`. */
+export declare class Pixels {
+  readonly width: number
+  readonly height: number
+  /** Tells the garbage collector what this small object holds, so that dropped images do not pile up. */
+  reportMemory(): void
+  close(): void
+  resize(call: Call, width: number, height: number, filter: number): Promise<Pixels>
+  crop(call: Call, x: number, y: number, width: number, height: number): Promise<Pixels>
+  filter(call: Call, name: string): Promise<Pixels>
+  encode(call: Call, format: number, quality?: number | undefined | null): Promise<Buffer>
+}
+
 /** See `scheduler.rs` for each event. `now` is in milliseconds, on any clock that does not go back. */
 export declare class PoolScheduler {
   constructor(options: PoolLimits, retryCount: number)
@@ -92,6 +105,16 @@ export interface CommandOptions {
 /** Called once per JavaScript environment. */
 export declare function configureTasks(libuvShare: number, log: boolean): void
 
+export declare function copyImageToClipboard(call: Call, bytes: Uint8Array): Promise<void>
+
+export declare function copyToClipboard(call: Call, text: string): Promise<void>
+
+/** Limits on decoding. */
+export interface DecodeOptions {
+  /** Refuse an image of more pixels, with `ERR_LIMIT`. It also limits `resize`. Default: 128,000,000; at most 2²⁹. */
+  maxPixels?: number
+}
+
 export declare function escapeGlob(text: string): string
 
 export declare function extractSegments(line: unknown, beforeEnd: unknown, afterStart: unknown, afterLen: unknown, strictAfter: unknown, tabWidth: unknown): ExtractSegmentsResult
@@ -106,6 +129,20 @@ export interface ExtractSegmentsResult {
   after: string
   /** How many columns `after` takes. */
   afterWidth: number
+}
+
+export declare function fitImage(call: Call, bytes: Uint8Array, decode: DecodeOptions, budget: ImageBudget, format?: number | undefined | null): Promise<FittedImage>
+
+/** The result of `fitImage`. */
+export interface FittedImage {
+  /** The encoded image. */
+  data: Buffer
+  /** The format of `data`. */
+  mimeType: 'image/png' | 'image/jpeg' | 'image/webp' | 'image/gif'
+  /** In pixels. */
+  width: number
+  /** In pixels. */
+  height: number
 }
 
 /** Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does. */
@@ -201,6 +238,20 @@ export interface GrepSummary {
   skipped: Skipped
 }
 
+export declare function htmlToMarkdown(call: Call, html: string, options: MarkdownOptions, baseUrl?: string | undefined | null): Promise<string>
+
+/** The limits that the result of `fitImage` keeps. */
+export interface ImageBudget {
+  /** The greatest width, in pixels. Default: none. */
+  maxWidth?: number
+  /** The greatest height, in pixels. Default: none. */
+  maxHeight?: number
+  /** The greatest length of `data`. Base64 adds a third to it. Default: none. */
+  maxBytes?: number
+  /** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
+  quality?: number
+}
+
 export interface JobOutput {
   text: string
   omittedBytes: number
@@ -209,6 +260,14 @@ export interface JobOutput {
 export declare function killTree(pid: number, signal: string): number
 
 export declare function listDescendants(pid: number): Array<number>
+
+/** What `htmlToMarkdown` leaves out. */
+export interface MarkdownOptions {
+  /** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. */
+  cleanContent?: boolean
+  /** Drop images. Default: false. */
+  skipImages?: boolean
+}
 
 /** What to look for, and how much of it to return. */
 export interface MatchOptions {
@@ -227,6 +286,8 @@ export interface MatchOptions {
   /** Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216. */
   maxColumns?: number
 }
+
+export declare function parseImage(call: Call, bytes: Uint8Array, options: DecodeOptions): Promise<Pixels>
 
 /** How a pattern is read. */
 export interface PatternOptions {
@@ -276,6 +337,10 @@ export interface PoolWorker {
   kind?: number
   task?: number
 }
+
+export declare function readImageFromClipboard(call: Call): Promise<Buffer | null>
+
+export declare function readTextFromClipboard(call: Call): Promise<string | null>
 
 export declare function sanitizeText(text: unknown): string
 

@@ -18,3 +18,9 @@ export * from "./text.js";
 export { ProcessPool } from "./pool/process-pool.js";
 export type * from "./pool/types.js";
 export { Worker } from "./pool/worker.js";
+
+export type { DecodeOptions, FittedImage, ImageBudget, MarkdownOptions } from "./binding.js";
+export type { ImageBytes } from "./content/bytes.js";
+export * from "./content/clipboard.js";
+export * from "./content/html.js";
+export * from "./content/image.js";

@@ -1,0 +1,142 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { after, before, describe, test } from "node:test";
+import * as natives from "agent-natives";
+import { bun, host, needs, needsPrograms, packageRoot } from "./support/fixtures.mjs";
+import { jpeg, noise, pixelsOf } from "./support/pictures.mjs";
+
+const { copyImageToClipboard, copyToClipboard, readImageFromClipboard, readTextFromClipboard } = natives;
+const TEXT = "naïve 日本語 😀\r\n\tsecond line\n";
+const onLinux = needs(process.platform === "linux", "the clipboard is tested on Linux only");
+
+// No test may reach the clipboard of the person who runs it.
+delete process.env.DISPLAY;
+delete process.env.WAYLAND_DISPLAY;
+
+async function startDisplay() {
+  const server = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "64x64x24"], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const [number] = await once(server.stdout, "data");
+  return { server, name: `:${String(number).trim()}` };
+}
+
+const paste = (target = "UTF8_STRING") =>
+  execFileSync("xclip", ["-selection", "clipboard", "-o", "-t", target], { maxBuffer: Infinity, stdio: "pipe" });
+
+/** Resolves once xclip owns the clipboard. */
+async function copyWithXclip(t, content, target = "UTF8_STRING") {
+  await copyToClipboard("ours");
+  const owner = spawn("xclip", ["-selection", "clipboard", "-quiet", "-t", target], {
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  t.after(() => owner.kill("SIGKILL"));
+  await new Promise((resolve) => owner.stdin.end(content, resolve));
+  while ((await readTextFromClipboard()) === "ours");
+  return owner;
+}
+
+describe("on X11", { ...onLinux, ...needsPrograms("Xvfb", "xclip") }, () => {
+  let display;
+  before(async () => (process.env.DISPLAY = (display = await startDisplay()).name));
+  after(() => display.server.kill());
+
+  test("an empty clipboard reads as null", async () => {
+    assert.deepEqual([await readTextFromClipboard(), await readImageFromClipboard()], [null, null]);
+  });
+
+  test("text goes both ways", async (t) => {
+    for (const text of [TEXT, TEXT.repeat(100_000)]) {
+      await copyToClipboard(text);
+      assert.ok(String(paste()) === text);
+      await copyWithXclip(t, `${text}!`);
+      assert.ok((await readTextFromClipboard()) === `${text}!`);
+    }
+    assert.equal(await readImageFromClipboard(), null);
+    await copyWithXclip(t, Buffer.from("café", "latin1"), "STRING");
+    assert.equal(await readTextFromClipboard(), "café");
+  });
+
+  test("images go both ways", async (t) => {
+    for (const file of [noise(9, 7, 99), jpeg(16, 8, (x) => [x * 200])]) {
+      await copyImageToClipboard(file);
+      assert.deepEqual((await pixelsOf(paste("image/png"))).all(), (await pixelsOf(file)).all());
+    }
+    const data = noise(800, 700);
+    await copyWithXclip(t, data, "image/png");
+    assert.deepEqual(await readImageFromClipboard(), { data, mimeType: "image/png" });
+    assert.equal(await readTextFromClipboard(), null);
+  });
+
+  test("calls take effect in order, and a refused or stopped one has none", async () => {
+    const calls = [
+      copyImageToClipboard(noise(300, 300)),
+      copyToClipboard("a"),
+      copyToClipboard("b"),
+      readTextFromClipboard(),
+    ];
+    assert.equal((await Promise.all(calls)).at(-1), "b");
+    await assert.rejects(copyToClipboard("c", { signal: AbortSignal.abort() }), { code: "ABORT_ERR" });
+    await assert.rejects(copyToClipboard("c".repeat(2 ** 24)), { code: "ERR_LIMIT" });
+    await assert.rejects(copyToClipboard(1), { code: "ERR_INVALID_ARG_TYPE" });
+    await assert.rejects(copyImageToClipboard(Buffer.from("junk")), { code: "ERR_INVALID_IMAGE" });
+    assert.equal(String(paste()), "b");
+  });
+
+  test("a frozen owner times out, and does not hold up the next call", async (t) => {
+    (await copyWithXclip(t, "theirs")).kill("SIGSTOP");
+    await assert.rejects(readTextFromClipboard({ timeoutMs: 50 }), { code: "ETIMEDOUT" });
+    await copyToClipboard("next");
+    assert.equal(await readTextFromClipboard(), "next");
+  });
+
+  for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
+    test(`a copy from a Worker is served while the host lives, and the host exits (${name})`, async () => {
+      const source = `
+        import { execFileSync } from "node:child_process";
+        import { once } from "node:events";
+        import { Worker } from "node:worker_threads";
+        const code = 'import("agent-natives").then((natives) => natives.copyToClipboard("from ${name}"))';
+        await once(new Worker(code, { eval: true, execArgv: [] }), "exit");
+        console.log(String(execFileSync("xclip", ["-selection", "clipboard", "-o"])));`;
+      assert.deepEqual(await host(source, { runtime }), {
+        code: 0,
+        signal: null,
+        stdout: `from ${name}\n`,
+        stderr: "",
+      });
+    });
+  }
+
+  test("a frozen display times out, and the host exits", async (t) => {
+    display.server.kill("SIGSTOP");
+    t.after(() => display.server.kill("SIGCONT"));
+    const ended = await host(`await natives.copyToClipboard("a", { timeoutMs: 50 }).catch((e) => console.log(e.code))`);
+    assert.deepEqual([ended.code, ended.stdout], [0, "ETIMEDOUT\n"]);
+  });
+});
+
+describe("with no display", { ...onLinux, ...needsPrograms("python3", "setsid") }, () => {
+  const options = { cwd: packageRoot, env: { ...process.env }, encoding: "utf8" };
+  const copy = `require("agent-natives").copyToClipboard(${JSON.stringify(TEXT)}, { osc52: true }).catch((e) => console.log(e.code))`;
+
+  test("every call rejects", async () => {
+    const source = `
+      const image = Buffer.from("${noise(1, 1).toString("hex")}", "hex");
+      const calls = [natives.copyToClipboard("a"), natives.readTextFromClipboard(), natives.copyImageToClipboard(image), natives.readImageFromClipboard()];
+      console.log(...(await Promise.allSettled(calls)).map(({ reason }) => reason.code));`;
+    const { stdout } = await host(source, { env: { DISPLAY: undefined } });
+    assert.equal(stdout, `${Array(4).fill("ERR_NO_DISPLAY").join(" ")}\n`);
+  });
+
+  test("osc52 writes to the terminal, and rejects without one", () => {
+    const inTerminal = spawnSync(
+      "python3",
+      ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", process.execPath, "-e", copy],
+      options,
+    );
+    assert.equal(inTerminal.stdout, `\x1b]52;c;${Buffer.from(TEXT).toString("base64")}\x07`);
+    assert.equal(spawnSync("setsid", ["--wait", process.execPath, "-e", copy], options).stdout, "ERR_NO_DISPLAY\n");
+  });
+});

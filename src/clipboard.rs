@@ -1,0 +1,46 @@
+//! The system clipboard.
+
+mod queue;
+mod system;
+#[cfg(target_os = "linux")]
+mod x11;
+
+use napi::{
+    Env,
+    bindgen_prelude::{Buffer, PromiseRaw},
+};
+use napi_derive::napi;
+
+use crate::{
+    call::Call,
+    error::Result,
+    raster::{DEFAULT_MAX_PIXELS, Source, copy_file},
+    task,
+};
+
+#[napi(catch_unwind, ts_return_type = "Promise<void>")]
+pub fn copy_to_clipboard<'env>(env: &'env Env, call: &Call, text: String) -> Result<PromiseRaw<'env, ()>> {
+    task::future(env, "clipboard.copyText", queue::submit(call.token(), |system, token| system.copy_text(text, token))?)
+}
+
+#[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
+pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<String>>> {
+    task::future(env, "clipboard.readText", queue::submit(call.token(), system::System::read_text)?)
+}
+
+#[napi(catch_unwind, ts_return_type = "Promise<void>")]
+pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) -> Result<PromiseRaw<'env, ()>> {
+    let file = copy_file(bytes)?;
+    let copied = queue::submit(call.token(), move |system, token| {
+        let source = Source::open(&file, DEFAULT_MAX_PIXELS, token)?;
+        let size = source.size();
+        system.copy_image(source.decode(size)?, token)
+    })?;
+    task::future(env, "clipboard.copyImage", copied)
+}
+
+#[napi(catch_unwind, ts_return_type = "Promise<Buffer | null>")]
+pub fn read_image_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<Buffer>>> {
+    let png = queue::submit(call.token(), system::System::read_png)?;
+    task::future(env, "clipboard.readImage", async { Ok(png.await?.map(Buffer::from)) })
+}

@@ -1,0 +1,43 @@
+//! One thread does all clipboard work, in the order of the calls.
+//!
+//! A call to a frozen display server never returns. On a pooled thread it would keep the host from exiting.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{LazyLock, mpsc},
+    thread,
+};
+
+use tokio::sync::oneshot;
+
+use super::system::System;
+use crate::{
+    error::{Error, Result},
+    task::CancelToken,
+};
+
+type Job = Box<dyn FnOnce(&mut System) + Send>;
+
+static JOBS: LazyLock<Result<mpsc::Sender<Job>>> = LazyLock::new(|| {
+    let (sender, jobs) = mpsc::channel::<Job>();
+    let serve = || {
+        let mut system = System::default();
+        // A panic drops the job's reply, which fails its call.
+        jobs.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(|| job(&mut system)))));
+    };
+    let started = thread::Builder::new().name("clipboard".into()).spawn(serve);
+    started.map(|_| sender).map_err(|cause| Error::io("start the clipboard's thread", cause))
+});
+
+/// Queues `work` at once. It does not start if `token` has stopped by its turn.
+pub fn submit<T: Send + 'static>(
+    token: CancelToken,
+    work: impl FnOnce(&mut System, &CancelToken) -> Result<T> + Send + 'static,
+) -> Result<impl Future<Output = Result<T>>> {
+    let lost = || Error::internal("The clipboard task panicked");
+    let ((reply, outcome), job_token) = (oneshot::channel(), token.clone());
+    let job: Job =
+        Box::new(move |system| drop(reply.send(job_token.heartbeat().and_then(|()| work(system, &job_token)))));
+    JOBS.as_ref().map_err(Error::clone)?.send(job).map_err(|_| lost())?;
+    Ok(async move { token.race(outcome).await?.map_err(|_| lost())? })
+}

@@ -1,0 +1,35 @@
+//! Code blocks.
+
+use html5ever::local_name as tag;
+
+use super::{
+    escape,
+    tree::{Element, Node, element, is},
+};
+
+pub fn fence(code: &str, language: &str) -> String {
+    let fence = "`".repeat((escape::longest_backticks(code) + 1).max(3));
+    let ending = if code.is_empty() || code.ends_with('\n') { "" } else { "\n" };
+    [&fence, language, "\n", code, ending, &fence].concat()
+}
+
+/// Highlighters name the language on the `<code>`, on the `<pre>`, or on one of two wrappers.
+pub fn language(pre: Node<'_>) -> &str {
+    let own = pre.children().find(|child| is(*child, &tag!("code"))).into_iter().chain([pre]);
+    let wrappers = pre.ancestors().take(2).take_while(|wrapper| is(*wrapper, &tag!("div")));
+    let is_safe = |name: &&str| !name.contains(|next: char| next.is_whitespace() || "`\\&".contains(next));
+    own.chain(wrappers).filter_map(element).find_map(declared).filter(is_safe).unwrap_or_default()
+}
+
+fn declared(element: &Element) -> Option<&str> {
+    let prefixed = |prefix: &str| element.classes().find_map(|class| class.strip_prefix(prefix));
+    let after = |marker: &str| element.classes().skip_while(|class| *class != marker).nth(1);
+    ["language-", "lang-", "highlight-source-"]
+        .into_iter()
+        .find_map(prefixed)
+        .or_else(|| element.get_custom("data-language").or_else(|| element.get_custom("data-lang")))
+        // Sphinx, MDN, Pandoc and rustdoc.
+        .or_else(|| prefixed("highlight-").filter(|_| element.classes().any(|class| class == "notranslate")))
+        .or_else(|| after("brush:").or_else(|| after("sourceCode")))
+        .or_else(|| element.classes().find(|class| *class == "rust"))
+}
