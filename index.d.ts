@@ -56,6 +56,17 @@ export interface FittedImage {
 	/** In pixels. */
 	height: number;
 }
+/** What the cache holds of a folder. */
+export interface FsScanCacheInfo {
+	/** How many files a default `grep` of the folder covers. */
+	files: number;
+	/** Their total size. */
+	bytes: number;
+	/** An estimate of the memory that the cache of this root takes. */
+	memoryBytes: number;
+	/** False if some or all of the folder cannot be watched. That part is scanned again by every search. */
+	watching: boolean;
+}
 interface FuzzyFindSummary {
 	/** How many paths match, including those beyond `maxResults`. */
 	totalMatches: number;
@@ -199,6 +210,8 @@ export interface ScanOptions {
 	exclude?: string | Array<string>;
 	/** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
 	maxDepth?: number;
+	/** Answer from a cache that is never stale. The result is the same, and faster once the cache is built. Default: false. */
+	cache?: boolean;
 }
 interface SessionOptions {
 	/** Variables for the whole session, on top of the host's environment. */
@@ -278,6 +291,24 @@ export interface CallOptions {
 	/** Stop on SIGINT, which then does not end the host while this call runs. Default: false. */
 	cancelOnCtrlC?: boolean | undefined;
 }
+/** How far `warmFsScanCache` has come. */
+export interface WarmProgress {
+	/** The files covered so far. */
+	files: number;
+	/** Their total size. */
+	bytes: number;
+}
+/** The options of `warmFsScanCache`. */
+export interface WarmOptions extends CallOptions {
+	/** Called about ten times a second, and once at the end. */
+	onProgress?: (progress: WarmProgress) => unknown;
+	/** The limit for the caches of all roots together, from now until the next warming. Default: 256 MiB. */
+	maxMemoryBytes?: number;
+}
+/** Resolves once searches with `cache: true` at or below `path` run at full speed. A stop keeps what was built. */
+export declare function warmFsScanCache(path: string, options?: WarmOptions): Promise<FsScanCacheInfo>;
+/** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */
+export declare function invalidateFsScanCache(path?: string): void;
 /** The options of `fuzzyFind`. */
 export interface FuzzyFindOptions extends FuzzyQueryOptions, ScanOptions, CallOptions {
 }

@@ -148,6 +148,18 @@ export interface FittedImage {
 /** Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does. */
 export declare function followPoolHost(lifeline: number, graceMs: number): void
 
+/** What the cache holds of a folder. */
+export interface FsScanCacheInfo {
+  /** How many files a default `grep` of the folder covers. */
+  files: number
+  /** Their total size. */
+  bytes: number
+  /** An estimate of the memory that the cache of this root takes. */
+  memoryBytes: number
+  /** False if some or all of the folder cannot be watched. That part is scanned again by every search. */
+  watching: boolean
+}
+
 export declare function fuzzyFind(call: Call, scan: ScanOptions, options: FuzzyQueryOptions): Promise<FuzzyFindSummary>
 
 /** The totals of a `fuzzyFind`. */
@@ -251,6 +263,8 @@ export interface ImageBudget {
   /** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
   quality?: number
 }
+
+export declare function invalidateFsScanCache(path?: string | undefined | null): void
 
 export interface JobOutput {
   text: string
@@ -358,6 +372,8 @@ export interface ScanOptions {
   exclude?: string | Array<string>
   /** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
   maxDepth?: number
+  /** Answer from a cache that is never stale. The result is the same, and faster once the cache is built. Default: false. */
+  cache?: boolean
 }
 
 export declare function search(content: string | Uint8Array, how: PatternOptions, what: MatchOptions): SearchPage
@@ -449,5 +465,7 @@ export declare const enum StopReason {
 export declare function truncateToWidth(text: unknown, width: unknown, ellipsis: unknown, pad: unknown, tabWidth: unknown): string
 
 export declare function visibleWidth(text: unknown, tabWidth: unknown): number
+
+export declare function warmFsScanCache(call: Call, path: string, maxMemoryBytes?: number | undefined | null): Promise<FsScanCacheInfo>
 
 export declare function wrapTextWithAnsi(text: unknown, width: unknown, tabWidth: unknown): string[]

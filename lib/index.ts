@@ -2,6 +2,8 @@ export type { CallOptions } from "./call.js";
 export type { CodedError } from "./errors.js";
 
 export type { PatternOptions, ScanOptions, Skipped, SkippedError } from "./binding.js";
+export type { FsScanCacheInfo } from "./binding.js";
+export * from "./search/cache.js";
 export { FileType } from "./search/file-type.js";
 export * from "./search/fuzzy-find.js";
 export * from "./search/glob.js";

@@ -1,4 +1,4 @@
-//! Checks for numbers from JavaScript. They arrive as `f64`, because napi's integer conversions wrap round silently.
+//! Checks for values from JavaScript. Numbers arrive as `f64`, because napi's integer conversions wrap round silently.
 
 use std::ops::RangeInclusive;
 
@@ -33,4 +33,13 @@ pub fn duration(name: &str, milliseconds: f64) -> Result<std::time::Duration> {
         return Ok(std::time::Duration::try_from_secs_f64(milliseconds / 1e3).unwrap_or(std::time::Duration::MAX));
     }
     Err(Error::invalid(format!("Invalid {name}: expected 0 or more milliseconds, got {milliseconds}")))
+}
+
+/// An absolute path. It is resolved at the call, because the host may change its directory while a task is queued.
+pub fn path(name: &str, path: &str) -> Result<std::path::PathBuf> {
+    if path.contains('\0') {
+        return Err(Error::invalid(format!("Invalid {name}: it contains a NUL character")));
+    }
+    let absolute = std::path::absolute(if path.is_empty() { "." } else { path });
+    Ok(absolute.map_err(|cause| Error::io(format_args!("resolve {name}"), cause))?.components().collect())
 }

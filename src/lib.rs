@@ -4,6 +4,7 @@ pub mod check;
 pub mod clipboard;
 pub mod error;
 pub mod fd;
+pub mod fs_cache;
 pub mod glob;
 pub mod grep;
 pub mod html;

@@ -5,7 +5,7 @@ use napi_derive::napi;
 
 use crate::{
     check,
-    error::{Error, Result},
+    error::Result,
     walk::{Scope, Tally},
 };
 
@@ -24,17 +24,15 @@ pub struct ScanOptions {
     pub exclude: Option<Either<String, Vec<String>>>,
     /// How many levels to descend: 1 is the entries of `path` alone. Default: no limit.
     pub max_depth: Option<f64>,
+    /// Answer from a cache that is never stale. The result is the same, and faster once the cache is built. Default: false.
+    pub cache: Option<bool>,
 }
 
 impl ScanOptions {
     pub fn check(self, hidden_by_default: bool) -> Result<Scope> {
-        let path = self.path.filter(|path| !path.is_empty()).unwrap_or_else(|| ".".into());
-        if path.contains('\0') {
-            return Err(Error::invalid("Invalid path: it contains a NUL character"));
-        }
         Ok(Scope {
-            // Resolved now, because the host may change its directory while the task is queued.
-            path: std::path::absolute(&path).map_err(|cause| Error::io(format_args!("resolve {path}"), cause))?,
+            path: check::path("path", self.path.as_deref().unwrap_or(""))?,
+            cache: self.cache.unwrap_or(false),
             hidden: self.hidden.unwrap_or(hidden_by_default),
             gitignore: self.gitignore.unwrap_or(true),
             follow_symlinks: self.follow_symlinks.unwrap_or(false),

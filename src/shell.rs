@@ -28,12 +28,13 @@ use parking_lot::Mutex;
 
 use self::{
     job::Job,
-    options::{CommandOptions, SessionOptions, ShellResult, check_path, into_bytes},
+    options::{CommandOptions, SessionOptions, ShellResult, into_bytes},
     session::{Config, Memory, Outcome, Session, Trees},
     transcript::Follower,
 };
 use crate::{
     call::Call,
+    check,
     error::Result,
     process::{KILL_GRACE, Signal},
     task::{self, CancelToken},
@@ -61,7 +62,7 @@ impl NativeShell {
         is_single: bool,
     ) -> Result<Self> {
         let (config, trees) = (Arc::new(options.check(host_env)?), Trees::default());
-        let memory = Memory::starting_in(check_path("cwd", cwd.as_deref().unwrap_or(""))?);
+        let memory = Memory::starting_in(check::path("cwd", cwd.as_deref().unwrap_or(""))?);
         let session = Session::new(config.clone(), memory.clone(), trees.clone(), is_single);
         Ok(Self { config, trees, session: Arc::new(session.into()), memory: Arc::new(memory.into()), is_single })
     }

@@ -1,9 +1,12 @@
 //! The directory walker under every search. It works in parallel and reports in the order of `rg --sort path`.
 
+pub mod cache;
+mod entry;
 mod folder;
 mod globs;
 mod listing;
 mod plan;
+mod reading;
 mod repository;
 mod rules;
 mod schedule;
@@ -16,11 +19,12 @@ mod worker;
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub use self::{
+    entry::Entry,
     globs::escape,
     listing::{Kind, Meta},
+    reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
     schedule::Outbox,
     tally::Tally,
-    worker::Entry,
 };
 use self::{plan::Plan, schedule::Schedule, worker::Worker};
 use crate::{
@@ -51,9 +55,15 @@ pub struct Scope {
     pub skip_node_modules: bool,
     /// Visits only regular files, and lets `path` be one.
     pub files_only: bool,
+    pub cache: bool,
 }
 
 impl Scope {
+    /// The files that the cache indexes: those of a `grep` with no filter.
+    pub fn of_index(path: PathBuf, gitignore: bool) -> Self {
+        Self { path, gitignore, hidden: true, files_only: true, cache: true, max_depth: usize::MAX, ..Self::default() }
+    }
+
     /// A leading `!` makes a glob an exclusion.
     pub fn add_globs(&mut self, globs: Vec<String>) {
         for glob in globs.into_iter().filter(|glob| !glob.is_empty()) {
@@ -79,14 +89,19 @@ pub trait Visitor {
 pub type Collector<'a, T> = dyn FnMut(T) -> Result<ControlFlow<()>> + Send + 'a;
 
 /// Adds what it leaves out to `tally`, up to the last item collected, so that the counts are the same on every run.
+/// With a `needle`, the cache may answer for a file in place of the visitor.
 pub fn walk<V: Visitor>(
     scope: &Scope,
+    needle: Option<cache::Needle>,
     token: &CancelToken,
     tally: &mut Tally,
     new_visitor: impl Fn() -> V + Sync,
     collect: &mut Collector<V::Item>,
 ) -> Result<()> {
-    let plan = Plan::new(scope, token)?;
+    let mut plan = Plan::new(scope, token)?;
+    if scope.cache && !plan.is_one_file {
+        plan.cache = cache::View::open(&plan.base, needle, token)?;
+    }
     let schedule = Schedule::new(token, tally, collect, folder::roots(&plan, token)?);
     let work = || schedule.work(&mut Worker::new(&plan, new_visitor()));
     let helpers = if plan.is_one_file { 0 } else { parallelism().min(MOST_THREADS) - 1 };
@@ -97,5 +112,6 @@ pub fn walk<V: Visitor>(
         }
         work();
     });
+    plan.cache.iter().for_each(|view| view.catch_up(&plan.base, scope.gitignore));
     schedule.finish()
 }

@@ -20,7 +20,7 @@ export function collect<Match, Summary extends object>(
   estimate?: (matches: Match[]) => Summary,
 ): Promise<Summary & { matches: Match[] }> {
   return withCall(options, async (call) => {
-    checkCallback("onMatch", onMatch);
+    checkCallback("callback", onMatch);
     const matches: Match[] = [];
     let summary: Summary | undefined;
     if (!call.stopped) {

@@ -47,7 +47,7 @@ pub fn send_best(
 ) -> Result<Tally> {
     let (mut ranker, mut tally) = (Ranker::new(query), Tally::default());
     let (mut best, mut arrival, floor) = (BinaryHeap::new(), 0, AtomicU32::new(0));
-    walk(scope, token, &mut tally, || Scorer { ranker: Ranker::new(query), floor: &floor }, &mut |candidate| {
+    walk(scope, None, token, &mut tally, || Scorer { ranker: Ranker::new(query), floor: &floor }, &mut |candidate| {
         arrival += 1;
         best.push(Candidate { arrival, ..candidate });
         if best.len() > max_results {

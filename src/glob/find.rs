@@ -56,7 +56,7 @@ impl Find {
             matches.send(&found.json, token).map(ControlFlow::Continue)
         };
         if !self.sort_by_mtime {
-            return walk(&self.scope, token, tally, || self, &mut send);
+            return walk(&self.scope, None, token, tally, || self, &mut send);
         }
 
         // One more than fits, to show that the limit was reached. The sort is stable, so ties stay in path order.
@@ -66,7 +66,7 @@ impl Find {
             all.truncate(keep);
         };
         let mut newest = Vec::new();
-        let walked = walk(&self.scope, token, tally, || self, &mut |found| {
+        let walked = walk(&self.scope, None, token, tally, || self, &mut |found| {
             newest.push(found);
             if newest.len() / 2 > keep {
                 keep_newest(&mut newest);

@@ -14,10 +14,11 @@ use super::{
     report::Report,
     stoppable::{Scouted, Stoppable},
 };
-use crate::task::CancelToken;
+use crate::{
+    task::CancelToken,
+    walk::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
+};
 
-/// A file up to this size is read whole. It stays in the processor's cache while it is searched.
-const HEAD_BYTES: usize = 128 << 10;
 /// The most that is read between two heartbeats.
 const READ_BYTES: usize = 1 << 20;
 
@@ -57,15 +58,14 @@ impl<'a> Scanner<'a> {
         token: &CancelToken,
         emit: &mut dyn FnMut(Records),
     ) -> io::Result<Scanned> {
-        self.head.resize(HEAD_BYTES, 0);
+        self.head.resize(BINARY_PROBE_BYTES, 0);
         let length = read_up_to(&mut file, &mut self.head)?;
         let head = &self.head[..length];
-        let transcoded =
-            self.query.encoding.is_some() || head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+        let transcoded = self.query.encoding.is_some() || has_utf16_mark(head);
         if !allow_binary && !transcoded && memchr::memchr(0, head).is_some() {
             return Ok(Scanned::Binary);
         }
-        let is_whole = length < HEAD_BYTES;
+        let is_whole = length < BINARY_PROBE_BYTES;
         let watch_for_nul = !allow_binary && (transcoded || !is_whole);
         self.searcher.set_binary_detection(if watch_for_nul {
             BinaryDetection::quit(0)
@@ -96,19 +96,6 @@ impl<'a> Scanner<'a> {
             Err(_) => Ok(Scanned::TooLarge),
         }
     }
-}
-
-fn read_up_to(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
-    let mut length = 0;
-    while length < buffer.len() {
-        match file.read(&mut buffer[length..]) {
-            Ok(0) => break,
-            Ok(read) => length += read,
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            Err(cause) => return Err(cause),
-        }
-    }
-    Ok(length)
 }
 
 /// The rest of a large file. Between reads it passes on what was found, and checks for a stop.

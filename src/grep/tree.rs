@@ -12,7 +12,7 @@ use crate::{
     bridge::Sender,
     error::Result,
     task::CancelToken,
-    walk::{Entry, Outbox, Scope, Tally, Visitor, walk},
+    walk::{Entry, Outbox, Scope, Tally, Visitor, cache::Needle, walk},
 };
 
 pub struct TreeSearch {
@@ -29,7 +29,15 @@ impl TreeSearch {
         let pattern = self.pattern.compile()?;
         *page = Page::new(self.query.offset, self.query.max_count);
         let new_visitor = || FileVisitor { search: self, scanner: Scanner::new(&self.query, pattern.clone()) };
-        walk(&self.scope, token, tally, new_visitor, &mut |records| {
+        // The index holds a file's own bytes, and knows only what is in it.
+        let is_raw = self.query.encoding.is_none();
+        let pattern_of_hits = (is_raw && !self.query.invert).then_some(&pattern.superset);
+        let needle = Needle {
+            pattern: pattern_of_hits,
+            skips_binary: is_raw && !self.binary,
+            max_file_size: self.max_file_size,
+        };
+        walk(&self.scope, Some(needle), token, tally, new_visitor, &mut |records| {
             matches.send(page.admit(&records), token)?;
             Ok(if page.overflowed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })

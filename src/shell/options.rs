@@ -119,19 +119,13 @@ fn check_env(option: &str, env: Option<Environment>) -> Result<Environment> {
     Ok(env)
 }
 
-pub fn check_path(option: &str, path: &str) -> Result<PathBuf> {
-    check_text(option, path)?;
-    let absolute = std::path::absolute(if path.is_empty() { "." } else { path });
-    Ok(absolute.map_err(|cause| Error::io(format_args!("resolve {option}"), cause))?.components().collect())
-}
-
 impl SessionOptions {
     pub fn check(self, mut env: Environment) -> Result<Config> {
         let search_path = env.get("PATH").cloned();
         env.extend([("GIT_EDITOR".into(), "true".into()), ("GIT_TERMINAL_PROMPT".into(), "0".into())]);
         env.extend(check_env("sessionEnv", self.session_env)?);
         self.shell.as_deref().map_or(Ok(()), |shell| check_text("shell", shell))?;
-        let snapshot = self.snapshot_path.map(|path| check_path("snapshotPath", &path)).transpose()?;
+        let snapshot = self.snapshot_path.map(|path| check::path("snapshotPath", &path)).transpose()?;
         Ok(Config { shell: self.shell, search_path, env, snapshot })
     }
 }

@@ -1,12 +1,18 @@
 //! A directory that the walk has entered.
 
-use std::{io, ops::Range, path::Path, sync::Arc};
+use std::{
+    io,
+    ops::Range,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use super::{
     Tally,
+    cache::{Contents, Link},
     listing::Listing,
     plan::{Plan, Root, with_slashes},
-    rules::{self, Rules},
+    rules::{self, Memo, Rules},
     schedule::{Job, Position},
     sys::{Dir, DirId},
 };
@@ -14,6 +20,9 @@ use crate::{
     error::{Code, Error, Result, io_code},
     task::CancelToken,
 };
+
+/// A cached directory is opened by its whole path, which the system limits.
+const LONGEST_CACHED_PATH: usize = 3000;
 
 /// Where a directory is and what applies to it, before it is read.
 pub struct Place {
@@ -47,45 +56,88 @@ impl Place {
 
 pub struct Folder {
     pub place: Place,
-    pub dir: Dir,
-    pub listing: Listing,
+    pub listing: Arc<Listing>,
+    /// What the cache has of it, and which of its children are ignored.
+    pub cached: Option<(Arc<Contents>, Arc<[bool]>)>,
+    /// One that comes from the cache is opened only when needed.
+    dir: OnceLock<Dir>,
 }
 
 impl Folder {
-    /// `open` is told whether the directory will be listed.
+    /// `open` is told whether the directory will be listed. `link` leads to it from its parent in the cache.
     pub fn read(
         plan: &Plan,
-        mut place: Place,
+        place: Place,
+        link: Option<&Link>,
         open: impl FnOnce(bool) -> io::Result<Dir>,
         tally: &mut Tally,
         token: &CancelToken,
     ) -> std::result::Result<Self, Code> {
-        let code = |cause| io_code(&cause);
-        let names = place.spelled_names(plan);
-        let dir = open(names.is_none()).map_err(code)?;
+        let (mut folder, contents) =
+            Self::list(plan, place, link, open, tally, token).map_err(|cause| io_code(&cause))?;
         if plan.scope.follow_symlinks {
-            let id = dir.id().map_err(code)?;
-            if place.trail.contains(&id) && names.is_none() {
+            let id = contents.as_ref().map_or_else(|| folder.dir()?.id(), |contents| Ok(contents.id.to_owned()));
+            let id = id.map_err(|cause| io_code(&cause))?;
+            if folder.place.trail.contains(&id) && folder.place.spelled_names(plan).is_none() {
                 return Err("ELOOP".into());
             }
-            place.trail.push(id);
+            folder.place.trail.push(id);
         }
-        let listing = match names {
-            Some(names) => {
-                look_up(&dir, names, &mut |name, cause| tally.io_error(&format!("{}{name}", place.shown), &cause))
-            }
-            None => {
-                let mut listing = Listing::default();
-                dir.list(&mut listing, token).map_err(code)?;
-                listing.sort();
-                listing
-            }
-        };
         if plan.scope.gitignore && !plan.is_one_file {
-            let failed = &mut |name: &str, cause| tally.io_error(&format!("{}{name}", place.shown), &cause);
-            place.rules = place.rules.enter(&dir, &place.path, &listing, failed);
+            let read = |name: &str| match contents.as_ref().and_then(|contents| contents.source(name)) {
+                Some(bytes) => Ok(bytes.into()),
+                None => rules::read_source(folder.dir().and_then(|dir| dir.open_file(name))).map(Into::into),
+            };
+            let Place { path, shown, rules, .. } = &folder.place;
+            let failed = &mut |name: &str, cause| tally.io_error(&format!("{shown}{name}"), &cause);
+            folder.place.rules = rules.enter(path, &folder.listing, read, plan.memo(), failed);
         }
-        Ok(Self { place, dir, listing })
+        folder.cached =
+            contents.map(|contents| (contents.clone(), contents.ignored(&folder.place.rules, &folder.place.path)));
+        Ok(folder)
+    }
+
+    fn list(
+        plan: &Plan,
+        place: Place,
+        link: Option<&Link>,
+        open: impl FnOnce(bool) -> io::Result<Dir>,
+        tally: &mut Tally,
+        token: &CancelToken,
+    ) -> io::Result<(Self, Option<Arc<Contents>>)> {
+        let names = place.spelled_names(plan);
+        let view = plan.cache.as_ref().filter(|_| names.is_none() && place.path.len() < LONGEST_CACHED_PATH);
+        if let Some(contents) = view.and(link).and_then(|link| link.get()?.fresh()) {
+            return Ok((
+                Self { place, listing: contents.listing.clone(), cached: None, dir: OnceLock::new() },
+                Some(contents),
+            ));
+        }
+        let dir = open(names.is_none())?;
+        let contents =
+            view.map(|view| view.store.look_up(&dir, token)).transpose()?.flatten().map(|(node, contents)| {
+                link.inspect(|link| link.set(node));
+                contents
+            });
+        let failed = &mut |name: &str, cause| tally.io_error(&format!("{}{name}", place.shown), &cause);
+        let listing = match (&contents, names) {
+            (Some(contents), _) => contents.listing.clone(),
+            (None, Some(names)) => Arc::new(look_up(&dir, names, failed)),
+            (None, None) => Arc::new(Listing::of(&dir, token)?),
+        };
+        Ok((Self { place, listing, cached: None, dir: dir.into() }, contents))
+    }
+
+    pub fn dir(&self) -> io::Result<&Dir> {
+        if let Some(dir) = self.dir.get() {
+            return Ok(dir);
+        }
+        let dir = Dir::open(Path::new(&self.place.path), false)?;
+        // Another directory may have taken its place since the search began, and must not be filed under this one.
+        if self.cached.as_ref().is_some_and(|(contents, _)| dir.id().ok().as_ref() != Some(&contents.id)) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        Ok(self.dir.get_or_init(|| dir))
     }
 
     pub fn whole(self) -> Span {
@@ -134,10 +186,14 @@ pub fn roots(plan: &Plan, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
             shown: plan.prefix_of(path),
             position: vec![index as u32],
             patterns: patterns.clone(),
-            rules: if plan.scope.gitignore && !plan.is_one_file { rules_above(&real) } else { Rules::default() },
+            rules: if plan.scope.gitignore && !plan.is_one_file {
+                rules_above(&real, plan.memo())
+            } else {
+                Rules::default()
+            },
             trail: Vec::new(),
         };
-        match Folder::read(plan, place, |to_list| Dir::open(&real, to_list), &mut tally, token) {
+        match Folder::read(plan, place, None, |to_list| Dir::open(&real, to_list), &mut tally, token) {
             Ok(folder) => jobs.push(folder.whole().into_job()),
             Err(code) if *path == plan.base => {
                 return Err(Error::new(code.clone(), format!("Failed to search {}: {code}", path.display())));
@@ -151,13 +207,16 @@ pub fn roots(plan: &Plan, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
 }
 
 /// The rules that `dir` inherits from the repository around it. Outside one it inherits none.
-fn rules_above(dir: &Path) -> Rules {
+fn rules_above(dir: &Path, memo: Option<&Memo>) -> Rules {
     let Some(top) = dir.ancestors().position(|ancestor| ancestor.join(".git").symlink_metadata().is_ok()) else {
         return Rules::default();
     };
     let parents: Vec<_> = dir.ancestors().skip(1).take(top).collect();
     parents.into_iter().rev().fold(Rules::default(), |rules, parent| match Dir::open(parent, false) {
-        Ok(dir) => rules.enter(&dir, &as_prefix(parent), &look_up(&dir, Vec::new(), &mut |_, _| ()), &mut |_, _| ()),
+        Ok(dir) => {
+            let read = |name: &str| rules::read_source(dir.open_file(name)).map(Into::into);
+            rules.enter(&as_prefix(parent), &look_up(&dir, Vec::new(), &mut |_, _| ()), read, memo, &mut |_, _| ())
+        }
         Err(_) => rules,
     })
 }

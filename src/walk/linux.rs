@@ -3,7 +3,7 @@
 use std::{
     io,
     mem::MaybeUninit,
-    os::fd::OwnedFd,
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
     path::Path,
     sync::{
         OnceLock,
@@ -44,6 +44,18 @@ impl File {
     }
 }
 
+impl AsFd for File {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.fd.as_fd()
+    }
+}
+
+impl AsFd for Dir {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.fd.as_fd()
+    }
+}
+
 impl io::Read for File {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = if self.ended { 0 } else { rustix::io::read(&self.fd, &mut *buffer)? };
@@ -62,7 +74,8 @@ impl Dir {
         Self { fd, is_local: OnceLock::new(), touches_atime: AtomicBool::new(false) }
     }
 
-    fn is_local(&self) -> bool {
+    /// Whether every change to it passes through this kernel.
+    pub fn is_local(&self) -> bool {
         let is_local =
             || rustix::fs::fstatfs(&self.fd).is_ok_and(|fs| LOCAL_FILE_SYSTEMS.contains(&(fs.f_type as u32)));
         *self.is_local.get_or_init(is_local)
@@ -87,6 +100,14 @@ impl Dir {
             }
             opened => Ok(File { fd: opened?, ends_at_short_read: self.is_local(), ended: false }),
         }
+    }
+
+    /// The size of `file`, if it is still the regular file that `name` refers to.
+    pub fn size_if_same(&self, name: &str, file: &File) -> Option<u64> {
+        let (named, open) =
+            (rustix::fs::statat(&self.fd, name, AtFlags::SYMLINK_NOFOLLOW).ok()?, rustix::fs::fstat(file).ok()?);
+        let is_same = (named.st_dev, named.st_ino) == (open.st_dev, open.st_ino);
+        (is_same && FileType::from_raw_mode(open.st_mode).is_file()).then_some(open.st_size as u64)
     }
 
     pub fn id(&self) -> io::Result<DirId> {

@@ -1,5 +1,10 @@
 //! The sorted entries of one directory.
 
+use std::io;
+
+use super::sys::Dir;
+use crate::task::CancelToken;
+
 /// The numbers are those of the public `FileType`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -34,6 +39,14 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// Returns early, with part of the entries, if `token` stops.
+    pub fn of(dir: &Dir, token: &CancelToken) -> io::Result<Self> {
+        let mut listing = Self::default();
+        dir.list(&mut listing, token)?;
+        listing.sort();
+        Ok(listing)
+    }
+
     pub fn push(&mut self, raw_name: &[u8], kind: Kind) {
         let start = self.names.len();
         let valid = std::str::from_utf8(raw_name);
@@ -53,7 +66,7 @@ impl Listing {
         });
     }
 
-    pub fn sort(&mut self) {
+    fn sort(&mut self) {
         let mut children = std::mem::take(&mut self.children);
         children.sort_unstable_by(|a, b| a.sort_key.cmp(&b.sort_key).then_with(|| self.name(a).cmp(self.name(b))));
         self.children = children;
@@ -63,8 +76,12 @@ impl Listing {
         &self.names[child.start as usize..][..child.length.into()]
     }
 
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.children.binary_search_by(|child| self.name(child).cmp(name)).ok()
+    }
+
     pub fn kind_of(&self, name: &str) -> Option<Kind> {
-        let index = self.children.binary_search_by(|child| self.name(child).cmp(name)).ok()?;
+        let index = self.index_of(name)?;
         Some(self.children[index].kind)
     }
 }

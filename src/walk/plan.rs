@@ -6,7 +6,9 @@ use ignore::types::{Types, TypesBuilder};
 
 use super::{
     Scope,
+    cache::View,
     globs::{self, Glob},
+    rules::Memo,
 };
 use crate::{
     error::{Error, Result},
@@ -39,6 +41,7 @@ pub struct Plan<'a> {
     pub roots: Vec<Root>,
     pub patterns: Vec<Pattern>,
     pub is_one_file: bool,
+    pub cache: Option<View>,
     /// Each with whether it applies to directories only.
     excludes: Vec<(Glob, bool)>,
     types: Option<Types>,
@@ -63,6 +66,7 @@ impl<'a> Plan<'a> {
             roots: Vec::new(),
             patterns: Vec::new(),
             is_one_file: false,
+            cache: None,
             excludes: Vec::new(),
             types: file_types(&scope.types)?,
         };
@@ -86,6 +90,18 @@ impl<'a> Plan<'a> {
     /// `path` is relative to the base.
     pub fn excludes(&self, path: &str, is_dir: bool) -> bool {
         self.excludes.iter().any(|(glob, dirs_only)| (is_dir || !dirs_only) && glob.is_match(path))
+    }
+
+    /// Whether every file is wanted, at any depth, unless it is hidden or ignored.
+    pub fn selects_every_file(&self) -> bool {
+        self.scope.include.is_empty()
+            && self.excludes.is_empty()
+            && self.types.is_none()
+            && self.scope.max_depth == usize::MAX
+    }
+
+    pub fn memo(&self) -> Option<&Memo> {
+        self.cache.as_ref().map(|view| &view.store.memo)
     }
 
     pub fn has_wanted_type(&self, name: &str) -> bool {

@@ -40,6 +40,15 @@ impl Dir {
         fs::File::open(self.0.join(name)).map(File)
     }
 
+    /// Unknown here, which keeps the directory out of the cache.
+    pub fn is_local(&self) -> bool {
+        false
+    }
+
+    pub fn size_if_same(&self, _name: &str, _file: &File) -> Option<u64> {
+        None
+    }
+
     pub fn id(&self) -> io::Result<DirId> {
         self.0.canonicalize()
     }

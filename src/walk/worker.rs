@@ -1,14 +1,14 @@
 //! One thread's depth-first walk: decides about each entry, and shares the rest of its job from time to time.
 
-use std::{io, path::Path};
+use std::path::Path;
 
 use super::{
-    Kind, Meta, Outbox, Visitor,
+    Entry, Kind, Outbox, Visitor,
+    cache::Known,
     folder::{Folder, Place, Span},
     listing::Child,
     plan::Plan,
     schedule::Runner,
-    sys::{Dir, File},
 };
 use crate::error::Result;
 
@@ -17,26 +17,6 @@ const JOB_COST: usize = 2048;
 const FOLDER_COST: usize = 32;
 /// Deeper than a path can be named on any supported system.
 const DEEPEST: usize = 2048;
-
-/// An entry that passed every filter.
-pub struct Entry<'a> {
-    /// As results show it.
-    pub path: &'a str,
-    /// The target's kind, if the entry is a link that the walk follows.
-    pub kind: Kind,
-    name: &'a str,
-    dir: &'a Dir,
-}
-
-impl Entry<'_> {
-    pub fn open(&self) -> io::Result<File> {
-        self.dir.open_file(self.name)
-    }
-
-    pub fn stat(&self) -> io::Result<Meta> {
-        self.dir.stat(self.name, self.kind != Kind::Symlink)
-    }
-}
 
 /// What the patterns want of one entry.
 #[derive(Default)]
@@ -59,6 +39,7 @@ pub struct Worker<'a, V> {
     path: String,
     shown: String,
     cost: usize,
+    selects_every_file: bool,
 }
 
 impl<V: Visitor> Runner<V::Item> for Worker<'_, V> {
@@ -87,7 +68,14 @@ impl<V: Visitor> Runner<V::Item> for Worker<'_, V> {
 
 impl<'a, V: Visitor> Worker<'a, V> {
     pub fn new(plan: &'a Plan<'a>, visitor: V) -> Self {
-        Self { plan, visitor, path: String::new(), shown: String::new(), cost: 0 }
+        Self {
+            plan,
+            visitor,
+            path: String::new(),
+            shown: String::new(),
+            cost: 0,
+            selects_every_file: plan.selects_every_file(),
+        }
     }
 
     /// Gives away everything after the current entry. The nearest run is cut in two, so that one flat folder can
@@ -108,20 +96,25 @@ impl<'a, V: Visitor> Worker<'a, V> {
         let (plan, place) = (self.plan, &folder.place);
         let child = &folder.listing.children[index];
         let name = folder.listing.name(child);
-        for (buffer, prefix) in [(&mut self.path, &place.path), (&mut self.shown, &place.shown)] {
-            buffer.clear();
-            buffer.push_str(prefix);
-            buffer.push_str(name);
-        }
         self.cost += 1;
+        // Most entries of a cached walk are plain files that no filter can object to.
+        let is_plain = self.selects_every_file
+            && child.kind == Kind::File
+            && !child.misnamed
+            && !name.starts_with('.')
+            && folder.cached.as_ref().is_some_and(|(_, ignored)| !ignored[index]);
+        if is_plain {
+            return self.visit(folder, index, Kind::File, out).map(|()| None);
+        }
+        join(&mut self.path, &place.path, name);
+        join(&mut self.shown, &place.shown, name);
 
-        let Some((kind, interest)) = self.admit(folder, child, out) else { return Ok(None) };
+        let Some((kind, interest)) = self.admit(folder, index, out) else { return Ok(None) };
         if interest.itself {
             if kind == Kind::Special || (kind == Kind::Symlink && plan.scope.files_only) {
                 out.tally.special += 1;
             } else {
-                self.cost += V::COST;
-                self.visitor.visit(&Entry { path: &self.shown, kind, name, dir: &folder.dir }, out, out.token())?;
+                self.visit(folder, index, kind, out)?;
             }
         }
         if interest.inside.is_empty() {
@@ -145,18 +138,37 @@ impl<'a, V: Visitor> Worker<'a, V> {
             trail: place.trail.clone(),
         };
         let token = out.token();
-        let read = Folder::read(plan, inner, |to_list| folder.dir.open_dir(name, to_list), &mut out.tally, token);
+        let link = folder.cached.as_ref().and_then(|(contents, _)| contents.link(index));
+        let read =
+            Folder::read(plan, inner, link, |to_list| folder.dir()?.open_dir(name, to_list), &mut out.tally, token);
         Ok(read.map_err(|code| out.tally.error(&self.shown, code)).ok())
     }
 
+    /// Hands an entry to the visitor, unless the cache knows the outcome.
+    fn visit(&mut self, folder: &Folder, index: usize, kind: Kind, out: &mut Outbox<V::Item>) -> Result<()> {
+        let (view, child) = (self.plan.cache.as_ref(), &folder.listing.children[index]);
+        let cached = view.zip(folder.cached.as_ref()).filter(|_| child.kind == Kind::File);
+        match cached.map(|(view, (contents, _))| view.known(contents, index)) {
+            Some(Known::NoMatch) => out.tally.searched += 1,
+            Some(Known::Binary) => out.tally.binary += 1,
+            _ => {
+                self.cost += V::COST;
+                join(&mut self.shown, &folder.place.shown, folder.listing.name(child));
+                let entry = Entry { path: &self.shown, kind, folder, index, store: view.map(|view| &*view.store) };
+                self.visitor.visit(&entry, out, out.token())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Applies every filter. An entry counts as skipped only if a pattern wanted it.
-    fn admit(&self, folder: &Folder, child: &Child, out: &mut Outbox<V::Item>) -> Option<(Kind, Interest)> {
-        let (scope, place) = (self.plan.scope, &folder.place);
+    fn admit(&self, folder: &Folder, index: usize, out: &mut Outbox<V::Item>) -> Option<(Kind, Interest)> {
+        let (scope, place, child) = (self.plan.scope, &folder.place, &folder.listing.children[index]);
         let name = folder.listing.name(child);
         let mut broken = None;
         let mut target = child.kind;
         if child.kind == Kind::Symlink && (scope.follow_symlinks || self.is_spelled(place, name)) {
-            match folder.dir.stat(name, true) {
+            match folder.dir().and_then(|dir| dir.stat(name, true)) {
                 Ok(meta) => target = meta.kind,
                 Err(cause) => broken = Some(cause),
             }
@@ -172,7 +184,10 @@ impl<'a, V: Visitor> Worker<'a, V> {
         if is_git
             || is_hidden
             || (scope.skip_node_modules && target == Kind::Dir && name == "node_modules")
-            || place.rules.ignores(&self.path, target == Kind::Dir)
+            || match &folder.cached {
+                Some((_, ignored)) if target == child.kind => ignored[index],
+                _ => place.rules.ignores(&self.path, target == Kind::Dir),
+            }
         {
             interest = self.interest(folder, child, (kind, target), true);
             if interest.is_none() {
@@ -227,4 +242,10 @@ impl<'a, V: Visitor> Worker<'a, V> {
         interest.itself = interest.itself && plan.has_wanted_type(name);
         interest
     }
+}
+
+fn join(buffer: &mut String, prefix: &str, name: &str) {
+    buffer.clear();
+    buffer.push_str(prefix);
+    buffer.push_str(name);
 }

@@ -1,0 +1,236 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fuzzyFind, glob, grep, grepStream, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
+import { host, needs, needsPrograms, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
+import { eventually } from "./support/processes.mjs";
+import {
+  randomFile,
+  randomFiles,
+  randomFolder,
+  randomRules,
+  randomSearch,
+  randomText,
+} from "./support/random-trees.mjs";
+
+const linux = { skip: process.platform !== "linux" && "only Linux has a watcher" };
+const hits = async (path, pattern) => paths(await grep({ path, pattern, cache: true }));
+const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
+const bulk = (count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i % 5}/f${i}`, `file ${i}\n`.repeat(5000)]));
+
+async function bytesReadBy(work) {
+  const before = bytesRead();
+  await work();
+  return bytesRead() - before;
+}
+
+function change(rng, outer, root) {
+  const entries = fs.readdirSync(root, { recursive: true, withFileTypes: true });
+  const existing = (wanted) => {
+    const entry = rng.pick(entries.filter((entry) => wanted(entry) && !entry.parentPath.includes(".git")));
+    return join(entry.parentPath, entry.name);
+  };
+  const [file, folder] = [() => existing((entry) => entry.isFile()), () => existing((entry) => entry.isDirectory())];
+  const outside = () => join(outer, `outside-${rng.below(3)}`);
+  rng.pick([
+    () => write(root, { [randomFile(rng)]: randomText(rng) }),
+    () => fs.appendFileSync(file(), randomText(rng)),
+    () => fs.writeFileSync(file(), rng.pick(["foobar\0", Buffer.from("\ufefffoobar", "utf16le"), "\ufeffkelvin;\r\n"])),
+    () => fs.rmSync(file()),
+    () => fs.rmSync(folder(), { recursive: true }),
+    () => fs.renameSync(file(), file()),
+    () => fs.renameSync(folder(), join(root, randomFolder(rng), "moved")),
+    () => fs.renameSync(folder(), join(outer, "away")),
+    () => fs.renameSync(join(outer, "away"), join(folder(), "back")),
+    () => fs.linkSync(file(), rng.pick([outside(), join(folder(), "linked")])),
+    () => fs.appendFileSync(outside(), randomText(rng)),
+    () => fs.symlinkSync(rng.pick([file(), outside()]), join(folder(), "symlink")),
+    () => write(root, { [randomFolder(rng) + rng.pick([".gitignore", ".ignore"])]: randomRules(rng) }),
+    () => write(outer, { [rng.pick([".gitignore", ".git/info/exclude"])]: randomRules(rng) }),
+    () => fs.rmSync(join(outer, ".git"), { recursive: true }),
+    () => fs.mkdirSync(join(folder(), ".git")),
+  ])();
+}
+
+test("after any change, a cached search returns what an uncached one does", async (t) => {
+  for (let seed = 0; seed < 8; seed++) {
+    const rng = random(seed);
+    const outer = tree(t, { ".git/": "", "root/top/": "" });
+    const root = join(outer, "root");
+    write(root, randomFiles(rng, 120));
+    for (let step = 0; step < 120; step++) {
+      if (step % 8 === 0) await warmFsScanCache(root);
+      try {
+        change(rng, outer, root);
+      } catch (error) {
+        // A random operation may not apply, such as moving a folder into itself.
+        if (!error.syscall && !(error instanceof TypeError) && !error.code?.startsWith("ERR_FS")) throw error;
+      }
+      const path = rng.chance(0.2) && fs.existsSync(join(root, "top")) ? join(root, "top") : root;
+      const scan = { path, hidden: rng.chance(0.7), gitignore: rng.chance(0.85), followSymlinks: rng.chance(0.2) };
+      const filters = [
+        {},
+        {},
+        {},
+        { glob: "a/**" },
+        { binary: true },
+        { maxFileSize: 30 },
+        { maxCount: 3 },
+        { encoding: "latin1" },
+        { multiline: true },
+      ];
+      for (const [search, options] of [
+        [grep, { ...randomSearch(rng), ...rng.pick(filters) }],
+        [grep, { pattern: rng.pick(["foobar", "(?i)kelvin", "été été|bar foo"]) }],
+        [glob, { pattern: rng.pick(["**", "*.log", "a/*"]), stat: rng.chance(0.3) }],
+        [fuzzyFind, { query: rng.pick(["ab", "log", "f1"]) }],
+      ]) {
+        const cached = await search({ ...scan, ...options, cache: true });
+        assert.deepEqual(cached, await search({ ...scan, ...options }), `seed ${seed}, step ${step}`);
+      }
+    }
+  }
+});
+
+test("warming reports progress, and searches then read only the candidates", linux, async (t) => {
+  const [path, progress] = [tree(t, { ...bulk(100), "d1/rare": "a Needle here" }), []];
+  const before = fs.readdirSync(path, { recursive: true });
+  const { files, bytes, memoryBytes, watching } = await warmFsScanCache(path, {
+    onProgress: (value) => progress.push(value),
+  });
+  assert.deepEqual([files, watching, progress.at(-1), memoryBytes > 0], [101, true, { files, bytes }, true]);
+  for (const pattern of ["Needle", "(?i)needle", "[a-z]+edle h|thread"]) {
+    assert.ok(
+      (await bytesReadBy(async () => assert.deepEqual(await hits(join(path, "d1"), pattern), ["rare"]))) < 40_000,
+    );
+  }
+  for await (const match of grepStream({ path, pattern: "Needle", cache: true })) assert.equal(match.path, "d1/rare");
+  assert.deepEqual(fs.readdirSync(path, { recursive: true }), before);
+  invalidateFsScanCache(join(path, "d1"));
+  assert.ok((await bytesReadBy(() => hits(path, "Needle"))) >= bytes);
+});
+
+test("the first cached search builds the index behind it, without holding the host", linux, async (t) => {
+  const path = tree(t, bulk(50));
+  const { stdout, code } = await host(`
+    import fs from "node:fs";
+    const read = () => Number(/rchar: (\\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
+    for (let before = 0; read() - before > 40_000; await natives.grep({ path: ${JSON.stringify(path)}, pattern: "needle", cache: true })) before = read();
+    console.log("fast");`);
+  assert.deepEqual([stdout, code], ["fast\n", 0]);
+});
+
+test("edits that keep size and time, late hard links, and a replaced root", async (t) => {
+  const outer = tree(t, { "root/a": "first", "next/b": "fourth" });
+  const [path, file] = [join(outer, "root"), join(outer, "root/a")];
+  fs.utimesSync(file, 1, 1);
+  await warmFsScanCache(path);
+  fs.writeFileSync(file, "other");
+  fs.utimesSync(file, 1, 1);
+  assert.deepEqual(await hits(path, "other"), ["a"]);
+  await warmFsScanCache(path);
+  fs.linkSync(file, join(outer, "link"));
+  fs.writeFileSync(join(outer, "link"), "third");
+  fs.rmSync(join(outer, "link"));
+  assert.deepEqual(await hits(path, "third"), ["a"]);
+  fs.renameSync(path, join(outer, "old"));
+  await assert.rejects(hits(path, "third"), { code: "ENOENT" });
+  fs.renameSync(join(outer, "next"), path);
+  assert.deepEqual(await hits(path, "third|fourth"), ["b"]);
+});
+
+test("a branch switch", needsPrograms("git"), async (t) => {
+  const path = tree(t, { "a/one": "on main" });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+      cwd: path,
+      stdio: "ignore",
+    });
+  git("init", "-b", "main");
+  for (const branch of ["other", "last"]) {
+    git("add", ".");
+    git("commit", "-m", "commit");
+    git("checkout", "-b", branch);
+    if (branch === "other") write(path, { "a/one": "on other", "b/two": "on other" });
+  }
+  await warmFsScanCache(path);
+  git("checkout", "main");
+  assert.deepEqual([await hits(path, "on main"), await hits(path, "on other")], [["a/one"], []]);
+});
+
+test("more changes than the event queue holds", linux, async (t) => {
+  const count = Math.min(Number(fs.readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8")) / 2 + 100, 20_000);
+  const files = (text) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`f${i}`, text]));
+  const path = tree(t, files("before"));
+  await warmFsScanCache(path);
+  write(path, files("after"));
+  assert.equal((await hits(path, "after")).length, count);
+});
+
+test("maxMemoryBytes drops the oldest root, and then indexes fewer files", linux, async (t) => {
+  t.after(() => warmFsScanCache(join(packageRoot, "docs")));
+  invalidateFsScanCache();
+  const [older, newer] = [tree(t, bulk(60)), tree(t, bulk(60))];
+  const { memoryBytes, bytes } = await warmFsScanCache(older);
+  await warmFsScanCache(newer, { maxMemoryBytes: Math.round(memoryBytes * 1.5) });
+  assert.ok((await bytesReadBy(() => hits(newer, "needle"))) < bytes / 10);
+  assert.ok((await bytesReadBy(() => hits(older, "needle"))) >= bytes);
+  assert.ok((await warmFsScanCache(newer, { maxMemoryBytes: 8000 })).memoryBytes <= 8000);
+  assert.deepEqual(await hits(newer, "file 59"), Array(5000).fill("d4/f59"));
+});
+
+test("a folder that leaves the tree gives its memory back", linux, async (t) => {
+  const outer = tree(t, { "root/kept": "" });
+  write(join(outer, "root/big"), bulk(100));
+  const path = join(outer, "root");
+  const { memoryBytes } = await warmFsScanCache(path);
+  fs.renameSync(join(outer, "root/big"), join(outer, "big"));
+  await hits(path, "needle");
+  assert.ok((await warmFsScanCache(path)).memoryBytes < memoryBytes / 2);
+});
+
+const canUnshare = spawnSync("unshare", ["-Urm", "true"]).status === 0;
+
+test(
+  "past the watch limit, and under a new mount, answers stay right",
+  linux.skip ? linux : needs(canUnshare, "user namespaces are not available"),
+  (t) => {
+    const script = `
+    const { warmFsScanCache, grep } = require(${JSON.stringify(packageRoot)});
+    const count = async (pattern) => (await grep({ pattern, cache: true })).totalMatches;
+    (async () => {
+      const { watching } = await warmFsScanCache(".");
+      for (let i = 0; i < 20; i++) fs.writeFileSync("d" + (i % 5) + "/f" + i, "edited");
+      const edited = await count("edited");
+      child_process.execSync("mount -t tmpfs none d0 && echo mounted >d0/new");
+      console.log(watching, edited, await count("edited"), await count("mounted"));
+    })();`;
+    for (const [limit, watching] of [
+      [8, false],
+      [1000, true],
+    ]) {
+      const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches && exec "$0" -e "$1"`;
+      const output = execFileSync("unshare", ["-Urm", "sh", "-c", inside, process.execPath, script], {
+        cwd: tree(t, bulk(20)),
+        encoding: "utf8",
+      });
+      assert.equal(output, `${watching} 20 16 1\n`);
+    }
+  },
+);
+
+test("a file system without events is not watched, and bad input rejects", linux, async () => {
+  assert.equal((await warmFsScanCache("/proc/sys/fs/inotify")).watching, false);
+  await assert.rejects(warmFsScanCache("/no/such/folder"), { code: "ENOENT" });
+  await assert.rejects(warmFsScanCache(".", { maxMemoryBytes: -1 }), { code: "ERR_INVALID_ARG_VALUE" });
+  await assert.rejects(warmFsScanCache(), { code: "ERR_INVALID_ARG_TYPE" });
+  invalidateFsScanCache();
+  const links = () =>
+    fs
+      .readdirSync("/proc/self/fd")
+      .map((fd) => fs.existsSync(`/proc/self/fdinfo/${fd}`) && fs.readlinkSync(`/proc/self/fd/${fd}`));
+  await eventually(() => !links().includes("anon_inode:inotify"));
+});
