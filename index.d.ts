@@ -196,6 +196,51 @@ interface PoolLimits {
 	/** How long `after()` may take before its process is killed. Default: 10,000. */
 	afterTimeoutMs?: number;
 }
+/** A place on the screen. */
+export interface PtyCursor {
+	/** From 0, so it indexes `lines`. */
+	row: number;
+	/** In columns, from 0. */
+	col: number;
+}
+interface PtyProgramOptions {
+	/** A command line for `sh -c`. Give this or `file`. */
+	command?: string;
+	/** A program to run with no shell: a path, or a name to find on `PATH`. */
+	file?: string;
+	/** The arguments of `file`, passed as they are. */
+	args?: Array<string>;
+	/** The directory to run in. Default: the host's. */
+	cwd?: string;
+	/** Variables to add to the host's. `TERM` is `xterm-256color` unless it is set here. */
+	env?: Record<string, string>;
+	/** The terminal's width. Default: 120. */
+	cols?: number;
+	/** The terminal's height. Default: 40. */
+	rows?: number;
+	/** Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false. */
+	screen?: boolean;
+	/** The milliseconds between TERM and KILL. Default: 2,000. */
+	killGraceMs?: number;
+}
+/** How a program on a terminal ended. */
+export interface PtyResult {
+	/** Absent after a stop, and when a signal ended the program. */
+	exitCode?: number;
+	/** The signal that ended the program, such as `SIGINT`. Absent after a stop. */
+	signal?: string;
+	/** It was stopped by `signal`, `cancelOnCtrlC`, `kill()` or `close()`. */
+	cancelled: boolean;
+	/** It was stopped by `timeoutMs`. */
+	timedOut: boolean;
+}
+/** What a person would see on the terminal. */
+export interface PtyScreen {
+	/** One for each row, with no escapes and no trailing spaces. */
+	lines: Array<string>;
+	/** Where the next character goes. */
+	cursor: PtyCursor;
+}
 /** Where a search looks. */
 export interface ScanOptions {
 	/** The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory. */
@@ -468,6 +513,45 @@ export declare class Shell implements AsyncDisposable {
 }
 /** Runs one command in a new bash, and then ends whatever it left running. */
 export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): Promise<ShellResult>;
+/** The options of `pty.start`. */
+export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
+}
+/** What `waitFor` rejects with when the program ends first. Its `code` is `ERR_PTY_EXITED`. */
+export interface PtyExitedError extends CodedError {
+	/** What the program left on the screen. */
+	screen: PtyScreen;
+}
+/** Runs one program at a time on a terminal of its own. */
+export declare class PtySession implements AsyncDisposable {
+	#private;
+	/** The program's process id, from the moment that `start` returns until it settles. */
+	get pid(): number | undefined;
+	/**
+	 * Starts a program, and resolves when it has ended, what it started is gone, and `onChunk` has had all its output.
+	 * A stop resolves with `cancelled` or `timedOut`.
+	 */
+	start(options: PtyStartOptions, onChunk?: OnChunk): Promise<PtyResult>;
+	/** Types `data`: Enter is `"\r"` and Ctrl-C is `"\x03"`. It queues up to 64 MiB, and never blocks. */
+	write(data: string | Uint8Array): void;
+	/** Changes the terminal's size, which sends the program SIGWINCH. */
+	resize(cols: number, rows: number): void;
+	/** Stops the program and all that it started, as `cancelled`. Given a signal, it only sends that, to all of them. */
+	kill(signal?: NodeJS.Signals | number): void;
+	/** Holds back output until `resume` or a stop. The program waits once the terminal is full. */
+	pause(): void;
+	/** Ends a `pause`. */
+	resume(): void;
+	/** What a person would see now, or what the program left when it ended. Needs `screen: true`. */
+	screen(): PtyScreen;
+	/**
+	 * Resolves to the screen once it shows `pattern`, or rejects with a `PtyExitedError` if the program ends without that.
+	 * A stop of this call only ends the wait. Needs `screen: true`.
+	 */
+	waitFor(pattern: string | RegExp, options?: CallOptions): Promise<PtyScreen>;
+	/** Stops the program, resolves when it is gone, and refuses to start another. A stop of this call only ends the wait. */
+	close(options?: CallOptions): Promise<void>;
+	[Symbol.asyncDispose](): Promise<void>;
+}
 /** What marks the place where `truncateToWidth` cut. */
 export declare enum Ellipsis {
 	/** `…` */

@@ -20,6 +20,23 @@ export declare class NativeJob {
   clearAway(): Promise<undefined>
 }
 
+export declare class NativePty {
+  /** Starts the program, so that its pid is known at once. */
+  constructor(options: PtyProgramOptions, hostEnv: Environment)
+  finish(call: Call, streams: boolean): Promise<PtyResult>
+  pid(): number
+  write(data: string | Uint8Array): void
+  resize(cols: number, rows: number): void
+  signal(signal: string): void
+  setPaused(paused: boolean): void
+  screen(): PtyScreen
+  /** The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept. */
+  screenText(): string
+  /** A number that grows when the screen may have changed, or `null` once it no longer can. */
+  screenVersion(): number | null
+  screenChanged(call: Call, since: number): Promise<undefined>
+}
+
 /** Dropping it drops the trees, which kills them. */
 export declare class NativeShell {
   /** With `is_single`, it closes after its one run. */
@@ -350,6 +367,56 @@ export interface PoolWorker {
   state: 'starting' | 'idle' | 'busy' | 'unbinding' | 'leaving'
   kind?: number
   task?: number
+}
+
+/** A place on the screen. */
+export interface PtyCursor {
+  /** From 0, so it indexes `lines`. */
+  row: number
+  /** In columns, from 0. */
+  col: number
+}
+
+/** What runs on a terminal. */
+export interface PtyProgramOptions {
+  /** A command line for `sh -c`. Give this or `file`. */
+  command?: string
+  /** A program to run with no shell: a path, or a name to find on `PATH`. */
+  file?: string
+  /** The arguments of `file`, passed as they are. */
+  args?: Array<string>
+  /** The directory to run in. Default: the host's. */
+  cwd?: string
+  /** Variables to add to the host's. `TERM` is `xterm-256color` unless it is set here. */
+  env?: Record<string, string>
+  /** The terminal's width. Default: 120. */
+  cols?: number
+  /** The terminal's height. Default: 40. */
+  rows?: number
+  /** Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false. */
+  screen?: boolean
+  /** The milliseconds between TERM and KILL. Default: 2,000. */
+  killGraceMs?: number
+}
+
+/** How a program on a terminal ended. */
+export interface PtyResult {
+  /** Absent after a stop, and when a signal ended the program. */
+  exitCode?: number
+  /** The signal that ended the program, such as `SIGINT`. Absent after a stop. */
+  signal?: string
+  /** It was stopped by `signal`, `cancelOnCtrlC`, `kill()` or `close()`. */
+  cancelled: boolean
+  /** It was stopped by `timeoutMs`. */
+  timedOut: boolean
+}
+
+/** What a person would see on the terminal. */
+export interface PtyScreen {
+  /** One for each row, with no escapes and no trailing spaces. */
+  lines: Array<string>
+  /** Where the next character goes. */
+  cursor: PtyCursor
 }
 
 export declare function readImageFromClipboard(call: Call): Promise<Buffer | null>

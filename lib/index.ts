@@ -15,6 +15,8 @@ export type { Job } from "./commands/job.js";
 export * from "./commands/processes.js";
 export * from "./commands/shell.js";
 
+export type { PtyCursor, PtyResult, PtyScreen } from "./binding.js";
+export * from "./commands/pty.js";
 export * from "./text.js";
 
 export { ProcessPool } from "./pool/process-pool.js";

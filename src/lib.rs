@@ -13,6 +13,7 @@ pub mod output;
 pub mod pool;
 pub mod process;
 pub mod ps;
+pub mod pty;
 pub mod raster;
 pub mod scan;
 pub mod shell;

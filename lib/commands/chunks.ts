@@ -6,11 +6,18 @@ export type OnChunk = (chunk: string) => unknown;
 /**
  * Feeds a command's output to `onChunk`, and then gives the command's result. After a stop, what is left is delivered
  * without waiting. A throw stops the command, and is passed on once that is gone.
+ * While `hold` returns a promise, the next chunk waits for it.
  */
-export async function deliverChunks<T>(call: Call, work: Promise<T>, onChunk: OnChunk): Promise<T> {
+export async function deliverChunks<T>(
+  call: Call,
+  work: Promise<T>,
+  onChunk: OnChunk,
+  hold?: () => Promise<void> | undefined,
+): Promise<T> {
   const ended = Promise.allSettled([work]);
   try {
     for (let chunk; (chunk = await call.native.next()) !== null;) {
+      for (let held; !call.stopped && (held = hold?.());) await call.until(held);
       const returned = onChunk(chunk);
       if (isThenable(returned)) await call.until(returned);
     }

@@ -40,6 +40,14 @@ impl Tree {
         Ok(Self { root, family, life })
     }
 
+    /// Takes charge of a process that was started elsewhere, inside the runtime. `exit` resolves when it ends.
+    #[cfg(windows)]
+    pub fn adopt(pid: u32, exit: impl Future<Output = Exit> + Send + 'static) -> std::io::Result<Self> {
+        let (report, life) = watch::channel(Life::default());
+        let (family, root) = sys::Family::adopt(pid, exit, None, report)?;
+        Ok(Self { root, family, life })
+    }
+
     pub fn pid(&self) -> u32 {
         self.root.pid
     }
@@ -78,7 +86,12 @@ impl Tree {
 
     /// Signals every process in the tree.
     pub fn signal_all(&self, signal: Signal) {
-        for process in self.members() {
+        self.signal_each(signal, |_| true);
+    }
+
+    /// Signals the processes in the tree that `is_chosen` accepts.
+    pub fn signal_each(&self, signal: Signal, is_chosen: impl FnMut(&Process) -> bool) {
+        for process in self.members().into_iter().filter(is_chosen) {
             sys::send(&process, signal);
         }
     }

@@ -1,0 +1,158 @@
+//! `PtySession`. `lib/commands/pty.ts` holds the session; this is one run of a program in it.
+
+mod options;
+mod run;
+mod screen;
+#[cfg_attr(unix, path = "pty/unix.rs")]
+#[cfg_attr(windows, path = "pty/windows.rs")]
+mod sys;
+
+use std::sync::{Arc, Weak};
+
+use napi::{
+    Either, Env,
+    bindgen_prelude::{PromiseRaw, Uint8Array},
+};
+use napi_derive::napi;
+
+use self::{
+    options::{PtyProgramOptions, check_size},
+    run::Run,
+    screen::Screen,
+};
+use crate::{
+    call::Call,
+    error::{Error, Result},
+    process::{Environment, Exit, Signal},
+    task::{self, AbortReason},
+};
+
+/// How a program on a terminal ended.
+#[napi(object, object_from_js = false)]
+pub struct PtyResult {
+    /// Absent after a stop, and when a signal ended the program.
+    pub exit_code: Option<i32>,
+    /// The signal that ended the program, such as `SIGINT`. Absent after a stop.
+    pub signal: Option<String>,
+    /// It was stopped by `signal`, `cancelOnCtrlC`, `kill()` or `close()`.
+    pub cancelled: bool,
+    /// It was stopped by `timeoutMs`.
+    pub timed_out: bool,
+}
+
+/// A place on the screen.
+#[napi(object, object_from_js = false)]
+pub struct PtyCursor {
+    /// From 0, so it indexes `lines`.
+    pub row: u32,
+    /// In columns, from 0.
+    pub col: u32,
+}
+
+/// What a person would see on the terminal.
+#[napi(object, object_from_js = false)]
+pub struct PtyScreen {
+    /// One for each row, with no escapes and no trailing spaces.
+    pub lines: Vec<String>,
+    /// Where the next character goes.
+    pub cursor: PtyCursor,
+}
+
+#[napi]
+pub struct NativePty {
+    pid: u32,
+    /// Until `finish` takes it.
+    unstarted: Option<Arc<Run>>,
+    /// Weak, so that the descriptors close when the run ends and not when this object is collected.
+    run: Weak<Run>,
+    screen: Option<Arc<Screen>>,
+}
+
+#[napi]
+impl NativePty {
+    /// Starts the program, so that its pid is known at once.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(options: PtyProgramOptions, host_env: Environment) -> Result<Self> {
+        let run = Arc::new(Run::spawn(options.check(host_env)?)?);
+        Ok(Self { pid: run.tree.pid(), screen: run.screen.clone(), run: Arc::downgrade(&run), unstarted: Some(run) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn finish<'env>(&mut self, env: &'env Env, call: &Call, streams: bool) -> Result<PromiseRaw<'env, PtyResult>> {
+        let run = self.unstarted.take().ok_or_else(|| Error::internal("A terminal was run twice"))?;
+        let (token, chunks) = (call.token(), streams.then(|| call.sender()).transpose()?);
+        task::future(env, "pty.start", async move {
+            let exit = run.finish(chunks, &token).await;
+            let timed_out = exit.is_none() && token.reason() == Some(AbortReason::Timeout);
+            Ok(PtyResult {
+                exit_code: exit.and_then(Exit::code),
+                signal: exit.and_then(Exit::signal_name),
+                cancelled: exit.is_none() && !timed_out,
+                timed_out,
+            })
+        })
+    }
+
+    #[napi]
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    #[napi(catch_unwind)]
+    pub fn write(&self, data: Either<String, Uint8Array>) -> Result<()> {
+        self.run.upgrade().map_or(Ok(()), |run| run.write(data.as_ref()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resize(&self, cols: f64, rows: f64) -> Result<()> {
+        let size = check_size(cols, rows, self.screen.is_some())?;
+        self.run.upgrade().map_or(Ok(()), |run| run.resize(size))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn signal(&self, signal: String) -> Result<()> {
+        let signal = Signal::parse(&signal)?;
+        if let Some(run) = self.run.upgrade() {
+            run.tree.signal_all(signal);
+        }
+        Ok(())
+    }
+
+    #[napi]
+    pub fn set_paused(&self, paused: bool) {
+        if let Some(run) = self.run.upgrade() {
+            run.paused.send_replace(paused);
+        }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn screen(&self) -> Result<PtyScreen> {
+        let (lines, (row, col)) = self.emulator()?.rows();
+        Ok(PtyScreen { lines, cursor: PtyCursor { row: row as u32, col: col as u32 } })
+    }
+
+    /// The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept.
+    #[napi(catch_unwind)]
+    pub fn screen_text(&self) -> Result<String> {
+        Ok(self.emulator()?.text())
+    }
+
+    /// A number that grows when the screen may have changed, or `null` once it no longer can.
+    #[napi]
+    pub fn screen_version(&self) -> Result<Option<f64>> {
+        Ok(self.emulator()?.version().map(|version| version as f64))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn screen_changed<'env>(&self, env: &'env Env, call: &Call, since: f64) -> Result<PromiseRaw<'env, ()>> {
+        let (screen, token) = (self.emulator()?.clone(), call.token());
+        Ok(task::promise(env, async move { token.race(screen.changed(since as u64)).await })?)
+    }
+}
+
+impl NativePty {
+    fn emulator(&self) -> Result<&Arc<Screen>> {
+        let missing = || Error::new("ERR_INVALID_STATE", "Failed to read the screen: start needs `screen: true`");
+        self.screen.as_ref().ok_or_else(missing)
+    }
+}
