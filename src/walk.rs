@@ -21,7 +21,7 @@ use std::{ops::ControlFlow, path::PathBuf};
 pub use self::{
     entry::Entry,
     globs::escape,
-    listing::{Kind, Meta},
+    listing::{Kind, Meta, letters},
     reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
     schedule::Outbox,
     tally::Tally,
@@ -80,6 +80,11 @@ pub trait Visitor {
     type Item: Send;
     /// The rough cost of one visit, in listed entries. It sizes the pieces that threads share.
     const COST: usize = 1;
+
+    /// The `letters` that a file's name must have to be of interest, in the folder whose paths start with `prefix`.
+    fn needed_letters(&self, _prefix: &str) -> u32 {
+        0
+    }
 
     /// `token` also stops when the walk has enough items.
     fn visit(&mut self, entry: &Entry, out: &mut Outbox<Self::Item>, token: &CancelToken) -> Result<()>;

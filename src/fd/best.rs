@@ -72,6 +72,10 @@ struct Scorer<'a> {
 impl Visitor for Scorer<'_> {
     type Item = Candidate;
 
+    fn needed_letters(&self, prefix: &str) -> u32 {
+        self.ranker.letters_beyond(prefix)
+    }
+
     fn visit(&mut self, entry: &Entry, out: &mut Outbox<Candidate>, _: &CancelToken) -> Result<()> {
         let Some(score) = self.ranker.score(entry.path) else { return Ok(()) };
         out.tally.searched += 1;

@@ -6,6 +6,8 @@ use nucleo_matcher::{
     pattern::{Atom, AtomKind, CaseMatching, Normalization},
 };
 
+use crate::walk::letters;
+
 // Bonuses per letter of the word. nucleo gives a letter 16 to 30, so each step outweighs a lucky scatter.
 const WHOLE_NAME: u32 = 48;
 const ENDS_AT_NAME: u32 = 40;
@@ -49,6 +51,15 @@ impl Ranker {
             characters: Vec::new(),
             folded: String::new(),
         }
+    }
+
+    /// The letters of the query that are left when `prefix` has matched all that it can.
+    pub fn letters_beyond(&self, prefix: &str) -> u32 {
+        let left_of = |word: &Word| match word.atom.needle_text() {
+            Utf32Str::Ascii(needle) if prefix.is_ascii() => letters(rest_after(needle, prefix)),
+            _ => 0,
+        };
+        self.words.iter().fold(0, |set, word| set | left_of(word))
     }
 
     /// `None` unless every word matches.
@@ -106,6 +117,13 @@ impl Ranker {
             None => Hit { score: anywhere, window: 0..haystack.len() },
         })
     }
+}
+
+/// What is left of `needle`, which is in lower case, once `text` has matched as much of its start as it can.
+fn rest_after<'a>(needle: &'a [u8], text: &str) -> &'a [u8] {
+    &needle[text
+        .bytes()
+        .fold(0, |matched, byte| matched + usize::from(needle.get(matched) == Some(&byte.to_ascii_lowercase())))..]
 }
 
 fn fold(character: char) -> char {

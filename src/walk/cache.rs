@@ -71,6 +71,7 @@ impl View {
     }
 
     /// What the index says of a regular file in `contents`.
+    #[inline]
     pub fn known(&self, contents: &Contents, child: usize) -> Known {
         let known = self.verdicts.as_ref().map_or(Known::Candidate, |verdicts| verdicts.of(contents.ticket(child)));
         if known == Known::Unindexed && !self.missed.load(Relaxed) {

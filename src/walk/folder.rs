@@ -83,7 +83,7 @@ impl Folder {
             }
             folder.place.trail.push(id);
         }
-        if plan.scope.gitignore && !plan.is_one_file {
+        if plan.scope.gitignore && !plan.is_one_file && folder.listing.has_dotted {
             let read = |name: &str| match contents.as_ref().and_then(|contents| contents.source(name)) {
                 Some(bytes) => Ok(bytes.into()),
                 None => rules::read_source(folder.dir().and_then(|dir| dir.open_file(name))).map(Into::into),
@@ -92,8 +92,8 @@ impl Folder {
             let failed = &mut |name: &str, cause| tally.io_error(&format!("{shown}{name}"), &cause);
             folder.place.rules = rules.enter(path, &folder.listing, read, plan.memo(), failed);
         }
-        folder.cached =
-            contents.map(|contents| (contents.clone(), contents.ignored(&folder.place.rules, &folder.place.path)));
+        let ignored = contents.as_ref().map(|contents| contents.ignored(&folder.place.rules, &folder.place.path));
+        folder.cached = contents.zip(ignored);
         Ok(folder)
     }
 

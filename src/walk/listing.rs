@@ -30,12 +30,17 @@ pub struct Child {
     pub kind: Kind,
     /// The name is not UTF-8, so no JavaScript string can refer to it.
     pub misnamed: bool,
+    pub is_dotted: bool,
+    /// See `letters`.
+    pub letters: u32,
 }
 
 #[derive(Default)]
 pub struct Listing {
     names: String,
     pub children: Vec<Child>,
+    /// Whether any name starts with a dot, as those of ignore sources do.
+    pub has_dotted: bool,
 }
 
 impl Listing {
@@ -57,12 +62,15 @@ impl Listing {
         let mut head = [0; 8];
         let shared = raw_name.len().min(head.len());
         head[..shared].copy_from_slice(&raw_name[..shared]);
+        self.has_dotted |= head[0] == b'.';
         self.children.push(Child {
             sort_key: u64::from_be_bytes(head),
             start: start as u32,
             length: (self.names.len() - start) as u16,
             kind,
             misnamed: valid.is_err(),
+            is_dotted: head[0] == b'.',
+            letters: letters(raw_name),
         });
     }
 
@@ -84,4 +92,9 @@ impl Listing {
         let index = self.index_of(name)?;
         Some(self.children[index].kind)
     }
+}
+
+/// A set of the characters in `text`, whatever their case. Characters may share a bit, and one outside ASCII sets all.
+pub fn letters(text: &[u8]) -> u32 {
+    text.iter().fold(0, |set, byte| set | if byte.is_ascii() { 1 << (byte & 31) } else { u32::MAX })
 }

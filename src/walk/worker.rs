@@ -47,6 +47,7 @@ impl<V: Visitor> Runner<V::Item> for Worker<'_, V> {
         let mut stack = vec![span];
         self.cost = 0;
         while let Some(top) = stack.last_mut() {
+            self.skim(top, out);
             let Some(index) = top.range.next() else {
                 stack.pop();
                 continue;
@@ -91,19 +92,38 @@ impl<'a, V: Visitor> Worker<'a, V> {
         out.share(stack.drain(..).map(Span::into_job).collect());
     }
 
+    /// Whether an entry is a cached file that no filter can object to, as most are.
+    fn is_plain(&self, folder: &Folder, index: usize) -> bool {
+        let child = &folder.listing.children[index];
+        self.selects_every_file
+            && child.kind == Kind::File
+            && !child.misnamed
+            && !child.is_dotted
+            && folder.cached.as_ref().is_some_and(|(_, ignored)| !ignored[index])
+    }
+
+    /// Passes over the plain files at the front of `span` that are known to give nothing, at a few nanoseconds each.
+    fn skim(&mut self, Span { folder, range }: &mut Span, out: &mut Outbox<V::Item>) {
+        let Some((view, (contents, _))) = self.plan.cache.as_ref().zip(folder.cached.as_ref()) else { return };
+        let mut needed = None;
+        while range.start < range.end && self.is_plain(folder, range.start) {
+            let needed = *needed.get_or_insert_with(|| self.visitor.needed_letters(&folder.place.shown));
+            if view.known(contents, range.start) == Known::NoMatch {
+                out.tally.searched += 1;
+            } else if folder.listing.children[range.start].letters & needed == needed {
+                break;
+            }
+            range.start += 1;
+        }
+    }
+
     /// Visits one entry, and returns it as a folder if the walk goes inside.
     fn step(&mut self, folder: &Folder, index: usize, out: &mut Outbox<V::Item>) -> Result<Option<Folder>> {
         let (plan, place) = (self.plan, &folder.place);
         let child = &folder.listing.children[index];
         let name = folder.listing.name(child);
         self.cost += 1;
-        // Most entries of a cached walk are plain files that no filter can object to.
-        let is_plain = self.selects_every_file
-            && child.kind == Kind::File
-            && !child.misnamed
-            && !name.starts_with('.')
-            && folder.cached.as_ref().is_some_and(|(_, ignored)| !ignored[index]);
-        if is_plain {
+        if self.is_plain(folder, index) {
             return self.visit(folder, index, Kind::File, out).map(|()| None);
         }
         join(&mut self.path, &place.path, name);
@@ -127,12 +147,12 @@ impl<'a, V: Visitor> Worker<'a, V> {
         self.cost += FOLDER_COST;
         // A walk that started above the base may come back down to it.
         let returns = place.shown.starts_with("../") && plan.base.starts_with(&self.path);
-        let shown = if returns { plan.prefix_of(Path::new(&self.path)) } else { format!("{}/", self.shown) };
+        let shown = if returns { plan.prefix_of(Path::new(&self.path)) } else { [&self.shown, "/"].concat() };
         let inner = Place {
-            path: format!("{}/", self.path),
+            path: [&self.path, "/"].concat(),
             shown,
             root_length: place.root_length,
-            position: place.position.iter().copied().chain([index as u32]).collect(),
+            position: [&place.position[..], &[index as u32]].concat(),
             patterns: interest.inside,
             rules: place.rules.clone(),
             trail: place.trail.clone(),
@@ -179,7 +199,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
         if interest.is_none() || self.plan.excludes(&self.shown, target == Kind::Dir) {
             return None;
         }
-        let is_hidden = !scope.hidden && name.starts_with('.');
+        let is_hidden = !scope.hidden && child.is_dotted;
         let is_git = name == ".git";
         if is_git
             || is_hidden

@@ -162,6 +162,7 @@ impl Index {
 pub struct Verdicts(Vec<(u32, Known)>);
 
 impl Verdicts {
+    #[inline]
     pub fn of(&self, ticket: Ticket) -> Known {
         match self.0.get(ticket.slot()) {
             Some((generation, known)) if *generation == ticket.generation() => *known,
