@@ -2,6 +2,7 @@ use std::{env, process::Command};
 
 fn main() {
     napi_build::setup();
+    println!("cargo::rustc-check-cfg=cfg(freestanding)");
     if env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
         build_keeper();
     }
@@ -10,11 +11,13 @@ fn main() {
 /// Compiles the program that `src/process/linux.rs` embeds. Cargo cannot yet make a library depend on a binary.
 fn build_keeper() {
     println!("cargo::rerun-if-changed=keeper");
-    println!("cargo::rerun-if-changed=src/process/procfs.rs");
     let variable = |name| env::var(name).expect("cargo sets this");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args(["keeper/main.rs", "--edition=2024", "--target", &variable("TARGET")]);
-    rustc.args(["-Copt-level=s", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["--cfg=freestanding", "-Copt-level=s", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
+    rustc.args(["-Crelocation-model=static", "-Clink-args=-nostdlib -static"]);
+    // For musl, rustc would add start-up files of its own.
+    rustc.args(variable("TARGET").ends_with("musl").then_some("-Clink-self-contained=no"));
     rustc.arg("-o").arg(variable("OUT_DIR") + "/keeper");
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     assert!(rustc.status().expect("rustc runs").success(), "the keeper did not compile");

@@ -148,7 +148,7 @@ test("the packed package finds its worker script, and needs no bullmq", needsPro
   execFileSync("tar", ["-xzf", tarball, "-C", installed, "--strip-components=1"], { cwd });
   const run = () => spawnSync(process.execPath, ["main.mjs"], { cwd, encoding: "utf8" });
   assert.deepEqual([run().stdout, readdirSync(installed).includes("bullmq.d.ts")], ["42\n", true]);
-  rmSync(join(installed, "dist/pool/guest"), { recursive: true });
+  rmSync(join(installed, "dist/pool-worker.js"));
   assert.match(run().stderr, /Mark agent-natives as external[^]*ERR_POOL_UNAVAILABLE/);
 });
 

@@ -1,118 +1,118 @@
-use std::{
-    ffi::{CStr, OsStr, c_int, c_long, c_ulong},
-    fs::{self, File},
-    io::{self, Write},
-    os::{
-        fd::FromRawFd,
-        unix::{ffi::OsStrExt, fs::OpenOptionsExt, process::CommandExt},
-    },
-    process::Command,
-};
+use core::ffi::CStr;
 
-use crate::procfs;
+use crate::sys::{self, CURRENT_DIRECTORY, Environment, PollFd, Word};
 
-// These numbers are the same on x86-64 and arm64.
-const PR_SET_NAME: c_int = 15;
-const PR_SET_CHILD_SUBREAPER: c_int = 36;
-const SYS_CLOSE_RANGE: c_long = 436;
-const TIOCSCTTY: c_ulong = 0x540e;
-const SIG_SETMASK: c_int = 2;
-const SIGKILL: c_int = 9;
-const SIGCHLD: u64 = 17;
-const O_CLOEXEC: c_int = 0o2_000_000;
-const WNOHANG: c_int = 1;
-const POLLIN: i16 = 1;
+const HOST: isize = 0;
+const FIRST_STREAM: usize = 3;
+const PROGRAM: usize = 6;
 
-type SignalSet = [u64; 16];
+const NO_CONTROLLING_TERMINAL: usize = 0o400;
+const ENOENT: isize = -2;
+const ENOEXEC: isize = -8;
+const EACCES: isize = -13;
+const ENOTDIR: isize = -20;
 
-#[repr(C)]
-struct PollFd {
-    fd: c_int,
-    events: i16,
-    returned: i16,
-}
-
-// SAFETY: the signatures are libc's. Those marked safe take no pointers, or references of the size that libc expects.
-unsafe extern "C" {
-    safe fn setsid() -> c_int;
-    safe fn kill(pid: c_int, signal: c_int) -> c_int;
-    safe fn getpgid(pid: c_int) -> c_int;
-    safe fn waitpid(pid: c_int, status: &mut c_int, options: c_int) -> c_int;
-    safe fn sigprocmask(how: c_int, set: &SignalSet, old: Option<&mut SignalSet>) -> c_int;
-    safe fn signalfd(fd: c_int, set: &SignalSet, flags: c_int) -> c_int;
-    fn signal(signal: c_int, handler: usize) -> usize;
-    fn poll(fds: *mut PollFd, count: c_ulong, timeout: c_int) -> c_int;
-    fn prctl(option: c_int, ...) -> c_int;
-    fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
-    fn syscall(number: c_long, ...) -> c_long;
-}
-
-pub fn run<'a>(arguments: impl Iterator<Item = &'a CStr>) {
-    let arguments: Vec<&OsStr> = arguments.map(|argument| OsStr::from_bytes(argument.to_bytes())).collect();
-    let [scratch, terminal, stdin, stdout, stderr, program, arguments @ ..] = &arguments[..] else { return };
+pub fn run(arguments: &mut [Word], environment: Environment) {
     // Out of reach of the host's terminal and of `kill $PPID`.
-    setsid();
-    sigprocmask(SIG_SETMASK, &[u64::MAX; 16], None);
-    // SAFETY: the name is a C string, no descriptor above 2 has an owner here, and descriptor 0 gets exactly one.
-    let mut host = unsafe {
-        prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong);
-        prctl(PR_SET_NAME, c"agent-keeper".as_ptr());
-        syscall(SYS_CLOSE_RANGE, 3 as c_long, c_int::MAX as c_long, 0 as c_long);
-        // The host may ignore signals, and that would be inherited.
-        for number in 1..32 {
-            signal(number, 0);
-        }
-        File::from_raw_fd(0)
+    sys::new_session();
+    sys::block_signals(&u64::MAX);
+    sys::become_subreaper();
+    sys::set_name(c"agent-keeper");
+    sys::close_from(3);
+    // The host may ignore signals, and that would be inherited.
+    for number in 1..32 {
+        sys::reset_signal(number);
+    }
+    let (pid, failure) = start(arguments, environment);
+    report(pid as i32, -failure as i32);
+    // Holding the directory would keep its file system from being unmounted.
+    sys::change_directory(c"/");
+    supervise(pid);
+
+    let scratch = arguments[1].text();
+    for_each_entry(scratch, &mut |dir, name| _ = sys::remove_file(dir, name));
+    sys::remove_directory(scratch);
+}
+
+fn report(first: i32, second: i32) {
+    sys::write(HOST, [first, second].map(i32::to_ne_bytes).as_flattened());
+}
+
+/// Returns the pid, and a negative errno or 0.
+fn start(arguments: &mut [Word], environment: Environment) -> (isize, isize) {
+    let mut ends = [0; 2];
+    let pid = match sys::pipe(&mut ends) {
+        0 => sys::fork(),
+        failure => failure,
     };
-    let mut report =
-        |first: i32, second: i32| drop(host.write_all([first, second].map(i32::to_ne_bytes).as_flattened()));
-    match start(Command::new(program).args(arguments), [stdin, stdout, stderr], !terminal.is_empty()) {
-        Ok(pid) => {
-            report(pid, 0);
-            // Holding the directory would keep its file system from being unmounted.
-            let _ = std::env::set_current_dir("/");
-            supervise(pid, report);
+    if pid == 0 {
+        sys::write(ends[1] as isize, &become_program(arguments, environment).to_ne_bytes());
+        sys::exit(127);
+    }
+    // A successful `exec` closes the pipe with nothing written.
+    let mut failure = pid.min(0).to_ne_bytes();
+    if pid > 0 {
+        sys::close(ends[1] as isize);
+        sys::read(ends[0] as isize, &mut failure);
+    }
+    (pid, isize::from_ne_bytes(failure))
+}
+
+/// Returns only if it fails.
+fn become_program(arguments: &mut [Word], environment: Environment) -> isize {
+    sys::new_session();
+    for stream in 0..3 {
+        let fd = sys::open(
+            CURRENT_DIRECTORY,
+            arguments[FIRST_STREAM + stream].text(),
+            sys::READ_WRITE | NO_CONTROLLING_TERMINAL,
+        );
+        if fd < 0 {
+            return fd;
         }
-        Err(error) => report(0, error.raw_os_error().unwrap_or(22)),
+        sys::duplicate(fd, stream);
     }
-    if !scratch.is_empty() {
-        let _ = fs::remove_dir_all(scratch);
+    if !arguments[2].text().is_empty()
+        && let failure @ ..0 = sys::take_terminal(0)
+    {
+        return failure;
     }
+    sys::block_signals(&0);
+
+    // As `execvp` does.
+    let program = arguments[PROGRAM];
+    let name = program.text().to_bytes();
+    let folders = if name.contains(&b'/') { &[] } else { environment.search_path() };
+    let (mut failure, mut buffer) = (ENOENT, [0; 4096]);
+    for folder in folders.split(|byte| *byte == b':') {
+        let Some(path) = join(&mut buffer, &[folder, if folder.is_empty() { b"" } else { b"/" }, name]) else {
+            continue;
+        };
+        match sys::execute(path, &arguments[PROGRAM..], environment) {
+            ENOEXEC => {
+                (arguments[PROGRAM - 1], arguments[PROGRAM]) = (Word::of(c"/bin/sh"), Word::of(path));
+                return sys::execute(c"/bin/sh", &arguments[PROGRAM - 1..], environment);
+            }
+            ENOENT | ENOTDIR => {}
+            EACCES => failure = EACCES,
+            other => return other,
+        }
+    }
+    failure
 }
 
-fn start(command: &mut Command, [stdin, stdout, stderr]: [&OsStr; 3], terminal: bool) -> io::Result<i32> {
-    const O_NOCTTY: c_int = 0o400;
-    let open = |path| File::options().read(true).write(true).custom_flags(O_NOCTTY).open(path);
-    command.stdin(open(stdin)?).stdout(open(stdout)?).stderr(open(stderr)?);
-    // SAFETY: the closure makes only async-signal-safe calls, and TIOCSCTTY takes a number.
-    unsafe {
-        command.pre_exec(move || {
-            sigprocmask(SIG_SETMASK, &[0; 16], None);
-            setsid();
-            if terminal && ioctl(0, TIOCSCTTY, 0 as c_ulong) != 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-        });
-    }
-    let child = command.spawn();
-    // A terminal reports its end only when the last descriptor to it is closed.
-    *command = Command::new("");
-    Ok(child?.id() as i32)
-}
-
-fn supervise(program: i32, mut report: impl FnMut(i32, i32)) {
-    let mut child_ended = [0; 16];
-    child_ended[0] = 1 << (SIGCHLD - 1);
-    let signals = signalfd(-1, &child_ended, O_CLOEXEC);
-    // SAFETY: the descriptor is new, so it has no other owner.
-    let mut pending = (signals >= 0).then(|| unsafe { File::from_raw_fd(signals) });
-    let mut watched = [signals, 0].map(|fd| PollFd { fd, events: POLLIN, returned: 0 });
-    let (mut program, mut host_is_gone) = (Some(program), false);
+fn supervise(mut program: isize) {
+    const READABLE: i16 = 1;
+    let signals = sys::child_signals();
+    let mut watched = [signals, HOST].map(|fd| PollFd { fd: fd as i32, events: READABLE, returned: 0 });
+    let mut host_is_gone = false;
     loop {
         let (mut status, mut program_status) = (0, None);
         let any_left = loop {
-            match waitpid(-1, &mut status, WNOHANG) {
+            match sys::reap_any(&mut status) {
                 ..0 => break false,
                 0 => break true,
-                pid if program.take_if(|program| *program == pid).is_some() => program_status = Some(status),
+                pid if pid == program => (program, program_status) = (0, Some(status)),
                 _ => {}
             }
         };
@@ -125,11 +125,10 @@ fn supervise(program: i32, mut report: impl FnMut(i32, i32)) {
         if host_is_gone {
             kill_children();
         }
-        let timeout = if host_is_gone || pending.is_none() { 100 } else { -1 };
-        // SAFETY: `watched` holds at least as many entries as the count says.
-        unsafe { poll(watched.as_mut_ptr(), if host_is_gone { 1 } else { 2 }, timeout) };
-        if let Some(pending) = pending.as_mut().filter(|_| watched[0].returned != 0) {
-            let _ = io::Read::read(pending, &mut [0; 128]);
+        let mut pause = (host_is_gone || signals < 0).then_some([0, 100_000_000]);
+        sys::poll(&mut watched[..if host_is_gone { 1 } else { 2 }], pause.as_mut());
+        if watched[0].returned != 0 {
+            sys::read(signals, &mut [0; 128]);
         }
         host_is_gone |= watched[1].returned != 0;
     }
@@ -137,11 +136,53 @@ fn supervise(program: i32, mut report: impl FnMut(i32, i32)) {
 
 /// A child's pid and group cannot be reused before we reap it. Its own children are ours in the next round.
 fn kill_children() {
-    for child in procfs::table().iter().filter(|process| process.parent == std::process::id()) {
-        let group = getpgid(child.pid as c_int);
-        kill(child.pid as c_int, SIGKILL);
-        if group > 1 {
-            kill(-group, SIGKILL);
+    for_each_entry(c"/proc", &mut |proc, name| {
+        if let Some(pid) = number(name.to_bytes())
+            && parent_of(proc, name) == Some(sys::own_pid())
+        {
+            let group = sys::group_of(pid);
+            sys::kill(pid);
+            if group > 1 {
+                sys::kill(-group);
+            }
+        }
+    });
+}
+
+fn parent_of(proc: isize, pid: &CStr) -> Option<isize> {
+    let mut buffer = [0; 256];
+    let file = sys::open(proc, join(&mut buffer, &[pid.to_bytes(), b"/stat"])?, 0);
+    let length = sys::read(file, &mut buffer);
+    sys::close(file);
+    // The name before the last bracket may hold anything.
+    let after_name = buffer.get(..usize::try_from(length).ok()?)?.rsplit(|byte| *byte == b')').next()?;
+    number(after_name.split(|byte| *byte == b' ').nth(2)?)
+}
+
+fn number(digits: &[u8]) -> Option<isize> {
+    digits.iter().try_fold(0, |number, digit| digit.is_ascii_digit().then(|| number * 10 + isize::from(digit - b'0')))
+}
+
+fn join<'a>(buffer: &'a mut [u8], parts: &[&[u8]]) -> Option<&'a CStr> {
+    let mut slots = buffer.iter_mut();
+    for byte in parts.iter().copied().flatten().chain(&[0]) {
+        *slots.next()? = *byte;
+    }
+    CStr::from_bytes_until_nul(buffer).ok()
+}
+
+/// Calls `visit` with the open directory and each name in it.
+fn for_each_entry(path: &CStr, visit: &mut dyn FnMut(isize, &CStr)) {
+    const LENGTH_AT: usize = 16;
+    const NAME_AT: usize = 19;
+    let (dir, mut buffer) = (sys::open(CURRENT_DIRECTORY, path, 0), [0; 4096]);
+    while let filled @ 1.. = sys::entries(dir, &mut buffer) {
+        let mut rest = &buffer[..filled as usize];
+        while !rest.is_empty() {
+            let (entry, after) = rest.split_at(u16::from_ne_bytes([rest[LENGTH_AT], rest[LENGTH_AT + 1]]).into());
+            visit(dir, CStr::from_bytes_until_nul(&entry[NAME_AT..]).unwrap_or(c""));
+            rest = after;
         }
     }
+    sys::close(dir);
 }

@@ -6,27 +6,19 @@
 //! Standard input is a socket to the host. The keeper writes two 32-bit numbers when the program has started (its pid,
 //! and an errno or 0), and two when it has ended (its wait status, and whether it left anything running). When the
 //! host's end closes, it kills the tree. It exits once the tree is empty.
+//!
+//! It links no library, because loading libc would double the time that a small program takes to start. `build.rs`
+//! builds it with `--cfg freestanding`; cargo builds it only to lint it.
 
-// Rust's own start-up reads /proc/self/maps, which would be a fifth of this program's cost.
-#![no_main]
+#![cfg_attr(freestanding, no_std, no_main)]
+#![cfg_attr(not(freestanding), allow(dead_code))]
 
-use std::ffi::{c_char, c_int};
-
+#[cfg(freestanding)]
+mod entry;
 #[cfg(target_os = "linux")]
 mod keep;
 #[cfg(target_os = "linux")]
-#[allow(dead_code)]
-#[path = "../src/process/procfs.rs"]
-mod procfs;
+mod sys;
 
-// SAFETY: this is the only `main`, and it has C's signature.
-#[unsafe(no_mangle)]
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
-    #[cfg(target_os = "linux")]
-    keep::run((1..count as usize).map(|index| {
-        // SAFETY: the system passes `count` C strings, which last as long as the process.
-        unsafe { std::ffi::CStr::from_ptr(*arguments.add(index)) }
-    }));
-    0
-}
+#[cfg(not(freestanding))]
+fn main() {}

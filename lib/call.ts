@@ -1,7 +1,7 @@
 // The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
 import type { Call as NativeCall, StopReason } from "./binding.js";
 import { checkObject, codedError, converting, invalidType, type CodedError } from "./errors.js";
-import { native } from "./native.js";
+import { configureTasks, native } from "./native.js";
 import { abortOf, afterDelay, ctrlC, hostExit } from "./triggers.js";
 
 /** What every async call accepts. */
@@ -32,6 +32,7 @@ export class Call {
     if (timeoutMs != null && typeof timeoutMs !== "number") throw invalidType("timeoutMs", "a number");
     if (signal != null && typeof signal.addEventListener !== "function") throw invalidType("signal", "an AbortSignal");
     if (cancelOnCtrlC != null && typeof cancelOnCtrlC !== "boolean") throw invalidType("cancelOnCtrlC", "a boolean");
+    configureTasks();
     this.#signal = signal;
     // A signal that has already aborted came before even a timeout of 0.
     this.native = new native.Call(signal?.aborted && timeoutMs === 0 ? undefined : timeoutMs);

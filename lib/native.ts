@@ -1,6 +1,5 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- bundlers embed an addon only from a literal `require` */
 import { debuglog } from "node:util";
-import { isMainThread } from "node:worker_threads";
 import type * as Binding from "./binding.js";
 import { codedError } from "./errors.js";
 
@@ -47,6 +46,14 @@ function loadForThisPlatform(): typeof Binding {
 
 export const native = loadForThisPlatform();
 
-// Half of libuv's pool stays free for `fs`. A Worker thread takes none, as `terminate()` waits for libuv tasks.
-const libuvThreads = Number(process.env.UV_THREADPOOL_SIZE ?? 4) || 1;
-native.configureTasks(isMainThread ? Math.max(0, libuvThreads >> 1) : 0, debuglog("agent-natives").enabled === true);
+let isConfigured = false;
+
+/** Left until the first async call, because `node:worker_threads` takes milliseconds to load. */
+export function configureTasks(): void {
+  if (isConfigured) return;
+  isConfigured = true;
+  const { isMainThread } = require("node:worker_threads") as typeof import("node:worker_threads");
+  // Half of libuv's pool stays free for `fs`. A Worker thread takes none, as `terminate()` waits for libuv tasks.
+  const libuvThreads = Number(process.env.UV_THREADPOOL_SIZE ?? 4) || 1;
+  native.configureTasks(isMainThread ? Math.max(0, libuvThreads >> 1) : 0, debuglog("agent-natives").enabled === true);
+}

@@ -28,7 +28,7 @@ function run(script, ...args) {
 /** @param {number} built @param {string[]} sources */
 const isWanted = (built, sources) => !flags.includes("--if-stale") || sources.some((path) => lastChange(path) > built);
 
-if (!existsSync("node_modules/@napi-rs/cli")) {
+if (!existsSync("node_modules/esbuild")) {
   execSync("npm ci --ignore-scripts --include=dev", { stdio: ["ignore", 2, 2] });
 }
 
@@ -48,8 +48,19 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs",
 
 if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {
   rmSync("dist", { recursive: true, force: true });
-  run("typescript/bin/tsc", "--declaration", "--declarationDir", "target/typings");
-  // Not bundled: it has to import `ProcessPool` from index.d.ts, since a second declaration would be another class.
+  run("typescript/bin/tsc", "--declaration", "--emitDeclarationOnly", "--declarationDir", "target/typings");
+  // One file loads in a third of the time that thirty take.
+  const { buildSync } = await import("esbuild");
+  buildSync({
+    entryPoints: { index: "lib/index.ts", bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts" },
+    outdir: "dist",
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    packages: "external",
+    external: ["*.node"],
+  });
+  // Not merged: it has to import `ProcessPool` from index.d.ts, since a second declaration would be another class.
   copyFileSync("target/typings/bullmq.d.ts", "bullmq.d.ts");
   run(
     "dts-bundle-generator/dist/bin/dts-bundle-generator.js",

@@ -42,7 +42,7 @@ pub struct Launch {
     pub env: Environment,
     /// The device that becomes its controlling terminal and its standard streams. Without one they are the null device.
     pub terminal: Option<PathBuf>,
-    /// A folder to remove once the tree is empty.
+    /// A folder, with none inside, to remove once the tree is empty.
     pub scratch: Option<PathBuf>,
 }
 

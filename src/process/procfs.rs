@@ -1,4 +1,4 @@
-//! Linux's process table. The keeper compiles this file too, so it uses the standard library alone.
+//! Linux's process table.
 
 use std::{fs, io::Read};
 

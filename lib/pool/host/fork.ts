@@ -6,7 +6,7 @@ import type { ProcessPoolOptions } from "../types.js";
 
 export type Fork = () => Worker;
 
-const ENTRY = join(__dirname, "../guest/main.js");
+const ENTRY = join(__dirname, "pool-worker.js");
 /** Flags that would run the host's program again, or claim its debugger's port. */
 const HOST_ONLY_FLAG = /^(-[eip]|-pe|--(eval|print|interactive|input-type|hot)|--(inspect|test|watch)[\w-]*)(=|$)/;
 

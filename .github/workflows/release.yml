@@ -1,0 +1,91 @@
+name: release
+
+# A tag such as v1.2.3 builds, tests and publishes. A manual run stops before publishing.
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 20 }
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Allow the user namespaces that the cache's tests need
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04 }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
+          - { platform: darwin-x64, runner: macos-15-intel }
+          - { platform: darwin-arm64, runner: macos-15 }
+          - { platform: win32-x64-msvc, runner: windows-2025 }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 22 }
+      - if: endsWith(matrix.platform, '-gnu')
+        uses: mamba-org/setup-micromamba@v2
+      - if: endsWith(matrix.platform, '-gnu')
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -y -qq nasm
+          scripts/build-linux.sh "$(uname -m)"
+          node __test__/package/smoke.mjs
+      - if: endsWith(matrix.platform, '-musl')
+        run: |
+          docker run --rm -v "$PWD:/src" -w /src -e RUSTFLAGS=-Ctarget-feature=-crt-static rust:1.94-alpine sh -ec '
+            apk add bash build-base nasm nodejs npm
+            node scripts/build.mjs
+            node __test__/package/smoke.mjs'
+      - if: matrix.platform == 'darwin-x64' || runner.os == 'Windows'
+        uses: ilammy/setup-nasm@v1
+      - if: runner.os != 'Linux'
+        run: |
+          node scripts/build.mjs
+          node __test__/package/smoke.mjs
+          node scripts/test.mjs text html image
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.platform }}
+          path: agent-natives.${{ matrix.platform }}.node
+          if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [check, build]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 22 }
+      - uses: actions/download-artifact@v4
+        with: { merge-multiple: true }
+      - run: |
+          test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
+          node scripts/build.mjs --js
+          node scripts/stage-release.mjs "$RUNNER_TEMP/release"
+      - name: Publish the main package last, so that it never names a missing one
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          for folder in "$RUNNER_TEMP"/release/*-* "$RUNNER_TEMP/release/main"; do npm publish "$folder"; done

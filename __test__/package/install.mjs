@@ -1,0 +1,116 @@
+// The package as a stranger gets it. `npm run test:package` runs this alone, because `npm pack` rebuilds `dist/`.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { bun, needs, needsPrograms, packageRoot, tree, write } from "../support/fixtures.mjs";
+
+const smoke = join(packageRoot, "__test__/package/smoke.mjs");
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
+const node = (cwd, ...args) => run(cwd, process.execPath, ...args);
+const pack = (folder, into) => join(into, run(folder, "npm", "pack", "--silent", "--pack-destination", into).trim());
+
+function consumer(t, ...installArgs) {
+  const cwd = tree(t, { "package.json": "{}" });
+  copyFileSync(smoke, join(cwd, "smoke.mjs"));
+  run(cwd, "npm", "install", "--no-audit", ...installArgs);
+  return cwd;
+}
+
+function checkRuntimes(t, cwd) {
+  assert.equal(node(cwd, "smoke.mjs"), "ok\n");
+  assert.equal(node(cwd, "-p", 'require("agent-natives").visibleWidth("ab")'), "2\n");
+  assert.equal(run(cwd, bun, "smoke.mjs"), "ok\n");
+  const away = tree(t);
+  run(cwd, bun, "build", "--compile", "smoke.mjs", "--outfile", join(away, "compiled"));
+  rmSync(join(cwd, "node_modules"), { recursive: true });
+  assert.equal(run(away, "./compiled"), "ok\n");
+}
+
+const CONSUMER = `
+  import { FileType, glob, grepStream, Shell, type GrepMatch, type ShellResult } from "agent-natives";
+  export async function main(): Promise<[string | undefined, ShellResult, GrepMatch[]]> {
+    const { matches } = await glob({ pattern: "*", fileType: FileType.File, signal: AbortSignal.timeout(1) });
+    const found: GrepMatch[] = [];
+    for await (const match of grepStream({ pattern: "a", mode: "count" })) found.push(match);
+    // @ts-expect-error A wrong option has to be noticed.
+    await glob({ pattern: 1 });
+    await using shell = new Shell();
+    return [matches[0]?.path, await shell.run({ command: "" }), found];
+  }`;
+
+test("the tarball of a built checkout works alone, with scripts off", (t) => {
+  const cwd = consumer(t, "--offline", "--ignore-scripts", pack(packageRoot, tree(t)));
+  assert.ok(existsSync(join(cwd, "node_modules/agent-natives/THIRD-PARTY-NOTICES.txt")));
+  write(cwd, { "module.mts": CONSUMER, "common.cts": CONSUMER });
+  const strict = [
+    "--noEmit",
+    "--strict",
+    "--isolatedModules",
+    "--target",
+    "es2022",
+    "--types",
+    "node",
+    "--typeRoots",
+    join(packageRoot, "node_modules/@types"),
+  ];
+  const tsc = (...args) => node(cwd, join(packageRoot, "node_modules/typescript/bin/tsc"), ...strict, ...args);
+  assert.equal(tsc("--module", "nodenext", "module.mts", "common.cts"), "");
+  assert.equal(tsc("--module", "esnext", "--moduleResolution", "bundler", "module.mts"), "");
+  checkRuntimes(t, cwd);
+});
+
+test("the main and platform tarballs of a release work together, and the main one alone says what is missing", (t) => {
+  const staged = tree(t);
+  node(packageRoot, "scripts/stage-release.mjs", staged, "--partial");
+  const platform = readdirSync(staged).find((name) => name.startsWith(`${process.platform}-${process.arch}`));
+  const [main, binary] = ["main", platform].map((name) => pack(join(staged, name), staged));
+  assert.equal(
+    Object.keys(JSON.parse(readFileSync(join(staged, "main/package.json"), "utf8")).optionalDependencies).length,
+    7,
+  );
+  checkRuntimes(t, consumer(t, "--offline", "--ignore-scripts", main, binary));
+
+  const { stderr } = spawnSync(process.execPath, ["smoke.mjs"], {
+    cwd: consumer(t, "--offline", "--omit=optional", main),
+    encoding: "utf8",
+  });
+  assert.match(stderr, new RegExp(`not installed.*--omit=optional.*agent-natives-${platform}[^]*ERR_NATIVE_BINARY`));
+});
+
+test(
+  "it builds from a git URL",
+  { skip: !process.env.TEST_GIT_INSTALL && "a full build; set TEST_GIT_INSTALL=1" },
+  (t) => {
+    assert.equal(node(consumer(t, `git+${pathToFileURL(packageRoot)}`), "smoke.mjs"), "ok\n");
+  },
+);
+
+const isLinuxX64 = process.platform === "linux" && process.arch === "x64";
+
+test("the binary is small, and loading it starts no thread", needs(isLinuxX64, "needs Linux on x64"), () => {
+  assert.ok(statSync(join(packageRoot, "agent-natives.linux-x64-gnu.node")).size <= 20e6);
+  const script =
+    'const count = () => fs.readdirSync("/proc/self/task").length, before = count(); require("./"); count() - before';
+  assert.equal(node(packageRoot, "-p", script), "0\n");
+});
+
+test(
+  "it runs on a processor without AVX",
+  isLinuxX64 ? needsPrograms("qemu-x86_64") : { skip: "needs Linux on x64" },
+  () => {
+    assert.equal(run(packageRoot, "qemu-x86_64", "-cpu", "Nehalem", process.execPath, smoke), "ok\n");
+  },
+);
+
+test("every option and field in the typings has a doc comment", () => {
+  const lines = readFileSync(join(packageRoot, "index.d.ts"), "utf8").split("\n");
+  let inInterface = false;
+  const bare = lines.filter((line, index) => {
+    if (/^\S/.test(line)) inInterface = /^(export )?interface /.test(line);
+    return inInterface && /^\t(readonly )?\w+\??:/.test(line) && !lines[index - 1].endsWith("*/");
+  });
+  assert.deepEqual(bare, []);
+});
