@@ -109,6 +109,12 @@ test("ignore rules inside, between and outside repositories", async (t) => {
   assert.deepEqual(paths(await grep({ path: join(path, "outer/inner/src"), pattern: "hit" })), ["c.md"]);
 });
 
+test("git's configuration is read as git reads it", async (t) => {
+  const config = '[core] # mine\r\n\texcludesFile = "my rules" ; why\r\n\tignoreCase\r\n[other]\r\nexcludesfile = no';
+  const path = tree(t, { ".git/config": config, "my rules": "*.LOG", "a.log": "", "a.txt": "" });
+  assert.deepEqual(await finder(path)("a.*"), ["a.txt"]);
+});
+
 test("fuzzyFind ranks names and whole segments first", async (t) => {
   const path = tree(
     t,

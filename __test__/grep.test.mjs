@@ -52,6 +52,15 @@ test("a multiline hit is one match, even next to another, and with CRLF", () => 
   assert.throws(() => search("", { pattern: "a\\nb" }), { code: "ERR_INVALID_PATTERN", message: /multiline/ });
 });
 
+test("a multiline search sees the end of the last line, and a late NUL", async (t) => {
+  assert.deepEqual(lines(search("a\nb", { pattern: "$", multiline: true })), ["a", "b"]);
+  const path = tree(t, { file: `hit\n${"x\n".repeat(1e5)}hit\n\0\nhit\n` });
+  for (const options of [{ pattern: "hit" }, { pattern: "hit\\n", multiline: true }]) {
+    const { matches, skipped } = await grep({ path, ...options });
+    assert.deepEqual([matches.map((match) => match.lineNumber), skipped.binary], [[1, 100_002], 1]);
+  }
+});
+
 test("each match carries its own context, also at the end of a page", () => {
   const [first, ...rest] = search("1\n2\nhit\nhit\n5\n6\n", {
     pattern: "hit",

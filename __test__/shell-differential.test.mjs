@@ -54,6 +54,8 @@ const SCRIPTS = [
   "builtin() { echo mine; }; builtin",
   "enable -n printf read eval; echo off",
   "return",
+  "set -v; exit",
+  "builtin() { :; }; readonly -f builtin; echo a",
   "declare -F; alias",
   "sleep 0.01 & wait $!; jobs; wait; echo waited",
   "yes | head -1; echo ${PIPESTATUS[0]}",

@@ -8,9 +8,9 @@ import { isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/proce
 
 const outputOf = (shell) => async (command, options) => (await shell.run({ command, ...options })).output;
 
-const SET_STATE = `cd sub; v=$'a\\n"b" \\xff'; export e=1; unset HOME; list=(1 "2 3"); declare -ir n=4; f() { echo "f $1"; }
+const SET_STATE = `cd sub; v=$'a\\n"b" \\xff'; export e=1 BASH_MINE=2; unset HOME; list=(1 "2 3"); declare -ir n=4; f() { echo "f $1"; }
   alias hi='echo "it'\\''s"'; set -o pipefail; shopt -s nullglob; umask 027; set -- one 't w o'; trap 'echo usr' USR1`;
-const SHOW_STATE = `pwd; printf %q "$v"; declare -p e list n; echo "\${HOME-none}" "$2" none*; f x; hi; false | true; echo $?; umask; kill -USR1 $$`;
+const SHOW_STATE = `pwd; printf %q "$v"; declare -p e BASH_MINE list n; echo "\${HOME-none}" "$2" none*; f x; hi; false | true; echo $?; umask; kill -USR1 $$`;
 
 test("state outlives every way of ending a command", async (t) => {
   const cwd = tree(t, { "sub/": "" });
@@ -21,6 +21,9 @@ test("state outlives every way of ending a command", async (t) => {
   for (const [ending, sessionReset] of [
     ["exit 3", true],
     ["exec ls", true],
+    ["command exec ls", true],
+    ["echo set a trap; exit", true],
+    [`echo "trap 'echo bye' EXIT" >../lib; . ../lib; exit`, true],
     ["trap 'echo bye' EXIT; exit", true],
     ["echo pid=; while :; do :; done", true],
     ["g() { local e=inner; exit; }; set -- one 't w o'; g", true],
@@ -72,6 +75,20 @@ test("cwd and env apply to one run, and stay text", async (t) => {
   }
   await run("cd ../other; A=changed", once);
   assert.equal(await run("pwd; echo $A $B"), `${cwd}/other\nchanged\n`);
+});
+
+test("env is not bent by a variable's attributes", async (t) => {
+  const run = outputOf(shellFor(t, { cwd: tree(t) }));
+  await run("declare -i N=1; declare -u U=a; list=(a b)");
+  const env = { N: "a[$(touch ran)]", OPTIND: "a[$(touch ran)]", U: "b", list: "z" };
+  assert.equal(await run("printenv N U list; ls", { env }), `${env.N}\nb\nz\n`);
+  assert.equal(await run("echo $N $U ${list[@]}"), "1 A a b\n");
+});
+
+test("a snapshot with a syntax error is refused each time", async (t) => {
+  const shell = shellFor(t, { snapshotPath: join(tree(t, { broken: "x=1\nif" }), "broken") });
+  for (const command of ["echo $x", "true"])
+    await assert.rejects(shell.run({ command }), { code: "ERR_SHELL_START", message: /syntax error/ });
 });
 
 test("a deleted working directory does not end the session", async (t) => {

@@ -41,6 +41,17 @@ test("TERM handlers get their grace, and nothing after the stopped command runs"
     /cleaned\n$/,
   );
   await runAndAbort(shell, { command: `touch "made$(${SLEEPER} >&2)"` });
+  for (const stopped of [
+    `(${SLEEPER})`,
+    `${SLEEPER} | cat`,
+    `true | while ${SLEEPER}; do :; done`,
+    `true | { ${SLEEPER}; }`,
+    `{ ${SLEEPER}; } >&2`,
+    `${SLEEPER} & wait`,
+    `if ${SLEEPER}; then :; else touch inside; fi`,
+  ]) {
+    for (const joint of [";", "||"]) await runAndAbort(shell, { command: `${stopped} ${joint} touch after` });
+  }
   await runAndAbort(shell, { command: `f() { ${SLEEPER}; touch inside; }; f; touch after` });
   await runAndAbort(shell, { command: `trap '' TERM; x=kept; ${SLEEPER}; touch after`, killGraceMs: 20 });
   assert.equal((await shell.run({ command: "ls; echo $x" })).output, "kept\n");

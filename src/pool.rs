@@ -260,6 +260,7 @@ impl PoolTickets {
 
 /// Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does.
 #[napi(catch_unwind)]
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn follow_pool_host(lifeline: i32, grace_ms: f64) -> Result<()> {
     #[cfg(unix)]
     unix::follow_host(lifeline, check::duration("graceMs", grace_ms)?)

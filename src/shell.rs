@@ -9,6 +9,7 @@ mod job;
 pub mod options;
 mod overrides;
 mod session;
+mod snapshot;
 mod state;
 #[cfg_attr(unix, path = "shell/unix.rs")]
 #[cfg_attr(windows, path = "shell/windows.rs")]

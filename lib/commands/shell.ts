@@ -53,7 +53,7 @@ export class Shell implements AsyncDisposable {
       const shell = this.#usable();
       const earlier = this.#queue;
       // The caller may reuse its object while this run waits.
-      const command = earlier ? { ...options } : options;
+      const command = earlier ? { ...options, env: options.env && { ...options.env } } : options;
       let release!: (after: unknown) => void;
       const queue = (this.#queue = new Promise((resolve) => (release = resolve)).then(() => {
         if (this.#queue === queue) this.#queue = undefined;

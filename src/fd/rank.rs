@@ -39,7 +39,7 @@ struct Hit {
 impl Ranker {
     pub fn new(query: &str) -> Self {
         let word = |text: &str| {
-            let folded: String = text.chars().map(fold).collect();
+            let folded: String = text.trim_start_matches("./").chars().map(fold).collect();
             Word {
                 atom: Atom::new(&folded, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false),
                 letters: folded.replace('/', ""),

@@ -90,8 +90,12 @@ impl<'a> Report<'a> {
     /// The searcher joins hits on adjacent lines into one block. Only hits that share a line belong together.
     fn split_hits(&mut self, mut number: u64, buffer: &[u8], block: Range<usize>) -> Result<()> {
         let matcher = self.matcher;
-        let next_hit =
-            |at| Ok::<_, crate::error::Error>(matcher.find_at(buffer, at)?.filter(|hit| hit.start() < block.end));
+        // A last line without a line ending can have an empty hit at its very end.
+        let starts = block.start..block.end + usize::from(!buffer[block.clone()].ends_with(b"\n"));
+        let next_hit = |at| match starts.contains(&at) {
+            true => matcher.find_at(buffer, at).map(|hit| hit.filter(|hit| starts.contains(&hit.start()))),
+            false => Ok(None),
+        };
         let line_end = |at: usize| memchr(b'\n', &buffer[at..block.end]).map_or(block.end, |found| at + found + 1);
         let (mut done, mut next) = (block.start, next_hit(block.start)?);
         while let Some(first) = next.filter(|_| self.wants_more()) {
@@ -102,7 +106,7 @@ impl<'a> Report<'a> {
                 if last_byte >= end {
                     end = line_end(last_byte);
                 }
-                next = next_hit(hit.end().max(hit.start() + 1).min(block.end))?;
+                next = next_hit(hit.end().max(hit.start() + 1))?;
             }
             number += memchr_iter(b'\n', &buffer[done..start]).count() as u64;
             self.hit(number, &buffer[start..end], |_| Ok(first.start() - start..first.end() - start))?;

@@ -66,7 +66,8 @@ impl<'a> Scanner<'a> {
             return Ok(Scanned::Binary);
         }
         let is_whole = length < BINARY_PROBE_BYTES;
-        let watch_for_nul = !allow_binary && (transcoded || !is_whole);
+        // Only the searcher sees the decoded text. In raw bytes, `Rest` finds a NUL at its exact place.
+        let watch_for_nul = !allow_binary && transcoded;
         self.searcher.set_binary_detection(if watch_for_nul {
             BinaryDetection::quit(0)
         } else {
@@ -79,7 +80,8 @@ impl<'a> Scanner<'a> {
         let outcome = match is_whole {
             true => self.searcher.search_slice(matcher, head, &lines),
             false => {
-                let rest = Rest { file, report: &lines.report, token, failed: &failed };
+                let ends_at_nul = !allow_binary && !transcoded;
+                let rest = Rest { file, lines: &lines, ends_at_nul, token, failed: &failed };
                 self.searcher.search_reader(matcher, head.chain(rest), &lines)
             }
         };
@@ -101,17 +103,24 @@ impl<'a> Scanner<'a> {
 /// The rest of a large file. Between reads it passes on what was found, and checks for a stop.
 struct Rest<'a, 'report, R> {
     file: R,
-    report: &'a RefCell<Report<'report>>,
+    lines: &'a Lines<'report>,
+    ends_at_nul: bool,
     token: &'a CancelToken,
     failed: &'a Cell<bool>,
 }
 
 impl<R: Read> Read for Rest<'_, '_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.report.borrow_mut().flush();
+        if self.lines.found_nul.get() {
+            return Ok(0);
+        }
+        self.lines.report.borrow_mut().flush();
         self.token.heartbeat().map_err(io::Error::other)?;
         let length = buffer.len().min(READ_BYTES);
-        self.file.read(&mut buffer[..length]).inspect_err(|_| self.failed.set(true))
+        let read = self.file.read(&mut buffer[..length]).inspect_err(|_| self.failed.set(true))?;
+        let nul = self.ends_at_nul.then(|| memchr::memchr(0, &buffer[..read])).flatten();
+        self.lines.found_nul.set(nul.is_some());
+        Ok(nul.unwrap_or(read))
     }
 }
 

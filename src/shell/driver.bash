@@ -18,6 +18,8 @@ until ((0)); do until
     [[ ${@V@[8]} ]] || {
       POSIXLY_CORRECT=1; unset -f builtin enable; unset POSIXLY_CORRECT;
       enable builtin let shopt; builtin shopt -s expand_aliases;
+      builtin let '@V@[8]=1';
+      [[ ${@V@[8]} ]] || { trap - EXIT; exit "${@V@[7]}"; };
     };
     builtin enable alias declare eval exec exit printf pwd read set shopt trap umask unset;
     # `builtin exec` would undo its redirections, so this name cannot stay a function either.

@@ -22,7 +22,7 @@ const SAVE_HIDDEN: &str = r#"
     [[ ! ${FUNCNAME-} ]] || (
       \builtin set -B; \builtin printf '\0variables\0';
       @V@() {
-        \builtin eval "\builtin set -- $(\builtin printf '"${!%s@}" ' {A..Z} {a..z})";
+        \builtin eval "\builtin set -- $(\builtin printf '"${!%s@}" ' {A..Z} {a..z} _)";
         while (($#)); do [[ $1 == FUNCNAME ]] || \builtin unset -v "$1"; \builtin shift; done;
       };
       for _ in "${FUNCNAME[@]}"; do @V@; \builtin declare -p; done
@@ -31,13 +31,14 @@ const SAVE_HIDDEN: &str = r#"
 const SAVE_ARGUMENTS: &str =
     r#"[[ ${FUNCNAME-} ]] || { \builtin printf '\0arguments\0'; (($# == 0)) || \builtin printf '%q ' "$@"; };"#;
 
-/// Saves the state, and leaves `$?` as it was for a user's trap that may follow.
+/// Saves the state, and leaves `$?` as it was for a user's trap that may follow. A child that is signalled before its
+/// `exec` runs this too, and must not save.
 const ON_EXIT: &str = r#"
-    { @V@[7]=$?; { @SAVE@; } >>@REPLIES@ || ((1));
+    { @V@[7]=$?; [[ ${BASHPID-$$} != "$$" ]] || { @SAVE@; } >>@REPLIES@ || ((1));
       ((@V@[7] == 0)) || [[ ${@V@[9]-} != chained ]] || (\builtin exit "${@V@[7]}") && ((1)); } 2>/dev/null; "#;
 
 /// A DEBUG trap for commands that may replace the EXIT trap or the process. It saves the state before an `exec`, and
-/// after a `trap` puts ours in front of the user's. Its usual path runs no simple command, so `$_` stays as it is.
+/// after a `trap` or a `source` puts ours in front of the user's. Its usual path runs no simple command, so `$_` stays as it is.
 const WATCH: &str = r#"
     { case $BASH_SUBSHELL${@V@[8]-} in 0trap)
         @V@[8]=$(\builtin trap -p EXIT);
@@ -49,8 +50,8 @@ const WATCH: &str = r#"
       esac;
       case $BASH_SUBSHELL$BASH_COMMAND in
         0exec\ *@V@*) ;;
-        0trap\ *) @V@[8]=trap;;
-        0exec\ *) { @SAVE@; } >>@REPLIES@ || ((1));;
+        0trap\ *|0source\ *|0.\ *) @V@[8]=trap;;
+        0exec\ *|0command\ exec\ *) { @SAVE@; } >>@REPLIES@ || ((1));;
       esac; } 2>/dev/null"#;
 
 pub fn quote(text: &str) -> String {

@@ -36,30 +36,46 @@ pub fn is_short(command: &str, saved: Option<&Saved>) -> bool {
 
 /// Whether the command surely ends in the directory where it starts.
 pub fn stays_put(command: &str) -> bool {
-    let has_computed_name = command.split([';', '&', '|', '\n', '{']).any(|part| part.trim_start().starts_with('$'));
-    !has_computed_name && !words(command).any(|word| ["cd", "pushd", "popd", "source", ".", "eval"].contains(&word))
+    !command.contains(['$', '`', '\\'])
+        && !words(command).any(|word| ["cd", "pushd", "popd", "source", ".", "eval"].contains(&word))
 }
 
 pub fn traps_for(command: &str, saved: Option<&Saved>) -> Traps {
     let has = |wanted: &[&str]| words(command).any(|word| wanted.contains(&word));
-    let lists_traps = command.match_indices("trap").any(|(at, word)| {
-        let rest = command[at + word.len()..].trim_start_matches(' ');
-        let is_word = !command[..at].ends_with(|c: char| c.is_alphanumeric() || "_-./".contains(c));
-        is_word && (rest.is_empty() || rest.starts_with("-p") || rest.starts_with([';', '\n', '|', ')', '>', '&']))
+    let any_part = |test: &dyn Fn(&[&str]) -> bool| {
+        let mut parts = command.split([';', '&', '|', '\n', '{', '(', ')', '>']);
+        parts.any(|part| {
+            test(
+                &part
+                    .split_whitespace()
+                    .skip_while(|word| ["then", "do", "else"].contains(word))
+                    .take(3)
+                    .collect::<Vec<_>>(),
+            )
+        })
+    };
+    // Our traps would be listed, or echoed when they fire.
+    let shows_traps = any_part(&|part| match part {
+        ["trap"] | ["trap", "-p", ..] | ["set", "-o", "verbose"] => true,
+        ["set", flags @ ..] => flags.iter().any(|flag| flag.starts_with('-') && flag.contains('v')),
+        _ => false,
     });
-    if lists_traps {
+    if shows_traps || saved.is_some_and(Saved::is_verbose) {
         return Traps::default();
     }
-    // A trap cannot unwind through a function. Nor does it run between a substitution and the command that uses it,
-    // which would then get the output of a killed program as its argument.
-    let is_flat = !["$(", "`", "()", "( )"].iter().any(|syntax| command.contains(syntax))
-        && !has(&["function", "eval", "source", "trap", "alias"])
-        && !command.split([';', '&', '|', '\n', '{']).any(|part| part.trim_start().starts_with(". "))
-        && !saved.is_some_and(|saved| words(command).take(10_000).any(|word| saved.defines(word)));
+    let sources = has(&["source"]) || any_part(&|part| part.first() == Some(&"."));
+    // A trap cannot unwind through a function. After a subshell it runs one command late. Nor does it run between a
+    // substitution and the command that uses it, which would then get the output of a killed program as its argument.
+    let has_compound = has(&["{", "if", "for", "while", "until", "case", "select"]);
+    let is_flat = !(command.contains(['(', '`'])
+        || (has_compound && command.contains('|'))
+        || sources
+        || has(&["function", "eval", "trap", "alias"])
+        || saved.is_some_and(|saved| words(command).take(10_000).any(|word| saved.defines(word))));
     let may_catch_term = (has(&["trap"]) && has(&["TERM", "SIGTERM", "15"])) || saved.is_some_and(Saved::traps_term);
     Traps {
         save_on_exit: true,
-        watch: has(&["trap", "exec"]) && !has(&["DEBUG"]),
+        watch: (sources || has(&["trap", "exec"])) && !has(&["DEBUG"]),
         unwind: if may_catch_term { Some(Unwind::Exit) } else { (is_flat && cfg!(unix)).then_some(Unwind::ToDriver) },
     }
 }

@@ -21,7 +21,13 @@ impl Overrides<'_> {
 
     pub fn apply(&self) -> String {
         let enter = self.cwd.iter().map(|dir| format!(r"\builtin cd -- {}", quote(&dir.to_string_lossy())));
-        let export = self.env.iter().map(|(name, value)| format!(r"\builtin export {name}={}", quote(value)));
+        let export = self.env.iter().map(|(name, value)| {
+            // A variable's attributes would evaluate the value as arithmetic, or change it. Bash 3.2 has no `-n`.
+            format!(
+                r"{{ \builtin unset -n {name} || ((1)); }} && \builtin unset -v {name} && \builtin export {name}={}",
+                quote(value)
+            )
+        });
         // The list must not end in a failure that `set -e` would see, so its status is passed on by a negation.
         format!("! {{ ! {{ {}; }}; }}", enter.chain(export).collect::<Vec<_>>().join(" && "))
     }

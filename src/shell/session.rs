@@ -11,10 +11,11 @@ use parking_lot::Mutex;
 use super::{
     bash::{Bash, Ending, Program},
     direct,
-    driver::{NULL_DEVICE, Request, Then, Unwind, quote},
+    driver::{NULL_DEVICE, Request, Then, Unwind},
     input::{Input, Stdin},
     inspect,
     overrides::Overrides,
+    snapshot,
     state::{Saved, nearest_directory},
     sys,
     taps::Taps,
@@ -25,8 +26,6 @@ use crate::{
     process::{Environment, Exit, Signal, Tree, check_directory},
     task::CancelToken,
 };
-
-const LARGEST_SNAPSHOT_BYTES: u64 = 64 << 20;
 
 /// How a session starts.
 pub struct Config {
@@ -177,7 +176,7 @@ impl Session {
         if was_lost {
             self.release();
         }
-        let mut ended_in = None;
+        let (mut ended_in, before) = (None, (!self.is_prepared || self.bash.is_none()).then(|| self.memory.clone()));
         let exit = match self.prepare(token, command.grace).await {
             Ok(()) if token.reason().is_none() => {
                 let (exit, cwd) = self.run_prepared(command, &overrides, &mut transcript, token).await?;
@@ -186,6 +185,8 @@ impl Session {
             }
             Ok(()) => None,
             Err(error) => {
+                // Half a snapshot must not pass for the session's state.
+                self.memory = before.unwrap_or_else(|| self.memory.clone());
                 self.release();
                 token.unless_stopped(Err(error)).map(|()| None)?
             }
@@ -212,7 +213,7 @@ impl Session {
         let scratch = bash.scratch.clone();
         let script = match (&self.memory.saved, &self.config.snapshot) {
             (Some(saved), _) => Some([&saved.script(&self.config.env), &b"\n"[..], &self.memory.unfinished].concat()),
-            (None, Some(snapshot)) => Some(source_command(snapshot, &scratch)?.into_bytes()),
+            (None, Some(snapshot)) => Some(snapshot::source_command(snapshot, &scratch)?.into_bytes()),
             (None, None) => None,
         };
         if let Some(script) = script {
@@ -226,6 +227,9 @@ impl Session {
                         "Failed to start the shell: it ended with status {status} while loading snapshotPath or its state"
                     ),
                 ));
+            }
+            if exit != Some(Exit::Code(0)) {
+                snapshot::check_syntax(&scratch)?;
             }
             self.memory.unfinished.clear();
         }
@@ -372,23 +376,4 @@ impl Session {
         }
         Ok(exit)
     }
-}
-
-/// Bash takes a byte-order mark and carriage returns for parts of words, so a file with them is sourced from a clean copy.
-fn source_command(snapshot: &Path, scratch: &Path) -> Result<String> {
-    let failed = |cause| Error::io(format_args!("read snapshotPath {}", snapshot.display()), cause);
-    let meta = snapshot.metadata().map_err(failed)?;
-    if !meta.is_file() || meta.len() > LARGEST_SNAPSHOT_BYTES {
-        return Err(Error::invalid(format!(
-            "Invalid snapshotPath: {} is not a file of at most 64 MiB",
-            snapshot.display()
-        )));
-    }
-    let bytes = std::fs::read(snapshot).map_err(failed)?;
-    let mut path = snapshot.to_owned();
-    if encoding_rs::Encoding::for_bom(&bytes).is_some() || memchr::memmem::find(&bytes, b"\r\n").is_some() {
-        path = scratch.join("snapshot");
-        std::fs::write(&path, encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n")).map_err(failed)?;
-    }
-    Ok(format!(r"\builtin source {}", quote(&path.to_string_lossy())))
 }

@@ -12,30 +12,11 @@ use memchr::memmem::find;
 use super::driver::{self, OWN_TRAP, quote};
 use crate::process::Environment;
 
-/// Bash maintains these itself, as it does most whose name starts with `BASH`.
-const AUTOMATIC: [&str; 21] = [
-    "_",
-    "COMP_WORDBREAKS",
-    "DIRSTACK",
-    "EPOCHREALTIME",
-    "EPOCHSECONDS",
-    "EUID",
-    "FUNCNAME",
-    "GROUPS",
-    "HISTCMD",
-    "LINENO",
-    "PIPESTATUS",
-    "PPID",
-    "PWD",
-    "RANDOM",
-    "SECONDS",
-    "SHELLOPTS",
-    "SHLVL",
-    "SRANDOM",
-    "UID",
-    "POSIXLY_CORRECT",
-    driver::VARIABLE,
-];
+/// Bash maintains these itself.
+const AUTOMATIC: &str = "_ BASH BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV BASH_ARGV0 BASH_CMDS BASH_COMMAND \
+    BASH_EXECUTION_STRING BASH_LINENO BASH_MONOSECONDS BASH_REMATCH BASH_SOURCE BASH_SUBSHELL BASH_TRAPSIG BASH_VERSINFO \
+    BASH_VERSION BASH_XTRACEFD COMP_WORDBREAKS DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD LINENO \
+    PIPESTATUS POSIXLY_CORRECT PPID PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM UID";
 
 #[derive(Default, Clone)]
 pub struct Saved {
@@ -77,10 +58,11 @@ impl Saved {
 
     /// Whether tracing or an ERR trap reacts to what commands do.
     pub fn observes_commands(&self) -> bool {
-        find(&self.settings, b"-o xtrace")
-            .or_else(|| find(&self.settings, b"-o verbose"))
-            .or_else(|| find(&self.traps, b" ERR\n"))
-            .is_some()
+        self.is_verbose() || find(&self.settings, b"-o xtrace").or_else(|| find(&self.traps, b" ERR\n")).is_some()
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        find(&self.settings, b"-o verbose").is_some()
     }
 
     pub fn traps_term(&self) -> bool {
@@ -112,7 +94,7 @@ impl Saved {
     pub fn reset_variable(&self, name: &str) -> Vec<u8> {
         let unset = format!(r"\builtin unset -v {name}").into_bytes();
         match self.declarations().get(name) {
-            Some(line) => [&unset[..], br"; \", line].concat(),
+            Some(line) => [&unset[..], b"; ", line].concat(),
             None => unset,
         }
     }
@@ -120,9 +102,8 @@ impl Saved {
     /// Commands for a new bash that was started with `env`. The order keeps each part from disturbing the next.
     pub fn script(&self, env: &Environment) -> Vec<u8> {
         let declarations = self.declarations();
-        let is_carried = |name: &str| {
-            !AUTOMATIC.contains(&name) && (!name.starts_with("BASH") || matches!(name, "BASH_ENV" | "BASH_COMPAT"))
-        };
+        let is_carried =
+            |name: &str| name != driver::VARIABLE && !AUTOMATIC.split(' ').any(|automatic| automatic == name);
         let mut script = br"\builtin shopt -s extglob; \builtin unset -v".to_vec();
         for name in env.keys().filter(|name| is_name(name) && is_carried(name)) {
             script.extend([b" ", name.as_bytes()].concat());

@@ -57,7 +57,9 @@ pub struct Glob {
 
 impl Glob {
     pub fn new(glob: &str, ignore_case: bool) -> Result<Self> {
-        let invalid = |cause: &dyn std::fmt::Display| Error::pattern(format!("Invalid glob {glob:?}: {cause}"));
+        let invalid = |cause: &dyn std::fmt::Display| {
+            Error::pattern(format!("Invalid glob {:?}: {cause}", glob.trim_start_matches("**/")))
+        };
         let parsed = GlobBuilder::new(glob)
             .literal_separator(true)
             .backslash_escape(true)

@@ -18,7 +18,8 @@ pub struct Tally {
 
 impl Tally {
     pub fn error(&mut self, path: &str, code: impl Into<Code>) {
-        if self.errors.len() < MOST_ERRORS {
+        // An ignore file can fail twice: as a source of rules, and as a file to search.
+        if self.errors.len() < MOST_ERRORS && self.errors.iter().all(|(known, _)| known != path) {
             self.errors.push((path.to_owned(), code.into()));
         }
     }
@@ -34,6 +35,8 @@ impl Tally {
         self.binary += other.binary;
         self.special += other.special;
         self.too_large += other.too_large;
-        self.errors.extend(other.errors.into_iter().take(MOST_ERRORS - self.errors.len()));
+        for (path, code) in other.errors {
+            self.error(&path, code);
+        }
     }
 }
