@@ -66,7 +66,6 @@ const SCRIPTS = [
 const INCOMPLETE = ["echo 'open", "echo first\nif true; then", "echo $(", "}"];
 
 test("a command prints what bash -c prints, with the same status, and the session goes on", async (t) => {
-  const bash = process.env.TEST_BASH ?? "bash";
   const failures = [];
   for (const command of [...SCRIPTS, ...INCOMPLETE]) {
     const compared = (stdout, stderr, code, signal) => [
@@ -74,7 +73,7 @@ test("a command prints what bash -c prints, with the same status, and the sessio
       INCOMPLETE.includes(command) ? stderr !== "" : stderr,
       code ?? signal,
     ];
-    const direct = spawnSync(bash, ["-c", command], {
+    const direct = spawnSync("bash", ["-c", command], {
       cwd: tree(t),
       encoding: "utf8",
       stdio: ["ignore", "pipe", "pipe"],
@@ -82,10 +81,7 @@ test("a command prints what bash -c prints, with the same status, and the sessio
     const expected = compared(direct.stdout, direct.stderr, direct.status, direct.signal);
     const shell = shellFor(t, { cwd: tree(t) });
     const options = { command, splitStderr: true, timeoutMs: 20_000 };
-    for (const result of [
-      await shell.run(options),
-      await executeShell({ ...options, shell: process.env.TEST_BASH, cwd: tree(t) }),
-    ]) {
+    for (const result of [await shell.run(options), await executeShell({ ...options, cwd: tree(t) })]) {
       const actual = compared(result.output, result.stderr, result.exitCode, result.signal);
       if (JSON.stringify(actual) !== JSON.stringify(expected)) failures.push({ command, actual, expected });
     }

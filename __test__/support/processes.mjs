@@ -21,7 +21,7 @@ export const pidsIn = (text) => [...text.matchAll(/pid=(\d+)/g)].map((match) => 
 export const SLEEPER = `sh -c 'echo pid=$$; exec sleep 600'`;
 
 export function shellFor(t, options) {
-  const shell = new Shell({ shell: process.env.TEST_BASH, ...options });
+  const shell = new Shell(options);
   t.after(() => shell.close());
   return shell;
 }

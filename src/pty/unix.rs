@@ -7,7 +7,8 @@ use std::{
 
 use parking_lot::Mutex;
 use portable_pty::{PtyPair, PtySize, native_pty_system};
-use rustix::termios::{InputModes, OptionalActions, tcgetattr, tcsetattr};
+// Not rustix's, which need an ioctl that emulators such as qemu lack.
+use nix::sys::termios::{InputFlags, SetArg, tcgetattr, tcsetattr};
 use tokio::io::{Interest, unix::AsyncFd};
 
 use crate::{
@@ -43,8 +44,8 @@ impl Ends {
         let ends = Self { master: pair.master.as_raw_fd().ok_or(io::ErrorKind::Unsupported)?, pair: pair.into() };
         // Without this, a backspace erases one byte of a character.
         let mut modes = tcgetattr(ends.master())?;
-        modes.input_modes |= InputModes::IUTF8;
-        tcsetattr(ends.master(), OptionalActions::Now, &modes)?;
+        modes.input_flags |= InputFlags::IUTF8;
+        tcsetattr(ends.master(), SetArg::TCSANOW, &modes)?;
         rustix::io::ioctl_fionbio(ends.master(), true)?;
         Ok(ends)
     }

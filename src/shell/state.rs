@@ -118,7 +118,8 @@ impl Saved {
             add(r"\builtin ", line);
         }
         add(r"\builtin set -- ", self.arguments.as_deref().unwrap_or(b""));
-        for line in statements(&self.settings) {
+        // Before bash 5, leaving POSIX mode turns aliases off, even when it was not on.
+        for line in statements(&self.settings).filter(|line| *line != b"set +o posix") {
             // Some options are read-only, and `set -e` may be on by then.
             add(r"\builtin ", &[line, b" || ((1))"].concat());
         }
