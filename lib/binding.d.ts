@@ -6,6 +6,8 @@ export declare class Call {
   abort(reason: StopReason): void
   /** The first reason, once the call has stopped. */
   reason(): StopReason | null
+  /** Whether `next` would give `null`. Asking saves a round trip to another thread. */
+  isFinished(): boolean
   /** The next batch of results, or `null` at the end. */
   next(): Promise<string | null>
 }

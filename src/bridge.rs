@@ -90,6 +90,12 @@ impl Drop for Sender {
 pub struct Receiver(Arc<Shared>);
 
 impl Receiver {
+    /// Whether `next` would give `None`.
+    pub fn is_finished(&self) -> bool {
+        let queue = self.0.queue.lock();
+        queue.closed && queue.batches.is_empty() && queue.failure.is_none()
+    }
+
     /// The next batch, or `None` at the end.
     pub async fn next(&self) -> Result<Option<String>> {
         loop {

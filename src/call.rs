@@ -57,6 +57,12 @@ impl Call {
         })
     }
 
+    /// Whether `next` would give `null`. Asking saves a round trip to another thread.
+    #[napi]
+    pub fn is_finished(&self) -> bool {
+        self.receiver.is_finished()
+    }
+
     /// The next batch of results, or `null` at the end.
     #[napi(ts_return_type = "Promise<string | null>")]
     pub fn next<'env>(&self, env: &'env Env) -> napi::Result<PromiseRaw<'env, Option<Text>>> {

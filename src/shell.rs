@@ -1,6 +1,7 @@
 //! `Shell`, its jobs, and `executeShell`. `lib/commands/` queues the runs.
 
 mod bash;
+mod command;
 mod direct;
 mod driver;
 mod input;
@@ -16,6 +17,7 @@ mod state;
 mod sys;
 mod taps;
 mod transcript;
+mod trees;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -28,10 +30,12 @@ use napi_derive::napi;
 use parking_lot::Mutex;
 
 use self::{
+    command::{Config, Outcome},
     job::Job,
     options::{CommandOptions, SessionOptions, ShellResult, into_bytes},
-    session::{Config, Memory, Outcome, Session, Trees},
+    session::{Memory, Session},
     transcript::Follower,
+    trees::Trees,
 };
 use crate::{
     call::Call,

@@ -16,7 +16,7 @@ export async function deliverChunks<T>(
 ): Promise<T> {
   const ended = Promise.allSettled([work]);
   try {
-    for (let chunk; (chunk = await call.native.next()) !== null;) {
+    for (let chunk; !call.native.isFinished() && (chunk = await call.native.next()) !== null;) {
       for (let held; !call.stopped && (held = hold?.());) await call.until(held);
       const returned = onChunk(chunk);
       if (isThenable(returned)) await call.until(returned);

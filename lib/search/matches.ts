@@ -43,7 +43,7 @@ export function collect<Match, Summary extends object>(
 }
 
 async function drain<Match>(call: Call, matches: Match[], onMatch?: (match: Match) => unknown): Promise<void> {
-  for (let batch; (batch = await call.windDown(call.native.next()));) {
+  for (let batch; !call.native.isFinished() && (batch = await call.windDown(call.native.next()));) {
     for (const match of parseBatch<Match>(batch)) {
       matches.push(match);
       // A slow synchronous callback keeps the timer from firing, so the token is asked directly.

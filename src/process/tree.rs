@@ -1,4 +1,4 @@
-use std::{path::Path, time::Duration};
+use std::{collections::HashSet, path::Path, time::Duration};
 
 use tokio::sync::watch;
 
@@ -105,8 +105,8 @@ impl Tree {
     pub fn started_in(&self, epoch: Epoch) -> Vec<Process> {
         let mut others = self.members();
         others.retain(|process| process.pid != self.root.pid);
-        let has_parent = |process: &Process| others.iter().any(|other| other.pid == process.parent);
-        subtrees(&others, |process| !has_parent(process) && !epoch.came_after(process))
+        let pids: HashSet<u32> = others.iter().map(|process| process.pid).collect();
+        subtrees(&others, |process| !pids.contains(&process.parent) && !epoch.came_after(process))
     }
 
     /// Sends TERM to everything, and KILL after `grace`. Resolves when nothing is left.

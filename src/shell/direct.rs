@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::{
     bash::{Program, scratch_folder, while_pumping},
+    command::Command,
     driver::NULL_DEVICE,
     input::Stdin,
     inspect,
-    session::Command,
     taps::Taps,
     transcript::Transcript,
 };

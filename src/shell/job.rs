@@ -9,8 +9,9 @@ use tokio::{
 };
 
 use super::{
+    command::{Command, Outcome},
     input::Input,
-    session::{Command, Outcome, Session},
+    session::Session,
     sys,
     transcript::Follower,
 };

@@ -6,8 +6,8 @@ use napi::{Either, bindgen_prelude::Uint8Array};
 use napi_derive::napi;
 
 use super::{
+    command::{Command, Config, Outcome},
     input::Input,
-    session::{Command, Config, Outcome},
     state::is_name,
     transcript::OutputOptions,
 };

@@ -6,53 +6,25 @@ use std::{
     time::Duration,
 };
 
-use parking_lot::Mutex;
-
 use super::{
-    bash::{Bash, Ending, Program},
+    bash::{Bash, Ending},
+    command::{Command, Config, Outcome},
     direct,
     driver::{NULL_DEVICE, Request, Then, Unwind},
-    input::{Input, Stdin},
+    input::Stdin,
     inspect,
     overrides::Overrides,
     snapshot,
     state::{Saved, nearest_directory},
-    sys,
     taps::Taps,
-    transcript::{Follower, Output, OutputOptions, Transcript},
+    transcript::{Follower, Transcript},
+    trees::Trees,
 };
 use crate::{
     error::{Error, Result},
-    process::{Environment, Exit, Signal, Tree, check_directory},
+    process::{Exit, Signal, check_directory},
     task::CancelToken,
 };
-
-/// How a session starts.
-pub struct Config {
-    pub shell: Option<String>,
-    /// The host's, which `sessionEnv` does not replace for finding bash.
-    pub search_path: Option<String>,
-    pub env: Environment,
-    pub snapshot: Option<PathBuf>,
-}
-
-pub struct Command {
-    pub text: String,
-    pub cwd: Option<PathBuf>,
-    pub env: Environment,
-    pub stdin: Input,
-    pub output: OutputOptions,
-    pub grace: Duration,
-}
-
-#[derive(Clone)]
-pub struct Outcome {
-    /// `None` after a stop.
-    pub exit: Option<Exit>,
-    pub output: Output,
-    pub cwd: PathBuf,
-    pub reset: bool,
-}
 
 /// All that a new bash needs to take over.
 #[derive(Clone, Default)]
@@ -68,28 +40,6 @@ pub struct Memory {
 impl Memory {
     pub fn starting_in(cwd: PathBuf) -> Self {
         Self { cwd, ..Self::default() }
-    }
-}
-
-/// Every tree that a session and its jobs have started.
-#[derive(Clone, Default)]
-pub struct Trees(Arc<Mutex<Vec<Arc<Tree>>>>);
-
-impl Trees {
-    fn add(&self, tree: Arc<Tree>) {
-        let mut trees = self.0.lock();
-        trees.retain(|tree| !tree.is_over());
-        trees.push(tree);
-    }
-
-    pub async fn end(&self, grace: Duration) {
-        let trees = self.0.lock().clone();
-        let endings: Vec<_> =
-            trees.into_iter().map(|tree| tokio::spawn(async move { tree.end(grace).await })).collect();
-        for ending in endings {
-            let _ = ending.await;
-        }
-        self.0.lock().retain(|tree| !tree.is_over());
     }
 }
 
@@ -120,24 +70,10 @@ impl Session {
             check_directory(&self.memory.cwd)?;
         }
         self.memory.cwd = nearest_directory(&self.memory.cwd).to_owned();
-        let bash = Bash::spawn(&self.program()?, &self.memory.cwd, self.config.env.clone(), !self.is_single)?;
+        let bash = Bash::spawn(&self.config.program()?, &self.memory.cwd, self.config.env.clone(), !self.is_single)?;
         self.trees.add(bash.tree.clone());
         self.is_prepared = false;
         Ok(self.bash.insert(bash))
-    }
-
-    fn program(&self) -> Result<Program> {
-        let Config { shell, search_path, .. } = &*self.config;
-        let path = match shell {
-            Some(shell) => {
-                which::which_in(shell, search_path.as_ref(), std::env::current_dir().unwrap_or_default()).ok()
-            }
-            None => sys::default_bash(search_path.as_ref()),
-        };
-        let name = shell.clone().unwrap_or_else(|| "bash".into());
-        let missing =
-            || format!("Failed to start the shell: {name} was not found; set the `shell` option to the path of a bash");
-        Ok(Program { path: path.ok_or_else(|| Error::new("ENOENT", missing()))?, name })
     }
 
     /// Ends the current bash. What it left in the background stays in `trees`.
@@ -169,7 +105,8 @@ impl Session {
             && direct::suits(command, &self.config.env)
         {
             let cwd = self.memory.cwd.clone();
-            let exit = direct::run(&self.program()?, &cwd, &self.config.env, command, &mut transcript, token).await?;
+            let exit =
+                direct::run(&self.config.program()?, &cwd, &self.config.env, command, &mut transcript, token).await?;
             return Ok(Outcome { exit, output: transcript.finish(), cwd, reset: false });
         }
         let was_lost = self.bash.as_ref().is_some_and(|bash| !bash.is_usable());

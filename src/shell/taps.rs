@@ -1,6 +1,6 @@
 //! Reads one command's output.
 
-use std::{io, path::Path};
+use std::{io, path::Path, time::Duration};
 
 use super::{
     sys::{self, Inlet},
@@ -50,6 +50,8 @@ impl<'a> Taps<'a> {
                 None => std::future::pending().await,
             }
         }
+        // A command that ends at once is then read in one go, with no thread woken in between.
+        tokio::time::sleep(Duration::from_millis(1)).await;
         loop {
             self.transcript.ready().await;
             let mut taps = self.taps.iter_mut();

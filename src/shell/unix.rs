@@ -3,12 +3,16 @@
 use std::{
     fs::File,
     io,
+    os::fd::{AsRawFd, RawFd},
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use rustix::fs::{Mode, OFlags};
-use tokio::{io::unix::AsyncFd, net::unix::pipe};
+use tokio::{
+    io::{Interest, unix::AsyncFd},
+    net::unix::pipe,
+};
 
 pub fn default_bash(search_path: Option<&String>) -> Option<PathBuf> {
     which::which_in("bash", Some(search_path.map_or("/usr/bin:/bin", |path| path)), ".").ok()
@@ -35,7 +39,9 @@ fn open(path: &str, access: OFlags) -> io::Result<File> {
 
 /// What bash writes to.
 pub struct Inlet {
-    file: AsyncFd<File>,
+    /// Made by the first wait, as each write wakes a thread from then on. It is dropped before `file`.
+    watched: Option<AsyncFd<RawFd>>,
+    file: File,
     path: String,
 }
 
@@ -43,14 +49,19 @@ impl Inlet {
     /// One that is `lasting` does not end when a writer closes it.
     pub fn open(path: &str, lasting: bool) -> io::Result<Self> {
         let file = open(path, if lasting { OFlags::RDWR } else { OFlags::RDONLY })?;
-        // SAFETY: the `File` owns its descriptor, and is never replaced or handed out mutably.
-        let file = unsafe { AsyncFd::register_with_interest(file, tokio::io::Interest::READABLE) }?;
-        Ok(Self { file, path: path.to_owned() })
+        Ok(Self { watched: None, file, path: path.to_owned() })
     }
 
     /// Appends to `buffer`, up to its capacity. Returns 0 once every writer has closed it.
     pub async fn read(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
-        self.file.async_io(tokio::io::Interest::READABLE, |file| read_into(file, buffer)).await
+        let watched = match &mut self.watched {
+            Some(watched) => watched,
+            // SAFETY: `file` owns the descriptor, is never replaced, and outlives `watched`.
+            unset => {
+                unset.insert(unsafe { AsyncFd::register_with_interest(self.file.as_raw_fd(), Interest::READABLE) }?)
+            }
+        };
+        watched.async_io(Interest::READABLE, |_| read_into(&self.file, buffer)).await
     }
 
     /// Appends what has been written so far, and no more however fast a writer is. Returns whether one is left.
@@ -58,7 +69,7 @@ impl Inlet {
         const LARGEST_PIPE_BYTES: usize = 1 << 20;
         while buffer.len() <= LARGEST_PIPE_BYTES {
             buffer.reserve(4096);
-            match read_into(self.file.get_ref(), buffer) {
+            match read_into(&self.file, buffer) {
                 Ok(0) => return false,
                 Ok(_) => {}
                 Err(_) => break,
@@ -75,7 +86,7 @@ impl Inlet {
     /// Lets a busy writer get further between two of our reads.
     pub fn widen(&self) {
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(self.file.get_ref(), 512 << 10);
+        let _ = rustix::pipe::fcntl_setpipe_size(&self.file, 512 << 10);
     }
 }
 
