@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { after, before, describe, test } from "node:test";
 import * as natives from "agent-natives";
 import { bun, host, needs, needsPrograms, packageRoot } from "./support/fixtures.mjs";
 import { jpeg, noise, pixelsOf } from "./support/pictures.mjs";
+import { startDisplay } from "./support/servers.mjs";
 
 const { copyImageToClipboard, copyToClipboard, readImageFromClipboard, readTextFromClipboard } = natives;
 const TEXT = "naïve 日本語 😀\r\n\tsecond line\n";
@@ -13,14 +13,6 @@ const onLinux = needs(process.platform === "linux", "the clipboard is tested on 
 // No test may reach the clipboard of the person who runs it.
 delete process.env.DISPLAY;
 delete process.env.WAYLAND_DISPLAY;
-
-async function startDisplay() {
-  const server = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "64x64x24"], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  const [number] = await once(server.stdout, "data");
-  return { server, name: `:${String(number).trim()}` };
-}
 
 const paste = (target = "UTF8_STRING") =>
   execFileSync("xclip", ["-selection", "clipboard", "-o", "-t", target], { maxBuffer: Infinity, stdio: "pipe" });

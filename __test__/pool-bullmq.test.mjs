@@ -2,9 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { ProcessPool } from "agent-natives";
 import { serveQueue } from "agent-natives/bullmq";
@@ -12,34 +10,17 @@ import { Queue } from "bullmq";
 import { bun, host, needsPrograms, packageRoot, tree } from "./support/fixtures.mjs";
 import { next, record } from "./support/pools.mjs";
 import { eventually, isAlive } from "./support/processes.mjs";
+import { startRedisServer } from "./support/servers.mjs";
 
 const redis = needsPrograms("redis-server");
 const kinds = { job: join(packageRoot, "__test__/support/pool/job.mjs") };
 
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
-
-/** Returns only once this very server says that it listens, so that no client can reach another. */
 async function startRedis(t) {
-  const [port, open] = [await freePort(), []];
-  const args = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--dir", tree(t)];
-  const server = spawn("redis-server", args, { stdio: ["ignore", "pipe", "inherit"] });
-  const exited = once(server, "exit");
+  const { connection, stop } = await startRedisServer(tree(t));
+  const open = [stop];
   t.after(async () => {
     for (const close of open.reverse()) await close();
-    server.kill("SIGKILL");
-    await exited;
   });
-  await new Promise((resolve, reject) => {
-    createInterface({ input: server.stdout }).on("line", (line) => /Ready to accept/.test(line) && resolve());
-    exited.then(() => reject(new Error("redis-server did not start")), reject);
-  });
-  const connection = { host: "127.0.0.1", port };
   const queue = new Queue("jobs", { connection });
   open.push(() => queue.close());
   const serve = (options) => {

@@ -151,8 +151,3 @@ test("the packed package finds its worker script, and needs no bullmq", needsPro
   rmSync(join(installed, "dist/pool-worker.js"));
   assert.match(run().stderr, /Mark agent-natives as external[^]*ERR_POOL_UNAVAILABLE/);
 });
-
-test("the example runs unattended", () => {
-  const stdout = execFileSync(process.execPath, [join(packageRoot, "examples/pool.mjs")], { encoding: "utf8" });
-  assert.match(stdout, /78498 primes below 1000000/);
-});

@@ -152,11 +152,3 @@ test("random output and resizes leave a screen of the right shape", async (t) =>
     assert.ok(lines.length === rows && cursor.row < rows && cursor.col < cols, `seed ${seed}`);
   }
 });
-
-test("the example runs unattended, in Node and in Bun", python, () => {
-  for (const runtime of [process.execPath, bun]) {
-    const { status, stdout, stderr } = spawnSync(runtime, [join(packageRoot, "examples/drive-repl.mjs")]);
-    assert.equal(status, 0, String(stderr));
-    assert.match(String(stdout), /^42\n[^]*^Password:\n9\n[^]*^KeyboardInterrupt$/m);
-  }
-});

@@ -40,8 +40,11 @@ export class Job implements AsyncDisposable {
   }
 
   /** Resolves when the job ends. Its own timeout or signal makes it reject, and leaves the job running. */
-  wait(options: CallOptions = {}): Promise<ShellResult> {
-    return invoke(options, (call) => this.#native.wait(call));
+  async wait(options: CallOptions = {}): Promise<ShellResult> {
+    const result = await invoke(options, (call) => this.#native.wait(call));
+    // The report of the end can come a turn later, and by now no listener may be left.
+    this.#call.dispose();
+    return result;
   }
 
   /** Stops the job and all that it started, and resolves when they are gone. Given a signal, it only sends that. */
@@ -49,6 +52,7 @@ export class Job implements AsyncDisposable {
     if (signal !== undefined && typeof signal !== "object") return this.#native.signal(String(signal));
     return invoke(signal ?? {}, () => {
       this.#call.abort("User");
+      this.#call.dispose();
       return this.#native.clearAway();
     });
   }

@@ -106,6 +106,7 @@ export class Shell implements AsyncDisposable {
 
   async #close(): Promise<void> {
     for (const call of [...this.#runs, ...this.#jobs]) call.abort("User");
+    for (const call of this.#jobs) call.dispose();
     await this.#queue;
     if ("shell" in this.#session) await this.#session.shell.close();
   }

@@ -1,0 +1,218 @@
+// Every async export and method, set up so that it has work to stop.
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import * as natives from "agent-natives";
+import { errand, next } from "./pools.mjs";
+import { pidsIn, SLEEPER } from "./processes.mjs";
+
+const { ImageFormat, PhotonImage, ProcessPool, PtySession, Shell } = natives;
+const JOB = fileURLToPath(new URL("pool/job.mjs", import.meta.url));
+/** Outlasts a stop, so that a call which waits for it to be gone stays busy. */
+const STUBBORN = { command: `sh -c 'trap "" TERM HUP; echo pid=$$; exec sleep 600'`, killGraceMs: 600_000 };
+
+const tree = ({ root }) => join(root, "tree");
+const photo = ({ root }) => readFileSync(join(root, "photo.jpg"));
+
+function deferred() {
+  let resolve;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}
+
+/** A call that only needs starting. */
+const plain = (start) => (scene) => ({ start: (options) => start(scene, options) });
+
+/** A call whose callback never returns. */
+const withStuckCallback = (start) => (scene) => {
+  const { promise: underWay, resolve } = deferred();
+  return { underWay, start: (options) => start(scene, options, () => new Promise(() => resolve())) };
+};
+
+/** A stream whose consumer takes a match now and then. */
+const withSlowConsumer = (open) => (scene) => {
+  const { promise: underWay, resolve } = deferred();
+  const start = async (options) => {
+    for await (const match of open(scene, options)) await new Promise((wake) => setTimeout(wake, 20, resolve(match)));
+  };
+  return { underWay, start };
+};
+
+/** `printed` resolves to the pid that the command given `onChunk` prints. */
+function pidWatch() {
+  const { promise: printed, resolve } = deferred();
+  let output = "";
+  return { printed, onChunk: (chunk) => void (/pid=\d+\s/.test((output += chunk)) && resolve(pidsIn(output)[0])) };
+}
+
+/** A command that sleeps, started through `open()`, which returns the method to call and what to close. */
+const sleeping = (open) => () => {
+  const [{ printed, onChunk }, [run, session]] = [pidWatch(), open()];
+  const start = (options) => run({ command: SLEEPER, ...options }, onChunk);
+  return { underWay: printed, start, close: () => session?.close() };
+};
+
+/** A method of a new `Session` in which `launch` has started the stubborn command. */
+const besideStubborn = (Session, launch, start) => async () => {
+  const [session, { printed, onChunk }] = [new Session(), pidWatch()];
+  const launched = launch(session, onChunk);
+  const pid = await printed;
+  const close = async () => {
+    process.kill(pid, "SIGKILL");
+    await session.close();
+    await launched;
+  };
+  return { start: (options) => start(session, options, launched), close };
+};
+
+const ofShell = (start) => besideStubborn(Shell, (shell, onChunk) => shell.run(STUBBORN, onChunk), start);
+const ofPty = (start) =>
+  besideStubborn(PtySession, (pty, onChunk) => pty.start({ ...STUBBORN, screen: true }, onChunk), start);
+
+function ofJob(method) {
+  const launch = (shell, onChunk) => {
+    const job = shell.start(STUBBORN);
+    // A job has no event for its output.
+    const poll = setInterval(() => {
+      const output = job.read();
+      onChunk(output);
+      if (output.endsWith("\n")) clearInterval(poll);
+    }, 2);
+    return job;
+  };
+  return besideStubborn(Shell, launch, (_shell, options, job) => job[method](options));
+}
+
+/** A method of a pool in which `occupy`, if given, has started something that goes on. */
+const ofPool = (occupy, start) => async (scene) => {
+  const pool = new ProcessPool({ size: 1, killGraceMs: occupy ? 600_000 : 0 });
+  const underWay = next(pool, "started");
+  const occupant = await occupy?.(pool, scene);
+  if (occupy) await underWay;
+  const close = async () => {
+    await occupant?.close();
+    await pool.close({ force: true });
+  };
+  return { underWay, start: (options) => start(pool, options, occupant), close };
+};
+
+async function serveHeldJob(pool, { connection }) {
+  const [{ Queue }, { serveQueue }] = await Promise.all([import("bullmq"), import("agent-natives/bullmq")]);
+  const queue = new Queue(randomUUID(), { connection });
+  await queue.add("job", { hold: true });
+  await queue.close();
+  const server = serveQueue(pool, { queue: queue.name, connection, kinds: { job: JOB } });
+  return { server, close: () => server.close({ force: true }) };
+}
+
+let picture;
+const ofImage = (start) => async (scene) => {
+  const image = await (picture ??= PhotonImage.parse(photo(scene)));
+  return { start: (options) => start(image, options) };
+};
+
+const hold = (pool) => pool.addTask(errand("hold"));
+
+/**
+ * By domain and name, `prepare(scene)`. It resolves to `{ start(options), underWay?, close?() }` for one call, where
+ * `underWay` resolves once the work is known to run. Those in `ENDS_BY_ITSELF` aside, a call is busy until it is stopped.
+ */
+const DOMAINS = {
+  search: {
+    grep: withStuckCallback((scene, options, stuck) =>
+      natives.grep({ path: tree(scene), pattern: "hit", ...options }, stuck),
+    ),
+    glob: withStuckCallback((scene, options, stuck) =>
+      natives.glob({ path: tree(scene), pattern: "*", ...options }, stuck),
+    ),
+    grepStream: withSlowConsumer((scene, options) =>
+      natives.grepStream({ path: tree(scene), pattern: "hit", ...options }),
+    ),
+    globStream: withSlowConsumer((scene, options) =>
+      natives.globStream({ path: tree(scene), pattern: "*", ...options }),
+    ),
+    fuzzyFind: plain((scene, options) => natives.fuzzyFind({ path: tree(scene), query: "file", ...options })),
+    warmFsScanCache: withStuckCallback((scene, options, onProgress) => {
+      natives.invalidateFsScanCache(tree(scene));
+      return natives.warmFsScanCache(tree(scene), { onProgress, ...options });
+    }),
+  },
+  commands: {
+    executeShell: sleeping(() => [natives.executeShell]),
+    "Shell#run": sleeping((shell = new Shell()) => [shell.run.bind(shell), shell]),
+    "Shell#start": () => {
+      const shell = new Shell();
+      return { start: (options) => shell.start({ command: SLEEPER, ...options }).wait(), close: () => shell.close() };
+    },
+    "Shell#abort": ofShell((shell, options) => shell.abort(options)),
+    "Shell#close": ofShell((shell, options) => shell.close(options)),
+    "Job#wait": ofJob("wait"),
+    "Job#kill": ofJob("kill"),
+    "Job#close": ofJob("close"),
+  },
+  terminals: {
+    "PtySession#start": sleeping((pty = new PtySession()) => [pty.start.bind(pty), pty]),
+    "PtySession#waitFor": ofPty((pty, options) => pty.waitFor("never shown", options)),
+    "PtySession#close": ofPty((pty, options) => pty.close(options)),
+  },
+  content: {
+    htmlToMarkdown: plain((_, options) => natives.htmlToMarkdown("<div>".repeat(500) + "<p>a".repeat(1e5), options)),
+    fitImage: plain((scene, options) => natives.fitImage(photo(scene), { maxBytes: 5000, ...options })),
+    "PhotonImage.parse": plain((scene, options) => PhotonImage.parse(photo(scene), options)),
+    "PhotonImage#resize": ofImage((image, options) => image.resize(4000, 4000, options)),
+    "PhotonImage#crop": ofImage((image, options) => image.crop(1, 1, 1999, 1999, options)),
+    "PhotonImage#filter": ofImage((image, options) => image.filter("lofi", options)),
+    "PhotonImage#encode": ofImage((image, options) => image.encode(ImageFormat.WEBP, options)),
+  },
+  clipboard: {
+    copyToClipboard: plain((_, options) => natives.copyToClipboard("text", options)),
+    readTextFromClipboard: plain((_, options) => natives.readTextFromClipboard(options)),
+    copyImageToClipboard: plain((scene, options) => natives.copyImageToClipboard(photo(scene), options)),
+    readImageFromClipboard: plain((_, options) => natives.readImageFromClipboard(options)),
+  },
+  pool: {
+    "ProcessPool#run": ofPool(undefined, (pool, options) => pool.run({ ...errand("hold"), ...options })),
+    "ProcessPool#idle": ofPool(hold, (pool, options) => pool.idle(options)),
+    "ProcessPool#close": ofPool(hold, (pool, options) => pool.close(options)),
+    "ProcessPool#check": ofPool(
+      (pool) => pool.addTask(errand("spin")),
+      (pool, options) => pool.check(options),
+    ),
+    "ProcessPool#removeAgent": ofPool(
+      (pool) => pool.addAgent("spinner", errand("spin")),
+      (pool, options) => pool.removeAgent("spinner", options),
+    ),
+  },
+  queue: {
+    "QueueServer#close": ofPool(serveHeldJob, (_pool, options, { server }) => server.close(options)),
+  },
+};
+
+const ENDS_BY_ITSELF = new Set(["fuzzyFind", ...Object.keys(DOMAINS.content), ...Object.keys(DOMAINS.clipboard)]);
+/** These report a stop in their result. */
+const COMMANDS = new Set(["executeShell", "Shell#run", "Shell#start", "PtySession#start"]);
+
+export const BUSY_CALLS = Object.entries(DOMAINS).flatMap(([domain, calls]) =>
+  Object.entries(calls).map(([name, prepare]) => ({
+    domain,
+    name,
+    prepare,
+    isCommand: COMMANDS.has(name),
+    endsByItself: ENDS_BY_ITSELF.has(name),
+  })),
+);
+
+/** Starts the calls named, again whenever one ends, and resolves once they are all under way. Nothing stops them. */
+export async function keepBusy(scene, names) {
+  const calls = BUSY_CALLS.filter(({ name }) => names.includes(name));
+  const launch = async ({ name, prepare, endsByItself }) => {
+    const { start, underWay } = await prepare(scene);
+    const run = () => start({}).then(endsByItself ? run : () => Promise.reject(new Error(`${name} did not stay busy`)));
+    // A failure is left unhandled, which ends the thread or the host with that error.
+    void run();
+    await underWay;
+  };
+  // The calls that use the processor come last, so that they do not slow the others' start.
+  await Promise.all(calls.filter((call) => !call.endsByItself).map(launch));
+  await Promise.all(calls.filter((call) => call.endsByItself).map(launch));
+}
