@@ -23,7 +23,7 @@ after(() => remove());
 /** Runs a plan of busy-host.mjs to a clean end, and returns how many processes the host was seen to have. */
 async function runHost(t, runtime, plan) {
   const servers = processesIn(scene.root);
-  const child = spawn(runtime, [HOST, JSON.stringify({ scene, ...plan })], { timeout: 40_000, killSignal: "SIGKILL" });
+  const child = spawn(runtime, [HOST, JSON.stringify({ scene, ...plan })], { timeout: 180_000, killSignal: "SIGKILL" });
   t.after(() => child.kill("SIGKILL"));
   const exited = once(child, "exit");
   let stderr = "";

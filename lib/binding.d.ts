@@ -8,6 +8,8 @@ export declare class Call {
   reason(): StopReason | null
   /** Whether `next` would give `null`. Asking saves a round trip to another thread. */
   isFinished(): boolean
+  /** The next batch of results, if one is waiting. */
+  take(): string | null
   /** The next batch of results, or `null` at the end. */
   next(): Promise<string | null>
 }

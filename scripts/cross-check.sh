@@ -7,7 +7,7 @@ source scripts/toolchains.sh
 
 targets=("$@")
 (($#)) || targets=(x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-unknown-linux-gnu)
-use_conda_forge rust rust=1.94 rust-std-{{x86_64,aarch64}-apple-darwin,x86_64-pc-windows-msvc,aarch64-unknown-linux-gnu}
+use_cross_rust
 
 # The C libraries need Apple's and Microsoft's SDKs, and a check does not link them. So their tools only pretend.
 pretend=$toolchains/pretend

@@ -96,21 +96,25 @@ impl Receiver {
         queue.closed && queue.batches.is_empty() && queue.failure.is_none()
     }
 
+    /// The next batch, if one is waiting.
+    pub fn take(&self) -> Option<String> {
+        let mut queue = self.0.queue.lock();
+        let batch = queue.batches.pop_front()?;
+        queue.bytes -= batch.len();
+        self.0.drained.notify_one();
+        Some(batch)
+    }
+
     /// The next batch, or `None` at the end.
     pub async fn next(&self) -> Result<Option<String>> {
         loop {
-            {
-                let mut queue = self.0.queue.lock();
-                if let Some(batch) = queue.batches.pop_front() {
-                    queue.bytes -= batch.len();
-                    self.0.drained.notify_one();
-                    return Ok(Some(batch));
-                }
-                if queue.closed {
-                    return queue.failure.take().map_or(Ok(None), Err);
-                }
+            // Read first, so that no batch can arrive between an empty queue and the end.
+            let was_closed = self.0.queue.lock().closed;
+            match self.take() {
+                None if was_closed => return self.0.queue.lock().failure.take().map_or(Ok(None), Err),
+                None => self.0.filled.notified().await,
+                batch => return Ok(batch),
             }
-            self.0.filled.notified().await;
         }
     }
 }

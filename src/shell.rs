@@ -66,7 +66,7 @@ impl NativeShell {
         host_env: HashMap<String, String>,
         is_single: bool,
     ) -> Result<Self> {
-        let (config, trees) = (Arc::new(options.check(host_env)?), Trees::default());
+        let (config, trees) = (Arc::new(options.check(host_env)?), Trees::dying_with(task::thread_end()));
         let memory = Memory::starting_in(check::path("cwd", cwd.as_deref().unwrap_or(""))?);
         let session = Session::new(config.clone(), memory.clone(), trees.clone(), is_single);
         Ok(Self { config, trees, session: Arc::new(session.into()), memory: Arc::new(memory.into()), is_single })

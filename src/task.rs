@@ -2,6 +2,7 @@
 
 mod cancel;
 mod runtime;
+mod thread_end;
 mod trace;
 
 use std::{
@@ -24,6 +25,7 @@ use self::trace::Trace;
 pub use self::{
     cancel::{AbortReason, AbortToken, CancelToken},
     runtime::runtime,
+    thread_end::thread_end,
 };
 use crate::error::{Error, Result};
 
@@ -38,9 +40,10 @@ static OVERFLOW: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new((2 * para
 
 /// Called once per JavaScript environment.
 #[napi]
-pub fn configure_tasks(libuv_share: u32, log: bool) {
+pub fn configure_tasks(env: &Env, libuv_share: u32, log: bool) -> napi::Result<()> {
     LIBUV_SHARE.set(libuv_share as usize);
     trace::LOGGING.fetch_or(log, Relaxed);
+    thread_end::watch(env)
 }
 
 pub fn parallelism() -> usize {

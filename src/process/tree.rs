@@ -1,6 +1,7 @@
-use std::{collections::HashSet, path::Path, time::Duration};
+use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
 
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::{Epoch, Exit, Launch, Process, Signal, Stop, sys, table::subtrees};
 use crate::{
@@ -21,7 +22,7 @@ pub struct Life {
 /// A process and everything that it starts. Dropping it kills them all, and so does the host's death.
 pub struct Tree {
     root: Process,
-    family: sys::Family,
+    family: Arc<sys::Family>,
     life: watch::Receiver<Life>,
 }
 
@@ -37,7 +38,7 @@ impl Tree {
         let (report, life) = watch::channel(Life::default());
         let (family, root) = sys::Family::spawn(launch, streams, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, family, life })
+        Ok(Self { root, family: family.into(), life })
     }
 
     /// Takes charge of a process that was started elsewhere, inside the runtime. `exit` resolves when it ends.
@@ -45,7 +46,19 @@ impl Tree {
     pub fn adopt(pid: u32, exit: impl Future<Output = Exit> + Send + 'static) -> std::io::Result<Self> {
         let (report, life) = watch::channel(Life::default());
         let (family, root) = sys::Family::adopt(pid, exit, None, report)?;
-        Ok(Self { root, family, life })
+        Ok(Self { root, family: family.into(), life })
+    }
+
+    /// Has everything killed once `end` is cancelled, even in the middle of a grace period. Call it inside the runtime.
+    pub fn die_with(&self, end: CancellationToken) {
+        let (family, mut life) = (Arc::downgrade(&self.family), self.life.clone());
+        tokio::spawn(async move {
+            if end.run_until_cancelled(life.wait_for(|life| life.is_empty)).await.is_none()
+                && let Some(family) = family.upgrade()
+            {
+                family.release();
+            }
+        });
     }
 
     pub fn pid(&self) -> u32 {

@@ -16,7 +16,7 @@ use crate::{
     error::{Error, Result},
     output::Decoder,
     process::{Exit, Launch, Tree},
-    task::{CancelToken, runtime},
+    task::{CancelToken, runtime, thread_end},
 };
 
 const MOST_UNREAD_INPUT_BYTES: usize = 64 << 20;
@@ -45,6 +45,7 @@ impl Run {
     pub fn spawn(Plan { launch, size, has_screen, grace }: Plan) -> Result<Self> {
         let _inside = runtime()?.enter();
         let (terminal, tree) = Terminal::spawn(launch, size)?;
+        tree.die_with(thread_end());
         let screen = has_screen.then(|| Arc::new(Screen::new(size)));
         let paused = watch::Sender::new(false);
         Ok(Self { tree, screen, paused, terminal, grace, input: Mutex::default(), has_input: Notify::new() })

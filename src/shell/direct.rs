@@ -1,6 +1,6 @@
 //! A single command as plain `bash -c`, for when nothing has to be asked of bash afterwards.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use super::{
     bash::{Program, scratch_folder, while_pumping},
@@ -10,6 +10,7 @@ use super::{
     inspect,
     taps::Taps,
     transcript::Transcript,
+    trees::Trees,
 };
 use crate::{
     error::{Error, Result},
@@ -28,12 +29,13 @@ pub fn suits(command: &Command, env: &Environment) -> bool {
         && inspect::stays_put(&command.text)
 }
 
-/// Returns `None` after a stop. Nothing that the command started is left either way.
+/// Returns `None` after a stop. What a finished command leaves running is in `trees`.
 pub async fn run(
     program: &Program,
     cwd: &Path,
     env: &Environment,
     command: &Command,
+    trees: &Trees,
     transcript: &mut Transcript,
     token: &CancelToken,
 ) -> Result<Option<Exit>> {
@@ -58,6 +60,8 @@ pub async fn run(
         scratch: Some(folder.path().into()),
     };
     let tree = Tree::spawn_with_streams(&launch, [&stdin.path, stdout, taps.path(1).unwrap_or(stdout)].map(Path::new))?;
+    let tree = Arc::new(tree);
+    trees.add(tree.clone());
     // The tree removes it from here on.
     let _ = folder.keep();
     let mut taps = Some(taps);
@@ -67,6 +71,5 @@ pub async fn run(
         while_pumping(&mut taps, tree.end(command.grace)).await;
     }
     taps.into_iter().for_each(Taps::finish);
-    tree.end(command.grace).await;
     Ok(exit)
 }

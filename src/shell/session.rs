@@ -105,8 +105,16 @@ impl Session {
             && direct::suits(command, &self.config.env)
         {
             let cwd = self.memory.cwd.clone();
-            let exit =
-                direct::run(&self.config.program()?, &cwd, &self.config.env, command, &mut transcript, token).await?;
+            let exit = direct::run(
+                &self.config.program()?,
+                &cwd,
+                &self.config.env,
+                command,
+                &self.trees,
+                &mut transcript,
+                token,
+            )
+            .await?;
             return Ok(Outcome { exit, output: transcript.finish(), cwd, reset: false });
         }
         let was_lost = self.bash.as_ref().is_some_and(|bash| !bash.is_usable());

@@ -1,27 +1,36 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use crate::process::Tree;
 
 /// Every tree that a session and its jobs have started.
-#[derive(Clone, Default)]
-pub struct Trees(Arc<Mutex<Vec<Arc<Tree>>>>);
+#[derive(Clone)]
+pub struct Trees {
+    trees: Arc<Mutex<Vec<Arc<Tree>>>>,
+    owner_end: CancellationToken,
+}
 
 impl Trees {
+    pub fn dying_with(owner_end: CancellationToken) -> Self {
+        Self { trees: Arc::default(), owner_end }
+    }
+
     pub fn add(&self, tree: Arc<Tree>) {
-        let mut trees = self.0.lock();
+        tree.die_with(self.owner_end.clone());
+        let mut trees = self.trees.lock();
         trees.retain(|tree| !tree.is_over());
         trees.push(tree);
     }
 
     pub async fn end(&self, grace: Duration) {
-        let trees = self.0.lock().clone();
+        let trees = self.trees.lock().clone();
         let endings: Vec<_> =
             trees.into_iter().map(|tree| tokio::spawn(async move { tree.end(grace).await })).collect();
         for ending in endings {
             let _ = ending.await;
         }
-        self.0.lock().retain(|tree| !tree.is_over());
+        self.trees.lock().retain(|tree| !tree.is_over());
     }
 }

@@ -92,6 +92,16 @@ export class Child {
     if (this.#exited || this.worker?.process.pid === undefined) return;
     debug("killing %d", this.worker.process.pid);
     this.worker.process.kill("SIGKILL");
+    // A host that is exiting will not see the exit.
+    this.#killGroup();
+  }
+
+  #killGroup(): void {
+    try {
+      if (process.platform !== "win32" && this.worker?.process.pid) process.kill(-this.worker.process.pid, "SIGKILL");
+    } catch {
+      // Its process group is empty: it left nothing behind.
+    }
   }
 
   #receive(message: unknown): void {
@@ -151,11 +161,7 @@ export class Child {
 
   #onExit(worker: ClusterWorker, code: number | null, signal: string | null): void {
     this.#exited = true;
-    try {
-      if (process.platform !== "win32" && worker.process.pid) process.kill(-worker.process.pid, "SIGKILL");
-    } catch {
-      // Its process group is empty: it left nothing behind.
-    }
+    this.#killGroup();
     if (!worker.isConnected()) return void setImmediate(() => this.#end(code, signal));
     // An exit can overtake the last messages, such as the result of a task.
     const end = (): void => {
