@@ -21,6 +21,8 @@ use crate::{
 
 /// How long bash gets to wind up after its programs are gone, before the next harsher measure.
 const WIND_UP: Duration = Duration::from_millis(250);
+/// Time enough for a builtin, and too little for a program.
+const QUICK: Duration = Duration::from_micros(300);
 
 pub struct Program {
     pub path: PathBuf,
@@ -43,6 +45,8 @@ pub struct Bash {
     inlet: Inlet,
     replies: Vec<u8>,
     epoch: Option<Epoch>,
+    /// The last request was answered within `QUICK`.
+    was_quick: bool,
 }
 
 impl Bash {
@@ -77,7 +81,16 @@ impl Bash {
         })?;
         // The tree removes it from here on.
         let _ = folder.keep();
-        Ok(Self { tree: Arc::new(tree), scratch, request, bell, inlet, replies: Vec::new(), epoch: None })
+        Ok(Self {
+            tree: Arc::new(tree),
+            scratch,
+            request,
+            bell,
+            inlet,
+            replies: Vec::new(),
+            epoch: None,
+            was_quick: false,
+        })
     }
 
     /// False also when somebody has removed its temporary folder.
@@ -114,7 +127,12 @@ impl Bash {
         grace: Duration,
     ) -> Result<Ending> {
         self.send(request).map_err(|cause| Error::io("send the command to the shell", cause))?;
+        let sent = Instant::now();
+        if request.is_short && self.was_quick {
+            self.poll_for_reply(sent + QUICK);
+        }
         let exit = while_pumping(&mut taps, token.race(self.settled())).await.ok();
+        self.was_quick = sent.elapsed() < QUICK;
         if exit.is_none() {
             taps.iter_mut().for_each(|taps| taps.transcript.stopping = true);
             while_pumping(&mut taps, self.stop(request.traps.unwind, grace)).await;
@@ -132,6 +150,14 @@ impl Bash {
         self.request.rewind()?;
         self.request.write_all(&request.encode())?;
         self.bell.ring(b"\n")
+    }
+
+    /// Going to sleep and being woken takes as long as a builtin does.
+    fn poll_for_reply(&mut self, deadline: Instant) {
+        while self.replies.is_empty() && Instant::now() < deadline {
+            std::thread::yield_now();
+            self.inlet.read_rest(&mut self.replies);
+        }
     }
 
     /// Resolves when the driver has replied or bash has ended. Safe to drop in `select!`.
