@@ -56,8 +56,8 @@ impl Inlet {
     pub async fn read(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
         let watched = match &mut self.watched {
             Some(watched) => watched,
-            // SAFETY: `file` owns the descriptor, is never replaced, and outlives `watched`.
             unset => {
+                // SAFETY: `file` owns the descriptor, is never replaced, and outlives `watched`.
                 unset.insert(unsafe { AsyncFd::register_with_interest(self.file.as_raw_fd(), Interest::READABLE) }?)
             }
         };
