@@ -1,6 +1,5 @@
 // `serveQueue`, against a Redis server of each test's own.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { test } from "node:test";

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { test } from "node:test";
 import { PtySession } from "agent-natives";
-import { bun, needsPrograms, packageRoot, random, tree, write } from "./support/fixtures.mjs";
+import { needsPrograms, random, tree, write } from "./support/fixtures.mjs";
 import { exited, terminal } from "./support/terminals.mjs";
 
 const python = needsPrograms("python3");
