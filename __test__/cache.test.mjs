@@ -35,7 +35,7 @@ function change(rng, outer, root) {
   };
   const [file, folder] = [() => existing((entry) => entry.isFile()), () => existing((entry) => entry.isDirectory())];
   const outside = () => join(outer, `outside-${rng.below(3)}`);
-  rng.pick([
+  const operation = rng.pick([
     () => write(root, { [randomFile(rng)]: randomText(rng) }),
     () => fs.appendFileSync(file(), randomText(rng)),
     () => fs.writeFileSync(file(), rng.pick(["foobar\0", Buffer.from("\ufefffoobar", "utf16le"), "\ufeffkelvin;\r\n"])),
@@ -52,7 +52,13 @@ function change(rng, outer, root) {
     () => write(outer, { [rng.pick([".gitignore", ".git/info/exclude"])]: randomRules(rng) }),
     () => fs.rmSync(join(outer, ".git"), { recursive: true }),
     () => fs.mkdirSync(join(folder(), ".git")),
-  ])();
+  ]);
+  try {
+    operation();
+  } catch (error) {
+    // A random operation may not apply, such as moving a folder into itself.
+    if (!error.syscall && !(error instanceof TypeError) && !error.code?.startsWith("ERR_FS")) throw error;
+  }
 }
 
 test("after any change, a cached search returns what an uncached one does", async (t) => {
@@ -63,12 +69,7 @@ test("after any change, a cached search returns what an uncached one does", asyn
     write(root, randomFiles(rng, 120));
     for (let step = 0; step < 120; step++) {
       if (step % 8 === 0) await warmFsScanCache(root);
-      try {
-        change(rng, outer, root);
-      } catch (error) {
-        // A random operation may not apply, such as moving a folder into itself.
-        if (!error.syscall && !(error instanceof TypeError) && !error.code?.startsWith("ERR_FS")) throw error;
-      }
+      change(rng, outer, root);
       const path = rng.chance(0.2) && fs.existsSync(join(root, "top")) ? join(root, "top") : root;
       const scan = { path, hidden: rng.chance(0.7), gitignore: rng.chance(0.85), followSymlinks: rng.chance(0.2) };
       const filters = [
@@ -92,6 +93,49 @@ test("after any change, a cached search returns what an uncached one does", asyn
         assert.deepEqual(cached, await search({ ...scan, ...options }), `seed ${seed}, step ${step}`);
       }
     }
+  }
+});
+
+test("fuzzyFind, asked about one scope again and again, sees every change", async (t) => {
+  for (let seed = 0; seed < 12; seed++) {
+    const rng = random(seed);
+    const outer = tree(t, { ".git/": "", "root/top/": "" });
+    const root = join(outer, "root");
+    write(root, randomFiles(rng, 120));
+    const filter = rng.pick([{}, {}, { exclude: "*.log" }, { maxDepth: 2 }]);
+    const scope = { path: root, hidden: rng.chance(0.5), gitignore: rng.chance(0.85), ...filter };
+    for (let step = 0; step < 100; step++) {
+      if (rng.chance(0.8)) change(rng, outer, root);
+      const options = { ...scope, query: rng.pick(["", "ab", "log", "a f1"]), maxResults: rng.pick([3, 1000]) };
+      const cached = await fuzzyFind({ ...options, cache: true });
+      assert.deepEqual(cached, await fuzzyFind(options), `seed ${seed}, step ${step}`);
+    }
+  }
+});
+
+test("fuzzyFind sees a change to the settings of a repository, which no watch covers", async (t) => {
+  for (const repository of ["", "inner/"]) {
+    const path = tree(t, {
+      [`${repository}.git/info/exclude`]: "",
+      [`${repository}.git/config`]: "",
+      "inner/src/.gitignore": "ONE.TXT",
+      "inner/src/one.txt": "",
+      "inner/src/two.txt": "",
+    });
+    const found = async () => paths(await fuzzyFind({ path, query: "txt", cache: true }));
+    assert.equal((await found()).length, 2);
+    fs.writeFileSync(join(path, repository, ".git/config"), "[core]\nignorecase = true");
+    assert.deepEqual(await found(), ["inner/src/two.txt"]);
+    fs.writeFileSync(join(path, repository, ".git/info/exclude"), "two.txt");
+    assert.deepEqual(await found(), []);
+  }
+});
+
+test("fuzzyFind ranks thousands of cached paths as it does uncached ones", async (t) => {
+  const names = Array.from({ length: 5000 }, (_, i) => `${["a", "a-b", "a/b"][i % 3]}/d${i % 7}/f${i}`);
+  const path = tree(t, Object.fromEntries(names.map((name) => [name, ""])));
+  for (const query of ["", "f", "b f12", "d3f4"]) {
+    assert.deepEqual(await fuzzyFind({ path, query, cache: true }), await fuzzyFind({ path, query }));
   }
 });
 
@@ -199,14 +243,18 @@ test(
   linux.skip ? linux : needs(canUnshare, "user namespaces are not available"),
   (t) => {
     const script = `
-    const { warmFsScanCache, grep } = require(${JSON.stringify(packageRoot)});
+    const { warmFsScanCache, fuzzyFind, grep } = require(${JSON.stringify(packageRoot)});
     const count = async (pattern) => (await grep({ pattern, cache: true })).totalMatches;
     (async () => {
       const { watching } = await warmFsScanCache(".");
       for (let i = 0; i < 20; i++) fs.writeFileSync("d" + (i % 5) + "/f" + i, "edited");
       const edited = await count("edited");
+      const named = async () => (await fuzzyFind({ query: "new", cache: true })).totalMatches;
+      await named();
+      fs.writeFileSync("d4/new", "");
+      const created = await named();
       child_process.execSync("mount -t tmpfs none d0 && echo mounted >d0/new");
-      console.log(watching, edited, await count("edited"), await count("mounted"));
+      console.log(watching, edited, await count("edited"), await count("mounted"), created, await named());
     })();`;
     for (const [limit, watching] of [
       [8, false],
@@ -217,7 +265,7 @@ test(
         cwd: tree(t, bulk(20)),
         encoding: "utf8",
       });
-      assert.equal(output, `${watching} 20 16 1\n`);
+      assert.equal(output, `${watching} 20 16 1 1 2\n`);
     }
   },
 );

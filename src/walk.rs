@@ -1,6 +1,7 @@
 //! The directory walker under every search. It works in parallel and reports in the order of `rg --sort path`.
 
 pub mod cache;
+mod catalog;
 mod entry;
 mod folder;
 mod globs;
@@ -19,6 +20,7 @@ mod worker;
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub use self::{
+    catalog::{Catalog, PathReader},
     entry::Entry,
     globs::escape,
     listing::{Kind, Meta, letters},
@@ -26,7 +28,11 @@ pub use self::{
     schedule::Outbox,
     tally::Tally,
 };
-use self::{plan::Plan, schedule::Schedule, worker::Worker};
+use self::{
+    plan::Plan,
+    schedule::{Job, Schedule},
+    worker::Worker,
+};
 use crate::{
     error::Result,
     task::{CancelToken, parallelism},
@@ -36,7 +42,7 @@ use crate::{
 const MOST_THREADS: usize = 12;
 
 /// Which entries a walk visits.
-#[derive(Default)]
+#[derive(Default, Clone, PartialEq)]
 pub struct Scope {
     /// Absolute.
     pub path: PathBuf,
@@ -107,16 +113,32 @@ pub fn walk<V: Visitor>(
     if scope.cache && !plan.is_one_file {
         plan.cache = cache::View::open(&plan.base, needle, token)?;
     }
-    let schedule = Schedule::new(token, tally, collect, folder::roots(&plan, token)?);
-    let work = || schedule.work(&mut Worker::new(&plan, new_visitor()));
-    let helpers = if plan.is_one_file { 0 } else { parallelism().min(MOST_THREADS) - 1 };
+    let outcome = run(&plan, folder::roots(&plan, token)?, token, tally, new_visitor, collect);
+    plan.cache.iter().for_each(|view| view.catch_up(&plan.base, scope.gitignore));
+    outcome
+}
+
+fn run<V: Visitor>(
+    plan: &Plan,
+    roots: (Vec<Job>, Tally),
+    token: &CancelToken,
+    tally: &mut Tally,
+    new_visitor: impl Fn() -> V + Sync,
+    collect: &mut Collector<V::Item>,
+) -> Result<()> {
+    let schedule = Schedule::new(token, tally, collect, roots);
+    let most = if plan.is_one_file { 1 } else { MOST_THREADS };
+    on_threads(most, || schedule.work(&mut Worker::new(plan, new_visitor())));
+    schedule.finish()
+}
+
+/// Runs `work` on this thread and on others, up to `most` in all.
+fn on_threads(most: usize, work: impl Fn() + Sync) {
     std::thread::scope(|threads| {
-        for _ in 0..helpers {
-            // With no thread to be had, the walk is slower and still right.
-            let _ = std::thread::Builder::new().name("agent-walk".into()).spawn_scoped(threads, work);
+        for _ in 1..parallelism().min(MOST_THREADS).min(most) {
+            // With no thread to be had, the work is slower and still right.
+            let _ = std::thread::Builder::new().name("agent-walk".into()).spawn_scoped(threads, &work);
         }
         work();
     });
-    plan.cache.iter().for_each(|view| view.catch_up(&plan.base, scope.gitignore));
-    schedule.finish()
 }

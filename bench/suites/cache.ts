@@ -56,6 +56,14 @@ for (const query of ["tcp_input.c", "net/core/dev.c"]) {
     },
   );
 }
+// Changing an option discards the catalog of paths, as creating or deleting a file does.
+let hidden = false;
+await compare(
+  "the same, when the list of paths has to be made again",
+  async () =>
+    (await fuzzyFind({ path, query: "net/core/dev.c", cache: true, hidden: (hidden = !hidden) })).matches[0]?.path,
+  { fff: { run: () => valueOf(fff.fileSearch("net/core/dev.c", { pageSize: 100 })).items[0]?.relativePath } },
+);
 fff.destroy();
 
 // Each file is written back as it is, so the tree keeps its content.

@@ -7,6 +7,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::rank::Ranker;
@@ -14,16 +15,17 @@ use crate::{
     bridge::Sender,
     error::Result,
     task::CancelToken,
-    walk::{Entry, Kind, Outbox, Scope, Tally, Visitor, walk},
+    walk::{Catalog, Entry, Kind, Outbox, PathReader, Scope, Tally, Visitor, walk},
 };
+
+const SORTS_FIRST: &str = "\0";
 
 /// The best candidate sorts first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     score: Reverse<u32>,
     length: usize,
-    /// Its place in path order.
-    arrival: usize,
+    /// With `SORTS_FIRST` between its names, which gives path order.
     path: String,
     is_directory: bool,
 }
@@ -45,50 +47,73 @@ pub fn send_best(
     token: &CancelToken,
     matches: &Sender,
 ) -> Result<Tally> {
-    let (mut ranker, mut tally) = (Ranker::new(query), Tally::default());
-    let (mut best, mut arrival, floor) = (BinaryHeap::new(), 0, AtomicU32::new(0));
-    walk(scope, None, token, &mut tally, || Scorer { ranker: Ranker::new(query), floor: &floor }, &mut |candidate| {
-        arrival += 1;
-        best.push(Candidate { arrival, ..candidate });
-        if best.len() > max_results {
-            floor.store(best.pop().map_or(0, |worst| worst.score.0), Relaxed);
-        }
-        Ok(ControlFlow::Continue(()))
-    })?;
-    for Candidate { score: Reverse(score), path, is_directory, .. } in best.into_sorted_vec() {
+    let best = Best { most: max_results, candidates: Mutex::default(), floor: AtomicU32::new(0) };
+    let new_scorer = || Scorer { ranker: Ranker::new(query), best: &best };
+    let mut tally = Tally::default();
+    match Catalog::of(scope, token)? {
+        Some(catalog) => tally = catalog.read(token, new_scorer)?,
+        None => walk(scope, None, token, &mut tally, new_scorer, &mut |()| Ok(ControlFlow::Continue(())))?,
+    }
+    let mut ranker = Ranker::new(query);
+    for Candidate { score: Reverse(score), path, is_directory, .. } in best.candidates.into_inner().into_sorted_vec() {
         token.heartbeat()?;
+        let path = path.replace(SORTS_FIRST, "/");
         let record = Record { path: &path, is_directory, score, positions: ranker.positions(&path) };
         matches.send(&(serde_json::to_string(&record).expect("a record is plain data") + ","), token)?;
     }
     Ok(tally)
 }
 
+struct Best {
+    most: usize,
+    candidates: Mutex<BinaryHeap<Candidate>>,
+    /// A lower score can no longer make the list.
+    floor: AtomicU32,
+}
+
+impl Best {
+    fn offer(&self, path: &str, score: u32, is_directory: bool) {
+        if score < self.floor.load(Relaxed) {
+            return;
+        }
+        let (length, path) = (path.chars().count(), path.replace('/', SORTS_FIRST));
+        let mut candidates = self.candidates.lock();
+        let candidate = Candidate { score: Reverse(score), length, path, is_directory };
+        if candidates.len() < self.most {
+            candidates.push(candidate);
+        } else if let Some(mut worst) = candidates.peek_mut() {
+            self.floor.store(worst.score.0, Relaxed);
+            if candidate < *worst {
+                *worst = candidate;
+            }
+        }
+    }
+}
+
 struct Scorer<'a> {
     ranker: Ranker,
-    /// A lower score can no longer make the list.
-    floor: &'a AtomicU32,
+    best: &'a Best,
+}
+
+impl PathReader for Scorer<'_> {
+    fn needed_letters(&self, prefix: &str) -> u32 {
+        self.ranker.letters_beyond(prefix)
+    }
+
+    fn read(&mut self, path: &str, kind: Kind) -> bool {
+        self.ranker.score(path).inspect(|score| self.best.offer(path, *score, kind == Kind::Dir)).is_some()
+    }
 }
 
 impl Visitor for Scorer<'_> {
-    type Item = Candidate;
+    type Item = ();
 
     fn needed_letters(&self, prefix: &str) -> u32 {
         self.ranker.letters_beyond(prefix)
     }
 
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Candidate>, _: &CancelToken) -> Result<()> {
-        let Some(score) = self.ranker.score(entry.path) else { return Ok(()) };
-        out.tally.searched += 1;
-        if score >= self.floor.load(Relaxed) {
-            let candidate = Candidate {
-                score: Reverse(score),
-                length: entry.path.chars().count(),
-                arrival: 0,
-                path: entry.path.to_owned(),
-                is_directory: entry.kind == Kind::Dir,
-            };
-            out.push(candidate, entry.path.len());
-        }
+    fn visit(&mut self, entry: &Entry, out: &mut Outbox<()>, _: &CancelToken) -> Result<()> {
+        out.tally.searched += u32::from(self.read(entry.path, entry.kind));
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It changes no decision of the walker. It only answers what the walker would have asked the file system.
 
+mod basis;
 mod build;
 mod contents;
 mod grams;
@@ -23,6 +24,7 @@ use parking_lot::Mutex;
 use regex_syntax::hir::Hir;
 
 pub use self::{
+    basis::Basis,
     build::{Coverage, warm},
     contents::{Contents, Link},
     index::Known,
@@ -54,6 +56,8 @@ pub struct Needle<'a> {
 /// The cache as one walk sees it.
 pub struct View {
     pub store: Arc<Store>,
+    /// Collected only for a walk whose outcome is to be kept.
+    pub basis: Option<Mutex<Basis>>,
     verdicts: Option<Verdicts>,
     /// The walk met a file that could be indexed and is not.
     missed: AtomicBool,
@@ -67,7 +71,11 @@ impl View {
             let required = needle.pattern.map_or(Required::Nothing, Required::by);
             store.state.lock().index.verdicts(&required, needle, token)
         });
-        Ok(Some(Self { verdicts: verdicts.transpose()?, store, missed: AtomicBool::new(false) }))
+        Ok(Some(Self { verdicts: verdicts.transpose()?, store, basis: None, missed: AtomicBool::new(false) }))
+    }
+
+    pub fn with_basis(self) -> Self {
+        Self { basis: Some(Mutex::default()), ..self }
     }
 
     /// What the index says of a regular file in `contents`.

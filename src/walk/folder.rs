@@ -83,6 +83,7 @@ impl Folder {
             }
             folder.place.trail.push(id);
         }
+        let mut outside = None;
         if plan.scope.gitignore && !plan.is_one_file && folder.listing.has_dotted {
             let read = |name: &str| match contents.as_ref().and_then(|contents| contents.source(name)) {
                 Some(bytes) => Ok(bytes.into()),
@@ -90,7 +91,11 @@ impl Folder {
             };
             let Place { path, shown, rules, .. } = &folder.place;
             let failed = &mut |name: &str, cause| tally.io_error(&format!("{shown}{name}"), &cause);
-            folder.place.rules = rules.enter(path, &folder.listing, read, plan.memo(), failed);
+            let inside = rules.enter(path, &folder.listing, read, plan.memo(), failed);
+            outside = Some(std::mem::replace(&mut folder.place.rules, inside));
+        }
+        if let Some(basis) = plan.cache.as_ref().and_then(|view| view.basis.as_ref()) {
+            basis.lock().add(&folder.place, contents.as_ref(), outside);
         }
         let ignored = contents.as_ref().map(|contents| contents.ignored(&folder.place.rules, &folder.place.path));
         folder.cached = contents.zip(ignored);

@@ -83,6 +83,7 @@ impl Rules {
     /// Rules from one `Memo` are the same if their sources are.
     pub fn is_same(&self, other: &Self) -> bool {
         (address(&self.git), address(&self.plain)) == (address(&other.git), address(&other.plain))
+            && self.ignore_case == other.ignore_case
     }
 
     /// `path` is absolute, and directly inside the directory that these rules are for.

@@ -21,6 +21,7 @@ use super::{
 use crate::{
     task::{AbortReason, CancelToken},
     walk::{
+        Catalog,
         listing::{Kind, Listing},
         rules::{self, Memo},
         sys::{Dir, DirId, File},
@@ -44,6 +45,8 @@ pub struct State {
     /// A folder may have left the tree, taking its watches with it.
     needs_sweep: bool,
     pub(super) index: Index,
+    /// Of the latest scope that asked for one, with its size.
+    catalog: Option<(Arc<Catalog>, usize)>,
 }
 
 impl State {
@@ -109,6 +112,7 @@ impl Store {
                 listing_bytes: 0,
                 needs_sweep: false,
                 index: Index::default(),
+                catalog: None,
             }),
             watch_budget: Watcher::budget(),
             token: CancelToken::default(),
@@ -144,8 +148,22 @@ impl Store {
         let mut state = self.state.lock();
         let value = change(&mut state);
         self.watches.store(state.subjects.len(), Relaxed);
-        self.bytes.store(state.listing_bytes + state.index.bytes + state.subjects.len() * WATCH_BYTES, Relaxed);
+        let held = state.listing_bytes + state.index.bytes + state.catalog.as_ref().map_or(0, |(_, bytes)| *bytes);
+        self.bytes.store(held + state.subjects.len() * WATCH_BYTES, Relaxed);
         value
+    }
+
+    pub fn catalog(&self) -> Option<Arc<Catalog>> {
+        self.state.lock().catalog.as_ref().map(|(catalog, _)| catalog.clone())
+    }
+
+    /// Drops the former catalog, and keeps this one if there is room.
+    pub fn keep_catalog(&self, catalog: Option<Arc<Catalog>>) {
+        self.update(|state| state.catalog.take());
+        let bytes = catalog.as_ref().map_or(0, |catalog| catalog.bytes());
+        if make_room(self, bytes, 0) {
+            self.update(|state| state.catalog = catalog.zip(Some(bytes)));
+        }
     }
 
     /// Forgets whatever has changed. Returns false if events were lost, and nothing in the store can be trusted.
