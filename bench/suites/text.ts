@@ -64,8 +64,18 @@ await compare(
 async function wrapTime(lines: number): Promise<number> {
   const text = `${mixed} `.repeat(lines);
   const times: number[] = [];
-  for (let round = 0; round < 3; round++) times.push((await time(() => wrapTextWithAnsi(text, 80)))[0]);
+  for (let round = 0; round < 3; round++) {
+    globalThis.gc?.();
+    times.push((await time(() => wrapTextWithAnsi(text, 80)))[0]);
+  }
   return median(times);
 }
-// Both sizes are past what the allocator keeps between calls, so both pay for fresh pages.
-limit("time to wrap 500,000 lines over that for 50,000", (await wrapTime(500_000)) / (await wrapTime(50_000)), 20, "×");
+for (const lines of [5_000, 50_000]) {
+  const [many, few] = [10 * lines, lines].map((count) => count.toLocaleString("en"));
+  limit(
+    `time to wrap ${many} lines over that for ${few}`,
+    (await wrapTime(10 * lines)) / (await wrapTime(lines)),
+    20,
+    "×",
+  );
+}
