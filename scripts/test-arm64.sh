@@ -6,11 +6,17 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/toolchains.sh
 
-qemu=$(command -v qemu-aarch64)
+mkdir -p "$toolchains"
+# Older versions, such as Debian 12's, refuse to make the keeper a subreaper.
+qemu=$toolchains/qemu/usr/bin/qemu-aarch64
+if [[ ! -e $qemu ]]; then
+  rm -rf "$toolchains/qemu"
+  mmdebstrap --quiet --variant=extract --include=qemu-user trixie "$toolchains/qemu"
+fi
+
 export QEMU_LD_PREFIX=$toolchains/node-aarch64
 if [[ ! -e $QEMU_LD_PREFIX/lib ]]; then
   rm -rf "$QEMU_LD_PREFIX"
-  mkdir -p "$toolchains"
   mmdebstrap --quiet --variant=extract --architectures=arm64 --include=nodejs trixie "$QEMU_LD_PREFIX"
   # qemu prefers any path that exists under the prefix to the real one.
   rm -rf "${QEMU_LD_PREFIX:?}"/{dev,etc,tmp,var}
