@@ -6,6 +6,7 @@ const HOST: isize = 0;
 const FIRST_STREAM: usize = 3;
 const PROGRAM: usize = 6;
 
+const LAST_SIGNAL: usize = 64;
 const NO_CONTROLLING_TERMINAL: usize = 0o400;
 const ENOENT: isize = -2;
 const ENOEXEC: isize = -8;
@@ -20,7 +21,7 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
     sys::set_name(c"agent-keeper");
     sys::close_from(3);
     // The host may ignore signals, and that would be inherited.
-    for number in 1..32 {
+    for number in 1..=LAST_SIGNAL {
         sys::reset_signal(number);
     }
     let (pid, failure) = start(arguments, environment);
