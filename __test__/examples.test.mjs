@@ -40,7 +40,7 @@ function testMcpServer(file, runtime) {
     const client = new Client({ name: "test", version: "1.0.0" });
     t.after(() => client.close());
     const root = tree(t, files);
-    await client.connect(new StdioClientTransport({ command: runtime, args: [file, root] }));
+    await client.connect(new StdioClientTransport({ command: runtime, args: [file, root], env: process.env }));
     const call = (name, input, options) => client.callTool({ name, arguments: input }, undefined, options);
     const text = async (...args) => (await call(...args)).content[0].text;
     const startSleeper = async (options) => {

@@ -10,7 +10,7 @@ import {
   wrapTextWithAnsi,
 } from "agent-natives";
 import stringWidth from "string-width";
-import { random } from "./support/fixtures.mjs";
+import { needs, random } from "./support/fixtures.mjs";
 
 const segmenter = new Intl.Segmenter();
 const graphemes = (text) => Array.from(segmenter.segment(text), ({ segment }) => segment);
@@ -64,7 +64,9 @@ test("characters have string-width's width, alone and in emoji sequences", () =>
   }
 });
 
-test("graphemes end where Intl.Segmenter ends them, and have string-width's width", () => {
+const currentRules = needs(parseInt(process.versions.icu) >= 78, "this Node segments by the rules of an older Unicode");
+
+test("graphemes end where Intl.Segmenter ends them, and have string-width's width", currentRules, () => {
   for (let seed = 0; seed < 8000; seed++) {
     const { some, pick } = random(seed);
     // A small alphabet for each text makes long sequences likely.
