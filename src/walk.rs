@@ -6,6 +6,7 @@ mod entry;
 mod folder;
 mod globs;
 mod listing;
+mod paths;
 mod plan;
 mod reading;
 mod repository;
@@ -20,10 +21,10 @@ mod worker;
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub use self::{
-    catalog::{Catalog, PathReader},
     entry::Entry,
     globs::escape,
     listing::{Kind, Meta, letters},
+    paths::{PathReader, read_paths},
     reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
     schedule::Outbox,
     tally::Tally,

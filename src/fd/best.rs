@@ -3,7 +3,6 @@
 use std::{
     cmp::Reverse,
     collections::BinaryHeap,
-    ops::ControlFlow,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
@@ -15,7 +14,7 @@ use crate::{
     bridge::Sender,
     error::Result,
     task::CancelToken,
-    walk::{Catalog, Entry, Kind, Outbox, PathReader, Scope, Tally, Visitor, walk},
+    walk::{Kind, PathReader, Scope, Tally, read_paths},
 };
 
 const SORTS_FIRST: &str = "\0";
@@ -48,12 +47,7 @@ pub fn send_best(
     matches: &Sender,
 ) -> Result<Tally> {
     let best = Best { most: max_results, candidates: Mutex::default(), floor: AtomicU32::new(0) };
-    let new_scorer = || Scorer { ranker: Ranker::new(query), best: &best };
-    let mut tally = Tally::default();
-    match Catalog::of(scope, token)? {
-        Some(catalog) => tally = catalog.read(token, new_scorer)?,
-        None => walk(scope, None, token, &mut tally, new_scorer, &mut |()| Ok(ControlFlow::Continue(())))?,
-    }
+    let tally = read_paths(scope, token, || Scorer { ranker: Ranker::new(query), best: &best })?;
     let mut ranker = Ranker::new(query);
     for Candidate { score: Reverse(score), path, is_directory, .. } in best.candidates.into_inner().into_sorted_vec() {
         token.heartbeat()?;
@@ -102,18 +96,5 @@ impl PathReader for Scorer<'_> {
 
     fn read(&mut self, path: &str, kind: Kind) -> bool {
         self.ranker.score(path).inspect(|score| self.best.offer(path, *score, kind == Kind::Dir)).is_some()
-    }
-}
-
-impl Visitor for Scorer<'_> {
-    type Item = ();
-
-    fn needed_letters(&self, prefix: &str) -> u32 {
-        self.ranker.letters_beyond(prefix)
-    }
-
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<()>, _: &CancelToken) -> Result<()> {
-        out.tally.searched += u32::from(self.read(entry.path, entry.kind));
-        Ok(())
     }
 }

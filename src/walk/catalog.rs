@@ -12,7 +12,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    Entry, Kind, Outbox, Scope, Tally, Visitor,
+    Entry, Kind, Outbox, PathReader, Scope, Tally, Visitor,
     cache::{Basis, View},
     folder, on_threads,
     plan::Plan,
@@ -23,15 +23,6 @@ use crate::{error::Result, task::CancelToken};
 
 /// Threads share a catalog by the page.
 const PAGE_ENTRIES: usize = 1024;
-
-/// Judges entries by their paths alone. Each thread has its own.
-pub trait PathReader {
-    /// See `Visitor::needed_letters`.
-    fn needed_letters(&self, prefix: &str) -> u32;
-
-    /// Returns whether the entry counts as `searched`.
-    fn read(&mut self, path: &str, kind: Kind) -> bool;
-}
 
 pub struct Catalog {
     scope: Scope,

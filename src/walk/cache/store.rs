@@ -21,7 +21,7 @@ use super::{
 use crate::{
     task::{AbortReason, CancelToken},
     walk::{
-        Catalog,
+        catalog::Catalog,
         listing::{Kind, Listing},
         rules::{self, Memo},
         sys::{Dir, DirId, File},
