@@ -27,6 +27,13 @@ async function bytesReadBy(work) {
   return bytesRead() - before;
 }
 
+function randomRepository(t, rng) {
+  const outer = tree(t, { ".git/": "", "root/top/": "" });
+  const root = join(outer, "root");
+  write(root, randomFiles(rng, 120));
+  return { outer, root };
+}
+
 function change(rng, outer, root) {
   const entries = fs.readdirSync(root, { recursive: true, withFileTypes: true });
   const existing = (wanted) => {
@@ -64,9 +71,7 @@ function change(rng, outer, root) {
 test("after any change, a cached search returns what an uncached one does", async (t) => {
   for (let seed = 0; seed < 8; seed++) {
     const rng = random(seed);
-    const outer = tree(t, { ".git/": "", "root/top/": "" });
-    const root = join(outer, "root");
-    write(root, randomFiles(rng, 120));
+    const { outer, root } = randomRepository(t, rng);
     for (let step = 0; step < 120; step++) {
       if (step % 8 === 0) await warmFsScanCache(root);
       change(rng, outer, root);
@@ -99,9 +104,7 @@ test("after any change, a cached search returns what an uncached one does", asyn
 test("fuzzyFind, asked about one scope again and again, sees every change", async (t) => {
   for (let seed = 0; seed < 12; seed++) {
     const rng = random(seed);
-    const outer = tree(t, { ".git/": "", "root/top/": "" });
-    const root = join(outer, "root");
-    write(root, randomFiles(rng, 120));
+    const { outer, root } = randomRepository(t, rng);
     const filter = rng.pick([{}, {}, { exclude: "*.log" }, { maxDepth: 2 }]);
     const scope = { path: root, hidden: rng.chance(0.5), gitignore: rng.chance(0.85), ...filter };
     for (let step = 0; step < 100; step++) {
