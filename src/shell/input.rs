@@ -27,7 +27,7 @@ impl Stdin {
             Input::Path(path) => Self { path: path.clone(), _file: None },
             Input::Bytes(bytes) => {
                 let file = NamedTempFile::with_prefix(".agent-natives-");
-                let file = file.and_then(|mut file| file.write_all(bytes).map(|()| file));
+                let file = file.and_then(|mut file| file.as_file_mut().write_all(bytes).map(|()| file));
                 let file = file.map_err(|cause| Error::io("store stdin", cause))?;
                 Self { path: file.path().to_string_lossy().into(), _file: Some(file) }
             }

@@ -79,8 +79,9 @@ impl Transcript {
         });
         let notice = if self.stopping { NOTICE.find(bytes) } else { None };
         let bytes = &bytes[..notice.map_or(bytes.len(), |notice| notice.start())];
+        // `NamedTempFile` would wrap the error and lose its errno.
         if let Some(Ok(file)) = &mut self.spill
-            && let Err(cause) = file.write_all(bytes)
+            && let Err(cause) = file.as_file_mut().write_all(bytes)
         {
             self.spill = Some(Err(cause));
         }
