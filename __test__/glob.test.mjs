@@ -148,6 +148,8 @@ test("fuzzyFind ranks names and whole segments first", async (t) => {
       ["src/main.rs", false, [4, 5, 6, 7]],
     ],
   );
+  const [byName, bySuffix] = (await find("main.rs")).matches;
+  assert.ok(byName.score > bySuffix.score && bySuffix.score > 0);
   assert.deepEqual([main.totalMatches, main.limitReached, main.skipped.hidden], [5, true, 1]);
   assert.deepEqual((await find("resume")).matches[0].positions, [7, 8, 9, 10, 11, 12]);
   assert.deepEqual(paths(await find("", { maxResults: 2 })), ["a", "m"]);

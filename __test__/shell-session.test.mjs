@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { executeShell } from "agent-natives";
-import { tree } from "./support/fixtures.mjs";
+import { packageRoot, tree } from "./support/fixtures.mjs";
 import { isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/processes.mjs";
 
 const outputOf = (shell) => async (command, options) => (await shell.run({ command, ...options })).output;
@@ -164,6 +165,27 @@ test("long output keeps its head and tail; onChunk and spill get all of it", asy
   );
   assert.ok(streamed === whole && readFileSync(result.outputFile, "utf8") === whole);
   assert.equal(statSync(result.outputFile).mode & 0o777, 0o600);
+});
+
+const linux = { skip: process.platform !== "linux" && "it needs Linux's limits and /proc" };
+
+/** The result of `executeShell` in a host that bash starts after `setUp`, with the host's own status. */
+function executeAfter(setUp, options) {
+  const script = `require(${JSON.stringify(packageRoot)}).executeShell(${JSON.stringify(options)}).then((result) =>
+    console.log(JSON.stringify({ ...result, hostStatus: fs.readFileSync("/proc/self/status", "utf8") })))`;
+  return JSON.parse(execFileSync("bash", ["-c", `${setUp}; exec "$0" -e "$1"`, process.execPath, script]));
+}
+
+test("a spill that fails midway says why, and the output is still returned", linux, () => {
+  const options = { command: "yes | head -c 2000000", maxOutputBytes: 4, spill: true };
+  const { exitCode, output, outputFile, spillError } = executeAfter("ulimit -f 1000", options);
+  assert.deepEqual([exitCode, output, outputFile, spillError], [0, "y\ny\n", undefined, "EFBIG"]);
+});
+
+test("a command does not inherit a real-time signal that the host ignores", linux, () => {
+  const { hostStatus, output } = executeAfter("trap '' 40", { command: "cat /proc/self/status" });
+  const ignores = (status) => (BigInt(`0x${/SigIgn:\s(\w+)/.exec(status)[1]}`) >> 39n) & 1n;
+  assert.deepEqual([hostStatus, output].map(ignores), [1n, 0n]);
 });
 
 test("bad input rejects with a code, and the session stays usable", async (t) => {
