@@ -10,7 +10,7 @@ pub const OWN_TRAP: &str = "{ __agent_natives[7]=";
 
 /// Prints the state as sections, each `\0name\0text`.
 const SAVE_ALL: &str = r#"
-    \builtin printf '\0variables\0'; \builtin declare -p;
+    \builtin printf '\0variables\0'; @DECLARE@;
     \builtin printf '\0functions\0'; \builtin declare -f;
     \builtin printf '\0aliases\0'; \builtin alias -p;
     \builtin printf '\0traps\0'; \builtin trap -p;
@@ -25,8 +25,14 @@ const SAVE_HIDDEN: &str = r#"
         \builtin eval "\builtin set -- $(\builtin printf '"${!%s@}" ' {A..Z} {a..z} _)";
         while (($#)); do [[ $1 == FUNCNAME ]] || \builtin unset -v "$1"; \builtin shift; done;
       };
-      for _ in "${FUNCNAME[@]}"; do @V@; \builtin declare -p; done
+      for _ in "${FUNCNAME[@]}"; do @V@; @DECLARE@; done
     );"#;
+
+/// Names every variable, because a bare `declare -p` of bash 3.2 prints the bodies of functions too.
+fn declare_variables() -> String {
+    let names: Vec<_> = ('A'..='Z').chain('a'..='z').chain(['_']).map(|first| format!("\"${{!{first}@}}\"")).collect();
+    format!(r"\builtin declare -p {} || ((1))", names.join(" "))
+}
 
 const SAVE_ARGUMENTS: &str =
     r#"[[ ${FUNCNAME-} ]] || { \builtin printf '\0arguments\0'; (($# == 0)) || \builtin printf '%q ' "$@"; };"#;
@@ -69,6 +75,7 @@ pub struct Paths<'a> {
 /// With `keeps_state` false, only the directory is ever saved.
 pub fn script(paths: &Paths, keeps_state: bool) -> String {
     let state = if keeps_state { [SAVE_ALL, SAVE_HIDDEN, SAVE_ARGUMENTS].concat() } else { String::new() };
+    let state = state.replace("@DECLARE@", &declare_variables());
     let save = format!(
         r"\builtin printf '\0begin\0'; {state} \builtin printf '\0cwd\0'; \{PRINT_DIRECTORY}; \builtin printf '\0saved\0'"
     );

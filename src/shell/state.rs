@@ -146,9 +146,9 @@ fn statements(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The name in `declare -x NAME="value"`. Bash 3.2 prints `NAME=value` for `declare -p`.
+/// The name in `declare -x NAME="value"`. Any other line could run something.
 fn declared_name(line: &[u8]) -> Option<&str> {
-    let before_value = line.split(|byte| *byte == b'=').next()?;
+    let before_value = line.strip_prefix(b"declare -")?.split(|byte| *byte == b'=').next()?;
     std::str::from_utf8(before_value.rsplit(|byte| *byte == b' ').next()?).ok().filter(|name| is_name(name))
 }
 
