@@ -125,3 +125,37 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
     await eventually(() => !isAlive(pid));
   });
 }
+
+const OUTAGES = {
+  "is gone": ["", "SIGKILL"],
+  "is gone in mid-job": [`await once(pool.messageEvent, "started");`, "SIGKILL"],
+  "is frozen": ["", "SIGSTOP"],
+  "is frozen in mid-job": [`await once(pool.messageEvent, "started");`, "SIGSTOP"],
+  "never answered": [undefined, "SIGSTOP"],
+};
+
+for (const [outage, [wait, signal]] of Object.entries(OUTAGES)) {
+  test(`the host can exit after a close although Redis ${outage}`, redis, async (t) => {
+    const { connection, stop, pid } = await startRedisServer(tree(t));
+    t.after(stop);
+    if (wait) {
+      const queue = new Queue("jobs", { connection });
+      await queue.add("job", { hold: true });
+      await queue.close();
+    }
+    const fail = `process.kill(${pid}, "${signal}");`;
+    const { code, stdout } = await host(`
+      import { once } from "node:events";
+      import { serveQueue } from "agent-natives/bullmq";
+      ${wait === undefined ? fail : ""}
+      const pool = new natives.ProcessPool(1);
+      const server = serveQueue(pool, ${JSON.stringify({ queue: "jobs", connection, kinds })});
+      server.worker.on("error", () => {});
+      ${wait === undefined ? "" : `${wait} await server.worker.waitUntilReady(); ${fail}`}
+      await server.close({ timeoutMs: 100 }).catch((error) => error.code === "ETIMEDOUT" || Promise.reject(error));
+      await server.close({ force: true });
+      await pool.close({ force: true });
+      setTimeout(() => (console.log(process.getActiveResourcesInfo()), process.exit(1)), 15_000).unref();`);
+    assert.deepEqual([code, stdout], [0, ""]);
+  });
+}

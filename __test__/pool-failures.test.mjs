@@ -18,6 +18,7 @@ function countForks(t) {
   return forks;
 }
 
+const KILLED = process.platform === "win32" ? { exitCode: 1 } : { signal: "SIGKILL" };
 const WAYS_TO_FAIL = {
   "a throw": [`throw new RangeError("mine")`, { name: "RangeError", message: "mine" }],
   "a thrown string": [`throw "mine"`, { code: "ERR_WORKER_THREW", message: "mine" }],
@@ -27,7 +28,7 @@ const WAYS_TO_FAIL = {
   ],
   "an unhandled rejection": [`Promise.reject(new Error("mine")); return 1`, { message: "mine" }],
   "an exit": [`process.exit(0)`, { code: "ERR_WORKER_EXIT", exitCode: 0 }],
-  "a kill": [`process.kill(process.pid, "SIGKILL")`, { code: "ERR_WORKER_EXIT", signal: "SIGKILL" }],
+  "a kill": [`process.kill(process.pid, "SIGKILL")`, { code: "ERR_WORKER_EXIT", ...KILLED }],
   "a disconnect": [`process.disconnect(); await new Promise(() => {})`, { code: "ERR_WORKER_EXIT" }],
 };
 

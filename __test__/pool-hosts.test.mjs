@@ -151,3 +151,23 @@ test("the packed package finds its worker script, and needs no bullmq", needsPro
   rmSync(join(installed, "dist/pool-worker.js"));
   assert.match(run().stderr, /Mark agent-natives as external[^]*ERR_POOL_UNAVAILABLE/);
 });
+
+test("inside Electron, the constructor refuses only if a worker would start the app again", async (t) => {
+  // The sentinel lies across the edge of a megabyte, counted from the end.
+  const binary = (fuse) =>
+    `${"x".repeat(3e6)}dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX\x01\x02${fuse}1${"x".repeat(2 ** 20 - 9)}`;
+  const framework = "A.app/Contents/Frameworks/Electron Framework.framework/Electron Framework";
+  const folder = tree(t, { off: binary(0), on: binary(1), [framework]: binary(0) });
+  for (const [name, answer] of [
+    ["off", /^ERR_POOL_UNAVAILABLE .*RunAsNode/],
+    ["A.app/Contents/MacOS/A", /^ERR_POOL_UNAVAILABLE .*RunAsNode/],
+    ["on", /^made/],
+  ]) {
+    const { stdout } = await inHost(`
+      process.versions.electron = "38.0.0";
+      process.execPath = ${JSON.stringify(`${folder}/${name}`)};
+      try { new natives.ProcessPool(1); console.log("made"); } catch (error) { console.log(error.code, error.message); }
+      process.exit();`);
+    assert.match(stdout, answer);
+  }
+});

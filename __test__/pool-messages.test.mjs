@@ -153,7 +153,7 @@ test("an agent that dies is restarted, and its messages outlive failed starts", 
   pool.sendToAgent("cron", { type: "hi" });
   await next(pool, "hi");
   const [{ restarts, error }] = pool.stats().agents;
-  assert.deepEqual([restarts, error.signal], [3, "SIGKILL"]);
+  assert.deepEqual([restarts, error.signal], [3, process.platform === "win32" ? undefined : "SIGKILL"]);
 });
 
 test("close() fires an agent's signal, and ends it after the workers", async (t) => {

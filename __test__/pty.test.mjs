@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import { PtySession } from "agent-natives";
-import { bun, host, needs, tree } from "./support/fixtures.mjs";
+import { bun, host, linuxOnly, needsLinux, tree } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
 import { CANCELLED, exited, terminal, TIMED_OUT } from "./support/terminals.mjs";
 
-const linux = needs(process.platform === "linux", "reads /proc, or follows processes out of their session");
+const linux = needsLinux("it reads /proc");
+const daemons = linuxOnly("elsewhere a daemon can escape");
 /** So long that a test would time out rather than pass by way of KILL. */
 const NO_KILL = { killGraceMs: Infinity };
 
@@ -93,7 +94,7 @@ test("a program that dies of a signal has no exit code", async (t) => {
   }
 });
 
-test("a stop takes the whole tree, with what ignores TERM or has left the session", linux, async (t) => {
+test("a stop takes the whole tree, with what ignores TERM or has left the session", daemons, async (t) => {
   const controller = new AbortController();
   const command = `(setsid ${SLEEPER} &); (trap '' TERM HUP; ${SLEEPER}) & ${SLEEPER}`;
   const run = terminal(t, { command, signal: controller.signal, killGraceMs: 50 });
@@ -111,7 +112,7 @@ test("what a program leaves behind is ended, and does not hold up the result", a
   assert.ok(!isAlive(pid));
 });
 
-test("an interactive shell is stopped without waiting for KILL", linux, async (t) => {
+test("an interactive shell is stopped without waiting for KILL", async (t) => {
   for (const command of ["exec bash --norc -i", "exec sh -i"]) {
     const run = terminal(t, { command, env: { HISTFILE: "" }, ...NO_KILL });
     run.pty.write("echo $((6 * 7))done\r");

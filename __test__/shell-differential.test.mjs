@@ -78,7 +78,9 @@ test("a command prints what bash -c prints, with the same status, and the sessio
       encoding: "utf8",
       stdio: ["ignore", "pipe", "pipe"],
     });
-    const expected = compared(direct.stdout, direct.stderr, direct.status, direct.signal);
+    // Bash 5.0 alone gives 1 for a syntax error.
+    const status = INCOMPLETE.includes(command) ? 2 : direct.status;
+    const expected = compared(direct.stdout, direct.stderr, status, direct.signal);
     const shell = shellFor(t, { cwd: tree(t) });
     const options = { command, splitStderr: true, timeoutMs: 20_000 };
     for (const result of [await shell.run(options), await executeShell({ ...options, cwd: tree(t) })]) {

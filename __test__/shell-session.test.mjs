@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { executeShell } from "agent-natives";
 import { packageRoot, tree } from "./support/fixtures.mjs";
-import { isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/processes.mjs";
+import { bashMajor, isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/processes.mjs";
 
 const outputOf = (shell) => async (command, options) => (await shell.run({ command, ...options })).output;
 
@@ -28,7 +29,8 @@ test("state outlives every way of ending a command", async (t) => {
     ["trap 'echo bye' EXIT; exit", true],
     ["echo pid=; while :; do :; done", true],
     ["g() { local e=inner; exit; }; set -- one 't w o'; g", true],
-    [`${SLEEPER}; echo not reached`, true],
+    [`${SLEEPER}; echo not reached`, false],
+    [`h() { local e=inner only=local; ${SLEEPER}; }; h x`, true],
   ]) {
     const shell = shellFor(t, { cwd });
     // Arguments cannot be seen from inside a function, so they come from the run before.
@@ -83,7 +85,17 @@ test("env is not bent by a variable's attributes", async (t) => {
   await run("declare -i N=1; declare -u U=a; list=(a b)");
   const env = { N: "a[$(touch ran)]", OPTIND: "a[$(touch ran)]", U: "b", list: "z" };
   assert.equal(await run("printenv N U list; ls", { env }), `${env.N}\nb\nz\n`);
-  assert.equal(await run("echo $N $U ${list[@]}"), "1 A a b\n");
+  assert.equal(await run("echo $N $U ${list[@]}"), bashMajor > 3 ? "1 A a b\n" : "1 a b\n");
+});
+
+test("TMOUT does not disturb an idle session", async (t) => {
+  const shell = shellFor(t);
+  await shell.run({ command: `readonly TMOUT=${bashMajor > 3 ? 0.001 : 1}` });
+  for (let round = 0; round < 300; round++) {
+    await sleep(round === 0 ? 1100 : 1);
+    const { exitCode, sessionReset } = await shell.run({ command: ":", timeoutMs: 20_000 });
+    assert.deepEqual([exitCode, sessionReset], [0, false]);
+  }
 });
 
 test("a snapshot with a syntax error is refused each time", async (t) => {

@@ -4,11 +4,11 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { executeShell, killTree, listDescendants } from "agent-natives";
-import { bun, host, needsPrograms, random, tree } from "./support/fixtures.mjs";
+import { bun, hasLinuxDesign, host, linuxOnly, needsPrograms, random, tree } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/processes.mjs";
 
 const ESCAPEES = `${SLEEPER} | cat & setsid ${SLEEPER} & (env -i setsid /bin/${SLEEPER} &); (trap '' TERM; ${SLEEPER}) &`;
-const setsid = needsPrograms("setsid");
+const setsid = { ...needsPrograms("setsid"), ...linuxOnly("elsewhere a daemon can escape") };
 
 test("a stop ends all that the run started, however it hid", setsid, async (t) => {
   for (const ending of ["wait", "x=$(sleep 600)"]) {
@@ -96,7 +96,9 @@ test("executeShell ends what its command left", setsid, async () => {
   assert.deepEqual([exitCode, pidsIn(output).map(isAlive)], [0, [false]]);
 });
 
-test("nothing survives the host, however it ends", setsid, async (t) => {
+test("nothing survives the host, however it ends", async (t) => {
+  const ownGroups = `${SLEEPER} | cat & set -m; ${SLEEPER} & (${SLEEPER} & wait) & (trap '' TERM; ${SLEEPER}) &`;
+  const started = hasLinuxDesign ? ESCAPEES : ownGroups;
   for (const [runtime, ending] of [
     [process.execPath, 'process.kill(process.pid, "SIGKILL")'],
     [process.execPath, "process.exit()"],
@@ -105,7 +107,7 @@ test("nothing survives the host, however it ends", setsid, async (t) => {
     const TMPDIR = tree(t);
     const { stdout } = await host(
       `let seen = "";
-       await new natives.Shell().run({ command: ${JSON.stringify(`${ESCAPEES} echo pid=$$; wait`)} }, (chunk) => {
+       await new natives.Shell().run({ command: ${JSON.stringify(`${started} echo pid=$$; wait`)} }, (chunk) => {
          if ((seen += chunk).match(/pid=/g).length === 5) process.stdout.write(seen, () => ${ending});
        });`,
       { runtime, env: { TMPDIR } },

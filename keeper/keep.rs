@@ -3,8 +3,10 @@ use core::ffi::CStr;
 use crate::sys::{self, CURRENT_DIRECTORY, Environment, PollFd, Word};
 
 const HOST: isize = 0;
-const FIRST_STREAM: usize = 3;
-const PROGRAM: usize = 6;
+const REPORTS: isize = 1;
+const DEVICE: usize = 3;
+const PROGRAM: usize = 4;
+const SIGCONT: usize = 18;
 
 const LAST_SIGNAL: usize = 64;
 const NO_CONTROLLING_TERMINAL: usize = 0o400;
@@ -17,6 +19,8 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
     // Out of reach of the host's terminal and of `kill $PPID`.
     sys::new_session();
     sys::block_signals(&u64::MAX);
+    // A keeper that a command has stopped must still see the host go.
+    sys::signal_on_parent_death(SIGCONT);
     sys::become_subreaper();
     sys::set_name(c"agent-keeper");
     sys::close_from(3);
@@ -36,7 +40,7 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
 }
 
 fn report(first: i32, second: i32) {
-    sys::write(HOST, [first, second].map(i32::to_ne_bytes).as_flattened());
+    sys::write(REPORTS, [first, second].map(i32::to_ne_bytes).as_flattened());
 }
 
 /// Returns the pid, and a negative errno or 0.
@@ -62,16 +66,12 @@ fn start(arguments: &mut [Word], environment: Environment) -> (isize, isize) {
 /// Returns only if it fails.
 fn become_program(arguments: &mut [Word], environment: Environment) -> isize {
     sys::new_session();
+    let device = sys::open(CURRENT_DIRECTORY, arguments[DEVICE].text(), sys::READ_WRITE | NO_CONTROLLING_TERMINAL);
+    if device < 0 {
+        return device;
+    }
     for stream in 0..3 {
-        let fd = sys::open(
-            CURRENT_DIRECTORY,
-            arguments[FIRST_STREAM + stream].text(),
-            sys::READ_WRITE | NO_CONTROLLING_TERMINAL,
-        );
-        if fd < 0 {
-            return fd;
-        }
-        sys::duplicate(fd, stream);
+        sys::duplicate(device, stream);
     }
     if !arguments[2].text().is_empty()
         && let failure @ ..0 = sys::take_terminal(0)
@@ -135,29 +135,30 @@ fn supervise(mut program: isize) {
     }
 }
 
-/// A child's pid and group cannot be reused before we reap it. Its own children are ours in the next round.
+/// Their own children are ours in the next round.
 fn kill_children() {
-    for_each_entry(c"/proc", &mut |proc, name| {
-        if let Some(pid) = number(name.to_bytes())
-            && parent_of(proc, name) == Some(sys::own_pid())
-        {
-            let group = sys::group_of(pid);
-            sys::kill(pid);
-            if group > 1 {
-                sys::kill(-group);
-            }
-        }
-    });
+    const MAX_PID: isize = 1 << 22;
+    let mut has_found = false;
+    for_each_entry(c"/proc", &mut |_, name| has_found |= number(name.to_bytes()).is_some_and(kill_if_child));
+    // With no `/proc`, or that of another namespace, the ids after our own are tried.
+    let (own_pid, mut tried) = (sys::own_pid(), 0);
+    while (!has_found || tried % 4096 != 0) && tried < MAX_PID {
+        tried += 1;
+        has_found |= kill_if_child((own_pid + tried) % MAX_PID);
+    }
 }
 
-fn parent_of(proc: isize, pid: &CStr) -> Option<isize> {
-    let mut buffer = [0; 256];
-    let file = sys::open(proc, join(&mut buffer, &[pid.to_bytes(), b"/stat"])?, 0);
-    let length = sys::read(file, &mut buffer);
-    sys::close(file);
-    // The name before the last bracket may hold anything.
-    let after_name = buffer.get(..usize::try_from(length).ok()?)?.rsplit(|byte| *byte == b')').next()?;
-    number(after_name.split(|byte| *byte == b' ').nth(2)?)
+/// The kernel says whose child it is. A child's pid and group cannot be reused before we reap it.
+fn kill_if_child(pid: isize) -> bool {
+    let is_child = pid > 0 && sys::look_at_child(pid, &mut [0; 16]) == 0;
+    if is_child {
+        let group = sys::group_of(pid);
+        sys::kill(pid);
+        if group > 1 {
+            sys::kill(-group);
+        }
+    }
+    is_child
 }
 
 fn number(digits: &[u8]) -> Option<isize> {

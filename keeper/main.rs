@@ -1,11 +1,11 @@
 //! The parent of one process tree on Linux. As a subreaper it inherits every orphan, so nothing leaves the tree, and
 //! as a process of its own it outlives a host that is killed.
 //!
-//! Usage: `keeper <scratch folder> <"terminal" or ""> <stdin> <stdout> <stderr> <program> <argument>…`
+//! Usage: `keeper <scratch folder> <"terminal" or ""> <device for the standard streams> <program> <argument>…`
 //!
-//! Standard input is a socket to the host. The keeper writes two 32-bit numbers when the program has started (its pid,
-//! and an errno or 0), and two when it has ended (its wait status, and whether it left anything running). When the
-//! host's end closes, it kills the tree. It exits once the tree is empty.
+//! The keeper writes two 32-bit numbers to standard output when the program has started (its pid, and an errno or 0),
+//! and two when it has ended (its wait status, and whether it left anything running). When standard input ends, it
+//! kills the tree. It exits once the tree is empty.
 //!
 //! It links no library, because loading libc would double the time that a small program takes to start. `build.rs`
 //! builds it with `--cfg freestanding`; cargo builds it only to lint it.

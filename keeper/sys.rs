@@ -34,6 +34,8 @@ pub const CURRENT_DIRECTORY: isize = -100;
 pub const READ_WRITE: usize = 2;
 const CLOSE_ON_EXEC: usize = 0o2_000_000;
 const SIGCHLD: usize = 17;
+/// `WEXITED | WNOHANG | WNOWAIT`
+const PEEK: usize = 0x100_0005;
 
 /// `numbers` are the call's on x86-64 and on arm64.
 ///
@@ -81,9 +83,11 @@ calls! {
     own_pid() = [39, 172], [];
     group_of(pid: isize) = [121, 155], [pid as usize];
     become_subreaper() = [157, 167], [36, 1];
+    signal_on_parent_death(number: usize) = [157, 167], [1, number];
     set_name(name: &CStr) = [157, 167], [15, name.as_ptr() as usize];
     fork() = [56, 220], [SIGCHLD];
     reap_any(status: &mut i32) = [61, 260], [usize::MAX, status as *mut i32 as usize, 1];
+    look_at_child(pid: isize, info: &mut [u64; 16]) = [247, 95], [1, pid as usize, info.as_mut_ptr() as usize, PEEK];
     kill(pid: isize) = [62, 129], [pid as usize, 9];
     block_signals(set: &u64) = [14, 135], [2, set as *const u64 as usize, 0, 8];
     reset_signal(number: usize) = [13, 134], [number, DEFAULT_ACTION.as_ptr() as usize, 0, 8];

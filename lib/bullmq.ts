@@ -1,8 +1,12 @@
 // `agent-natives/bullmq`. BullMQ is an optional peer, so nothing else may import this file.
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { UnrecoverableError, WaitingError, Worker, type Job, type JobProgress, type WorkerOptions } from "bullmq";
 import { withCall } from "./call.js";
-import { checkFlag, checkObject, codedError, invalidType, type CodedError } from "./errors.js";
+import { codedError, invalidType, type CodedError } from "./errors.js";
+import { checkOptions, type Description } from "./options/check.js";
+import { POOL_CLOSE } from "./options/descriptions.js";
 import type { PoolCloseOptions, ProcessPool } from "./index.js";
+import { either, isObject, number, object, recordOf, required, string, url } from "./options/rules.js";
 import { findWorkerFile } from "./pool/host/worker-file.js";
 
 /** The options of `serveQueue`. Those not named here go to BullMQ's `Worker`. */
@@ -31,28 +35,67 @@ export interface QueueServer extends AsyncDisposable {
   close(options?: PoolCloseOptions): Promise<void>;
 }
 
-function checkOptions(pool: ProcessPool, options: ServeQueueOptions): void {
-  if (typeof pool?.run !== "function") throw invalidType("pool", "a ProcessPool");
-  checkObject("options", options);
-  if (typeof options.queue !== "string") throw invalidType("queue", "a string");
-  checkObject("connection", options.connection);
-  checkObject("kinds", options.kinds);
-  const { runTimeoutMs, concurrency } = options;
+/** How long a forced close waits for Redis to take back the jobs. */
+const REQUEUE_TIMEOUT_MS = 500;
+
+type OwnOptions = Pick<ServeQueueOptions, "queue" | "kinds" | "connection" | "concurrency" | "runTimeoutMs">;
+
+const SERVE_QUEUE: Description<OwnOptions> = {
+  queue: required(string),
+  kinds: required(recordOf(either(string, url))),
+  connection: required(object),
+  concurrency: number,
+  runTimeoutMs: number,
+};
+
+/** Which other options there are depends on BullMQ's version, so they are passed on unchecked. */
+function checkQueueOptions(options: ServeQueueOptions): ServeQueueOptions {
+  if (!isObject(options)) throw invalidType("options", "an object", options);
+  const { queue, kinds, connection, concurrency, runTimeoutMs, ...others } = options;
+  const own = checkOptions(SERVE_QUEUE, { queue, kinds, connection, concurrency, runTimeoutMs });
   // BullMQ checks this only after it has connected, and then leaves the connection open.
-  if (concurrency !== undefined && !(Number.isInteger(concurrency) && concurrency > 0)) {
-    throw codedError("ERR_INVALID_ARG_VALUE", "Invalid concurrency: expected an integer of 1 or more");
+  if (concurrency != null && !(Number.isInteger(concurrency) && concurrency > 0)) {
+    throw codedError(
+      "ERR_INVALID_ARG_VALUE",
+      `Invalid concurrency: expected an integer of 1 or more, got ${concurrency}`,
+    );
   }
-  if (runTimeoutMs != null && !(typeof runTimeoutMs === "number" && runTimeoutMs >= 0)) {
-    throw codedError("ERR_INVALID_ARG_VALUE", "Invalid runTimeoutMs: expected 0 or more milliseconds");
+  if (runTimeoutMs != null && !(runTimeoutMs >= 0)) {
+    throw codedError(
+      "ERR_INVALID_ARG_VALUE",
+      `Invalid runTimeoutMs: expected 0 or more milliseconds, got ${runTimeoutMs}`,
+    );
   }
+  return { ...Object.fromEntries(Object.entries(others).filter(([, value]) => value != null)), ...own };
+}
+
+/**
+ * BullMQ ignores `force` once a graceful close has begun, and that one waits for Redis without end.
+ * Ending the connections fails what it waits for, so that it goes on to stop its timers.
+ */
+async function disconnect({ backend }: Worker): Promise<void> {
+  const connections = [backend.blockingConnection, backend.connection].flatMap((connection) => connection ?? []);
+  for (const connection of connections) connection.close(true).catch(() => {});
+  await nextTurn();
+  // These are waiting for the answer to QUIT. A client that the caller passed in is never sent one, and stays open.
+  for (const connection of connections)
+    if (connection.status === "closing") connection.disconnect(false).catch(() => {});
 }
 
 /** Runs the jobs of a BullMQ queue on `pool`, as `run(job.data)`. Retries are BullMQ's alone. */
 export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): QueueServer {
-  checkOptions(pool, options);
-  const { queue, kinds, runTimeoutMs, concurrency = pool.stats().size, ...workerOptions } = options;
+  if (typeof pool?.run !== "function") throw invalidType("pool", "a ProcessPool", pool);
+  // The peer range takes any version, so that an older one does not keep a project from installing the rest.
+  if (typeof WaitingError !== "function") {
+    throw codedError(
+      "ERR_POOL_UNAVAILABLE",
+      "Failed to serve the queue: this bullmq is too old. Install 5.81 or later",
+    );
+  }
+  const { queue, kinds, runTimeoutMs, concurrency = pool.stats().size, ...workerOptions } = checkQueueOptions(options);
   const files = new Map(Object.entries(kinds).map(([name, path]) => [name, findWorkerFile(path)]));
-  const running = new Set<AbortController>();
+  /** Each job's controller, and the end of its attempt. */
+  const running = new Map<AbortController, Promise<void>>();
   let abandoned = false;
 
   async function runJob(job: Job, token?: string, cancelled?: AbortSignal): Promise<unknown> {
@@ -61,7 +104,8 @@ export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): Queue
     const controller = new AbortController();
     cancelled?.addEventListener("abort", () => controller.abort(cancelled.reason));
     if (abandoned) controller.abort();
-    running.add(controller);
+    let finish = (): void => {};
+    running.set(controller, new Promise((resolve) => (finish = resolve)));
     const onProgress = (progress: unknown): Promise<void> => job.updateProgress(progress as JobProgress);
     const task = { executableFilePath, args: [job.data], runTimeoutMs, retryCount: 0, unlisted: true, onProgress };
     try {
@@ -77,6 +121,7 @@ export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): Queue
       throw new WaitingError();
     } finally {
       running.delete(controller);
+      finish();
     }
   }
 
@@ -87,18 +132,20 @@ export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): Queue
     throw codedError("ERR_INVALID_ARG_VALUE", `Failed to serve the queue: ${(cause as Error).message}`, cause);
   }
 
-  function abandonJobs(): void {
+  async function closeByForce(): Promise<void> {
     abandoned = true;
-    for (const controller of running) controller.abort();
+    // With jobs to give back, the connections have to stay for a moment.
+    worker.close(running.size === 0).catch(() => {});
+    for (const controller of running.keys()) controller.abort();
+    await Promise.race([Promise.all(running.values()), sleep(REQUEUE_TIMEOUT_MS, undefined, { ref: false })]);
+    await disconnect(worker);
   }
 
   const close = (closeOptions: PoolCloseOptions = {}): Promise<void> =>
-    withCall(closeOptions, (call) => {
-      checkFlag("force", closeOptions.force);
-      call.throwIfStopped();
-      call.onStop(abandonJobs);
-      if (closeOptions.force) abandonJobs();
-      return call.result(worker.close(closeOptions.force));
+    withCall(POOL_CLOSE, closeOptions, (call, { force }) => {
+      if (force) return call.result(closeByForce());
+      if (!call.stopped) call.onStop(() => void closeByForce());
+      return call.result(worker.close());
     });
   return { worker, close, [Symbol.asyncDispose]: () => close() };
 }

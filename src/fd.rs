@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// nucleo's scores are 16 bits wide.
-const LONGEST_QUERY_CHARACTERS: usize = 1024;
+const MAX_QUERY_CHARACTERS: usize = 1024;
 
 /// What `fuzzyFind` looks for.
 #[napi(object, object_to_js = false)]
@@ -38,13 +38,18 @@ pub struct FuzzyFindSummary {
 
 #[napi(catch_unwind)]
 pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) -> Result<Promise<FuzzyFindSummary>> {
-    if options.query.chars().nth(LONGEST_QUERY_CHARACTERS).is_some() {
-        return Err(Error::limit(format!("Invalid query: it is longer than {LONGEST_QUERY_CHARACTERS} characters")));
+    if options.query.chars().nth(MAX_QUERY_CHARACTERS).is_some() {
+        return Err(Error::limit(format!("Invalid query: it is longer than {MAX_QUERY_CHARACTERS} characters")));
     }
     let max_results = check::bound_or("maxResults", options.max_results, 100)?;
-    let (scope, matches) = (scan.check(false)?, call.sender()?);
+    let ((mut scope, cache), matches) = (scan.check(false)?, call.sender()?);
+    // A query may be a whole path, or look like a glob.
+    let below = std::path::Path::new(&options.query).strip_prefix(&scope.path).ok().and_then(|below| below.to_str());
+    let query = below.unwrap_or(&options.query).replace(std::path::MAIN_SEPARATOR, "/").replace('*', " ");
+    let names = query.split(|character: char| character == '/' || character.is_whitespace());
+    scope.dotted_prefixes = names.filter(|name| name.starts_with('.') && name.len() > 1).map(Into::into).collect();
     Ok(task::blocking("fuzzyFind", call.token(), move |token| {
-        let tally = best::send_best(&scope, &options.query, max_results, token, &matches)?;
+        let tally = best::send_best(&scope, cache, &query, max_results, token, &matches)?;
         Ok(FuzzyFindSummary {
             total_matches: tally.searched.into(),
             limit_reached: tally.searched as usize > max_results,

@@ -1,11 +1,15 @@
 //! What becomes of a program's output: decoding, delivery, and the bounded copy in the result.
 
+mod activity;
 mod capture;
 mod plain;
 
-pub use self::capture::{Capture, Captured};
+pub use self::{
+    activity::Activity,
+    capture::{Capture, CaptureOptions, Captured},
+};
 
-/// Decodes UTF-8 that arrives in pieces. A character split between two comes out whole.
+/// Decodes text that arrives in pieces. A character split between two comes out whole.
 pub struct Decoder {
     decoder: encoding_rs::Decoder,
     text: String,
@@ -13,18 +17,35 @@ pub struct Decoder {
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self { decoder: encoding_rs::UTF_8.new_decoder_without_bom_handling(), text: String::new() }
+        Self::new(encoding_rs::UTF_8)
     }
 }
 
 impl Decoder {
-    pub fn decode(&mut self, bytes: &[u8]) -> &str {
+    pub fn new(encoding: &'static encoding_rs::Encoding) -> Self {
+        // As released, UTF-8 output keeps its byte-order mark.
+        let decoder = match encoding == encoding_rs::UTF_8 {
+            true => encoding.new_decoder_without_bom_handling(),
+            false => encoding.new_decoder_with_bom_removal(),
+        };
+        Self { decoder, text: String::new() }
+    }
+
+    pub fn decode<'a>(&'a mut self, bytes: &'a [u8]) -> &'a str {
+        // Between characters, ASCII needs no copy.
+        if self.decoder.latin1_byte_compatible_up_to(&[]).is_some()
+            && self.decoder.encoding().is_ascii_compatible()
+            && bytes.is_ascii()
+        {
+            // SAFETY: ASCII is UTF-8.
+            return unsafe { str::from_utf8_unchecked(bytes) };
+        }
         self.run(bytes, false)
     }
 
     /// U+FFFD if the output ended inside a character.
     pub fn finish(&mut self) -> String {
-        std::mem::take(self).run(&[], true).to_owned()
+        std::mem::replace(self, Self::new(self.decoder.encoding())).run(&[], true).to_owned()
     }
 
     fn run(&mut self, bytes: &[u8], last: bool) -> &str {
@@ -59,7 +80,8 @@ mod tests {
                 (0..rng.usize(..40)).flat_map(|_| pieces[rng.usize(..pieces.len())]).copied().collect();
             let (limit, plain) = (rng.usize(..60), rng.bool());
             let capture = |size: usize| {
-                let (mut decoder, mut capture) = (Decoder::default(), Capture::new(limit, plain));
+                let (mut decoder, mut capture) =
+                    (Decoder::default(), Capture::new(CaptureOptions { max_bytes: limit, plain, mark_omitted: false }));
                 bytes.chunks(size).for_each(|chunk| capture.push(decoder.decode(chunk)));
                 capture.push(&decoder.finish());
                 capture.finish()
@@ -70,7 +92,7 @@ mod tests {
             if !plain {
                 let text = String::from_utf8_lossy(&bytes);
                 assert_eq!(whole.text.len() + whole.omitted_bytes, text.len(), "seed {seed}");
-                let (head, tail) = whole.text.split_at(whole.head_bytes);
+                let (head, tail) = whole.text.split_at(whole.tail_start);
                 assert!(text.starts_with(head) && text.ends_with(tail), "seed {seed}");
                 assert_eq!(whole.omitted_bytes == 0, text.len() <= limit, "seed {seed}");
             }

@@ -1,12 +1,15 @@
 //! The native parts of `ProcessPool`. `lib/pool/` is the transport around them.
 
+#[cfg(target_os = "linux")]
+mod linux;
 mod queue;
 mod scheduler;
 #[cfg(test)]
 mod simulation;
+#[cfg_attr(unix, path = "pool/unix.rs")]
+#[cfg_attr(windows, path = "pool/windows.rs")]
+mod sys;
 mod tickets;
-#[cfg(unix)]
-mod unix;
 
 use napi_derive::napi;
 
@@ -16,7 +19,7 @@ use crate::{
     error::{Error, Result},
 };
 
-const LARGEST_SIZE: usize = 1024;
+const MAX_SIZE: usize = 1024;
 
 /// How many processes a pool has, and for how long.
 #[napi(object)]
@@ -74,12 +77,10 @@ pub struct PoolScheduler {
 impl PoolScheduler {
     #[napi(constructor, catch_unwind)]
     pub fn new(options: PoolLimits, retry_count: f64) -> Result<Self> {
-        let parallelism = || std::thread::available_parallelism().map_or(1, usize::from).min(LARGEST_SIZE);
+        let parallelism = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_SIZE);
         let idle_life = milliseconds("idleLifeMs", options.idle_life_ms, 10_000.0)?;
         let limits = Limits {
-            size: options
-                .size
-                .map_or_else(|| Ok(parallelism()), |size| check::integer("size", size, 1..=LARGEST_SIZE))?,
+            size: options.size.map_or_else(|| Ok(parallelism()), |size| check::integer("size", size, 1..=MAX_SIZE))?,
             degrade: milliseconds("degradeMs", options.degrade_ms, 0.0)?,
             idle_life: if idle_life == 0.0 { f64::INFINITY } else { idle_life },
             kill_grace: milliseconds("killGraceMs", options.kill_grace_ms, 500.0)?,
@@ -110,8 +111,8 @@ impl PoolScheduler {
     }
 
     #[napi]
-    pub fn hand_out_singly(&mut self) {
-        self.scheduler.hands_out_several = false;
+    pub fn disable_batching(&mut self) {
+        self.scheduler.is_batching = false;
     }
 
     #[napi(catch_unwind)]
@@ -119,7 +120,7 @@ impl PoolScheduler {
         &mut self,
         task: i64,
         kind: u32,
-        bulky: bool,
+        is_large: bool,
         now: f64,
         retry_count: Option<f64>,
         run_timeout_ms: Option<f64>,
@@ -127,7 +128,7 @@ impl PoolScheduler {
         let run_timeout = milliseconds("runTimeoutMs", run_timeout_ms, f64::INFINITY)?;
         self.scheduler.add(
             task,
-            Task { kind, retries: retry_count.map(retries).transpose()?, run_timeout, bulky },
+            Task { kind, retries: retry_count.map(retries).transpose()?, run_timeout, is_large },
             now,
         );
         Ok(())
@@ -164,10 +165,10 @@ impl PoolScheduler {
     }
 
     #[napi(catch_unwind)]
-    pub fn failed(&mut self, worker: u32, bound: bool, hopeless: bool, now: f64) {
-        let outcome = match (bound, hopeless) {
+    pub fn failed(&mut self, worker: u32, bound: bool, non_retryable: bool, now: f64) {
+        let outcome = match (bound, non_retryable) {
             (false, _) => Outcome::NotBound,
-            (true, true) => Outcome::Hopeless,
+            (true, true) => Outcome::NonRetryable,
             (true, false) => Outcome::Failed,
         };
         self.scheduler.finished(worker, outcome, now);
@@ -258,12 +259,52 @@ impl PoolTickets {
     }
 }
 
-/// Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does.
+/// See `linux.rs`. On other systems it has no descriptor, and does nothing.
+#[napi]
+pub struct PoolStartGuard {
+    #[cfg(target_os = "linux")]
+    guard: Option<linux::StartGuard>,
+    /// For the process to inherit.
+    #[napi(readonly)]
+    pub descriptor: Option<i32>,
+}
+
+#[napi]
+impl PoolStartGuard {
+    #[napi(constructor)]
+    pub fn new() -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        return match linux::StartGuard::new() {
+            Ok(guard) => Ok(Self { descriptor: Some(guard.descriptor()), guard: Some(guard) }),
+            Err(cause) => Err(Error::io("open a pipe", cause)),
+        };
+        #[cfg(not(target_os = "linux"))]
+        Ok(Self { descriptor: None })
+    }
+
+    /// A sandbox that refuses this costs only the guard.
+    #[napi]
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    pub fn arm(&self, pid: i32) {
+        #[cfg(target_os = "linux")]
+        if let Some(guard) = &self.guard {
+            let _ = guard.arm(pid);
+        }
+    }
+
+    #[napi]
+    pub fn disarm(&mut self) {
+        #[cfg(target_os = "linux")]
+        if let Some(guard) = self.guard.take() {
+            let _ = guard.disarm();
+        }
+    }
+}
+
+/// Kills this process and its group `graceMs` after the pipe `lifeline` closes.
 #[napi(catch_unwind)]
-#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn follow_pool_host(lifeline: i32, grace_ms: f64) -> Result<()> {
-    #[cfg(unix)]
-    unix::follow_host(lifeline, check::duration("graceMs", grace_ms)?)
+    sys::follow_host(lifeline, check::duration("graceMs", grace_ms)?)
         .map_err(|cause| Error::io("watch the pool's host", cause))?;
     Ok(())
 }

@@ -1,37 +1,61 @@
 //! Process trees that can be ended as a whole, and that end with the host. The shell and the PTY share this.
 
+#[cfg(windows)]
+mod create_windows;
+mod environment;
+mod epoch;
+mod escalation;
+#[cfg(unix)]
+mod guard;
+#[cfg_attr(target_os = "linux", path = "process/input_wait_linux.rs")]
+mod input_wait;
+#[cfg(linux_design)]
+mod keeper;
+mod launcher;
+#[cfg(linux_design)]
+mod marks;
+#[cfg(windows)]
+pub mod msys;
+#[cfg(target_os = "linux")]
+mod probe;
 #[cfg(target_os = "linux")]
 mod procfs;
 mod signal;
-mod stop;
 #[cfg_attr(target_os = "linux", path = "process/linux.rs")]
 #[cfg_attr(target_os = "macos", path = "process/macos.rs")]
 #[cfg_attr(windows, path = "process/windows.rs")]
 mod sys;
 mod table;
 mod tree;
+mod wait;
 
 use std::{
-    collections::HashMap,
     ffi::OsString,
     io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
+#[cfg(windows)]
+pub use self::sys::job_around_host;
 pub use self::{
+    environment::{Environment, EnvironmentChanges, change_environment, host_environment, respell},
+    epoch::Epoch,
+    escalation::Escalation,
+    launcher::{Launcher, Spawn, Startup},
     signal::Signal,
-    stop::Stop,
-    sys::{Epoch, Process},
-    table::{descendants, kill_tree},
+    table::{Process, ProcessName, Table, check_ancestry, descendants, kill_tree},
     tree::Tree,
+    wait::{Condition, Watched},
 };
 use crate::error::{Error, Result};
 
 /// The default time between TERM and KILL.
 pub const KILL_GRACE: Duration = Duration::from_secs(2);
 
-pub type Environment = HashMap<String, String>;
+/// If a tree's scratch folder has a FIFO of this name, its reader is not to end before the rest of the tree has been found.
+#[cfg(unix)]
+pub const WAKE_FIFO: &str = "wake";
 
 /// A program to start in a session of its own.
 pub struct Launch {

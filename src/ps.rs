@@ -8,16 +8,18 @@ use crate::{
     process::{self, Signal},
 };
 
-const LARGEST_PID: usize = i32::MAX as usize;
+const MAX_PID: usize = i32::MAX as usize;
 
 #[napi(catch_unwind)]
 pub fn kill_tree(pid: f64, signal: String) -> Result<u32> {
     // Below pid 1 is every process on the machine.
-    let pid = check::integer("pid", pid, 2..=LARGEST_PID)?;
+    let pid = check::integer("pid", pid, 2..=MAX_PID)?;
+    process::check_ancestry()?;
     Ok(process::kill_tree(pid as u32, Signal::parse(&signal)?) as u32)
 }
 
 #[napi(catch_unwind)]
 pub fn list_descendants(pid: f64) -> Result<Vec<u32>> {
-    Ok(process::descendants(check::integer("pid", pid, 1..=LARGEST_PID)? as u32))
+    process::check_ancestry()?;
+    Ok(process::descendants(check::integer("pid", pid, 1..=MAX_PID)? as u32))
 }

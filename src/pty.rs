@@ -1,5 +1,7 @@
 //! `PtySession`. `lib/commands/pty.ts` holds the session; this is one run of a program in it.
 
+pub mod bounded;
+mod cursor_keys;
 mod options;
 mod run;
 mod screen;
@@ -11,21 +13,43 @@ use std::sync::{Arc, Weak};
 
 use napi::{
     Either, Env,
-    bindgen_prelude::{PromiseRaw, Uint8Array},
+    bindgen_prelude::{External, PromiseRaw, Uint8Array},
 };
 use napi_derive::napi;
 
-use self::{
-    options::{PtyProgramOptions, check_size},
-    run::Run,
-    screen::Screen,
-};
+use self::{options::check_size, run::Run, screen::Screen};
 use crate::{
     call::Call,
     error::{Error, Result},
-    process::{Environment, Exit, Signal},
+    process::{Condition, Environment, EnvironmentChanges, Exit, Launcher, Signal, Startup},
     task::{self, AbortReason},
 };
+
+/// What runs on a terminal.
+#[napi(object, object_to_js = false)]
+pub struct PtyProgramOptions {
+    /// A command line for `sh -c`, or for the bash of `from`. Give this or `file`.
+    pub command: Option<String>,
+    /// A program to run with no shell: a path, or a name to find on `PATH`.
+    pub file: Option<String>,
+    /// The arguments of `file`, passed as they are.
+    pub args: Option<Vec<String>>,
+    /// The directory to run in. Default: the host's, or that of `from`.
+    pub cwd: Option<String>,
+    /// Variables to add to the host's. `null` removes one. `TERM` is `xterm-256color` unless it is set here.
+    #[napi(ts_type = "Record<string, string | null | undefined>")]
+    pub env: Option<EnvironmentChanges>,
+    /// The terminal's width. Default: 120.
+    pub cols: Option<f64>,
+    /// The terminal's height. Default: 40.
+    pub rows: Option<f64>,
+    /// Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false.
+    pub screen: Option<bool>,
+    /// How many rows to keep above the screen. Needs `screen`. Default: 0.
+    pub scrollback: Option<f64>,
+    /// The milliseconds between TERM and KILL. Default: 2,000.
+    pub kill_grace_ms: Option<f64>,
+}
 
 /// How a program on a terminal ended.
 #[napi(object, object_from_js = false)]
@@ -56,33 +80,43 @@ pub struct PtyScreen {
     pub lines: Vec<String>,
     /// Where the next character goes.
     pub cursor: PtyCursor,
+    /// The rows above the screen, oldest first. Only from `screen({ scrollback: true })`.
+    pub scrollback: Option<Vec<String>>,
 }
 
 #[napi]
 pub struct NativePty {
     pid: u32,
     /// Until `finish` takes it.
-    unstarted: Option<Arc<Run>>,
+    unstarted: Option<(Arc<Run>, Startup)>,
     /// Weak, so that the descriptors close when the run ends and not when this object is collected.
     run: Weak<Run>,
     screen: Option<Arc<Screen>>,
+    scrollback: Option<usize>,
 }
 
 #[napi]
 impl NativePty {
     /// Starts the program, so that its pid is known at once.
     #[napi(constructor, catch_unwind)]
-    pub fn new(options: PtyProgramOptions, host_env: Environment) -> Result<Self> {
-        let run = Arc::new(Run::spawn(options.check(host_env)?)?);
-        Ok(Self { pid: run.tree.pid(), screen: run.screen.clone(), run: Arc::downgrade(&run), unstarted: Some(run) })
+    pub fn new(
+        options: PtyProgramOptions,
+        host_env: Environment,
+        #[napi(ts_arg_type = "object | undefined")] launcher: Option<&External<Box<dyn Launcher>>>,
+    ) -> Result<Self> {
+        let plan = options.check(host_env, launcher.map(|launcher| &***launcher))?;
+        let scrollback = plan.scrollback;
+        let (run, startup) = Run::spawn(plan)?;
+        let (pid, screen, run) = (run.tree.pid(), run.screen.clone(), Arc::new(run));
+        Ok(Self { pid, screen, scrollback, run: Arc::downgrade(&run), unstarted: Some((run, startup)) })
     }
 
     #[napi(catch_unwind)]
     pub fn finish<'env>(&mut self, env: &'env Env, call: &Call, streams: bool) -> Result<PromiseRaw<'env, PtyResult>> {
-        let run = self.unstarted.take().ok_or_else(|| Error::internal("A terminal was run twice"))?;
+        let (run, startup) = self.unstarted.take().ok_or_else(|| Error::internal("A terminal was run twice"))?;
         let (token, chunks) = (call.token(), streams.then(|| call.sender()).transpose()?);
         task::future(env, "pty.start", async move {
-            let exit = run.finish(chunks, &token).await;
+            let exit = run.finish(startup, chunks, &token).await?;
             let timed_out = exit.is_none() && token.reason() == Some(AbortReason::Timeout);
             Ok(PtyResult {
                 exit_code: exit.and_then(Exit::code),
@@ -105,7 +139,7 @@ impl NativePty {
 
     #[napi(catch_unwind)]
     pub fn resize(&self, cols: f64, rows: f64) -> Result<()> {
-        let size = check_size(cols, rows, self.screen.is_some())?;
+        let size = check_size(cols, rows, self.scrollback)?;
         self.run.upgrade().map_or(Ok(()), |run| run.resize(size))
     }
 
@@ -125,10 +159,37 @@ impl NativePty {
         }
     }
 
+    #[napi]
+    pub fn has_application_cursor_keys(&self) -> bool {
+        self.run.upgrade().is_some_and(|run| run.cursor_keys.lock().is_application_mode)
+    }
+
+    /// With neither number, it waits until the program wants input. False if the program ends first.
     #[napi(catch_unwind)]
-    pub fn screen(&self) -> Result<PtyScreen> {
-        let (lines, (row, col)) = self.emulator()?.rows();
-        Ok(PtyScreen { lines, cursor: PtyCursor { row: row as u32, col: col as u32 } })
+    pub fn wait_for<'env>(
+        &self,
+        env: &'env Env,
+        call: &Call,
+        idle_ms: Option<f64>,
+        port: Option<f64>,
+    ) -> Result<PromiseRaw<'env, bool>> {
+        let (run, token, condition) = (self.run.upgrade(), call.token(), Condition::new(idle_ms, port)?);
+        task::future(env, "pty.waitFor", async move {
+            let Some(run) = run else { return Ok(false) };
+            token.race(run.wait_for(condition)).await?
+        })
+    }
+
+    #[napi]
+    pub fn has_screen(&self) -> bool {
+        self.screen.is_some()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn screen(&self, with_scrollback: bool) -> Result<PtyScreen> {
+        let mut scrollback = with_scrollback.then(Vec::new);
+        let (lines, (row, col)) = self.emulator()?.rows(scrollback.as_mut());
+        Ok(PtyScreen { lines, cursor: PtyCursor { row: row as u32, col: col as u32 }, scrollback })
     }
 
     /// The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept.

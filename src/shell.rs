@@ -2,58 +2,156 @@
 
 mod bash;
 mod command;
-mod direct;
+#[cfg(linux_design)]
+mod descriptors;
 mod driver;
 mod input;
-mod inspect;
 mod job;
-pub mod options;
+mod job_output;
+mod options;
 mod overrides;
+mod pipes;
+pub mod protocol;
+mod quoting;
+mod run;
+mod scratch;
 mod session;
 mod snapshot;
+mod spill;
 mod state;
+mod stop;
 #[cfg_attr(unix, path = "shell/unix.rs")]
 #[cfg_attr(windows, path = "shell/windows.rs")]
 mod sys;
-mod taps;
+mod terminal;
 mod transcript;
 mod trees;
+mod user_environment;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use napi::{
     Either, Env,
-    bindgen_prelude::{Function, PromiseRaw, Uint8Array},
+    bindgen_prelude::{External, Function, PromiseRaw, Uint8Array},
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use self::{
-    command::{Config, Outcome},
+    command::Outcome,
     job::Job,
-    options::{CommandOptions, SessionOptions, ShellResult, into_bytes},
-    session::{Memory, Session},
-    transcript::Follower,
+    session::{Owner, Session},
+    state::SessionState,
+    terminal::TerminalLauncher,
+    transcript::Followers,
     trees::Trees,
+    user_environment::UserEnvironment,
 };
 use crate::{
     call::Call,
     check,
     error::Result,
-    process::{KILL_GRACE, Signal},
-    task::{self, CancelToken},
+    process::{Condition, EnvironmentChanges, KILL_GRACE, Launcher, Signal},
+    task::{self, AbortReason, CancelToken},
 };
+
+/// How a session starts.
+#[napi(object, object_to_js = false)]
+pub struct SessionOptions {
+    /// Variables for the whole session, on top of the host's environment or the user's. `null` removes one.
+    #[napi(ts_type = "Record<string, string | null | undefined>")]
+    pub session_env: Option<EnvironmentChanges>,
+    /// Start from what the user's terminal has, by running `$SHELL` as an interactive login shell. Default: false.
+    pub user_environment: Option<bool>,
+    /// End `set -e`, `-u`, `-x`, `-v` and `-o pipefail` with the run that set them. Default: false.
+    pub reset_shell_options: Option<bool>,
+    /// A file to source when the session starts. Its output is dropped.
+    pub snapshot_path: Option<String>,
+    /// The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`.
+    pub shell: Option<String>,
+}
+
+/// One command.
+#[napi(object, object_to_js = false)]
+pub struct CommandOptions {
+    /// Bash source, of up to 16 MiB.
+    pub command: String,
+    /// The directory for this run alone. A relative one starts from the session's.
+    pub cwd: Option<String>,
+    /// Variables for this run alone. `null` removes one.
+    #[napi(ts_type = "Record<string, string | null | undefined>")]
+    pub env: Option<EnvironmentChanges>,
+    /// The command's standard input. Default: empty, or for a job, what `write` is given.
+    pub stdin: Option<Either<String, Uint8Array>>,
+    /// Past this many bytes, `output` and `stderr` each keep their head and tail. Default: 1 MiB. Most: 256 MiB.
+    pub max_output_bytes: Option<f64>,
+    /// Where output is cut, put a line that says how many bytes are left out. Default: false.
+    pub mark_omitted: Option<bool>,
+    /// The encoding of the output, as a WHATWG label such as `shift_jis`. Default: `utf-8`.
+    pub encoding: Option<String>,
+    /// Also write all output, as raw bytes, to `outputFile`. Default: false.
+    pub spill: Option<bool>,
+    /// Strip escapes from `output` and keep the last frame of each redrawn line. Default: false.
+    pub plain: Option<bool>,
+    /// Return standard error as `stderr`, apart from `output`. Default: false.
+    pub split_stderr: Option<bool>,
+    /// On a stop, the milliseconds between TERM and KILL. Default: 2,000.
+    pub kill_grace_ms: Option<f64>,
+}
+
+/// How a command ended.
+#[napi(object, object_from_js = false)]
+pub struct CommandResult {
+    /// Absent after a stop, while the command goes on as a job, and when `signal` is set.
+    pub exit_code: Option<i32>,
+    /// The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128.
+    pub signal: Option<String>,
+    /// It was stopped by a signal, `abort()`, `kill()`, `close()` or Ctrl-C.
+    pub cancelled: bool,
+    /// It was stopped by `timeoutMs`.
+    pub timed_out: bool,
+    /// Standard output and standard error, in the order written.
+    pub output: String,
+    /// Standard error, with `splitStderr`.
+    pub stderr: Option<String>,
+    /// How many bytes `maxOutputBytes` cut from `output` and `stderr`.
+    pub omitted_bytes: f64,
+    /// The index in `output` at which its tail starts, if it was cut.
+    pub omitted_at: Option<f64>,
+    /// With `spill`, a file that only this user can read. The caller removes it.
+    pub output_file: Option<String>,
+    /// Why `outputFile` is absent despite `spill`, such as `ENOSPC`.
+    pub spill_error: Option<String>,
+    /// The directory in which the command ended.
+    pub cwd: String,
+    /// The bash process had to be replaced. Its state is carried over.
+    pub session_reset: bool,
+    /// Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's.
+    pub state_lost: Option<bool>,
+    /// What went wrong with `userEnvironment`. Only the first result has them.
+    pub warnings: Option<Vec<String>>,
+}
 
 /// Dropping it drops the trees, which kills them.
 #[napi]
 pub struct NativeShell {
-    config: Arc<Config>,
-    trees: Trees,
+    owner: Owner,
     session: Arc<tokio::sync::Mutex<Session>>,
     /// As of the last run that ended, so that a job need not wait for a running one.
-    memory: Arc<Mutex<Memory>>,
+    state: Arc<Mutex<SessionState>>,
     is_single: bool,
+    /// Ends the waits for a state that nobody will need.
+    closing: CancelToken,
+    /// Moves the latest run to the background.
+    to_background: CancellationToken,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct RunEnd {
+    pub result: CommandResult,
+    pub job: Option<NativeJob>,
 }
 
 #[napi]
@@ -66,69 +164,122 @@ impl NativeShell {
         host_env: HashMap<String, String>,
         is_single: bool,
     ) -> Result<Self> {
+        let has_user = options.user_environment.unwrap_or(false);
         let (config, trees) = (Arc::new(options.check(host_env)?), Trees::dying_with(task::thread_end()));
-        let memory = Memory::starting_in(check::path("cwd", cwd.as_deref().unwrap_or(""))?);
-        let session = Session::new(config.clone(), memory.clone(), trees.clone(), is_single);
-        Ok(Self { config, trees, session: Arc::new(session.into()), memory: Arc::new(memory.into()), is_single })
+        let (cwd, closing) = (check::path("cwd", cwd.as_deref().unwrap_or(""))?, CancelToken::default());
+        let user = has_user
+            .then(|| Arc::new(UserEnvironment::new(config.clone(), cwd.clone(), trees.clone(), closing.clone())));
+        let (owner, state) = (Owner { config, user, trees }, SessionState::starting_in(cwd));
+        let session = Arc::new(Session::new(owner.clone(), state.clone(), is_single).into());
+        Ok(Self {
+            owner,
+            session,
+            state: Arc::new(state.into()),
+            is_single,
+            closing,
+            to_background: CancellationToken::new(),
+        })
     }
 
     #[napi(catch_unwind)]
     pub fn run<'env>(
-        &self,
+        &mut self,
         env: &'env Env,
         call: &Call,
         options: CommandOptions,
         streams: bool,
-    ) -> Result<PromiseRaw<'env, ShellResult>> {
+        background_after_ms: Option<f64>,
+    ) -> Result<PromiseRaw<'env, RunEnd>> {
         let (command, token) = (options.check()?, call.token());
-        let follower = if streams { Follower::Callback(call.sender()?) } else { Follower::None };
-        let (session, memory) = (self.session.clone(), self.memory.clone());
-        let to_end = self.is_single.then(|| self.trees.clone());
-        task::future(env, if self.is_single { "executeShell" } else { "shell.run" }, async move {
-            let mut session = session.lock().await;
-            let outcome = session.run(&command, follower, &token).await;
-            *memory.lock() = session.memory.clone();
-            if let Some(trees) = to_end {
-                session.release();
-                trees.end(command.grace).await;
+        let background_after =
+            background_after_ms.map_or(Ok(Duration::MAX), |ms| check::duration("backgroundAfterMs", ms))?;
+        let followers = Followers { callback: streams.then(|| call.sender()).transpose()?, job: None };
+        let (session, state, closing) = (self.session.clone(), self.state.clone(), self.closing.clone());
+        self.to_background = CancellationToken::new();
+        let (asked, is_single) = (self.to_background.clone(), self.is_single);
+        task::future(env, if is_single { "executeShell" } else { "shell.run" }, async move {
+            let timer = tokio::time::sleep(background_after);
+            let to_background = async { asked.run_until_cancelled(timer).await.unwrap_or(()) };
+            let Ok(mut session) = token.race(session.lock_owned()).await else {
+                return Ok(RunEnd {
+                    result: CommandResult::new(Outcome::not_run(state.lock().cwd.clone()), &token),
+                    job: None,
+                });
+            };
+            let ran = session.run(&command, followers, &token, to_background).await;
+            *state.lock() = session.state.clone();
+            if is_single {
+                end(&mut session, &closing, command.grace).await;
             }
-            Ok(ShellResult::new(outcome?, &token))
+            // The next run waits for the lock, and this one's caller for nothing.
+            tokio::spawn(async move { closing.race(session.finish_saving()).await });
+            Ok(match ran? {
+                (outcome, None) => RunEnd { result: CommandResult::new(outcome, &token), job: None },
+                (outcome, Some(run)) => {
+                    let (job, output) = Job::adopt(run, command.output.capture);
+                    let result = CommandResult::new(Outcome { output, ..outcome }, &token);
+                    RunEnd {
+                        result: CommandResult { cancelled: false, timed_out: false, ..result },
+                        job: Some(NativeJob { job: Arc::new(job) }),
+                    }
+                }
+            })
         })
+    }
+
+    #[napi]
+    pub fn background(&self) {
+        self.to_background.cancel();
+    }
+
+    #[napi]
+    pub fn cwd(&self) -> String {
+        self.state.lock().cwd.to_string_lossy().into()
     }
 
     /// The result of a run that was stopped before its turn.
     #[napi]
-    pub fn not_run(&self, call: &Call) -> ShellResult {
-        let outcome =
-            Outcome { exit: None, output: Default::default(), cwd: self.memory.lock().cwd.clone(), reset: false };
-        ShellResult::new(outcome, &call.token())
+    pub fn not_run(&self, call: &Call) -> CommandResult {
+        CommandResult::new(Outcome::not_run(self.state.lock().cwd.clone()), &call.token())
     }
 
-    /// `ended` is called when the job has ended, and does not keep the host alive.
     #[napi(catch_unwind)]
-    pub fn start(&self, call: &Call, options: CommandOptions, ended: Function<(), ()>) -> Result<NativeJob> {
-        let command = options.check()?;
-        let ended = ended.build_threadsafe_function::<()>().weak::<true>().build()?;
-        let session = Session::new(self.config.clone(), self.memory.lock().clone(), self.trees.clone(), true);
-        let notify = move || {
-            ended.call((), ThreadsafeFunctionCallMode::NonBlocking);
-        };
-        Ok(NativeJob { job: Arc::new(Job::start(session, command, call.token(), notify)?), token: call.token() })
+    pub fn start(&self, call: &Call, options: CommandOptions, streams: bool) -> Result<NativeJob> {
+        let (command, callback) = (options.check()?, streams.then(|| call.sender()).transpose()?);
+        let session = Session::new(self.owner.clone(), self.state.lock().clone(), true);
+        Ok(NativeJob { job: Arc::new(Job::start(session, command, callback, call.token())?) })
+    }
+
+    /// What a terminal starts from. Its processes are the terminal's to end.
+    #[napi(ts_return_type = "object")]
+    pub fn launcher(&self) -> External<Box<dyn Launcher>> {
+        let owner = Owner { trees: Trees::dying_with(task::thread_end()), ..self.owner.clone() };
+        External::new(Box::new(TerminalLauncher { owner, state: self.state.lock().clone() }))
     }
 
     #[napi(catch_unwind)]
     pub fn close<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
-        let (session, trees) = (self.session.clone(), self.trees.clone());
+        let (session, closing) = (self.session.clone(), self.closing.clone());
+        closing.abort_token().abort(AbortReason::User);
         task::future(env, "shell.close", async move {
-            session.lock().await.release();
-            trees.end(KILL_GRACE).await;
+            end(&mut *session.lock().await, &closing, KILL_GRACE).await;
             Ok(())
         })
     }
 }
 
+async fn end(session: &mut Session, closing: &CancelToken, grace: Duration) {
+    closing.abort_token().abort(AbortReason::User);
+    session.release();
+    // The user's shell may be starting still.
+    if let Some(user) = &session.owner.user {
+        user.state().await;
+    }
+    session.owner.trees.end(grace).await;
+}
+
 #[napi(object, object_from_js = false)]
-pub struct JobOutput {
+pub struct JobText {
     pub text: String,
     pub omitted_bytes: f64,
 }
@@ -136,7 +287,6 @@ pub struct JobOutput {
 #[napi]
 pub struct NativeJob {
     job: Arc<Job>,
-    token: CancelToken,
 }
 
 #[napi]
@@ -146,10 +296,56 @@ impl NativeJob {
         self.job.pid()
     }
 
+    /// `ended` is called when the job has ended, and does not keep the host alive.
     #[napi(catch_unwind)]
-    pub fn read(&self) -> JobOutput {
-        let captured = self.job.read();
-        JobOutput { text: captured.text, omitted_bytes: captured.omitted_bytes as f64 }
+    pub fn on_end(&self, ended: Function<(), ()>) -> Result<()> {
+        let (job, ended) = (self.job.clone(), ended.build_threadsafe_function::<()>().weak::<true>().build()?);
+        task::runtime()?.spawn(async move {
+            job.ended().await;
+            ended.call((), ThreadsafeFunctionCallMode::NonBlocking);
+        });
+        Ok(())
+    }
+
+    #[napi]
+    pub fn is_running(&self) -> bool {
+        self.job.is_running()
+    }
+
+    /// `null` while it runs, and if it failed to start.
+    #[napi(catch_unwind)]
+    pub fn result(&self) -> Option<CommandResult> {
+        Some(CommandResult::new(self.job.outcome()?.ok()?, &self.job.token))
+    }
+
+    #[napi]
+    pub fn stop(&self) {
+        self.job.token.abort_token().abort(AbortReason::User);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn read(&self) -> JobText {
+        let captured = self.job.output.read();
+        JobText { text: captured.text, omitted_bytes: captured.omitted_bytes as f64 }
+    }
+
+    /// Streams the unread output to `call`, and all that follows, without consuming it.
+    #[napi(catch_unwind)]
+    pub fn follow(&self, call: &Call) -> Result<()> {
+        self.job.output.follow(call.sender()?, call.token())
+    }
+
+    /// With neither number, it waits until the job wants input. False if the job ends first.
+    #[napi(catch_unwind)]
+    pub fn wait_for<'env>(
+        &self,
+        env: &'env Env,
+        call: &Call,
+        idle_ms: Option<f64>,
+        port: Option<f64>,
+    ) -> Result<PromiseRaw<'env, bool>> {
+        let (job, token, condition) = (self.job.clone(), call.token(), Condition::new(idle_ms, port)?);
+        task::future(env, "job.waitFor", async move { token.race(job.wait_for(condition)).await? })
     }
 
     #[napi(catch_unwind)]
@@ -168,17 +364,24 @@ impl NativeJob {
     }
 
     #[napi(catch_unwind)]
-    pub fn wait<'env>(&self, env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, ShellResult>> {
-        let (job, job_token, token) = (self.job.clone(), self.token.clone(), call.token());
-        task::future(env, "job.wait", async move { Ok(ShellResult::new(token.race(job.wait()).await??, &job_token)) })
+    pub fn wait<'env>(&self, env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, CommandResult>> {
+        let (job, token) = (self.job.clone(), call.token());
+        task::future(env, "job.wait", async move { Ok(CommandResult::new(token.race(job.wait()).await??, &job.token)) })
     }
 
     #[napi(catch_unwind)]
-    pub fn clear_away<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
+    pub fn kill_leftovers<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
         let job = self.job.clone();
         task::future(env, "job.kill", async move {
-            job.clear_away().await;
+            job.kill_leftovers().await;
             Ok(())
         })
+    }
+}
+
+fn into_bytes(data: Either<String, Uint8Array>) -> Vec<u8> {
+    match data {
+        Either::A(text) => text.into_bytes(),
+        Either::B(bytes) => bytes.to_vec(),
     }
 }

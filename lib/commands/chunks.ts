@@ -3,17 +3,6 @@ import { isThenable, type Call } from "../call.js";
 /** Receives output as it arrives. A promise that it returns is awaited, which slows the program. */
 export type OnChunk = (chunk: string) => unknown;
 
-/** Taken now, so that a test's fake timers do not hold output back. */
-const { setTimeout, clearTimeout } = globalThis;
-
-/** Gives a command a millisecond to end, after which its output is there to take, with no trip to another thread. */
-function headStart(ended: Promise<unknown>): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, 1);
-    void ended.then(() => resolve(clearTimeout(timer)));
-  });
-}
-
 /**
  * Feeds a command's output to `onChunk`, and then gives the command's result. After a stop, what is left is delivered
  * without waiting. A throw stops the command, and is passed on once that is gone.
@@ -28,8 +17,7 @@ export async function deliverChunks<T>(
   const ended = Promise.allSettled([work]);
   const next = (): Promise<string | null> | null => (call.native.isFinished() ? null : call.native.next());
   try {
-    await headStart(ended);
-    for (let chunk = call.native.take() ?? (await next()); chunk !== null; chunk = await next()) {
+    for (let chunk = await next(); chunk !== null; chunk = await next()) {
       for (let held; !call.stopped && (held = hold?.());) await call.until(held);
       const returned = onChunk(chunk);
       if (isThenable(returned)) await call.until(returned);

@@ -1,20 +1,64 @@
-import type { CommandOptions, NativeJob, NativeShell, ShellResult } from "../binding.js";
-import { invoke, type Call, type CallOptions } from "../call.js";
-import { converting } from "../errors.js";
+import type { CommandResult, NativeJob } from "../binding.js";
+import { beginAndWait, withCall, type Call, type CallOptions } from "../call.js";
+import { codedError, converting, type CodedError } from "../errors.js";
+import { CALL } from "../options/descriptions.js";
+import { deliverChunks, type OnChunk } from "./chunks.js";
+import { describeTarget, isPattern, streamMatcher, waitForCondition } from "./wait.js";
+import type { WaitCondition, WaitTarget } from "./wait.js";
 
-/** A command that runs beside its shell, from `shell.start`. It keeps the host alive only while it is awaited. */
+/** How a command ended, or how far it had come when it moved to the background. */
+export interface ShellResult extends CommandResult {
+  /** The command, if it goes on in the background. */
+  job?: Job;
+}
+
+/** What `job.waitFor` rejects with when the job ends first. Its `code` is `ERR_JOB_EXITED`. */
+export interface JobExitedError extends CodedError {
+  /** How the job ended. */
+  result: ShellResult;
+}
+
+/** A command that runs beside its shell. It keeps the host alive only while it is awaited, or has an `onChunk`. */
 export class Job implements AsyncDisposable {
   /** The process id of the job's bash. */
   readonly pid: number;
   readonly #native: NativeJob;
-  readonly #call: Call;
+  /** That of `shell.start`. A run that has moved to the background has left its own behind. */
+  readonly #call: Call | undefined;
+  /** Settles when `onChunk` has had everything. */
+  readonly #delivered: Promise<void> | undefined;
   #omittedBytes = 0;
+  #result: ShellResult | undefined;
 
-  /** @internal */
-  constructor(shell: NativeShell, call: Call, options: CommandOptions, ended: () => void) {
-    this.#native = converting(() => shell.start(call.native, options, ended));
+  /** @internal While it runs, the function that stops it is in `stops`. */
+  constructor(native: NativeJob, stops: Set<() => void>, call?: Call, onChunk?: OnChunk) {
+    this.#native = native;
     this.#call = call;
-    this.pid = this.#native.pid();
+    this.pid = native.pid();
+    const stop = (): void => this.#stop();
+    const ended = new Promise<void>((resolve) => native.onEnd(resolve));
+    this.#delivered = call && onChunk ? deliverChunks(call, Promise.resolve(), onChunk) : undefined;
+    stops.add(stop);
+    void Promise.allSettled([ended, this.#delivered]).then(() => {
+      call?.dispose();
+      stops.delete(stop);
+    });
+  }
+
+  #stop(): void {
+    this.#native.stop();
+    this.#call?.abort("User");
+    this.#call?.dispose();
+  }
+
+  /** Whether it has yet to end. */
+  get running(): boolean {
+    return this.#native.isRunning();
+  }
+
+  /** How it ended. Absent while it runs, and if its bash did not start, for which `wait` rejects. */
+  get result(): ShellResult | undefined {
+    return (this.#result ??= this.#native.result() ?? undefined);
   }
 
   /** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
@@ -40,20 +84,56 @@ export class Job implements AsyncDisposable {
   }
 
   /** Resolves when the job ends. Its own timeout or signal makes it reject, and leaves the job running. */
-  async wait(options: CallOptions = {}): Promise<ShellResult> {
-    const result = await invoke(options, (call) => this.#native.wait(call));
+  wait(options: CallOptions = {}): Promise<ShellResult> {
+    return withCall(CALL, options, (call) => this.#wait(call));
+  }
+
+  async #wait(call: Call): Promise<ShellResult> {
+    call.throwIfStopped();
+    const result = await call.result(this.#native.wait(call.native));
+    if (this.#delivered) await call.result(this.#delivered);
     // The report of the end can come a turn later, and by now no listener may be left.
-    this.#call.dispose();
-    return result;
+    this.#call?.dispose();
+    return (this.#result ??= result);
+  }
+
+  /**
+   * Resolves to the match once the output that has not been read has one. It consumes no output.
+   * It rejects with a `JobExitedError` if the job ends first. A stop of this call only ends the wait.
+   */
+  waitFor(pattern: RegExp, options?: CallOptions): Promise<RegExpExecArray>;
+  /** The same for a string, a pause in the output, an open port, or a program that wants input. */
+  waitFor(target: string | RegExp | WaitCondition, options?: CallOptions): Promise<unknown>;
+  waitFor(target: WaitTarget, options: CallOptions = {}): Promise<unknown> {
+    return withCall(CALL, options, async (call) => {
+      call.throwIfStopped();
+      const met = await (isPattern(target) ? this.#find(call, target) : waitForCondition(call, this.#native, target));
+      if (met) return met === true ? undefined : met;
+      const message = `Failed to wait for ${describeTarget(target)}: the job ended first`;
+      const result = await call.result(this.#native.wait(call.native));
+      throw Object.assign(codedError("ERR_JOB_EXITED", message), { result });
+    });
+  }
+
+  async #find(call: Call, pattern: string | RegExp): Promise<RegExpExecArray | true | null> {
+    const match = streamMatcher(pattern);
+    this.#native.follow(call.native);
+    for (let piece: string | null = ""; piece !== null; piece = await call.result(call.native.next())) {
+      const found = match(piece);
+      if (!found) continue;
+      // The job's output would otherwise wait for this call to take more.
+      call.abort("User");
+      return found;
+    }
+    return null;
   }
 
   /** Stops the job and all that it started, and resolves when they are gone. Given a signal, it only sends that. */
   async kill(signal?: NodeJS.Signals | number | CallOptions): Promise<void> {
-    if (signal !== undefined && typeof signal !== "object") return this.#native.signal(String(signal));
-    return invoke(signal ?? {}, () => {
-      this.#call.abort("User");
-      this.#call.dispose();
-      return this.#native.clearAway();
+    if (signal != null && typeof signal !== "object") return this.#native.signal(String(signal));
+    return beginAndWait(signal ?? {}, () => {
+      this.#stop();
+      return this.#native.killLeftovers();
     });
   }
 

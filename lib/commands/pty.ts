@@ -1,11 +1,26 @@
 import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen } from "../binding.js";
-import { withCall, type Call, type CallOptions } from "../call.js";
+import { beginAndWait, withCall, type Call, type CallOptions } from "../call.js";
 import { checkCallback, codedError, converting, invalidType, type CodedError } from "../errors.js";
 import { native } from "../native.js";
+import { checkOptions } from "../options/check.js";
+import { CALL, PTY_SCREEN, PTY_START } from "../options/descriptions.js";
 import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
+import { encodeKey } from "./keys.js";
+import { LAUNCHER } from "./launcher.js";
+import type { Shell } from "./shell.js";
+import { describeTarget, isPattern, waitForCondition, type WaitCondition, type WaitTarget } from "./wait.js";
 
 /** The options of `pty.start`. */
-export interface PtyStartOptions extends PtyProgramOptions, CallOptions {}
+export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
+  /** Start with this session's directory and state, under its bash. Nothing flows back. */
+  from?: Shell;
+}
+
+/** The options of `pty.screen`. */
+export interface PtyScreenOptions {
+  /** Add the rows that `start`'s `scrollback` has kept above the screen. Default: false. */
+  scrollback?: boolean;
+}
 
 /** What `waitFor` rejects with when the program ends first. Its `code` is `ERR_PTY_EXITED`. */
 export interface PtyExitedError extends CodedError {
@@ -32,14 +47,17 @@ export class PtySession implements AsyncDisposable {
    * A stop resolves with `cancelled` or `timedOut`.
    */
   start(options: PtyStartOptions, onChunk?: OnChunk): Promise<PtyResult> {
-    return withCall(options, async (call) => {
+    return withCall(PTY_START, options, async (call, options) => {
       checkCallback("onChunk", onChunk);
       if (this.#isClosed) throw codedError("ERR_CLOSED", "Failed to start the program: the session is closed");
       if (this.#running) throw codedError("ERR_INVALID_STATE", "Failed to start the program: another is running");
+      const { from } = options;
+      if (from && !(LAUNCHER in from)) throw invalidType("from", "a Shell", from);
+      const launcher = from?.[LAUNCHER]();
       this.#wasStarted = true;
       this.#program = undefined;
       if (call.stopped) return { cancelled: call.reason !== "Timeout", timedOut: call.reason === "Timeout" };
-      const program = (this.#program = converting(() => new native.NativePty(options, hostEnvironment())));
+      const program = (this.#program = converting(() => new native.NativePty(options, hostEnvironment(), launcher)));
       const work = program.finish(call.native, onChunk != null);
       this.#running = { call, gone: work.catch(() => {}) };
       try {
@@ -56,6 +74,12 @@ export class PtySession implements AsyncDisposable {
     if (typeof data !== "string" && !ArrayBuffer.isView(data)) throw invalidType("data", "a string or a Uint8Array");
     if (!this.#wasStarted) throw notStarted("write to the terminal");
     converting(() => this.#program?.write(data));
+  }
+
+  /** Presses keys, such as `Down`, `Enter`, `q`, `F5` or `Ctrl+C`, as the program's current modes call for. */
+  press(...keys: string[]): void {
+    const isApplicationMode = this.#program?.hasApplicationCursorKeys() ?? false;
+    this.write(keys.map((key) => encodeKey(key, isApplicationMode)).join(""));
   }
 
   /** Changes the terminal's size, which sends the program SIGWINCH. */
@@ -87,42 +111,46 @@ export class PtySession implements AsyncDisposable {
   }
 
   /** What a person would see now, or what the program left when it ended. Needs `screen: true`. */
-  screen(): PtyScreen {
+  screen(options: PtyScreenOptions = {}): PtyScreen {
+    const { scrollback = false } = checkOptions(PTY_SCREEN, options);
     if (!this.#program) throw notStarted("read the screen");
-    return this.#program.screen();
+    return this.#program.screen(scrollback);
   }
 
   /**
    * Resolves to the screen once it shows `pattern`, or rejects with a `PtyExitedError` if the program ends without that.
-   * A stop of this call only ends the wait. Needs `screen: true`.
+   * A stop of this call only ends the wait, and its error has `screen` too. Needs `screen: true`.
    */
-  waitFor(pattern: string | RegExp, options: CallOptions = {}): Promise<PtyScreen> {
-    return withCall(options, async (call) => {
-      const matches = matcher(pattern);
-      call.throwIfStopped();
+  waitFor(pattern: string | RegExp, options?: CallOptions): Promise<PtyScreen>;
+  /** The same for a pause in the output, an open port, or a program that wants input. These need no screen. */
+  waitFor(target: string | RegExp | WaitCondition, options?: CallOptions): Promise<PtyScreen | undefined>;
+  waitFor(target: WaitTarget, options: CallOptions = {}): Promise<PtyScreen | undefined> {
+    return withCall(CALL, options, async (call) => {
       const program = this.#program;
-      if (!program) throw notStarted("read the screen");
-      for (;;) {
-        const version = program.screenVersion();
-        // The text is read first, so that the screen that is returned is no older than the match.
-        const [text, screen] = [program.screenText(), program.screen()];
-        if (matches(text) || matches(screen.lines.join("\n"))) return screen;
-        if (version === null) {
-          const message = `Failed to wait for ${String(pattern)}: the program ended first`;
-          throw Object.assign(codedError("ERR_PTY_EXITED", message), { screen });
-        }
-        await call.result(program.screenChanged(call.native, version));
+      const screen = (): PtyScreen | undefined => (program?.hasScreen() ? program.screen(false) : undefined);
+      try {
+        call.throwIfStopped();
+        if (!isPattern(target) && typeof target !== "object")
+          throw invalidType("pattern", "a string, a RegExp or a condition", target);
+        if (!program) throw notStarted("wait for the program");
+        if (isPattern(target)) {
+          const shown = await waitForText(call, program, target);
+          if (shown) return shown;
+        } else if (await waitForCondition(call, program, target)) return screen();
+      } catch (error) {
+        throw call.stopped ? Object.assign(error as Error, { screen: screen() }) : error;
       }
+      const message = `Failed to wait for ${describeTarget(target)}: the program ended first`;
+      throw Object.assign(codedError("ERR_PTY_EXITED", message), { screen: screen() });
     });
   }
 
   /** Stops the program, resolves when it is gone, and refuses to start another. A stop of this call only ends the wait. */
   close(options: CallOptions = {}): Promise<void> {
-    return withCall(options, async (call) => {
-      call.throwIfStopped();
+    return beginAndWait(options, () => {
       this.#isClosed = true;
       this.kill();
-      if (this.#running) await call.result(this.#running.gone);
+      return this.#running?.gone;
     });
   }
 
@@ -135,9 +163,17 @@ function notStarted(stage: string): CodedError {
   return codedError("ERR_INVALID_STATE", `Failed to ${stage}: no program has started`);
 }
 
-function matcher(pattern: string | RegExp): (text: string) => boolean {
-  if (typeof pattern === "string") return (text) => text.includes(pattern);
-  // `instanceof` fails across realms, as in Jest. Unlike `test`, `search` keeps no position between calls.
-  if (typeof pattern?.[Symbol.search] === "function") return (text) => text.search(pattern) >= 0;
-  throw invalidType("pattern", "a string or a RegExp");
+/** Resolves to the screen that shows `pattern`, or to nothing if the program ends first. */
+async function waitForText(call: Call, program: NativePty, pattern: string | RegExp): Promise<PtyScreen | undefined> {
+  // Unlike `test`, `search` keeps no position between calls.
+  const matches = (text: string): boolean =>
+    typeof pattern === "string" ? text.includes(pattern) : text.search(pattern) >= 0;
+  for (;;) {
+    const version = program.screenVersion();
+    // The text is read first, so that the screen that is returned is no older than the match.
+    const [text, screen] = [program.screenText(), program.screen(false)];
+    if (matches(text) || matches(screen.lines.join("\n"))) return screen;
+    if (version === null) return undefined;
+    await call.result(program.screenChanged(call.native, version));
+  }
 }

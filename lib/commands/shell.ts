@@ -1,9 +1,12 @@
-import type { CommandOptions, NativeShell, SessionOptions, ShellResult } from "../binding.js";
-import { Call, withCall, type CallOptions } from "../call.js";
-import { checkCallback, checkObject, codedError, converting } from "../errors.js";
+import type { CommandOptions, NativeShell, RunEnd, SessionOptions } from "../binding.js";
+import { beginAndWait, Call, withCall, type CallOptions } from "../call.js";
+import { checkCallback, codedError, converting } from "../errors.js";
 import { native } from "../native.js";
+import { checkOptions } from "../options/check.js";
+import { EXECUTE_SHELL, RUN, SHELL, START } from "../options/descriptions.js";
 import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
-import { Job } from "./job.js";
+import { Job, type ShellResult } from "./job.js";
+import { LAUNCHER } from "./launcher.js";
 
 /** The options of `new Shell`. */
 export interface ShellOptions extends SessionOptions {
@@ -11,14 +14,25 @@ export interface ShellOptions extends SessionOptions {
   cwd?: string;
 }
 
-/** The options of `shell.run` and `shell.start`. */
-export interface RunOptions extends CommandOptions, CallOptions {}
+/** The options of `shell.start`. */
+export interface StartOptions extends CommandOptions, CallOptions {}
+
+/** The options of `shell.run`. */
+export interface RunOptions extends StartOptions {
+  /** A run that lasts this many milliseconds goes on as `result.job`, and frees the session. Default: `Infinity`. */
+  backgroundAfterMs?: number;
+}
 
 /** The options of `executeShell`. */
-export interface ExecuteShellOptions extends RunOptions, SessionOptions {}
+export interface ExecuteShellOptions extends StartOptions, SessionOptions {}
+
+interface Run {
+  call: Call;
+  phase: "queued" | "running" | "ended";
+  backgroundAfterMs: number | undefined;
+}
 
 function open(options: ShellOptions, isSingle: boolean): NativeShell {
-  checkObject("options", options);
   return converting(() => new native.NativeShell(options, options.cwd, hostEnvironment(), isSingle));
 }
 
@@ -26,15 +40,15 @@ function open(options: ShellOptions, isSingle: boolean): NativeShell {
 export class Shell implements AsyncDisposable {
   /** Bad options are reported by each call, as a missing directory is. */
   readonly #session: { shell: NativeShell } | { error: unknown };
-  readonly #runs = new Set<Call>();
-  readonly #jobs = new Set<Call>();
+  readonly #runs = new Set<Run>();
+  readonly #jobStops = new Set<() => void>();
   /** Resolves when the runs so far have ended, and is absent if they have. */
   #queue: Promise<unknown> | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(options: ShellOptions = {}) {
     try {
-      this.#session = { shell: open(options, false) };
+      this.#session = { shell: open(checkOptions(SHELL, options), false) };
     } catch (error) {
       this.#session = { error };
     }
@@ -46,67 +60,95 @@ export class Shell implements AsyncDisposable {
     return this.#session.shell;
   }
 
+  /** The directory that the last finished run left, and the next starts in. */
+  get cwd(): string {
+    if ("error" in this.#session) throw this.#session.error;
+    return this.#session.shell.cwd();
+  }
+
   /** Runs a command after those before it. A stop resolves with `cancelled` or `timedOut`, and the output so far. */
   run(options: RunOptions, onChunk?: OnChunk): Promise<ShellResult> {
-    return withCall(options, async (call) => {
+    return withCall(RUN, options, async (call, options) => {
       checkCallback("onChunk", onChunk);
       const shell = this.#usable();
       const earlier = this.#queue;
-      // The caller may reuse its object while this run waits.
-      const command = earlier ? { ...options, env: options.env && { ...options.env } } : options;
       let release!: (after: unknown) => void;
       const queue = (this.#queue = new Promise((resolve) => (release = resolve)).then(() => {
         if (this.#queue === queue) this.#queue = undefined;
       }));
       let work: Promise<ShellResult> | undefined;
-      this.#runs.add(call);
+      const run: Run = { call, phase: "queued", backgroundAfterMs: options.backgroundAfterMs };
+      this.#runs.add(run);
       try {
         if (earlier) await call.until(earlier);
         if (call.stopped) return shell.notRun(call.native);
-        work = converting(() => shell.run(call.native, command, onChunk != null));
+        const started = converting(() => shell.run(call.native, options, onChunk != null, run.backgroundAfterMs));
+        run.phase = "running";
+        work = started.finally(() => (run.phase = "ended")).then((end) => this.#toResult(end));
         // The next run need not wait for this one's callback, which may itself be waiting for that run.
         release(work.catch(() => {}));
         return await (onChunk ? deliverChunks(call, work, onChunk) : work);
+      } catch (error) {
+        // A callback that throws stops the command, even one that has just become a job.
+        await work?.then(({ job }) => job?.kill());
+        throw error;
       } finally {
-        this.#runs.delete(call);
+        this.#runs.delete(run);
         if (!work) release(earlier);
       }
     });
   }
 
+  #toResult({ result, job }: RunEnd): ShellResult {
+    if (!job) return result;
+    if (this.#closed) job.stop();
+    return { ...result, job: new Job(job, this.#jobStops) };
+  }
+
+  /** Moves the running command to the background, as `backgroundAfterMs` does. Returns false if there is none. */
+  background(): boolean {
+    const run = [...this.#runs].find(({ call, phase }) => phase !== "ended" && !call.stopped);
+    if (run?.phase === "running") this.#usable().background();
+    else if (run) run.backgroundAfterMs = 0;
+    return run !== undefined;
+  }
+
   /** Starts a background job now, with the state that the last finished run left. It throws on bad options. */
-  start(options: RunOptions): Job {
+  start(options: StartOptions, onChunk?: OnChunk): Job {
     const shell = this.#usable();
-    const call = new Call(options, false);
-    const ended = (): void => {
-      call.dispose();
-      this.#jobs.delete(call);
-    };
+    const checked = checkOptions(START, options);
+    checkCallback("onChunk", onChunk);
+    const call = new Call(checked, false);
     try {
-      this.#jobs.add(call);
-      return new Job(shell, call, options, ended);
+      const job = converting(() => shell.start(call.native, checked, onChunk != null));
+      return new Job(job, this.#jobStops, call, onChunk);
     } catch (error) {
-      ended();
+      call.dispose();
       throw error;
     }
   }
 
+  /** @internal */
+  [LAUNCHER](): object {
+    return this.#usable().launcher();
+  }
+
   /** Stops the running and the queued commands, and resolves when they are gone. Jobs go on, and so does the session. */
   abort(options: CallOptions = {}): Promise<void> {
-    return waitFor(options, async () => {
-      for (const call of this.#runs) call.abort("User");
+    return beginAndWait(options, async () => {
+      for (const { call } of this.#runs) call.abort("User");
       await this.#queue;
     });
   }
 
   /** Ends everything that the session started. A stop of this call only ends the wait. */
   close(options: CallOptions = {}): Promise<void> {
-    return waitFor(options, () => (this.#closed ??= this.#close()));
+    return beginAndWait(options, () => (this.#closed ??= this.#close()));
   }
 
   async #close(): Promise<void> {
-    for (const call of [...this.#runs, ...this.#jobs]) call.abort("User");
-    for (const call of this.#jobs) call.dispose();
+    for (const { call } of this.#runs) call.abort("User");
+    for (const stop of this.#jobStops) stop();
     await this.#queue;
     if ("shell" in this.#session) await this.#session.shell.close();
   }
@@ -116,20 +158,13 @@ export class Shell implements AsyncDisposable {
   }
 }
 
-function waitFor(options: CallOptions, work: () => Promise<void>): Promise<void> {
-  return withCall(options, (call) => {
-    call.throwIfStopped();
-    return call.result(work());
-  });
-}
-
 /** Runs one command in a new bash, and then ends whatever it left running. */
 export function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): Promise<ShellResult> {
-  return withCall(options, async (call) => {
+  return withCall(EXECUTE_SHELL, options, async (call, options) => {
     checkCallback("onChunk", onChunk);
     const shell = open(options, true);
     if (call.stopped) return shell.notRun(call.native);
     const work = converting(() => shell.run(call.native, { ...options, cwd: undefined }, onChunk != null));
-    return onChunk ? deliverChunks(call, work, onChunk) : work;
+    return (await (onChunk ? deliverChunks(call, work, onChunk) : work)).result;
   });
 }

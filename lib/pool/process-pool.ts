@@ -1,4 +1,6 @@
 import type { CallOptions } from "../call.js";
+import { checkOptions } from "../options/check.js";
+import { POOL } from "../options/descriptions.js";
 import type * as Host from "./host/supervisor.js";
 import type {
   AgentOptions,
@@ -26,7 +28,7 @@ export class ProcessPool implements AsyncDisposable {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- `node:cluster` is slow to load
     const { Supervisor } = require("./host/supervisor.js") as typeof Host;
     const options = typeof first === "object" && first !== null ? first : { size: first, degradeMs, idleLifeMs };
-    this.#supervisor = new Supervisor(options, (task) => this.errorTaskList.push(task));
+    this.#supervisor = new Supervisor(checkOptions(POOL, options), (task) => this.errorTaskList.push(task));
     this.messageEvent = this.#supervisor.messageEvent;
   }
 

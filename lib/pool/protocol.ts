@@ -1,6 +1,6 @@
 // What the host and its processes say to each other. `$pool` tells these messages from a user's of the same type.
 import type { EventEmitter } from "node:events";
-import { checkObject, codedError, invalidType } from "../errors.js";
+import { codedError, invalidType } from "../errors.js";
 import type { SentError } from "./sent-error.js";
 import type { PoolMessage } from "./types.js";
 import { pack, unpack, type Packed } from "./values.js";
@@ -18,7 +18,7 @@ export type Order =
   | { type: "check"; $pool: "check" };
 
 export type Finish = { type: "finish"; $pool: "finish"; noTickets?: true } & (
-  { result: Packed; error?: undefined } | { error: SentError; bound: boolean; hopeless: boolean }
+  { result: Packed; error?: undefined } | { error: SentError; bound: boolean; nonRetryable: boolean }
 );
 
 export type Report =
@@ -43,7 +43,7 @@ const EMITTER_TYPES = ["newListener", "removeListener"];
 
 /** Checks a user's message, and takes a copy of it. */
 export function packMessage(message: unknown): Packed {
-  checkObject("message", message);
+  if (typeof message !== "object" || message === null) throw invalidType("message", "an object", message);
   if (!hasType(message)) throw invalidType("message.type", "a string");
   const invalid = (why: string): Error => codedError("ERR_INVALID_ARG_VALUE", `Invalid message: ${why}`);
   if ([...RESERVED_TYPES, ...EMITTER_TYPES].includes(message.type)) {

@@ -16,7 +16,7 @@ export type SentError = Part[];
 
 const ERROR_CLASSES = { AggregateError, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 /** An error may refer to a socket or a client, and through it to half of the process. */
-const MOST_ENTRIES = 100_000;
+const MAX_ENTRIES = 100_000;
 
 const isError = (value: unknown): value is Error => value instanceof Error || types.isNativeError(value);
 
@@ -61,7 +61,7 @@ export function packError(thrown: unknown): SentError {
     return indexes.get(value as object) as number;
   };
   refer(error);
-  let budget = MOST_ENTRIES;
+  let budget = MAX_ENTRIES;
   // A Map visits what is added meanwhile, so this goes breadth first and the budget is spent on what is nearest.
   for (const [value, index] of indexes) {
     unlessItThrows(() => {

@@ -8,6 +8,8 @@ import type { CallOptions } from "../call.js";
 export interface ProcessPoolOptions extends PoolLimits {
   /** The first value of `pool.retryCount`. Default: 3. */
   retryCount?: number | undefined;
+  /** A process that is not ready is killed after this long, in which no other became ready either. Default: 10,000. */
+  startTimeoutMs?: number | undefined;
   /** Runtime flags for the processes. Default: the host's, less those that evaluate, inspect, test or watch. */
   execArgv?: readonly string[] | undefined;
   /** Variables for the processes, on top of the host's. */
@@ -46,7 +48,7 @@ export interface AgentOptions extends WorkerCall {
   keepAlive?: boolean | undefined;
 }
 
-/** What `close` takes. A stop makes the close a forced one, and rejects. */
+/** What `close` takes. A stop rejects. One that comes during the wait also makes the close a forced one. */
 export interface PoolCloseOptions extends CallOptions {
   /** Abort every unfinished task and kill every process, without `after()`. Default: false. */
   force?: boolean | undefined;

@@ -6,7 +6,7 @@ import { codedError } from "../errors.js";
 export type Packed = unknown[] | Uint8Array;
 
 /** The channel's frames end at 2 GiB. */
-const LARGEST_BYTES = 2 ** 30;
+const MAX_BYTES = 2 ** 30;
 
 export function isPrimitive(value: unknown): boolean {
   const type = typeof value;
@@ -30,7 +30,7 @@ export function pack(what: string, values: readonly unknown[]): Packed {
   } catch (cause) {
     throw notSendable(what, cause);
   }
-  if (sizeOf(packed) > LARGEST_BYTES) throw codedError("ERR_LIMIT", `Failed to send the ${what}: larger than 1 GiB`);
+  if (sizeOf(packed) > MAX_BYTES) throw codedError("ERR_LIMIT", `Failed to send the ${what}: larger than 1 GiB`);
   return packed;
 }
 

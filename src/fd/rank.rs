@@ -1,12 +1,14 @@
 //! Scores a path against a query. nucleo scores the letters; the bonuses here reward whole names.
 
+use std::borrow::Cow;
+
 use nucleo_matcher::{
     Config, Matcher, Utf32Str,
     chars::{normalize, to_lower_case},
     pattern::{Atom, AtomKind, CaseMatching, Normalization},
 };
 
-use crate::walk::letters;
+use crate::walk::{compose, composed, letters};
 
 // Bonuses per letter of the word. nucleo gives a letter 16 to 30, so each step outweighs a lucky scatter.
 const WHOLE_NAME: u32 = 48;
@@ -39,7 +41,7 @@ struct Hit {
 impl Ranker {
     pub fn new(query: &str) -> Self {
         let word = |text: &str| {
-            let folded: String = text.trim_start_matches("./").chars().map(fold).collect();
+            let folded: String = composed(text.trim_start_matches("./")).chars().map(fold).collect();
             Word {
                 atom: Atom::new(&folded, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false),
                 letters: folded.replace('/', ""),
@@ -64,12 +66,18 @@ impl Ranker {
 
     /// `None` unless every word matches.
     pub fn score(&mut self, path: &str) -> Option<u32> {
-        (0..self.words.len()).map(|index| Some(self.hit(index, path)?.score)).sum()
+        let path: Cow<str> = if path.is_ascii() {
+            path.into()
+        } else {
+            compose(path).into_iter().map(|(character, _)| character).collect()
+        };
+        (0..self.words.len()).map(|index| Some(self.hit(index, &path)?.score)).sum()
     }
 
     /// The UTF-16 offsets of the matched characters, ascending.
     pub fn positions(&mut self, path: &str) -> Vec<u32> {
-        let mut indexes = Vec::new();
+        let (path, offsets): (String, Vec<usize>) = compose(path).into_iter().unzip();
+        let (path, mut indexes) = (&*path, Vec::new());
         for index in 0..self.words.len() {
             let Some(Hit { window, .. }) = self.hit(index, path) else { continue };
             let (haystack, first) = (haystack(path, &mut self.characters), indexes.len());
@@ -81,8 +89,7 @@ impl Ranker {
         }
         indexes.sort_unstable();
         indexes.dedup();
-        let offset_of = |index| path.chars().take(index as usize).map(char::len_utf16).sum::<usize>() as u32;
-        indexes.into_iter().map(offset_of).collect()
+        indexes.into_iter().map(|index| offsets[index as usize] as u32).collect()
     }
 
     fn hit(&mut self, index: usize, path: &str) -> Option<Hit> {

@@ -2,60 +2,90 @@
 
 use std::collections::VecDeque;
 
+use alacritty_terminal::vte::{Params, Parser, Perform};
+
 /// How far up a display may move the cursor to redraw.
 const OPEN_LINES: usize = 200;
 /// A longer line is not being redrawn, and is passed on in pieces.
-const LONGEST_LINE_BYTES: usize = 64 << 10;
-
-#[derive(Default, Clone, Copy)]
-enum State {
-    #[default]
-    Text,
-    Escape,
-    /// With its first number so far.
-    Control(usize),
-    /// A title, hyperlink or the like.
-    Payload,
-}
+const MAX_LINE_BYTES: usize = 64 << 10;
+/// The parser keeps the whole payload of a title or hyperlink, so one is started afresh after a piece of this size.
+const PIECE_BYTES: usize = 16 << 10;
+const CANCEL: &[u8] = b"\x18";
 
 #[derive(Default)]
 pub struct Plain {
-    state: State,
-    /// The lines that may still change. The cursor is `rows_up` above the last.
+    parser: Parser,
+    lines: OpenLines,
+    /// Since the parser last reported anything.
+    silent_bytes: usize,
+}
+
+impl Plain {
+    pub fn push(&mut self, mut text: &str, settle: &mut dyn FnMut(&str)) {
+        while !text.is_empty() {
+            let piece = &text.as_bytes()[..text.floor_char_boundary(PIECE_BYTES)];
+            // A line break or a bell ends any sequence, so that an unfinished one cannot swallow the output.
+            let end = memchr::memchr2(b'\n', b'\x07', piece);
+            let piece = end.map_or(piece, |end| &piece[..=end]);
+            let mut writer = Writer { lines: &mut self.lines, settle, was_called: false };
+            match end {
+                Some(end) => [&piece[..end], CANCEL, &piece[end..]]
+                    .into_iter()
+                    .for_each(|part| self.parser.advance(&mut writer, part)),
+                None => self.parser.advance(&mut writer, piece),
+            }
+            self.silent_bytes = if writer.was_called { 0 } else { self.silent_bytes + piece.len() };
+            if self.silent_bytes >= PIECE_BYTES {
+                self.parser.advance(&mut writer, b"\x1b]");
+                self.silent_bytes = 0;
+            }
+            text = &text[piece.len()..];
+        }
+    }
+
+    pub fn flush(&mut self, settle: &mut dyn FnMut(&str)) {
+        self.lines.flush(settle);
+    }
+}
+
+struct Writer<'a> {
+    lines: &'a mut OpenLines,
+    settle: &'a mut dyn FnMut(&str),
+    was_called: bool,
+}
+
+impl Perform for Writer<'_> {
+    fn print(&mut self, character: char) {
+        self.was_called = true;
+        self.lines.write(character, self.settle);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        self.print(byte.into());
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, _: &[u8], _: bool, action: char) {
+        self.was_called = true;
+        self.lines.control(action, params.iter().next().map_or(0, |numbers| numbers[0].into()));
+    }
+
+    fn esc_dispatch(&mut self, _: &[u8], _: bool, _: u8) {
+        self.was_called = true;
+    }
+}
+
+/// The lines that may still change.
+#[derive(Default)]
+struct OpenLines {
     lines: VecDeque<String>,
+    /// How far the cursor is above the last.
     rows_up: usize,
     /// The cursor is in the first column, so the next text starts a new frame.
     at_start: bool,
 }
 
-impl Plain {
-    pub fn push(&mut self, text: &str, settle: &mut dyn FnMut(&str)) {
-        for character in text.chars() {
-            self.state = match (self.state, character) {
-                (_, '\x1b') => State::Escape,
-                // A line break ends any sequence, so that an unfinished one cannot swallow the output.
-                (State::Text, _) | (_, '\n') => {
-                    self.write(character, settle);
-                    State::Text
-                }
-                (State::Escape, '[') => State::Control(0),
-                (State::Escape, ']' | 'P' | 'X' | '^' | '_') => State::Payload,
-                (State::Escape, ' '..='/') => State::Escape,
-                (State::Control(number), '0'..='9') => {
-                    State::Control((number * 10 + character as usize - 48).min(9999))
-                }
-                (State::Control(number), ' '..='?') => State::Control(number),
-                (State::Control(number), _) => {
-                    self.control(character, number);
-                    State::Text
-                }
-                (State::Escape, _) | (State::Payload, '\x07') => State::Text,
-                (State::Payload, _) => State::Payload,
-            };
-        }
-    }
-
-    pub fn flush(&mut self, settle: &mut dyn FnMut(&str)) {
+impl OpenLines {
+    fn flush(&mut self, settle: &mut dyn FnMut(&str)) {
         settle(&Vec::from(std::mem::take(&mut self.lines)).join("\n"));
         self.rows_up = 0;
     }
@@ -91,7 +121,7 @@ impl Plain {
                     line.clear();
                 }
                 line.push(character);
-                if line.len() > LONGEST_LINE_BYTES {
+                if line.len() > MAX_LINE_BYTES {
                     self.flush(settle);
                 }
             }

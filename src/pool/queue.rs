@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::scheduler::{Kind, Millis, TaskId};
+pub type TaskId = i64;
+pub type Kind = u32;
+pub type Millis = f64;
 
-struct Line {
+struct KindQueue {
     tasks: BTreeSet<TaskId>,
     turn: u64,
 }
 
 #[derive(Default)]
 pub struct Queue {
-    lines: HashMap<Kind, Line>,
+    by_kind: HashMap<Kind, KindQueue>,
     /// Each kind that has tasks, with the time since which it has not been served.
     turns: BTreeMap<u64, (Kind, Millis)>,
     last_turn: u64,
@@ -28,7 +30,7 @@ impl Queue {
     }
 
     pub fn count(&self, kind: Kind) -> usize {
-        self.lines.get(&kind).map_or(0, |line| line.tasks.len())
+        self.by_kind.get(&kind).map_or(0, |line| line.tasks.len())
     }
 
     /// The kinds and since when they wait, longest first.
@@ -37,33 +39,33 @@ impl Queue {
     }
 
     pub fn first(&self, kind: Kind) -> Option<TaskId> {
-        self.lines.get(&kind)?.tasks.first().copied()
+        self.by_kind.get(&kind)?.tasks.first().copied()
     }
 
     /// Ids ascend, so a task that comes back regains its place.
     pub fn insert(&mut self, kind: Kind, task: TaskId, now: Millis) {
-        let line = self.lines.entry(kind).or_insert_with(|| {
+        let line = self.by_kind.entry(kind).or_insert_with(|| {
             self.last_turn += 1;
             self.turns.insert(self.last_turn, (kind, now));
-            Line { tasks: BTreeSet::new(), turn: self.last_turn }
+            KindQueue { tasks: BTreeSet::new(), turn: self.last_turn }
         });
         self.len += usize::from(line.tasks.insert(task));
     }
 
     pub fn remove(&mut self, kind: Kind, task: TaskId) -> bool {
-        let Some(line) = self.lines.get_mut(&kind) else { return false };
+        let Some(line) = self.by_kind.get_mut(&kind) else { return false };
         let removed = line.tasks.remove(&task);
         self.len -= usize::from(removed);
         if line.tasks.is_empty() {
             self.turns.remove(&line.turn);
-            self.lines.remove(&kind);
+            self.by_kind.remove(&kind);
         }
         removed
     }
 
     /// Puts `kind` behind every other.
     pub fn end_turn(&mut self, kind: Kind, now: Millis) {
-        let Some(line) = self.lines.get_mut(&kind) else { return };
+        let Some(line) = self.by_kind.get_mut(&kind) else { return };
         self.turns.remove(&line.turn);
         self.last_turn += 1;
         line.turn = self.last_turn;

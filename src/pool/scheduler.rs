@@ -4,17 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use super::queue::Queue;
+use super::queue::{Kind, Millis, Queue, TaskId};
 
-pub type TaskId = i64;
-pub type Kind = u32;
 pub type WorkerId = u32;
-pub type Millis = f64;
 
 const NEVER: Millis = f64::INFINITY;
 /// How long a kind without a process waits before it takes one from a busy kind: `degrade`, kept inside these bounds.
-const SHORTEST_TURN: Millis = 1_000.0;
-pub const LONGEST_TURN: Millis = 5_000.0;
+const MIN_TIME_SLICE: Millis = 1_000.0;
+pub const MAX_TIME_SLICE: Millis = 5_000.0;
 /// The same for a kind that has processes, all held by long tasks.
 const STUCK_TURN: Millis = 30_000.0;
 /// A process inside `after()` is worth waiting for as long as a new one would take to start.
@@ -22,7 +19,7 @@ const FORK_COST: Millis = 50.0;
 const REFORK_DELAY: Millis = 1_000.0;
 /// Tasks quicker than this cost less than their round trip, so several are handed out together.
 const QUICK_TASK: Millis = 0.5;
-const LARGEST_HANDOUT: usize = 128;
+const MAX_BATCH: usize = 128;
 /// Tasks are taken back from behind one that has run for this long.
 const RECALL_DELAY: Millis = 10.0;
 
@@ -42,7 +39,7 @@ pub struct Task {
     pub retries: Option<u32>,
     pub run_timeout: Millis,
     /// Too large to send on the chance that the process gets to it.
-    pub bulky: bool,
+    pub is_large: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,7 +76,7 @@ pub enum Outcome {
     /// Loading the file or `before()` failed, so the process has no kind.
     NotBound,
     /// Another attempt would fail in the same way.
-    Hopeless,
+    NonRetryable,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,9 +104,9 @@ pub struct Worker {
     interrupted: bool,
     overran: bool,
     recalled: bool,
-    handed_at: Millis,
-    finished_of_handout: usize,
-    next_handout: usize,
+    dispatched_at: Millis,
+    finished_of_batch: usize,
+    next_batch_size: usize,
 }
 
 impl Worker {
@@ -126,9 +123,9 @@ impl Worker {
             interrupted: false,
             overran: false,
             recalled: false,
-            handed_at: now,
-            finished_of_handout: 0,
-            next_handout: 1,
+            dispatched_at: now,
+            finished_of_batch: 0,
+            next_batch_size: 1,
         }
     }
 
@@ -139,7 +136,7 @@ impl Worker {
     }
 
     fn forget_kind(&mut self) {
-        (self.kind, self.turn_since, self.next_handout) = (None, NEVER, 1);
+        (self.kind, self.turn_since, self.next_batch_size) = (None, NEVER, 1);
     }
 
     fn has_spare_tasks(&self) -> bool {
@@ -160,7 +157,7 @@ pub struct Scheduler {
     limits: Limits,
     pub retries: u32,
     /// False where tasks cannot be taken back from a process.
-    pub hands_out_several: bool,
+    pub is_batching: bool,
     /// Unfinished tasks with their failed attempts. One that a process holds and that is not here has been stopped.
     tasks: HashMap<TaskId, (Task, u32)>,
     queue: Queue,
@@ -177,7 +174,7 @@ impl Scheduler {
         Self {
             limits,
             retries,
-            hands_out_several: true,
+            is_batching: true,
             tasks: HashMap::new(),
             queue: Queue::default(),
             workers: BTreeMap::new(),
@@ -248,7 +245,7 @@ impl Scheduler {
         let Some(worker) = self.workers.get_mut(&id) else { return false };
         let Some(task) = worker.tasks.pop_front() else { return false };
         let overran = worker.overran;
-        worker.finished_of_handout += 1;
+        worker.finished_of_batch += 1;
         worker.turn_since = worker.turn_since.min(now);
         if let Some(next) = worker.tasks.front() {
             let stopped = !self.tasks.contains_key(next);
@@ -257,8 +254,8 @@ impl Scheduler {
                 self.interrupt(id, false, now);
             }
         } else {
-            let was_quick = now - worker.handed_at < QUICK_TASK * worker.finished_of_handout as f64;
-            worker.next_handout = if was_quick { (worker.finished_of_handout * 4).min(LARGEST_HANDOUT) } else { 1 };
+            let was_quick = now - worker.dispatched_at < QUICK_TASK * worker.finished_of_batch as f64;
+            worker.next_batch_size = if was_quick { (worker.finished_of_batch * 4).min(MAX_BATCH) } else { 1 };
             worker.idle_since = now;
             worker.enter(State::Idle, now, NEVER);
             if outcome == Outcome::NotBound {
@@ -268,7 +265,7 @@ impl Scheduler {
         if outcome == Outcome::Done && !overran {
             return self.tasks.remove(&task).is_some();
         }
-        self.fail(task, overran, outcome == Outcome::Hopeless && !overran, now);
+        self.fail(task, overran, outcome == Outcome::NonRetryable && !overran, now);
         false
     }
 
@@ -331,7 +328,7 @@ impl Scheduler {
 
     fn timers(&self, worker: &Worker) -> impl Iterator<Item = (Millis, Timer)> + use<> {
         let Limits { degrade, idle_life, .. } = self.limits;
-        let degrade = if self.has_work() { degrade.min(LONGEST_TURN) } else { degrade };
+        let degrade = if self.has_work() { degrade.min(MAX_TIME_SLICE) } else { degrade };
         let idle = worker.state == State::Idle;
         let running = worker.tasks.front().filter(|_| !worker.interrupted).and_then(|task| self.tasks.get(task));
         [
@@ -373,11 +370,11 @@ impl Scheduler {
                 self.queue.end_turn(kind, now);
                 self.unbind(id, now);
             } else {
-                self.hand_out(id, kind, now);
+                self.dispatch(id, kind, now);
             }
         } else if let Some(id) = self.find(|worker| idle(worker) && worker.kind.is_none()) {
             if let Some((kind, _)) = self.longest_waiting() {
-                self.hand_out(id, kind, now);
+                self.dispatch(id, kind, now);
             }
         } else if let Some(id) = self.find(|worker| idle(worker) && (self.limits.degrade == 0.0 || self.closing)) {
             self.unbind(id, now);
@@ -415,7 +412,7 @@ impl Scheduler {
 
     /// Whether this process has had its turn while another kind waited, with no other process on the way.
     fn must_yield(&self, worker: &Worker, own: Kind, now: Millis) -> bool {
-        let turn = self.limits.degrade.clamp(SHORTEST_TURN, LONGEST_TURN);
+        let turn = self.limits.degrade.clamp(MIN_TIME_SLICE, MAX_TIME_SLICE);
         let mut overdue = self.queue.kinds().take_while(|(_, since)| now - since >= turn);
         let is_starved = |(kind, since): (Kind, Millis)| {
             kind != own && (now - since >= STUCK_TURN || self.find(|other| other.kind == Some(kind)).is_none())
@@ -427,12 +424,12 @@ impl Scheduler {
         now - worker.turn_since >= turn && overdue.any(is_starved) && self.find(is_coming).is_none()
     }
 
-    fn hand_out(&mut self, id: WorkerId, kind: Kind, now: Millis) {
+    fn dispatch(&mut self, id: WorkerId, kind: Kind, now: Millis) {
         let share = self.queue.count(kind) / self.workers.len();
         let Some(worker) = self.workers.get_mut(&id) else { return };
-        let most = if self.hands_out_several { worker.next_handout.min(share).max(1) } else { 1 };
+        let most = if self.is_batching { worker.next_batch_size.min(share).max(1) } else { 1 };
         while let Some(task) = self.queue.first(kind).filter(|_| worker.tasks.len() < most) {
-            if !worker.tasks.is_empty() && self.tasks[&task].0.bulky {
+            if !worker.tasks.is_empty() && self.tasks[&task].0.is_large {
                 break;
             }
             self.queue.remove(kind, task);
@@ -440,7 +437,7 @@ impl Scheduler {
         }
         self.queue.end_turn(kind, now);
         worker.enter(State::Busy, now, NEVER);
-        (worker.kind, worker.handed_at, worker.finished_of_handout, worker.recalled) = (Some(kind), now, 0, false);
+        (worker.kind, worker.dispatched_at, worker.finished_of_batch, worker.recalled) = (Some(kind), now, 0, false);
         self.actions.push_back(Action::Run(id, worker.tasks.iter().copied().collect()));
     }
 
@@ -456,11 +453,11 @@ impl Scheduler {
         self.tasks.get(&id).is_some_and(|(task, failures)| *failures >= task.retries.unwrap_or(self.retries))
     }
 
-    fn fail(&mut self, id: TaskId, overran: bool, hopeless: bool, now: Millis) {
-        let for_good = hopeless || self.is_on_last_attempt(id);
+    fn fail(&mut self, id: TaskId, overran: bool, non_retryable: bool, now: Millis) {
+        let is_final = non_retryable || self.is_on_last_attempt(id);
         let Some((task, failures)) = self.tasks.get_mut(&id) else { return };
         *failures = failures.saturating_add(1);
-        if for_good {
+        if is_final {
             self.actions.push_back(Action::GiveUp { task: id, attempts: *failures, overran });
             self.tasks.remove(&id);
         } else {

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::scheduler::{Action, Kind, LONGEST_TURN, Limits, Millis, Outcome, Scheduler, Task, TaskId, WorkerId};
+use super::{
+    queue::{Kind, Millis, TaskId},
+    scheduler::{Action, Limits, MAX_TIME_SLICE, Outcome, Scheduler, Task, WorkerId},
+};
 
 const NEVER: Millis = f64::INFINITY;
 const LIMITS: Limits =
@@ -43,7 +46,7 @@ struct World {
     can_start: bool,
     forks: usize,
     befores: usize,
-    largest_handout: usize,
+    largest_batch: usize,
 }
 
 impl World {
@@ -60,7 +63,7 @@ impl World {
             can_start: true,
             forks: 0,
             befores: 0,
-            largest_handout: 0,
+            largest_batch: 0,
         }
     }
 
@@ -71,7 +74,7 @@ impl World {
     fn add_with(&mut self, kind: Kind, takes: Millis, fails: bool, run_timeout: Millis) -> TaskId {
         let id = self.jobs.len() as TaskId;
         self.jobs.push(Job { kind, takes, fails, begun: 0 });
-        self.scheduler.add(id, Task { kind, retries: None, run_timeout, bulky: id % 97 == 96 }, self.now);
+        self.scheduler.add(id, Task { kind, retries: None, run_timeout, is_large: id % 97 == 96 }, self.now);
         self.act();
         id
     }
@@ -143,7 +146,7 @@ impl World {
             assert!(bound.is_none_or(|bound| bound == kind), "a task of another kind");
             self.befores += usize::from(bound.is_none());
         }
-        self.largest_handout = self.largest_handout.max(tasks.len());
+        self.largest_batch = self.largest_batch.max(tasks.len());
         self.process(id).tasks = tasks.into();
         self.begin_next_task(id);
     }
@@ -234,7 +237,7 @@ impl World {
 
 #[test]
 fn whatever_happens_the_cap_holds_and_each_task_settles_once() {
-    let mut largest_handout = 0;
+    let mut largest_batch = 0;
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let limits = Limits {
@@ -256,9 +259,9 @@ fn whatever_happens_the_cap_holds_and_each_task_settles_once() {
         world.act();
         world.advance(1e7);
         assert_eq!((world.settled.len(), world.processes.len()), (world.jobs.len(), 0), "seed {seed}");
-        largest_handout = largest_handout.max(world.largest_handout);
+        largest_batch = largest_batch.max(world.largest_batch);
     }
-    assert!(largest_handout > 8, "the runs never sent tasks ahead");
+    assert!(largest_batch > 8, "the runs never sent tasks ahead");
 }
 
 #[test]
@@ -276,7 +279,7 @@ fn a_kind_that_never_runs_out_starves_no_other() {
             }
             world.advance(100.0);
         }
-        let latest = 1000.0 + f64::from(others) * (LONGEST_TURN + 500.0);
+        let latest = 1000.0 + f64::from(others) * (MAX_TIME_SLICE + 500.0);
         assert!(waiting.iter().all(|task| world.settled[task].1 < latest), "seed {seed}");
     }
 }
@@ -317,7 +320,7 @@ fn tasks_sent_ahead_do_not_wait_behind_a_long_one() {
     let mut world = World::new(0, Limits { size: 2, ..LIMITS });
     (0..2000).for_each(|index| _ = world.add(0, if index == 500 { NEVER } else { 0.02 }));
     world.advance(200.0);
-    assert!(world.largest_handout > 50);
+    assert!(world.largest_batch > 50);
     assert_eq!(world.settled.len(), 1999);
 }
 

@@ -1,64 +1,92 @@
-//! Process trees on macOS. With no subreaper, a tree is a session and whatever descends from it.
+//! Processes on macOS. `sysctl` describes every user's, where `libproc` refuses those under `sudo`.
 
-use std::{
-    fs::File,
-    io,
-    os::{
-        fd::OwnedFd,
-        unix::{fs::OpenOptionsExt, net::UnixStream},
-    },
-    path::Path,
-    process::Stdio,
-    time::{Duration, SystemTime},
-};
+use std::{ptr::null_mut, time::SystemTime};
 
-use tokio::{process::Command, sync::watch};
+pub use super::guard::GuardedTree as TreeHandle;
+use super::{Process, Signal};
 
-use super::{Exit, Launch, Signal, tree::Life};
+/// `struct kinfo_proc` of `<sys/sysctl.h>`, which `libc` lacks. `scripts/link-macos.sh` checks the numbers below.
+struct Record<'a>(&'a [u8]);
 
-/// Waits for the host's end of a socket to close, then kills the process group `$0`, and removes the folder `$1`.
-const GUARD: &str =
-    r#"trap '' HUP INT TERM; read -r line; [ "$line" ] || kill -KILL -- "-$0"; [ -z "$1" ] || /bin/rm -rf "$1""#;
+const RECORD_BYTES: usize = 648;
+const P_STARTTIME: usize = 0;
+const P_FLAG: usize = 32;
+const P_STAT: usize = 36;
+const P_PID: usize = 40;
+const P_SIGIGNORE: usize = 232;
+const P_COMM: usize = 243;
+const E_PPID: usize = 560;
+const FLAG_EXEC: u32 = 0x4000;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    pub session: u32,
-    /// In microseconds since 1970.
-    pub started: u64,
-    /// Changes when it executes another program.
-    pub name: [u8; 16],
-    pub is_zombie: bool,
+impl Record<'_> {
+    fn bytes<const N: usize>(&self, offset: usize) -> [u8; N] {
+        std::array::from_fn(|index| self.0[offset + index])
+    }
+
+    fn number(&self, offset: usize) -> u32 {
+        u32::from_ne_bytes(self.bytes(offset))
+    }
+
+    fn process(&self) -> Process {
+        let (pid, mut name) = (self.number(P_PID), self.bytes(P_COMM));
+        // What follows the NUL is left over from an earlier name.
+        name.iter_mut().skip_while(|byte| **byte != 0).for_each(|byte| *byte = 0);
+        Process {
+            pid,
+            parent: self.number(E_PPID),
+            // SAFETY: the call takes a number.
+            session: unsafe { libc::getsid(pid as i32) } as u32,
+            started: u64::from_ne_bytes(self.bytes(P_STARTTIME)) * 1_000_000 + u64::from(self.number(P_STARTTIME + 8)),
+            name,
+            is_zombie: u32::from(self.0[P_STAT]) == libc::SZOMB,
+            is_fork: self.number(P_FLAG) & FLAG_EXEC == 0,
+        }
+    }
 }
 
-pub fn table() -> Vec<Process> {
-    // SAFETY: a null buffer asks for the count, and the second call is told the buffer's size in bytes.
-    let pids = unsafe {
-        let mut pids = vec![0i32; libc::proc_listallpids(std::ptr::null_mut(), 0).max(0) as usize + 256];
-        let count = libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&*pids) as i32);
-        pids.truncate(count.max(0) as usize);
-        pids
-    };
-    pids.into_iter().filter(|pid| *pid > 0).filter_map(|pid| find(pid as u32)).collect()
+/// The records that `selector` matches. It starts with room for `expected` of them.
+fn records<T>(selector: i32, argument: u32, expected: usize, read: impl Fn(Record) -> T) -> Vec<T> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROC, selector, argument as i32];
+    let mut buffer = vec![0u8; expected * RECORD_BYTES];
+    loop {
+        let mut length = buffer.len();
+        // SAFETY: the call is told the lengths of the name and of the buffer.
+        if unsafe { libc::sysctl(name.as_mut_ptr(), 4, buffer.as_mut_ptr().cast(), &mut length, null_mut(), 0) } == 0 {
+            return buffer[..length].chunks_exact(RECORD_BYTES).map(Record).map(read).collect();
+        }
+        if std::io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM) || buffer.len() > 1 << 27 {
+            return Vec::new();
+        }
+        buffer.resize(buffer.len() * 2, 0);
+    }
 }
 
-fn find(pid: u32) -> Option<Process> {
-    let size = size_of::<libc::proc_bsdinfo>() as i32;
-    // SAFETY: the struct is plain numbers, so zeros are valid, and the call is told its size.
-    let (info, written, session) = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        let written = libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size);
-        (info, written, libc::getsid(pid as i32))
-    };
-    (written == size).then_some(Process {
-        pid,
-        parent: info.pbi_ppid,
-        session: session as u32,
-        started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
-        name: info.pbi_comm.map(|byte| byte as u8),
-        is_zombie: info.pbi_status == libc::SZOMB,
-    })
+pub fn knows_parents() -> bool {
+    true
+}
+
+pub fn processes() -> Vec<Process> {
+    let mut all = records(libc::KERN_PROC_ALL, 0, 1024, |record| record.process());
+    all.retain(|process| process.pid != 0);
+    all
+}
+
+pub fn find(pid: u32) -> Option<Process> {
+    records(libc::KERN_PROC_PID, pid, 1, |record| record.process()).pop()
+}
+
+/// The system lists descriptors from the lowest, as far as there is room.
+pub fn has_descriptor(pid: u32, number: i32) -> bool {
+    let mut list: Vec<_> = (0..=number).map(|_| libc::proc_fdinfo { proc_fd: -1, proc_fdtype: 0 }).collect();
+    let bytes = size_of_val(&list[..]) as i32;
+    // SAFETY: the call is told the length of the buffer.
+    unsafe { libc::proc_pidinfo(pid as i32, libc::PROC_PIDLISTFDS, 0, list.as_mut_ptr().cast(), bytes) };
+    list.iter().any(|open| open.proc_fd == number)
+}
+
+/// A bit for each signal, from 1 up.
+pub fn ignored_signals(pid: u32) -> Option<u64> {
+    records(libc::KERN_PROC_PID, pid, 1, |record| record.number(P_SIGIGNORE).into()).pop()
 }
 
 /// Signals `process`, unless another has its pid by now.
@@ -68,86 +96,16 @@ pub fn send(process: &Process, signal: Signal) -> bool {
     is_same && unsafe { libc::kill(process.pid as i32, signal.0) } == 0
 }
 
-/// Tells a process of this period from an earlier one by its start time.
+/// In the unit of `Process::started`: microseconds since 1970.
 #[derive(Clone, Copy)]
-pub struct Epoch(u64);
+pub struct Moment(u64);
 
-impl Epoch {
-    pub(super) fn begin(_root: &Process, _previous: Option<Self>) -> Self {
+impl Moment {
+    pub fn now() -> Self {
         Self(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64)
     }
 
-    pub(super) fn came_after(&self, process: &Process) -> bool {
+    pub fn is_after_start_of(self, process: &Process) -> bool {
         process.started < self.0
-    }
-}
-
-pub struct Family {
-    session: u32,
-    line: UnixStream,
-}
-
-impl Family {
-    pub fn spawn(launch: &Launch, streams: [&Path; 3], report: watch::Sender<Life>) -> io::Result<(Self, Process)> {
-        let [stdin, stdout, stderr] =
-            streams.map(|path| File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(path));
-        let mut command = Command::new(&launch.program);
-        command.args(&launch.args).env_clear().envs(&launch.env).current_dir(&launch.cwd).kill_on_drop(true);
-        command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
-        let terminal = launch.terminal.is_some();
-        // SAFETY: the closure makes only async-signal-safe calls, and TIOCSCTTY takes a number.
-        unsafe {
-            command.pre_exec(move || {
-                let failed = libc::setsid() < 0 || (terminal && libc::ioctl(0, libc::TIOCSCTTY.into(), 0) != 0);
-                if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
-            });
-        }
-        let mut child = command.spawn()?;
-        let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
-        let root = find(pid).unwrap_or(Process {
-            pid,
-            parent: 0,
-            session: pid,
-            started: u64::MAX,
-            name: [0; 16],
-            is_zombie: true,
-        });
-
-        let (line, far_end) = UnixStream::pair()?;
-        let mut dismiss = line.try_clone()?;
-        let mut guard = Command::new("/bin/sh")
-            .args(["-c", GUARD, &pid.to_string()])
-            .args(&launch.scratch)
-            .current_dir("/")
-            .process_group(0)
-            .stdin(OwnedFd::from(far_end))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        tokio::spawn(async move {
-            let exit = Some(child.wait().await.map_or(Exit::Signal(Signal::KILL), Exit::from));
-            let mut pause = Duration::from_millis(1);
-            while table().iter().any(|process| process.session == pid) {
-                report.send_replace(Life { exit, is_empty: false, is_over: false });
-                tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(Duration::from_millis(500));
-            }
-            // The group's number is free now, so the guard must not use it.
-            let _ = io::Write::write_all(&mut dismiss, b"empty\n");
-            report.send_replace(Life { exit, is_empty: true, is_over: false });
-            let _ = guard.wait().await;
-            report.send_modify(|life| life.is_over = true);
-        });
-        Ok((Self { session: pid, line }, root))
-    }
-
-    /// Whether `process` is one from which the rest of the tree descends.
-    pub fn includes(&self, process: &Process) -> bool {
-        process.session == self.session
-    }
-
-    /// Has whatever is left killed.
-    pub fn release(&self) {
-        let _ = self.line.shutdown(std::net::Shutdown::Write);
     }
 }

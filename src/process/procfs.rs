@@ -1,20 +1,39 @@
 //! Linux's process table.
 
-use std::{fs, io::Read};
+use std::{
+    fs,
+    io::{ErrorKind, Read},
+    path::Path,
+    sync::LazyLock,
+};
 
-#[derive(Debug, Clone, Copy)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    pub session: u32,
-    /// In clock ticks since boot. With the pid, it names one process for good.
-    pub started: u64,
-    /// Changes when it executes another program.
-    pub name: [u8; 16],
-    pub is_zombie: bool,
+use super::Process;
+
+const PF_FORKNOEXEC: u32 = 0x40;
+
+/// Whether `/proc` is there and shows the ids that we would signal. A sandbox may show those of the system around it.
+pub fn is_usable() -> bool {
+    static IS_USABLE: LazyLock<bool> = LazyLock::new(|| {
+        let own = format!("{}/task/{}", std::process::id(), super::probe::thread_id());
+        let status = fs::read_to_string("/proc/self/status");
+        let is_nested = |line: &str| line.starts_with("NSpid:") && line.split_whitespace().count() > 2;
+        // The link alone must do for a host that has no free descriptor.
+        fs::read_link("/proc/thread-self").is_ok_and(|path| path == Path::new(&own))
+            && status.map_or_else(
+                |cause| cause.kind() != ErrorKind::PermissionDenied,
+                |status| !status.lines().any(is_nested),
+            )
+    });
+    *IS_USABLE
 }
 
-pub fn table() -> Vec<Process> {
+/// What follows `label` on a line of one of a process's files.
+pub fn field(pid: u32, file: &str, label: &str) -> Option<String> {
+    let text = is_usable().then(|| fs::read(format!("/proc/{pid}/{file}")))?.ok()?;
+    String::from_utf8_lossy(&text).lines().find_map(|line| Some(line.strip_prefix(label)?.trim().to_owned()))
+}
+
+pub fn processes() -> Vec<Process> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| find(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
@@ -36,5 +55,6 @@ pub fn find(pid: u32) -> Option<Process> {
         started: fields.get(19)?.parse().ok()?,
         // A leader that has exited shows as a zombie while its other threads run.
         is_zombie: fields[0] == "Z" && fields[17] == "1",
+        is_fork: fields[6].parse::<u32>().ok()? & PF_FORKNOEXEC != 0,
     })
 }

@@ -1,16 +1,20 @@
-use std::{collections::HashSet, path::Path, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Epoch, Exit, Launch, Process, Signal, Stop, sys, table::subtrees};
+use super::{Epoch, Escalation, Exit, Launch, Process, ProcessName, Signal, Table, sys};
 use crate::{
     error::{Error, Result},
     task::runtime,
 };
 
 #[derive(Clone, Copy, Default)]
-pub struct Life {
+pub struct TreeStatus {
     /// How the first process ended.
     pub exit: Option<Exit>,
     /// Nothing that it started is left either.
@@ -22,42 +26,50 @@ pub struct Life {
 /// A process and everything that it starts. Dropping it kills them all, and so does the host's death.
 pub struct Tree {
     root: Process,
-    family: Arc<sys::Family>,
-    life: watch::Receiver<Life>,
+    handle: Arc<sys::TreeHandle>,
+    status: watch::Receiver<TreeStatus>,
 }
 
 impl Tree {
     /// Blocks for about a millisecond, until the program is running.
     pub fn spawn(launch: &Launch) -> Result<Self> {
-        Self::spawn_with_streams(launch, [launch.terminal.as_deref().unwrap_or(Path::new("/dev/null")); 3])
-    }
-
-    /// `streams` are the files to open as its standard input, output and error. Windows ignores them.
-    pub fn spawn_with_streams(launch: &Launch, streams: [&Path; 3]) -> Result<Self> {
         let _inside = runtime()?.enter();
-        let (report, life) = watch::channel(Life::default());
-        let (family, root) = sys::Family::spawn(launch, streams, report)
+        let (report, status) = watch::channel(TreeStatus::default());
+        let (handle, root) = sys::TreeHandle::spawn(launch, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, family: family.into(), life })
+        Ok(Self { root, handle: handle.into(), status })
     }
 
-    /// Takes charge of a process that was started elsewhere, inside the runtime. `exit` resolves when it ends.
+    /// Like `spawn`, with a pseudo-console for the terminal.
     #[cfg(windows)]
-    pub fn adopt(pid: u32, exit: impl Future<Output = Exit> + Send + 'static) -> std::io::Result<Self> {
-        let (report, life) = watch::channel(Life::default());
-        let (family, root) = sys::Family::adopt(pid, exit, None, report)?;
-        Ok(Self { root, family: family.into(), life })
+    pub fn spawn_on(console: windows_sys::Win32::System::Console::HPCON, launch: &Launch) -> Result<Self> {
+        let _inside = runtime()?.enter();
+        let (report, status) = watch::channel(TreeStatus::default());
+        let (handle, root) = sys::TreeHandle::spawn_on(Some(console), launch, report)
+            .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
+        Ok(Self { root, handle: handle.into(), status })
     }
 
     /// Has everything killed once `end` is cancelled, even in the middle of a grace period. Call it inside the runtime.
     pub fn die_with(&self, end: CancellationToken) {
-        let (family, mut life) = (Arc::downgrade(&self.family), self.life.clone());
+        let (handle, mut status) = (Arc::downgrade(&self.handle), self.status.clone());
         tokio::spawn(async move {
-            if end.run_until_cancelled(life.wait_for(|life| life.is_empty)).await.is_none()
-                && let Some(family) = family.upgrade()
+            if end.run_until_cancelled(status.wait_for(|status| status.is_empty)).await.is_none()
+                && let Some(handle) = handle.upgrade()
             {
-                family.release();
+                handle.release();
+                handle.resume_keeper();
             }
+        });
+    }
+
+    /// Drops `value` once no process is left. Call it inside the runtime.
+    #[cfg(linux_design)]
+    pub fn keep_until_empty(&self, value: impl Send + 'static) {
+        let mut status = self.status.clone();
+        tokio::spawn(async move {
+            let _ = status.wait_for(|status| status.is_empty).await;
+            drop(value);
         });
     }
 
@@ -66,20 +78,20 @@ impl Tree {
     }
 
     pub fn exit(&self) -> Option<Exit> {
-        self.life.borrow().exit
+        self.status.borrow().exit
     }
 
     pub fn is_over(&self) -> bool {
-        self.life.borrow().is_over
+        self.status.borrow().is_over
     }
 
     /// Resolves when the first process has ended.
     pub async fn wait(&self) -> Exit {
-        self.until(|life| life.exit.is_some()).await.exit.unwrap_or(Exit::Signal(Signal::KILL))
+        self.until(|status| status.exit.is_some()).await.exit.unwrap_or(Exit::Signal(Signal::KILL))
     }
 
-    async fn until(&self, reached: impl FnMut(&Life) -> bool) -> Life {
-        self.life.clone().wait_for(reached).await.map(|life| *life).unwrap_or_default()
+    async fn until(&self, reached: impl FnMut(&TreeStatus) -> bool) -> TreeStatus {
+        self.status.clone().wait_for(reached).await.map(|status| *status).unwrap_or_default()
     }
 
     /// Signals the first process alone.
@@ -89,12 +101,23 @@ impl Tree {
         }
     }
 
+    /// The first process's name now.
+    pub fn current_name(&self) -> ProcessName {
+        sys::find(self.root.pid).unwrap_or(self.root).name
+    }
+
+    pub fn root_in(&self, table: &Table) -> Option<Process> {
+        table.get(self.root.pid).filter(|found| found.started == self.root.started && !found.is_zombie)
+    }
+
+    /// Lets the end of the first process be noticed, even if a command has stopped its parent.
+    pub fn resume_keeper(&self) {
+        self.handle.resume_keeper();
+    }
+
     /// Every process in the tree, parents first.
-    pub fn members(&self) -> Vec<Process> {
-        if self.life.borrow().is_empty {
-            return Vec::new();
-        }
-        subtrees(&sys::table(), |process| self.family.includes(process))
+    fn members(&self, table: &Table) -> Vec<Process> {
+        if self.status.borrow().is_empty { Vec::new() } else { table.subtrees(self.handle.tops(table)) }
     }
 
     /// Signals every process in the tree.
@@ -104,7 +127,11 @@ impl Tree {
 
     /// Signals the processes in the tree that `is_chosen` accepts.
     pub fn signal_each(&self, signal: Signal, is_chosen: impl FnMut(&Process) -> bool) {
-        for process in self.members().into_iter().filter(is_chosen) {
+        // Reading the table takes longer than all else that a short program costs.
+        if self.status.borrow().is_empty {
+            return;
+        }
+        for process in self.members(&Table::read()).into_iter().filter(is_chosen) {
             sys::send(&process, signal);
         }
     }
@@ -115,30 +142,41 @@ impl Tree {
     }
 
     /// What the first process has started in `epoch`, and all below that, wherever it has moved since.
-    pub fn started_in(&self, epoch: Epoch) -> Vec<Process> {
-        let mut others = self.members();
+    pub fn started_in(&self, table: &Table, epoch: Epoch) -> Vec<Process> {
+        let mut others = self.members(table);
         others.retain(|process| process.pid != self.root.pid);
         let pids: HashSet<u32> = others.iter().map(|process| process.pid).collect();
-        subtrees(&others, |process| !pids.contains(&process.parent) && !epoch.came_after(process))
+        let tops = others.iter().filter(|process| !pids.contains(&process.parent));
+        table.subtrees(tops.filter(|process| !epoch.started_before(process, &self.root, &others)).copied())
     }
 
     /// Sends TERM to everything, and KILL after `grace`. Resolves when nothing is left.
     pub async fn end(&self, grace: Duration) {
-        let mut stop = Stop::new(grace);
-        while !self.life.borrow().is_empty && stop.signal(&self.members()) {
-            tokio::select! {
-                () = stop.pause() => {}
-                _ = self.until(|life| life.is_empty) => {}
+        let mut escalation = Escalation::new(grace);
+        while !self.status.borrow().is_empty && !escalation.has_given_up(Instant::now()) {
+            self.resume_keeper();
+            let members = self.members(&*Table::current().await);
+            if members.is_empty() {
+                break;
             }
+            for (process, signal) in escalation.due(Instant::now(), &members) {
+                process.send(signal);
+                process.send(Signal::CONT);
+            }
+            let pause = escalation.pause(Instant::now());
+            let _ = tokio::time::timeout(pause, self.until(|status| status.is_empty)).await;
         }
-        self.family.release();
+        self.handle.release();
         // A process that we may not signal, such as one under sudo, must not hold up the caller.
-        let _ = tokio::time::timeout(Duration::from_secs(1), self.until(|life| life.is_over)).await;
+        let _ = tokio::time::timeout(Duration::from_secs(1), self.until(|status| status.is_over)).await;
     }
 }
 
 impl Drop for Tree {
     fn drop(&mut self) {
-        self.family.release();
+        self.handle.release();
+        if !self.is_over() {
+            self.resume_keeper();
+        }
     }
 }

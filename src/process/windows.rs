@@ -1,34 +1,35 @@
 //! Process trees on Windows, each in a job object that kills its members when its last handle closes.
 
 use std::{
+    collections::BTreeMap,
     io,
     os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle},
-    process::Stdio,
     ptr::{null, null_mut},
     sync::Arc,
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
-use tokio::{process::Command, sync::watch};
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
 use windows_sys::Win32::{
-    Foundation::{FILETIME, HANDLE, INVALID_HANDLE_VALUE},
-    System::{Diagnostics::ToolHelp::*, JobObjects::*, Threading::*},
+    Foundation::{FILETIME, HANDLE, INVALID_HANDLE_VALUE, WAIT_OBJECT_0},
+    System::{
+        Console::HPCON, Diagnostics::ToolHelp::*, JobObjects::*, SystemInformation::GetSystemTimeAsFileTime,
+        Threading::*,
+    },
 };
 
-use super::{Exit, Launch, Signal, tree::Life};
+use super::{
+    Exit, Launch, Process, Signal, Table,
+    create_windows::{Suspended, create},
+    msys,
+    tree::TreeStatus,
+};
 
-#[derive(Debug, Clone, Copy)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    /// In units of 100 ns since 1601.
-    pub started: u64,
-    /// Unused, as a Windows process never changes its program.
-    pub name: [u8; 16],
-    pub is_zombie: bool,
-}
+/// The first process of each tree, by pid, with the signal in whose name we have terminated it.
+static ROOTS: Mutex<BTreeMap<u32, Option<Signal>>> = Mutex::new(BTreeMap::new());
 
-fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
+pub fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
     if handle.is_null() || handle == INVALID_HANDLE_VALUE {
         return Err(io::Error::last_os_error());
     }
@@ -36,8 +37,12 @@ fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
-fn succeeded(result: i32) -> io::Result<()> {
+pub fn succeeded(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+fn ticks(time: FILETIME) -> u64 {
+    u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime)
 }
 
 /// A handle, which keeps the pid from being reused, and the start time.
@@ -47,11 +52,16 @@ fn open(pid: u32, access: u32) -> io::Result<(OwnedHandle, u64)> {
     unsafe {
         let handle = owned(OpenProcess(access | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid))?;
         succeeded(GetProcessTimes(handle.as_raw_handle(), &mut created, &mut exited, &mut kernel, &mut user))?;
-        Ok((handle, u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime)))
+        Ok((handle, ticks(created)))
     }
 }
 
-pub fn table() -> Vec<Process> {
+/// Without its parent.
+pub fn find(pid: u32) -> Option<Process> {
+    open(pid, 0).ok().map(|(_, started)| Process { pid, started, ..Process::default() })
+}
+
+pub fn processes() -> Vec<Process> {
     let mut found = Vec::new();
     let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
     // SAFETY: the snapshot is open for the calls, and `entry` states its size.
@@ -60,98 +70,134 @@ pub fn table() -> Vec<Process> {
         let mut more = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
         while more != 0 {
             let (pid, parent) = (entry.th32ProcessID, entry.th32ParentProcessID);
-            found.extend(open(pid, 0).map(|(_, started)| Process {
-                pid,
-                parent,
-                started,
-                name: [0; 16],
-                is_zombie: false,
-            }));
+            found.extend(find(pid).map(|process| Process { parent, ..process }));
             more = Process32NextW(snapshot.as_raw_handle(), &mut entry);
         }
     }
     found
 }
 
-/// Windows has no signals: all but 0 terminate the process, unless another has its pid by now.
+/// Windows has no signals: they terminate the process, unless another has its pid by now.
 pub fn send(process: &Process, signal: Signal) -> bool {
-    let Ok((handle, started)) = open(process.pid, PROCESS_TERMINATE) else { return false };
+    let Ok((handle, started)) = open(process.pid, PROCESS_TERMINATE | PROCESS_SYNCHRONIZE) else { return false };
     // SAFETY: the handle is open for the call.
-    started == process.started && (signal.0 == 0 || unsafe { TerminateProcess(handle.as_raw_handle(), 1) } != 0)
+    if started != process.started || unsafe { WaitForSingleObject(handle.as_raw_handle(), 0) } == WAIT_OBJECT_0 {
+        return false;
+    }
+    if [Signal(0), Signal::CONT, Signal::CHLD].contains(&signal) {
+        return true;
+    }
+    ROOTS.lock().entry(process.pid).and_modify(|first| _ = first.get_or_insert(signal));
+    // SAFETY: the handle is open for the call.
+    unsafe { TerminateProcess(handle.as_raw_handle(), 1) != 0 }
 }
 
-/// Tells a process of this period from an earlier one by its start time.
-#[derive(Clone, Copy)]
-pub struct Epoch(u64);
+pub fn has_descriptor(_pid: u32, _number: i32) -> bool {
+    false
+}
 
-impl Epoch {
-    pub(super) fn begin(_root: &Process, _previous: Option<Self>) -> Self {
-        const FROM_1601_TO_1970: Duration = Duration::from_secs(11_644_473_600);
-        Self(((SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + FROM_1601_TO_1970).as_nanos() / 100) as u64)
+pub fn knows_parents() -> bool {
+    true
+}
+
+/// In the unit of `Process::started`: 100 ns since 1601.
+#[derive(Clone, Copy)]
+pub struct Moment(u64);
+
+impl Moment {
+    pub fn now() -> Self {
+        // Not the precise clock, which can be a tick ahead of the one that dates a new process.
+        let mut now = FILETIME::default();
+        // SAFETY: the pointer refers to a local.
+        unsafe { GetSystemTimeAsFileTime(&mut now) };
+        Self(ticks(now))
     }
 
-    pub(super) fn came_after(&self, process: &Process) -> bool {
+    pub fn is_after_start_of(self, process: &Process) -> bool {
         process.started < self.0
     }
 }
 
-#[derive(Clone)]
-pub struct Family(Arc<OwnedHandle>);
+/// A job object with `process` in it.
+fn job_around(process: HANDLE) -> io::Result<OwnedHandle> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    // SAFETY: handles are checked by the system, and `limits` is passed with its size.
+    unsafe {
+        let job = owned(CreateJobObjectW(null(), null()))?;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        succeeded(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size))?;
+        succeeded(AssignProcessToJobObject(job.as_raw_handle(), process))?;
+        Ok(job)
+    }
+}
 
-impl Family {
-    /// The shell starts nothing before its first request, so it can join the job after it has started.
-    pub fn spawn(
-        launch: &Launch,
-        _streams: [&std::path::Path; 3],
-        report: watch::Sender<Life>,
-    ) -> io::Result<(Self, Process)> {
-        let mut child = Command::new(&launch.program)
-            .args(&launch.args)
-            .env_clear()
-            .envs(&launch.env)
-            .current_dir(&launch.cwd)
-            .creation_flags(CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .kill_on_drop(true)
-            .spawn()?;
-        let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
-        let exit = async move { child.wait().await.map_or(Exit::Code(1), Exit::from) };
-        Self::adopt(pid, exit, launch.scratch.clone(), report)
+/// A job object with this process in it, and all that it starts from now on.
+pub fn job_around_host() -> io::Result<OwnedHandle> {
+    // SAFETY: the call takes nothing.
+    job_around(unsafe { GetCurrentProcess() })
+}
+
+/// Blocks until the first process of a tree has ended.
+fn wait(pid: u32, process: OwnedHandle, is_msys: bool) -> Exit {
+    let mut code = 1;
+    // SAFETY: the handle is open, and the pointer refers to a local.
+    unsafe {
+        WaitForSingleObject(process.as_raw_handle(), INFINITE);
+        GetExitCodeProcess(process.as_raw_handle(), &mut code);
+    }
+    match (ROOTS.lock().remove(&pid).flatten(), code.to_le_bytes()) {
+        (Some(signal), [1, 0, 0, 0]) => Exit::Signal(signal),
+        // The top bit of that byte says that it dumped core.
+        (_, [0, signal @ 1..=255, 0, 0]) if is_msys => Exit::Signal(Signal((signal & 0x7f).into())),
+        _ => Exit::Code(code as i32),
+    }
+}
+
+#[derive(Clone)]
+pub struct TreeHandle(Arc<OwnedHandle>);
+
+impl TreeHandle {
+    pub fn spawn(launch: &Launch, report: watch::Sender<TreeStatus>) -> io::Result<(Self, Process)> {
+        Self::spawn_on(None, launch, report)
     }
 
-    /// Puts a running process into a new job. `exit` resolves when it ends.
-    pub fn adopt(
-        pid: u32,
-        exit: impl Future<Output = Exit> + Send + 'static,
-        scratch: Option<std::path::PathBuf>,
-        report: watch::Sender<Life>,
+    pub fn spawn_on(
+        console: Option<HPCON>,
+        launch: &Launch,
+        report: watch::Sender<TreeStatus>,
     ) -> io::Result<(Self, Process)> {
-        let (process, started) = open(pid, PROCESS_SET_QUOTA | PROCESS_TERMINATE)?;
-        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-        // SAFETY: both handles are open for the calls, and `limits` is passed with its size.
-        let family = unsafe {
-            let job = owned(CreateJobObjectW(null(), null()))?;
-            let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-            succeeded(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size))?;
-            succeeded(AssignProcessToJobObject(job.as_raw_handle(), process.as_raw_handle()))?;
-            Self(Arc::new(job))
+        let program = which::which_in(&launch.program, launch.env.get("PATH"), &launch.cwd);
+        let program = program.map_err(|_| io::ErrorKind::NotFound)?;
+        let adapted = msys::adapt(&program, launch);
+        let Suspended { pid, process, thread } = match &adapted {
+            Some(adapted) => create(&adapted.program, adapted, console)?,
+            None => create(&program, launch, console)?,
         };
-        let watched = family.clone();
+        let root = Process { parent: std::process::id(), ..find(pid).unwrap_or(Process::gone(pid)) };
+        let handle = job_around(process.as_raw_handle()).inspect_err(|_| root.send(Signal::KILL))?;
+        let (handle, is_msys, (report_exit, exit)) = (Self(handle.into()), adapted.is_some(), oneshot::channel());
+        std::thread::Builder::new()
+            .stack_size(64 << 10)
+            .spawn(move || report_exit.send(wait(pid, process, is_msys)))?;
+        ROOTS.lock().insert(pid, None);
+        // SAFETY: the handle is open. Only now may the program run, so that whatever it starts is inside the job.
+        unsafe { ResumeThread(thread.as_raw_handle()) };
+
+        let (watched, scratch) = (handle.clone(), launch.scratch.clone());
         tokio::spawn(async move {
-            let exit = Some(exit.await);
+            let exit = Some(exit.await.unwrap_or(Exit::Code(1)));
             let mut pause = Duration::from_millis(1);
             while watched.active_processes() > 0 {
-                report.send_replace(Life { exit, is_empty: false, is_over: false });
+                report.send_replace(TreeStatus { exit, is_empty: false, is_over: false });
                 tokio::time::sleep(pause).await;
-                pause = (pause * 2).min(Duration::from_millis(500));
+                pause = (pause * 9 / 8).min(Duration::from_millis(500));
             }
-            let _ = scratch.map(std::fs::remove_dir_all);
-            report.send_replace(Life { exit, is_empty: true, is_over: true });
+            report.send_replace(TreeStatus { exit, is_empty: true, is_over: false });
+            let _ = crate::task::off_worker(|| scratch.map(std::fs::remove_dir_all)).await;
+            report.send_modify(|status| status.is_over = true);
         });
-        Ok((family, Process { pid, parent: std::process::id(), started, name: [0; 16], is_zombie: false }))
+        Ok((handle, root))
     }
 
     fn active_processes(&self) -> u32 {
@@ -162,8 +208,15 @@ impl Family {
         counts.ActiveProcesses
     }
 
-    /// Whether `process` is one from which the rest of the tree descends.
-    pub fn includes(&self, process: &Process) -> bool {
+    /// The processes from which the rest of the tree descends.
+    pub fn tops(&self, table: &Table) -> Vec<Process> {
+        table.all().filter(|process| self.includes(process)).collect()
+    }
+
+    /// The parent is the host.
+    pub fn resume_keeper(&self) {}
+
+    fn includes(&self, process: &Process) -> bool {
         let mut inside = 0;
         if let Ok((handle, _)) = open(process.pid, 0) {
             // SAFETY: both handles are open, and the pointer refers to a local.

@@ -1,86 +1,102 @@
-use napi_derive::napi;
+//! Checks the options of a terminal.
+
 use portable_pty::PtySize;
 
-use super::{run::Plan, sys};
+use super::{
+    PtyProgramOptions,
+    run::{Plan, Program},
+    sys,
+};
 use crate::{
     check,
     error::{Error, Result},
-    process::{Environment, KILL_GRACE, Launch, check_directory, check_text},
+    process::{
+        Environment, EnvironmentChanges, KILL_GRACE, Launch, Launcher, change_environment, check_directory, check_text,
+        host_environment,
+    },
 };
 
 /// The emulator keeps two screens, at 24 bytes a cell.
-const MOST_CELLS: usize = 1_000_000;
-
-/// What runs on a terminal.
-#[napi(object, object_to_js = false)]
-pub struct PtyProgramOptions {
-    /// A command line for `sh -c`. Give this or `file`.
-    pub command: Option<String>,
-    /// A program to run with no shell: a path, or a name to find on `PATH`.
-    pub file: Option<String>,
-    /// The arguments of `file`, passed as they are.
-    pub args: Option<Vec<String>>,
-    /// The directory to run in. Default: the host's.
-    pub cwd: Option<String>,
-    /// Variables to add to the host's. `TERM` is `xterm-256color` unless it is set here.
-    #[napi(ts_type = "Record<string, string>")]
-    pub env: Option<Environment>,
-    /// The terminal's width. Default: 120.
-    pub cols: Option<f64>,
-    /// The terminal's height. Default: 40.
-    pub rows: Option<f64>,
-    /// Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false.
-    pub screen: Option<bool>,
-    /// The milliseconds between TERM and KILL. Default: 2,000.
-    pub kill_grace_ms: Option<f64>,
-}
+const MAX_CELLS: usize = 1_000_000;
+const MAX_SCROLLBACK_CELLS: usize = 4_000_000;
 
 impl PtyProgramOptions {
-    pub fn check(self, mut env: Environment) -> Result<Plan> {
+    pub fn check(self, host_env: Environment, launcher: Option<&dyn Launcher>) -> Result<Plan<'_>> {
         let (program, args) = match (self.command, self.file, self.args) {
             (Some(command), None, None) => {
                 check_text("command", &command)?;
-                (sys::SHELL.to_owned(), vec!["-c".to_owned(), command])
+                (None, vec![command])
             }
-            (None, Some(file), args) => (file, args.unwrap_or_default()),
+            (None, Some(file), args) => (Some(file), args.unwrap_or_default()),
             _ => return Err(Error::invalid("Invalid options: expected either command, or file with its args")),
         };
-        check_text("file", &program)?;
+        check_text("file", program.as_deref().unwrap_or(""))?;
         args.iter().try_for_each(|arg| check_text("args", arg))?;
-
-        let cwd = self.cwd.as_deref().filter(|cwd| !cwd.is_empty()).unwrap_or(".");
-        check_text("cwd", cwd)?;
-        let cwd = std::path::absolute(cwd).map_err(|cause| Error::io("resolve cwd", cause))?;
-        check_directory(&cwd)?;
+        let cwd = self.cwd.filter(|cwd| !cwd.is_empty());
+        check_text("cwd", cwd.as_deref().unwrap_or(""))?;
 
         // The host's values describe the host's terminal, and programs trust them over the real size.
-        env.retain(|name, _| !matches!(name.as_str(), "COLUMNS" | "LINES" | "TERMCAP"));
-        env.extend([("TERM".into(), "xterm-256color".into()), ("PWD".into(), cwd.to_string_lossy().into())]);
+        let mut changes: EnvironmentChanges = ["COLUMNS", "LINES", "TERMCAP"].map(|name| (name.into(), None)).into();
+        changes.insert("TERM".into(), Some("xterm-256color".into()));
         for (name, value) in self.env.unwrap_or_default() {
             if name.is_empty() || name.contains(['=', '\0']) {
                 return Err(Error::invalid(format!("Invalid env: {name:?} is not a variable name")));
             }
-            check_text(&format!("env.{name}"), &value)?;
-            env.insert(name, value);
+            check_text(&format!("env.{name}"), value.as_deref().unwrap_or(""))?;
+            changes.insert(name, value);
         }
 
-        let has_screen = self.screen.unwrap_or(false);
-        let args = args.into_iter().map(Into::into).collect();
+        let program = match launcher {
+            Some(launcher) => {
+                let quote = |word: &String| format!(" '{}'", word.replace('\'', r"'\''"));
+                let command = match program {
+                    Some(file) => format!("exec --{}", [file].iter().chain(&args).map(quote).collect::<String>()),
+                    None => args.concat(),
+                };
+                Program::UnderShell { launcher, command, cwd: cwd.map(Into::into), env: changes }
+            }
+            None => {
+                let cwd = std::path::absolute(cwd.as_deref().unwrap_or("."))
+                    .map_err(|cause| Error::io("resolve cwd", cause))?;
+                check_directory(&cwd)?;
+                let mut env = host_environment(host_env);
+                env.insert("PWD".into(), cwd.to_string_lossy().into());
+                change_environment(&mut env, changes);
+                let (program, args) = match program {
+                    Some(file) => (file, args),
+                    None => (sys::SHELL.to_owned(), [vec!["-c".to_owned()], args].concat()),
+                };
+                let args = args.into_iter().map(Into::into).collect();
+                Program::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None })
+            }
+        };
+
+        let scrollback = check::bound_or("scrollback", self.scrollback, 0)?;
+        if scrollback > 0 && self.screen != Some(true) {
+            return Err(Error::invalid("Invalid scrollback: it needs `screen: true`"));
+        }
+        let scrollback = self.screen.unwrap_or(false).then_some(scrollback);
         Ok(Plan {
-            launch: Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None },
-            size: check_size(self.cols.unwrap_or(120.0), self.rows.unwrap_or(40.0), has_screen)?,
-            has_screen,
+            program,
+            size: check_size(self.cols.unwrap_or(120.0), self.rows.unwrap_or(40.0), scrollback)?,
+            scrollback,
             grace: self.kill_grace_ms.map_or(Ok(KILL_GRACE), |ms| check::duration("killGraceMs", ms))?,
         })
     }
 }
 
-pub fn check_size(cols: f64, rows: f64, has_screen: bool) -> Result<PtySize> {
+/// `scrollback` is `None` where no screen is emulated.
+pub fn check_size(cols: f64, rows: f64, scrollback: Option<usize>) -> Result<PtySize> {
+    let has_screen = scrollback.is_some();
     // A screen must have room for one wide character, and Windows counts in signed 16 bits.
     let cols = check::integer("cols", cols, if has_screen { 2 } else { 1 }..=i16::MAX as usize)?;
     let rows = check::integer("rows", rows, 1..=i16::MAX as usize)?;
-    if has_screen && cols * rows > MOST_CELLS {
-        return Err(Error::limit(format!("Invalid size: a screen holds {MOST_CELLS} cells, not {cols} by {rows}")));
+    if has_screen && cols * rows > MAX_CELLS {
+        return Err(Error::limit(format!("Invalid size: a screen holds {MAX_CELLS} cells, not {cols} by {rows}")));
+    }
+    if let Some(rows) = scrollback.filter(|rows| rows.saturating_mul(cols) > MAX_SCROLLBACK_CELLS) {
+        let message = format!("Invalid scrollback: it holds {MAX_SCROLLBACK_CELLS} cells, not {rows} rows of {cols}");
+        return Err(Error::limit(message));
     }
     Ok(PtySize { cols: cols as u16, rows: rows as u16, ..PtySize::default() })
 }

@@ -1,6 +1,6 @@
 //! One program on a terminal, from its start until nothing of it is left.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use portable_pty::PtySize;
@@ -8,52 +8,97 @@ use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    cursor_keys::CursorKeys,
     screen::Screen,
     sys::{self, Terminal},
 };
 use crate::{
     bridge::Sender,
     error::{Error, Result},
-    output::Decoder,
-    process::{Exit, Launch, Tree},
+    output::{Activity, Decoder},
+    process::{Condition, EnvironmentChanges, Exit, Launch, Launcher, Startup, Tree, Watched},
     task::{CancelToken, runtime, thread_end},
 };
 
-const MOST_UNREAD_INPUT_BYTES: usize = 64 << 20;
+const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
+/// A program that asks without ever reading loses the answers.
+const MAX_INPUT_BEFORE_ANSWER_BYTES: usize = 1 << 20;
 const PIECE_BYTES: usize = 16 << 10;
 /// More than a terminal holds. Output past this comes from a process outside the tree, which may never stop.
-const MOST_FINAL_BYTES: usize = 1 << 20;
+const MAX_FINAL_BYTES: usize = 1 << 20;
 
-pub struct Plan {
-    pub launch: Launch,
+pub enum Program<'a> {
+    Direct(Launch),
+    UnderShell { launcher: &'a dyn Launcher, command: String, cwd: Option<PathBuf>, env: EnvironmentChanges },
+}
+
+pub struct Plan<'a> {
+    pub program: Program<'a>,
     pub size: PtySize,
-    pub has_screen: bool,
+    /// `None` for no screen at all.
+    pub scrollback: Option<usize>,
     pub grace: Duration,
 }
 
 pub struct Run {
-    pub tree: Tree,
+    pub tree: Arc<Tree>,
     pub screen: Option<Arc<Screen>>,
     pub paused: watch::Sender<bool>,
+    pub cursor_keys: Mutex<CursorKeys>,
     terminal: Terminal,
     grace: Duration,
     input: Mutex<VecDeque<u8>>,
     has_input: Notify,
+    activity: Activity,
+    /// Everything is gone, and all output has been passed on.
+    finished: CancellationToken,
 }
 
 impl Run {
-    pub fn spawn(Plan { launch, size, has_screen, grace }: Plan) -> Result<Self> {
+    pub fn spawn(Plan { program, size, scrollback, grace }: Plan) -> Result<(Self, Startup)> {
         let _inside = runtime()?.enter();
-        let (terminal, tree) = Terminal::spawn(launch, size)?;
-        tree.die_with(thread_end());
-        let screen = has_screen.then(|| Arc::new(Screen::new(size)));
-        let paused = watch::Sender::new(false);
-        Ok(Self { tree, screen, paused, terminal, grace, input: Mutex::default(), has_input: Notify::new() })
+        let mut spawned = None;
+        let mut spawn = |launch| {
+            let (terminal, tree) = Terminal::spawn(launch, size)?;
+            tree.die_with(thread_end());
+            Ok(spawned.insert((terminal, Arc::new(tree))).1.clone())
+        };
+        let startup: Startup = match program {
+            Program::Direct(launch) => spawn(launch).map(|_| Box::pin(async { Ok(()) }))?,
+            Program::UnderShell { launcher, command, cwd, env } => launcher.launch(command, cwd, env, &mut spawn)?,
+        };
+        let (terminal, tree) = spawned.ok_or_else(|| Error::internal("A launcher started nothing"))?;
+        let run = Self {
+            tree,
+            screen: scrollback.map(|scrollback| Arc::new(Screen::new(size, scrollback))),
+            paused: watch::Sender::new(false),
+            cursor_keys: Mutex::default(),
+            terminal,
+            grace,
+            input: Mutex::default(),
+            has_input: Notify::new(),
+            activity: Activity::default(),
+            finished: CancellationToken::new(),
+        };
+        Ok((run, startup))
+    }
+
+    /// False if the program ends first.
+    pub async fn wait_for(&self, condition: Condition) -> Result<bool> {
+        let device = self.terminal.device().map(Arc::new);
+        let input = || device.clone().filter(|_| self.input.lock().is_empty());
+        tokio::select! {
+            biased;
+            _ = self.tree.wait() => {}
+            met = condition.wait(Watched { pid: self.tree.pid(), activity: &self.activity, input: &input }) => return met.map(|()| true),
+        }
+        self.finished.cancelled().await;
+        Ok(false)
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let mut input = self.input.lock();
-        if input.len() + bytes.len() > MOST_UNREAD_INPUT_BYTES {
+        if input.len() + bytes.len() > MAX_UNREAD_INPUT_BYTES {
             return Err(Error::limit("Failed to write to the terminal: more than 64 MiB would be waiting to be read"));
         }
         input.extend(bytes);
@@ -73,10 +118,15 @@ impl Run {
     }
 
     /// Resolves when every process is gone and all output has been passed on. `None` means that `token` stopped it.
-    pub async fn finish(&self, chunks: Option<Sender>, token: &CancelToken) -> Option<Exit> {
+    pub async fn finish(&self, startup: Startup, chunks: Option<Sender>, token: &CancelToken) -> Result<Option<Exit>> {
+        let _finished = self.finished.drop_guard_ref();
         let gone = CancellationToken::new();
         let supervise = async {
-            let exit = token.race(self.tree.wait()).await.ok();
+            let program = async {
+                startup.await?;
+                Ok(self.tree.wait().await)
+            };
+            let exit = token.race(program).await.ok().transpose();
             sys::hang_up_on_shells(&self.tree);
             self.tree.end(self.grace).await;
             self.terminal.hang_up();
@@ -102,12 +152,16 @@ impl Run {
     async fn pump_output(&self, chunks: Option<Sender>, token: &CancelToken, gone: &CancellationToken) {
         let (mut buffer, mut decoder) = (vec![0; PIECE_BYTES], Decoder::default());
         let mut pass_on = async |bytes: &[u8]| {
-            self.unpaused(token).await;
+            self.activity.held_during(self.unpaused(token)).await;
+            self.cursor_keys.lock().feed(bytes);
             // The screen goes first, so that a callback finds its chunk there.
             if let Some(screen) = &self.screen {
-                // A program that asks without ever reading loses the answers.
-                let _ = self.write(screen.feed(bytes).await.as_bytes());
+                let answers = self.activity.held_during(screen.feed(bytes, token)).await;
+                if self.input.lock().len() < MAX_INPUT_BEFORE_ANSWER_BYTES {
+                    let _ = self.write(answers.as_bytes());
+                }
             }
+            self.activity.note_output();
             if let Some(chunks) = &chunks {
                 chunks.push(decoder.decode(bytes));
             }
@@ -117,7 +171,7 @@ impl Run {
         }
         gone.cancelled().await;
         let mut total = 0;
-        while total < MOST_FINAL_BYTES
+        while total < MAX_FINAL_BYTES
             && let length @ 1.. = self.terminal.read_rest(&mut buffer).await
         {
             pass_on(&buffer[..length]).await;
@@ -131,7 +185,7 @@ impl Run {
     /// Reads once the consumer wants more. Until then the terminal fills up, and the program waits.
     async fn read(&self, buffer: &mut [u8], chunks: Option<&Sender>) -> usize {
         if let Some(chunks) = chunks {
-            chunks.ready().await;
+            self.activity.held_during(chunks.ready()).await;
         }
         // Output may never run dry, and the stop is noticed by this same task.
         tokio::task::consume_budget().await;

@@ -11,55 +11,66 @@ use alacritty_terminal::{
     grid::Dimensions,
     index::{Column, Line, Point},
     term::{Config, Osc52, cell::Flags},
-    vte::ansi::{NamedColor, Processor, Rgb, Timeout},
+    vte::ansi::{NamedColor, Rgb},
 };
 use parking_lot::{Mutex, MutexGuard};
 use portable_pty::PtySize;
 use tokio::sync::watch;
 
-/// A few bytes can repaint the whole screen, so output is taken in steps, and the host may look between them.
-const STEP_BYTES: usize = 128;
-const LONGEST_TURN: Duration = Duration::from_millis(1);
+use super::bounded::{self, BoundedParser};
+use crate::task::CancelToken;
+
+/// A few bytes can repaint the whole screen, so output is drawn in turns, and the host may look between them.
+const MAX_TURN: Duration = Duration::from_millis(1);
+/// Enough for a program's last words. What is left after it is not drawn.
+const MAX_DRAWING_AFTER_STOP: Duration = Duration::from_millis(50);
 
 pub struct Screen {
-    emulator: Mutex<(Processor<DrawAtOnce>, Term<Answers>)>,
+    emulator: Mutex<(BoundedParser, Term<Answers>)>,
     answers: Answers,
+    drawing_after_stop: Mutex<Duration>,
     /// Counts changes, and is `None` once there can be no more.
     version: watch::Sender<Option<u64>>,
 }
 
 impl Screen {
-    pub fn new(size: PtySize) -> Self {
+    pub fn new(size: PtySize, scrollback: usize) -> Self {
         let answers = Answers::default();
-        let config = Config { scrolling_history: 0, osc52: Osc52::Disabled, ..Config::default() };
-        let emulator = Mutex::new((Processor::new(), Term::new(config, &Size(size), answers.clone())));
-        Self { emulator, answers, version: watch::Sender::new(Some(0)) }
+        let config = Config { scrolling_history: scrollback, osc52: Osc52::Disabled, ..Config::default() };
+        let emulator = Mutex::new((BoundedParser::default(), Term::new(config, &Size(size), answers.clone())));
+        Self { emulator, answers, drawing_after_stop: Mutex::default(), version: watch::Sender::new(Some(0)) }
     }
 
     /// Draws a program's output. Returns the answers to the queries in it.
-    pub async fn feed(&self, bytes: &[u8]) -> String {
-        let mut steps = bytes.chunks(STEP_BYTES);
-        while !self.take_turn(&mut steps) {
+    pub async fn feed(&self, mut bytes: &[u8], token: &CancelToken) -> String {
+        while *self.drawing_after_stop.lock() < MAX_DRAWING_AFTER_STOP {
+            let (is_done, spent) = self.take_turn(&mut bytes);
+            if token.reason().is_some() {
+                *self.drawing_after_stop.lock() += spent;
+            }
+            if is_done {
+                break;
+            }
             tokio::task::yield_now().await;
         }
         self.touch();
         std::mem::take(&mut self.answers.0.lock())
     }
 
-    /// Returns whether all steps are done.
-    fn take_turn(&self, steps: &mut std::slice::Chunks<u8>) -> bool {
+    /// Returns whether all is drawn, and how long it took.
+    fn take_turn(&self, bytes: &mut &[u8]) -> (bool, Duration) {
         let (mut emulator, began) = (self.emulator.lock(), Instant::now());
         let (parser, terminal) = &mut *emulator;
-        let is_done = steps.all(|step| {
-            parser.advance(terminal, step);
-            began.elapsed() < LONGEST_TURN
-        });
+        let mut is_done = false;
+        while !is_done && began.elapsed() < MAX_TURN {
+            is_done = !parser.step(terminal, bytes);
+        }
         MutexGuard::unlock_fair(emulator);
-        is_done
+        (is_done, began.elapsed())
     }
 
     pub fn resize(&self, size: PtySize) {
-        self.emulator.lock().1.resize(Size(size));
+        bounded::resize(&mut self.emulator.lock().1, size.cols.into(), size.rows.into());
         self.touch();
     }
 
@@ -79,9 +90,12 @@ impl Screen {
         let _ = self.version.subscribe().wait_for(|version| *version != Some(since)).await;
     }
 
-    /// The rows, and the cursor's row and column.
-    pub fn rows(&self) -> (Vec<String>, (usize, usize)) {
+    /// The rows, and the cursor's row and column. With `scrollback`, the rows above the screen are put there.
+    pub fn rows(&self, scrollback: Option<&mut Vec<String>>) -> (Vec<String>, (usize, usize)) {
         let terminal = &self.emulator.lock().1;
+        if let Some(scrollback) = scrollback {
+            scrollback.extend((terminal.topmost_line().0..0).map(|line| row_text(terminal, Line(line), 0)));
+        }
         let Point { line, column } = terminal.grid().cursor.point;
         (lines(terminal).map(|line| row_text(terminal, line, 0)).collect(), (line.0 as usize, column.0))
     }
@@ -155,19 +169,5 @@ impl EventListener for Answers {
             _ => return,
         };
         self.0.lock().push_str(&answer);
-    }
-}
-
-/// Turns off synchronised updates, which hold output back until an end mark or a timer.
-#[derive(Default)]
-struct DrawAtOnce;
-
-impl Timeout for DrawAtOnce {
-    fn set_timeout(&mut self, _: Duration) {}
-
-    fn clear_timeout(&mut self) {}
-
-    fn pending_timeout(&self) -> bool {
-        false
     }
 }

@@ -13,7 +13,7 @@ use tokio::io::{Interest, unix::AsyncFd};
 
 use crate::{
     error::{Error, Result},
-    process::{Launch, Process, Signal, Tree},
+    process::{Launch, Signal, Tree},
 };
 
 pub const SHELL: &str = "/bin/sh";
@@ -62,6 +62,11 @@ impl Terminal {
         Ok((Self(ends), Tree::spawn(&Launch { terminal, ..launch })?))
     }
 
+    /// The path of the program's end.
+    pub fn device(&self) -> Option<std::path::PathBuf> {
+        self.0.get_ref().pair.lock().master.tty_name()
+    }
+
     pub fn resize(&self, size: PtySize) -> io::Result<()> {
         self.0.get_ref().pair.lock().master.resize(size).map_err(io::Error::other)
     }
@@ -89,12 +94,6 @@ impl Terminal {
 
 /// An interactive shell ignores TERM, and would sit out the grace period. HUP to all would cut TERM handlers short.
 pub fn hang_up_on_shells(tree: &Tree) {
-    tree.signal_each(Signal(libc::SIGHUP), |process| controls_jobs(process).unwrap_or(false));
-}
-
-/// A shell has to ignore SIGTTOU to take the terminal back from a job. Only Linux tells what a process ignores.
-fn controls_jobs(process: &Process) -> Option<bool> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.pid)).ok()?;
-    let ignored = u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?.trim(), 16).ok()?;
-    Some(ignored >> (libc::SIGTTOU - 1) & 1 == 1)
+    // A shell has to ignore SIGTTOU to take the terminal back from a job.
+    tree.signal_each(Signal(libc::SIGHUP), |process| process.ignores(Signal(libc::SIGTTOU)) == Some(true));
 }

@@ -2,66 +2,87 @@
 
 use std::{
     io::{self, Read, Write},
+    os::windows::io::AsRawHandle,
+    path::Path,
     thread,
 };
 
 use parking_lot::Mutex;
-use portable_pty::{CommandBuilder, MasterPty, PtyPair, PtySize, native_pty_system};
-use tokio::sync::{mpsc, oneshot};
+use portable_pty::PtySize;
+use tokio::sync::mpsc;
+use windows_sys::Win32::System::Console::{COORD, ClosePseudoConsole, CreatePseudoConsole, HPCON, ResizePseudoConsole};
 
 use crate::{
     error::{Error, Result},
-    process::{Exit, Launch, Tree},
+    process::{Launch, Tree, msys},
 };
 
 pub const SHELL: &str = "sh";
-/// ConPTY's first output asks where the cursor is, and nothing runs until it has the answer.
-const OPENING_QUERY: &[u8] = b"\x1b[6n";
-const TOP_LEFT: &[u8] = b"\x1b[1;1R";
 /// No larger than a reader's buffer.
 const PIECE_BYTES: usize = 4096;
 
+/// Not `portable-pty`'s, which loads any `conpty.dll` in the working directory, and cannot start a program inside a job.
+struct Console(HPCON);
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        let console = self.0;
+        // SAFETY: it is open, and closed only here. The call waits for the output to be read.
+        let _ = thread::Builder::new().spawn(move || unsafe { ClosePseudoConsole(console) });
+    }
+}
+
+fn cells(size: PtySize) -> COORD {
+    COORD { X: size.cols as i16, Y: size.rows as i16 }
+}
+
+fn succeeded(result: i32) -> io::Result<()> {
+    if result < 0 { Err(io::Error::from_raw_os_error(result)) } else { Ok(()) }
+}
+
 pub struct Terminal {
-    master: Mutex<Option<Box<dyn MasterPty + Send>>>,
+    console: Mutex<Option<Console>>,
     output: tokio::sync::Mutex<mpsc::Receiver<Vec<u8>>>,
     input: mpsc::Sender<Vec<u8>>,
 }
 
 impl Terminal {
-    pub fn spawn(launch: Launch, size: PtySize) -> Result<(Self, Tree)> {
-        Self::start(&launch, size).map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))
+    pub fn spawn(mut launch: Launch, size: PtySize) -> Result<(Self, Tree)> {
+        if launch.program == Path::new(SHELL) {
+            let host_path = std::env::var("PATH").ok();
+            let found =
+                [launch.env.get("PATH"), host_path.as_ref()].into_iter().find_map(|path| msys::find_shell(SHELL, path));
+            launch.program = found.unwrap_or(launch.program);
+        }
+        let (terminal, console) = Self::open(size).map_err(|cause| Error::io("open a terminal", cause))?;
+        Ok((terminal, Tree::spawn_on(console, &launch)?))
     }
 
-    fn start(launch: &Launch, size: PtySize) -> io::Result<(Self, Tree)> {
-        let search_path = launch.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
-        let program = which::which_in(&launch.program, search_path, &launch.cwd);
-        let mut command = CommandBuilder::new(program.map_err(|_| io::ErrorKind::NotFound)?);
-        command.args(&launch.args);
-        command.cwd(&launch.cwd);
-        command.env_clear();
-        launch.env.iter().for_each(|(name, value)| command.env(name, value));
-
-        let PtyPair { master, slave } = native_pty_system().openpty(size).map_err(io::Error::other)?;
-        let reader = master.try_clone_reader().map_err(io::Error::other)?;
-        let mut writer = master.take_writer().map_err(io::Error::other)?;
-        let mut child = slave.spawn_command(command).map_err(io::Error::other)?;
-        let (pid, mut killer) = (child.process_id().ok_or(io::ErrorKind::NotFound)?, child.clone_killer());
-        let (report, exit) = oneshot::channel();
-        let tree = Tree::adopt(pid, async { Exit::Code(exit.await.unwrap_or(1)) });
-        let tree = tree.inspect_err(|_| drop(killer.kill()))?;
-        thread::Builder::new().spawn(move || report.send(child.wait().map_or(1, |end| end.exit_code() as i32)))?;
-
-        // Only now may the program run, so that whatever it starts is inside the tree.
-        writer.write_all(TOP_LEFT)?;
+    fn open(size: PtySize) -> io::Result<(Self, HPCON)> {
+        let ((keyboard, mut writer), (reader, screen), mut handle) = (io::pipe()?, io::pipe()?, 0);
+        // SAFETY: both pipes are open for the call, which duplicates them.
+        succeeded(unsafe {
+            CreatePseudoConsole(cells(size), keyboard.as_raw_handle(), screen.as_raw_handle(), 0, &mut handle)
+        })?;
+        let console = Some(Console(handle)).into();
         let ((input, mut typed), (printed, output)) = (mpsc::channel::<Vec<u8>>(1), mpsc::channel(4));
         thread::Builder::new().spawn(move || forward(reader, printed))?;
         thread::Builder::new()
             .spawn(move || while typed.blocking_recv().is_some_and(|piece| writer.write_all(&piece).is_ok()) {})?;
-        Ok((Self { master: Some(master).into(), output: output.into(), input }, tree))
+        Ok((Self { console, output: output.into(), input }, handle))
+    }
+
+    /// A pseudo-console has no path.
+    pub fn device(&self) -> Option<std::path::PathBuf> {
+        None
     }
 
     pub fn resize(&self, size: PtySize) -> io::Result<()> {
-        self.master.lock().as_ref().map_or(Ok(()), |master| master.resize(size).map_err(io::Error::other))
+        // SAFETY: the console stays open while it is locked.
+        self.console
+            .lock()
+            .as_ref()
+            .map_or(Ok(()), |open| succeeded(unsafe { ResizePseudoConsole(open.0, cells(size)) }))
     }
 
     /// Returns 0 if the terminal has ended. Safe to drop.
@@ -78,8 +99,7 @@ impl Terminal {
 
     /// The output ends only when the console is closed, and closing it waits for the output to be read.
     pub fn hang_up(&self) {
-        let master = self.master.lock().take();
-        tokio::task::spawn_blocking(move || drop(master));
+        self.console.lock().take();
     }
 
     /// What the ended programs wrote, and then 0.
@@ -89,17 +109,10 @@ impl Terminal {
 }
 
 fn forward(mut reader: impl Read, printed: mpsc::Sender<Vec<u8>>) {
-    let (mut buffer, mut is_answered) = ([0; PIECE_BYTES], false);
-    while let Ok(length @ 1..) = reader.read(&mut buffer) {
-        let mut piece = buffer[..length].to_vec();
-        if !is_answered && let Some(start) = memchr::memmem::find(&piece, OPENING_QUERY) {
-            piece.drain(start..start + OPENING_QUERY.len());
-            is_answered = true;
-        }
-        if !piece.is_empty() && printed.blocking_send(piece).is_err() {
-            return;
-        }
-    }
+    let mut buffer = [0; PIECE_BYTES];
+    while let Ok(length @ 1..) = reader.read(&mut buffer)
+        && printed.blocking_send(buffer[..length].to_vec()).is_ok()
+    {}
 }
 
 /// No process can ignore being terminated here.

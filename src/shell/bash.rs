@@ -1,28 +1,26 @@
 //! One bash process that runs the driver.
 
 use std::{
-    fs::File,
-    io::{self, Seek, Write},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use super::{
-    driver::{self, Paths, Request, Unwind},
-    sys::{self, Bell, Inlet},
-    taps::Taps,
+    driver,
+    pipes::OutputPipes,
+    protocol::{Position, Replies, Request},
+    scratch::{Scratch, ScratchFile},
+    state::Saved,
+    stop::{Action, Observation, SAVE_TIMEOUT, Stop},
+    sys::{self, PipeReader, WakeFifo},
 };
 use crate::{
     error::{Error, Result},
-    process::{Environment, Epoch, Exit, Launch, Signal, Stop, Tree},
-    task::{CancelToken, runtime},
+    process::{Environment, Epoch, Exit, Launch, ProcessName, Signal, Spawn, Table, Tree},
+    task::runtime,
 };
-
-/// How long bash gets to wind up after its programs are gone, before the next harsher measure.
-const WIND_UP: Duration = Duration::from_millis(250);
-/// Time enough for a builtin, and too little for a program.
-const QUICK: Duration = Duration::from_micros(300);
 
 pub struct Program {
     pub path: PathBuf,
@@ -30,226 +28,193 @@ pub struct Program {
     pub name: String,
 }
 
-/// How a request ended.
-pub struct Ending {
-    /// `None` after a stop.
-    pub exit: Option<Exit>,
-    pub replies: Vec<u8>,
+impl Program {
+    pub fn launch(&self, script: &str, cwd: &Path, mut env: Environment) -> Launch {
+        // Bash keeps the spelling of its directory, links included, if PWD names it.
+        env.insert("PWD".into(), cwd.to_string_lossy().into());
+        let args = ["-c", script, &self.name].map(Into::into).into();
+        Launch { program: self.path.clone(), args, cwd: cwd.into(), env, terminal: None, scratch: None }
+    }
 }
 
 pub struct Bash {
     pub tree: Arc<Tree>,
-    pub scratch: PathBuf,
-    request: File,
-    bell: Bell,
-    inlet: Inlet,
-    replies: Vec<u8>,
-    epoch: Option<Epoch>,
-    /// The last request was answered within `QUICK`.
-    was_quick: bool,
+    pub scratch: Scratch,
+    pub replies: Replies,
+    request: ScratchFile,
+    wake: WakeFifo,
+    reader: PipeReader,
+    buffer: Vec<u8>,
+    /// The last request's.
+    pub epoch: Option<Epoch>,
+    /// In the process table, until it becomes another program.
+    name: ProcessName,
 }
 
 impl Bash {
-    /// The driver sends one reply when it is ready.
-    pub fn spawn(program: &Program, cwd: &Path, mut env: Environment, keeps_state: bool) -> Result<Self> {
+    /// Blocks until bash runs.
+    pub fn spawn(
+        program: &Program,
+        cwd: &Path,
+        mut env: Environment,
+        keeps_state: bool,
+        on_terminal: Option<Spawn>,
+    ) -> Result<Self> {
         let _inside = runtime()?.enter();
         let failed = |cause| Error::io("set up the shell's channels", cause);
-        let folder = scratch_folder()?;
-        let scratch = folder.path().to_owned();
-        let (replies, bell) = (sys::channel_path(&scratch, "replies"), sys::channel_path(&scratch, "bell"));
-        let request = scratch.join("request");
-        let script = driver::script(
-            &Paths {
-                replies: &replies,
-                bell: &bell,
-                request: &request.to_string_lossy(),
-                stdout: &sys::channel_path(&scratch, "stdout"),
-            },
-            keeps_state,
-        );
-        let request = File::create(request).map_err(failed)?;
-        let (bell, inlet) = (Bell::open(&bell).map_err(failed)?, Inlet::open(&replies, true).map_err(failed)?);
-        // Bash keeps the spelling of its directory, links included, if PWD names it.
-        env.insert("PWD".into(), cwd.to_string_lossy().into());
-        let tree = Tree::spawn(&Launch {
-            program: program.path.clone(),
-            args: ["-c", &script, &program.name].map(Into::into).into(),
-            cwd: cwd.into(),
-            env,
-            terminal: None,
-            scratch: Some(scratch.clone()),
-        })?;
-        // The tree removes it from here on.
-        let _ = folder.keep();
+        let mut scratch = Scratch::new()?;
+        let request = scratch.file("request").map_err(failed)?;
+        let notes = scratch.file("notes").map_err(failed)?.path;
+        let wake = WakeFifo::open(&scratch).map_err(failed)?;
+        let reader = PipeReader::open(&scratch, "replies", true).map_err(failed)?;
+        let settings = [
+            ("replies", reader.path()),
+            ("wake", wake.path()),
+            ("request", &request.path),
+            ("notes", &notes),
+            ("pwd_flag", sys::PWD_FLAG),
+        ];
+        env.extend(driver::environment(keeps_state).chain(settings.map(driver::variable)));
+        let bootstrap = if on_terminal.is_some() { driver::TERMINAL_BOOTSTRAP } else { driver::BOOTSTRAP };
+        let launch = Launch { scratch: scratch.folder().map(Into::into), ..program.launch(bootstrap, cwd, env) };
+        let tree = match on_terminal {
+            Some(spawn) => spawn(launch)?,
+            None => Arc::new(Tree::spawn(&launch)?),
+        };
+        scratch.leave_removal_to(&tree);
         Ok(Self {
-            tree: Arc::new(tree),
+            tree,
             scratch,
+            replies: Replies::default(),
             request,
-            bell,
-            inlet,
-            replies: Vec::new(),
+            wake,
+            reader,
+            buffer: Vec::with_capacity(64 << 10),
             epoch: None,
-            was_quick: false,
+            name: ProcessName::default(),
         })
     }
 
-    /// False also when somebody has removed its temporary folder.
+    /// False also when somebody has cleaned the temporary folder.
     pub fn is_usable(&self) -> bool {
-        self.tree.exit().is_none() && self.scratch.join("request").exists()
+        let paths = [self.wake.path(), self.reader.path(), &self.request.path];
+        self.tree.exit().is_none() && paths.into_iter().all(sys::exists)
     }
 
-    /// Waits for the first reply.
+    /// Waits for the reply that the driver sends when it starts.
     pub async fn ready(&mut self) -> Result<()> {
-        let exit = self.settled().await;
-        match driver::reply_status(&std::mem::take(&mut self.replies)) {
-            Some(_) => Ok(()),
-            None => Err(Error::new(
-                "ERR_SHELL_START",
-                format!(
-                    "Failed to start the shell: it ended with status {}; the `shell` option must name a bash",
-                    exit.status()
-                ),
-            )),
+        let status = self.ended().await.status();
+        if self.replies.status.is_none() {
+            let cause = format!("it ended with status {status}; the `shell` option must name a bash");
+            return Err(Error::new("ERR_SHELL_START", format!("Failed to start the shell: {cause}")));
         }
+        self.name = self.tree.current_name();
+        Ok(())
     }
 
-    /// What is started from now on belongs to a new run.
-    pub fn begin_run(&mut self) {
+    /// What bash starts from now on belongs to this request.
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        self.replies = Replies::default();
         self.epoch = Some(self.tree.begin_epoch(self.epoch));
+        let sent: io::Result<()> = self.request.overwrite(request.encode().as_bytes()).and_then(|()| self.wake.wake());
+        sent.map_err(|cause| Error::io("send the command to the shell", cause))
     }
 
-    /// Runs a request to its end, or stops it when `token` does.
-    pub async fn perform(
-        &mut self,
-        request: &Request<'_>,
-        mut taps: Option<Taps<'_>>,
-        token: &CancelToken,
-        grace: Duration,
-    ) -> Result<Ending> {
-        self.send(request).map_err(|cause| Error::io("send the command to the shell", cause))?;
-        let sent = Instant::now();
-        if request.is_short && self.was_quick {
-            self.poll_for_reply(sent + QUICK);
-        }
-        let exit = while_pumping(&mut taps, token.race(self.settled())).await.ok();
-        self.was_quick = sent.elapsed() < QUICK;
-        if exit.is_none() {
-            taps.iter_mut().for_each(|taps| taps.transcript.stopping = true);
-            while_pumping(&mut taps, self.stop(request.traps.unwind, grace)).await;
-        }
-        taps.into_iter().for_each(Taps::finish);
-        Ok(Ending { exit, replies: std::mem::take(&mut self.replies) })
-    }
-
-    /// All but short commands go through a file, because bash reads a pipe one byte at a time.
-    fn send(&mut self, request: &Request) -> io::Result<()> {
-        if request.is_short {
-            // The space keeps `read` from dropping a last character that is in IFS.
-            return self.bell.ring(&[request.command, b" \n"].concat());
-        }
-        self.request.rewind()?;
-        self.request.write_all(&request.encode())?;
-        self.bell.ring(b"\n")
-    }
-
-    /// Going to sleep and being woken takes as long as a builtin does.
-    fn poll_for_reply(&mut self, deadline: Instant) {
-        while self.replies.is_empty() && Instant::now() < deadline {
-            std::thread::yield_now();
-            self.inlet.read_rest(&mut self.replies);
-        }
-    }
-
-    /// Resolves when the driver has replied or bash has ended. Safe to drop in `select!`.
-    async fn settled(&mut self) -> Exit {
+    /// Resolves when the command has ended, or bash has. Safe to drop in `select!`.
+    pub async fn ended(&mut self) -> Exit {
         loop {
-            if let Some(status) = driver::reply_status(&self.replies) {
+            if let Some(status) = self.replies.status {
                 return Exit::Code(status);
             }
-            self.replies.reserve(1024);
-            tokio::select! {
-                biased;
-                Ok(_) = self.inlet.read(&mut self.replies) => {}
-                exit = self.tree.wait() => {
-                    self.inlet.read_rest(&mut self.replies);
-                    return exit;
-                }
+            if let Some(exit) = self.next_event().await {
+                return self.replies.status.map_or(exit, Exit::Code);
             }
         }
     }
 
-    /// Ends what this run started. Bash lives on if it can abandon the command safely; if not, it saves and exits.
-    async fn stop(&mut self, unwind: Option<Unwind>, grace: Duration) {
-        let (tree, epoch) = (self.tree.clone(), self.epoch);
-        let started = || epoch.map(|epoch| tree.started_in(epoch)).unwrap_or_default();
-        let mut processes = started();
-        let mut must_exit = unwind != Some(Unwind::ToDriver) || processes.is_empty();
-        // Bash hears first, or it would go on to the next command when this one dies.
-        if must_exit {
-            tree.signal(Signal::TERM);
+    /// Fails if the last request's command was dropped for its `cwd` or `env`.
+    pub fn check_overrides(&self) -> Result<()> {
+        if self.replies.are_overrides_set == Some(false) {
+            return Err(Error::invalid("Invalid env or cwd: bash refused it, as it does for a read-only variable"));
         }
-        #[cfg(unix)]
-        {
-            if !must_exit || unwind == Some(Unwind::Exit) {
-                tree.signal(Signal(libc::SIGURG));
-            }
-            tree.signal(Signal(libc::SIGCONT));
+        Ok(())
+    }
+
+    /// The state after the last request, unless bash has ended or is stuck without saving it.
+    pub async fn saved(&mut self) -> Option<Saved> {
+        let saving = async { while self.replies.saved.is_none() && self.next_event().await.is_none() {} };
+        let _ = tokio::time::timeout(SAVE_TIMEOUT, saving).await;
+        self.replies.saved.take()
+    }
+
+    /// Waits for more replies, or for the end of bash, which it returns.
+    async fn next_event(&mut self) -> Option<Exit> {
+        let exit = tokio::select! {
+            biased;
+            Ok(1..) = self.reader.read(&mut self.buffer) => None,
+            exit = self.tree.wait() => Some(exit),
+        };
+        self.take_replies(exit.is_some()).await;
+        exit
+    }
+
+    async fn take_replies(&mut self, all: bool) {
+        if all {
+            self.reader.read_rest(&mut self.buffer).await;
         }
-        let (mut stop, mut quiet_since) = (Stop::new(grace), Instant::now());
-        let mut is_done = false;
+        self.replies.push(&self.buffer);
+        self.buffer.clear();
+    }
+
+    /// Ends what the last request started. Bash lives on if it can abandon the command; if not, it saves and exits.
+    pub async fn stop(&mut self, pipes: &mut OutputPipes, grace: Duration) {
+        self.tree.signal(Signal::STOP);
+        let _ = self.request.clear();
+        let mut stop = Stop::new(Instant::now(), grace, self.name);
         loop {
-            let is_busy = stop.signal(&processes);
-            if is_done && !is_busy {
-                return;
+            let table = pipes.pump_during(Table::current()).await;
+            let mut processes = self.epoch.map(|epoch| self.tree.started_in(&table, epoch)).unwrap_or_default();
+            let has_exited = self.tree.exit().is_some();
+            self.take_replies(true).await;
+            let mut position = self.replies.position;
+            match self.tree.root_in(&table) {
+                Some(bash) if position == Position::Exec || bash.name != self.name => {
+                    position = Position::Exec;
+                    processes.insert(0, bash);
+                }
+                // No trap announces a substitution in the redirection of a compound command, but its pipe shows.
+                Some(bash) if position == Position::Plain && !processes.is_empty() && bash.has_descriptor(3) => {
+                    position = Position::Doubtful;
+                }
+                _ => {}
             }
-            if is_busy && !stop.is_past_grace() {
-                quiet_since = Instant::now();
-            } else if !is_done && quiet_since.elapsed() > WIND_UP {
-                if !must_exit {
-                    tree.signal(Signal::TERM);
-                    (must_exit, quiet_since) = (true, Instant::now());
-                } else if stop.is_past_grace() {
-                    tree.signal(Signal::KILL);
+            #[cfg(unix)]
+            let heeds_exit_signal =
+                self.tree.root_in(&table).is_some_and(|bash| bash.ignores(Signal::VTALRM) == Some(false));
+            #[cfg(windows)]
+            let heeds_exit_signal = false;
+            let seen =
+                Observation { position: (!has_exited).then_some(position), heeds_exit_signal, processes: &processes };
+            let Some(actions) = stop.step(Instant::now(), &seen) else { return };
+            for action in actions {
+                match action {
+                    Action::SignalBash(signal) => self.tree.signal(signal),
+                    Action::Signal(process, signal) => process.send(signal),
+                    Action::CloseOutput => pipes.close().await,
                 }
             }
-            tokio::select! {
-                () = stop.pause() => {}
-                () = self.wound_up(must_exit), if !is_done => is_done = true,
-            }
-            processes = started();
+            self.tree.resume_keeper();
+            let pause = tokio::time::sleep(stop.pause(Instant::now()));
+            pipes
+                .pump_during(async {
+                    tokio::select! { () = pause => {}, () = self.moved_on(), if !has_exited => {} }
+                })
+                .await;
         }
     }
 
-    async fn wound_up(&mut self, must_exit: bool) {
-        self.settled().await;
-        // A reply that crossed our TERM does not save bash from it, unless it has a trap for TERM and is idle by now.
-        if must_exit && self.tree.exit().is_none() {
-            self.tree.signal(Signal::KILL);
-            self.tree.wait().await;
-        }
+    async fn moved_on(&mut self) {
+        let position = self.replies.position;
+        while self.next_event().await.is_none() && self.replies.position == position {}
     }
-}
-
-pub async fn while_pumping<T>(taps: &mut Option<Taps<'_>>, work: impl Future<Output = T>) -> T {
-    let Some(taps) = taps else { return work.await };
-    tokio::select! {
-        biased;
-        value = work => value,
-        never = taps.pump() => match never {},
-    }
-}
-
-/// Private to the user. The dot keeps it out of `rm -rf /tmp/*`.
-pub fn scratch_folder() -> Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".agent-natives-");
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    // Each write to a FIFO updates its time, which on a disk goes through the journal.
-    let in_memory =
-        (cfg!(target_os = "linux") && std::env::var_os("TMPDIR").is_none()).then(|| builder.tempdir_in("/dev/shm"));
-    in_memory
-        .and_then(io::Result::ok)
-        .map_or_else(|| builder.tempdir(), Ok)
-        .map_err(|cause| Error::io("create the shell's temporary folder", cause))
 }

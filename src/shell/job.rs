@@ -1,6 +1,6 @@
-//! A background job: a bash of its own that starts from the session's state.
+//! A background job: a bash of its own that starts from the session's state, or a run that has left its session.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tokio::{
@@ -11,26 +11,32 @@ use tokio::{
 use super::{
     command::{Command, Outcome},
     input::Input,
+    job_output::JobOutput,
+    run::Run,
     session::Session,
     sys,
-    transcript::Follower,
+    transcript::{Followers, Output},
+    trees::JobProcesses,
 };
 use crate::{
+    bridge::Sender,
     error::{Error, Result},
-    output::{Capture, Captured},
-    process::{Signal, Tree},
+    output::CaptureOptions,
+    process::{Condition, Signal, Watched},
     task::{self, CancelToken, runtime},
 };
 
-const MOST_UNREAD_INPUT_BYTES: usize = 64 << 20;
+const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
 
 type Piece = (Vec<u8>, OwnedSemaphorePermit);
 
 pub struct Job {
-    tree: Arc<Tree>,
+    pub output: Arc<JobOutput>,
+    pub token: CancelToken,
+    processes: JobProcesses,
     grace: Duration,
-    unread: Arc<Mutex<Capture>>,
-    input: Mutex<Option<mpsc::UnboundedSender<Piece>>>,
+    /// The queue for the input pipe, and its path.
+    input: Mutex<Option<(mpsc::UnboundedSender<Piece>, Arc<PathBuf>)>>,
     input_room: Arc<Semaphore>,
     outcome: watch::Receiver<Option<Result<Outcome>>>,
 }
@@ -40,56 +46,84 @@ impl Job {
     pub fn start(
         mut session: Session,
         mut command: Command,
+        callback: Option<Sender>,
         token: CancelToken,
-        ended: impl FnOnce() + Send + 'static,
     ) -> Result<Self> {
         let _inside = runtime()?.enter();
         session.directory_for(command.cwd.as_deref())?;
-        let bash = session.spawn()?;
-        let (tree, path) = (bash.tree.clone(), sys::channel_path(&bash.scratch, "input"));
-        let (input, mut pieces) = mpsc::unbounded_channel::<Piece>();
-        let mut outlet = None;
+        let bash = session.spawn(None)?;
+        let processes = JobProcesses { tree: bash.tree.clone(), since: None };
+        let (queue, mut pieces) = mpsc::unbounded_channel::<Piece>();
+        let (mut input, mut writer) = (None, None);
         if matches!(command.stdin, Input::None) {
-            outlet = Some(sys::outlet(path.clone()).map_err(|cause| Error::io("open the job's input", cause))?);
-            command.stdin = Input::Path(path);
+            match sys::input_pipe(&bash.scratch) {
+                Ok((path, opened)) => {
+                    input = Some((queue, Arc::new(PathBuf::from(&path))));
+                    (command.stdin, writer) = (Input::Path(path), Some(opened));
+                }
+                // The shell has ended already, and its folder with it. The run will say why.
+                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {}
+                Err(cause) => return Err(Error::io("open the job's input", cause)),
+            }
         }
         let feeder = tokio::spawn(async move {
-            let mut outlet = outlet?.await.ok()?;
+            let mut writer = writer?.await.ok()?;
             while let Some((bytes, _room)) = pieces.recv().await {
-                outlet.write_all(&bytes).await.ok()?;
+                writer.write_all(&bytes).await.ok()?;
             }
             Some(())
         });
 
-        let unread = Arc::new(Mutex::new(Capture::new(command.output.max_bytes, command.output.plain)));
-        let (report, outcome) = watch::channel(None);
-        let input_room = Arc::new(Semaphore::new(MOST_UNREAD_INPUT_BYTES));
-        let job = Self {
-            tree: tree.clone(),
-            grace: command.grace,
-            unread: unread.clone(),
-            input: Mutex::new(Some(input)),
-            input_room,
-            outcome,
-        };
-        tokio::spawn(async move {
-            let outcome = task::traced("shell.start", session.run(&command, Follower::Buffer(unread), &token)).await;
+        let output = JobOutput::new(command.output.capture);
+        let followers = Followers { callback, job: Some(output.clone()) };
+        let job = Self::supervise(processes, command.grace, output, token.clone(), async move {
+            let outcome =
+                task::traced("shell.start", session.run(&command, followers, &token, std::future::pending())).await;
             feeder.abort();
+            Ok(outcome?.0)
+        });
+        Ok(Self { input: input.into(), ..job })
+    }
+
+    /// Takes over a running command. Returns its output so far too.
+    pub fn adopt(mut run: Run, capture: CaptureOptions) -> (Self, Output) {
+        let (output, token) = (JobOutput::new(capture), CancelToken::default());
+        let so_far = run.pipes.transcript.hand_over(output.clone());
+        let processes = JobProcesses { tree: run.bash.tree.clone(), since: run.bash.epoch };
+        let job = Self::supervise(processes, run.grace, output, token.clone(), async move {
+            let exit = run.wait(&token).await;
+            let (bash, outcome) = run.finish(exit).await;
+            bash.tree.signal(Signal::KILL);
+            bash.tree.resume_keeper();
+            bash.tree.wait().await;
+            bash.check_overrides().map(|()| outcome)
+        });
+        (job, so_far)
+    }
+
+    fn supervise(
+        processes: JobProcesses,
+        grace: Duration,
+        output: Arc<JobOutput>,
+        token: CancelToken,
+        work: impl Future<Output = Result<Outcome>> + Send + 'static,
+    ) -> Self {
+        let (report, outcome) = watch::channel(None);
+        let (to_end, to_close) = (processes.clone(), output.clone());
+        tokio::spawn(async move {
+            let outcome = work.await;
             if !outcome.as_ref().is_ok_and(|outcome| outcome.exit.is_some()) {
-                tree.end(command.grace).await;
+                to_end.end(grace).await;
             }
             report.send_replace(Some(outcome));
-            ended();
+            to_close.end();
         });
-        Ok(job)
+        let input_room = Arc::new(Semaphore::new(MAX_UNREAD_INPUT_BYTES));
+        Self { output, token, processes, grace, input: Mutex::default(), input_room, outcome }
     }
 
     pub fn pid(&self) -> u32 {
-        self.tree.pid()
-    }
-
-    pub fn read(&self) -> Captured {
-        self.unread.lock().finish()
+        self.processes.tree.pid()
     }
 
     /// Does nothing once the job or its input has ended.
@@ -98,8 +132,8 @@ impl Job {
         let room = room.map_err(|_| {
             Error::limit("Failed to write to the job: more than 64 MiB would be waiting for it to read")
         })?;
-        if let Some(input) = &*self.input.lock() {
-            let _ = input.send((bytes, room));
+        if let Some((queue, _)) = &*self.input.lock() {
+            let _ = queue.send((bytes, room));
         }
         Ok(())
     }
@@ -109,17 +143,42 @@ impl Job {
     }
 
     pub fn signal(&self, signal: Signal) {
-        self.tree.signal_all(signal);
+        self.processes.signal(signal);
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.outcome.borrow().is_none()
+    }
+
+    pub fn outcome(&self) -> Option<Result<Outcome>> {
+        self.outcome.borrow().clone()
+    }
+
+    pub async fn ended(&self) {
+        let _ = self.outcome.clone().wait_for(Option::is_some).await;
+    }
+
+    /// False if the job ends first.
+    pub async fn wait_for(&self, condition: Condition) -> Result<bool> {
+        let input = || {
+            let is_all_written = self.input_room.available_permits() == MAX_UNREAD_INPUT_BYTES;
+            self.input.lock().as_ref().filter(|_| is_all_written).map(|(_, path)| path.clone())
+        };
+        tokio::select! {
+            biased;
+            () = self.ended() => Ok(false),
+            met = condition.wait(Watched { pid: self.pid(), activity: &self.output.activity, input: &input }) => met.map(|()| true),
+        }
     }
 
     pub async fn wait(&self) -> Result<Outcome> {
-        let outcome = self.outcome.clone().wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
-        outcome.unwrap_or_else(|| Err(Error::internal("The job ended without a result")))
+        self.ended().await;
+        self.outcome().unwrap_or_else(|| Err(Error::internal("The job ended without a result")))
     }
 
     /// Waits for the job to end, and then ends what it left running.
-    pub async fn clear_away(&self) {
-        let _ = self.wait().await;
-        self.tree.end(self.grace).await;
+    pub async fn kill_leftovers(&self) {
+        self.ended().await;
+        self.processes.end(self.grace).await;
     }
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    driver::quote,
-    state::{Saved, enter_nearest},
+    driver,
+    quoting::Assignments,
+    state::{Saved, nearest_directory},
 };
-use crate::process::Environment;
+use crate::process::EnvironmentChanges;
 
 pub struct Overrides<'a> {
     /// Absolute.
     pub cwd: Option<PathBuf>,
-    pub env: &'a Environment,
+    pub env: &'a EnvironmentChanges,
 }
 
 impl Overrides<'_> {
@@ -19,38 +20,36 @@ impl Overrides<'_> {
         self.cwd.is_none() && self.env.is_empty()
     }
 
-    pub fn apply(&self) -> String {
-        let enter = self.cwd.iter().map(|dir| format!(r"\builtin cd -- {}", quote(&dir.to_string_lossy())));
-        let export = self.env.iter().map(|(name, value)| {
-            // A variable's attributes would evaluate the value as arithmetic, or change it. Bash 3.2 has no `-n`.
-            format!(
-                r"{{ \builtin unset -n {name} || ((1)); }} && \builtin unset -v {name} && \builtin export {name}={}",
-                quote(value)
-            )
-        });
-        // The list must not end in a failure that `set -e` would see, so its status is passed on by a negation.
-        format!("! {{ ! {{ {}; }}; }}", enter.chain(export).collect::<Vec<_>>().join(" && "))
+    fn assignments(&self) -> Option<Assignments> {
+        let value = |value: &Option<String>| value.as_ref().map(|value| format!("={value}")).unwrap_or_default();
+        (!self.is_empty()).then(|| {
+            Assignments::default()
+                .set("directory", self.cwd.as_deref().unwrap_or(Path::new("")).as_os_str().as_encoded_bytes())
+                .set("count", self.env.len().to_string())
+                .set_all("names", self.env.keys())
+                .set_all("values", self.env.values().map(value))
+        })
     }
 
-    /// Commands that go back to `before`. What the command itself changed is kept, as it would be in any run.
-    pub fn revert(&self, before: &Saved, ended_in: &Path) -> Vec<u8> {
-        let mut script = Vec::new();
-        if self.cwd.as_deref() == Some(ended_in) {
-            script.extend(
-                [
-                    b"{ ",
-                    enter_nearest(&before.cwd).as_bytes(),
-                    b"; ",
-                    &before.reset_variable("OLDPWD"),
-                    b"; } || ((1))\n",
-                ]
-                .concat(),
-            );
+    /// `on_entry` runs in the directory, before the variables are set.
+    pub fn apply_script(&self, on_entry: &str) -> String {
+        match self.assignments() {
+            Some(assignments) => {
+                assignments.followed_by(&[&driver::ENTER_DIRECTORY, on_entry, &driver::APPLY_OVERRIDES].join("\n"))
+            }
+            None => format!("{on_entry}\n"),
         }
-        for (name, value) in self.env {
-            let unchanged = format!("[[ ${{{name}-}} == {} ]] && {{ ", quote(value));
-            script.extend([unchanged.as_bytes(), &before.reset_variable(name), b"; } || ((1))\n"].concat());
-        }
-        script
+    }
+
+    /// Goes back to `earlier`, the state in `directory` before the run.
+    pub fn revert_script(&self, earlier: &Saved, directory: &Path) -> String {
+        let Some(assignments) = self.assignments() else { return String::new() };
+        let declarations = earlier.declarations();
+        let declaration = |name: &str| declarations.get(name).copied().unwrap_or_default();
+        assignments
+            .set("earlier_directory", nearest_directory(directory).as_os_str().as_encoded_bytes())
+            .set("earlier_oldpwd", declaration("OLDPWD"))
+            .set_all("declarations", self.env.keys().map(|name| declaration(name)))
+            .followed_by(&driver::REVERT_OVERRIDES)
     }
 }

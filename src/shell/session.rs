@@ -3,81 +3,95 @@
 use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 use super::{
-    bash::{Bash, Ending},
+    bash::Bash,
     command::{Command, Config, Outcome},
-    direct,
-    driver::{NULL_DEVICE, Request, Then, Unwind},
+    driver,
     input::Stdin,
-    inspect,
     overrides::Overrides,
+    pipes::OutputPipes,
+    protocol::{AfterCommand, Position, Request},
+    run::Run,
     snapshot,
-    state::{Saved, nearest_directory},
-    taps::Taps,
-    transcript::{Follower, Transcript},
+    state::{PendingSave, Saved, SessionState, nearest_directory},
+    transcript::{Followers, Transcript},
     trees::Trees,
+    user_environment::UserEnvironment,
 };
 use crate::{
     error::{Error, Result},
-    process::{Exit, Signal, check_directory},
-    task::CancelToken,
+    process::{Exit, Signal, Spawn, check_directory},
+    task::{CancelToken, off_worker},
 };
 
-/// All that a new bash needs to take over.
-#[derive(Clone, Default)]
-pub struct Memory {
-    pub cwd: PathBuf,
-    /// `None` while the state is that of a new bash.
-    saved: Option<Arc<Saved>>,
-    /// Commands to run after `saved` is restored: the end of a run's overrides that its bash did not live to see.
-    unfinished: Vec<u8>,
-    status: i32,
-}
-
-impl Memory {
-    pub fn starting_in(cwd: PathBuf) -> Self {
-        Self { cwd, ..Self::default() }
-    }
+/// What a shell shares with its jobs.
+#[derive(Clone)]
+pub struct Owner {
+    pub config: Arc<Config>,
+    pub user: Option<Arc<UserEnvironment>>,
+    pub trees: Trees,
 }
 
 pub struct Session {
-    config: Arc<Config>,
-    pub memory: Memory,
-    trees: Trees,
+    pub owner: Owner,
+    pub state: SessionState,
     /// It runs one command, and bash then exits as under `bash -c`.
     is_single: bool,
     bash: Option<Bash>,
-    /// The current bash has taken over the memory.
+    /// The current bash has taken over the state.
     is_prepared: bool,
-    has_started: bool,
+    pending_save: Option<PendingSave>,
+    /// Bash ended before it had saved what the last run did, and no result has said so yet.
+    has_lost_state: bool,
+    was_stopped: bool,
 }
 
 impl Session {
-    pub fn new(config: Arc<Config>, memory: Memory, trees: Trees, is_single: bool) -> Self {
-        let has_started = memory.saved.is_some();
-        Self { config, memory, trees, is_single, bash: None, is_prepared: false, has_started }
+    pub fn new(owner: Owner, state: SessionState, is_single: bool) -> Self {
+        Self {
+            owner,
+            state,
+            is_single,
+            bash: None,
+            is_prepared: false,
+            pending_save: None,
+            has_lost_state: false,
+            was_stopped: false,
+        }
     }
 
-    /// Starts bash now rather than at the first run.
-    pub fn spawn(&mut self) -> Result<&mut Bash> {
-        if let Some(bash) = self.bash.take() {
-            return Ok(self.bash.insert(bash));
+    /// Starts bash now rather than at the first run. It blocks.
+    pub fn spawn(&mut self, on_terminal: Option<Spawn>) -> Result<&mut Bash> {
+        let bash = self.spawner()(on_terminal)?;
+        Ok(self.adopt(bash))
+    }
+
+    fn spawner(&mut self) -> impl FnOnce(Option<Spawn>) -> Result<Bash> + Send + use<> {
+        let has_started = self.state.has_started();
+        if has_started {
+            self.state.cwd = nearest_directory(&self.state.cwd).to_owned();
         }
-        if !self.has_started {
-            check_directory(&self.memory.cwd)?;
+        let (config, cwd, keeps_state) = (self.owner.config.clone(), self.state.cwd.clone(), !self.is_single);
+        move |on_terminal| {
+            check_directory(&cwd)?;
+            let mut env = config.env();
+            // What these did is part of the saved state.
+            env.retain(|name, _| !has_started || (name != "BASH_ENV" && !name.starts_with("BASH_FUNC_")));
+            Bash::spawn(&config.program()?, &cwd, env, keeps_state, on_terminal)
         }
-        self.memory.cwd = nearest_directory(&self.memory.cwd).to_owned();
-        let bash = Bash::spawn(&self.config.program()?, &self.memory.cwd, self.config.env.clone(), !self.is_single)?;
-        self.trees.add(bash.tree.clone());
+    }
+
+    fn adopt(&mut self, bash: Bash) -> &mut Bash {
+        self.owner.trees.add(bash.tree.clone());
         self.is_prepared = false;
-        Ok(self.bash.insert(bash))
+        self.bash.insert(bash)
     }
 
     /// Ends the current bash. What it left in the background stays in `trees`.
     pub fn release(&mut self) {
+        self.pending_save = None;
         if let Some(bash) = self.bash.take() {
             bash.tree.signal(Signal::KILL);
         }
@@ -87,7 +101,7 @@ impl Session {
         let Some(cwd) = cwd else { return Ok(None) };
         // As `cd` does, `..` is taken from the spelling of the path.
         let mut dir = PathBuf::new();
-        for component in self.memory.cwd.join(cwd).components() {
+        for component in self.state.cwd.join(cwd).components() {
             match component {
                 Component::ParentDir => drop(dir.pop()),
                 other => dir.push(other),
@@ -96,229 +110,190 @@ impl Session {
         check_directory(&dir).map(|()| Some(dir))
     }
 
-    pub async fn run(&mut self, command: &Command, follower: Follower, token: &CancelToken) -> Result<Outcome> {
-        let overrides = Overrides { cwd: self.directory_for(command.cwd.as_deref())?, env: &command.env };
-        let mut transcript = Transcript::new(command.output, follower)?;
-        if self.is_single
-            && self.bash.is_none()
-            && self.config.snapshot.is_none()
-            && direct::suits(command, &self.config.env)
-        {
-            let cwd = self.memory.cwd.clone();
-            let exit = direct::run(
-                &self.config.program()?,
-                &cwd,
-                &self.config.env,
-                command,
-                &self.trees,
-                &mut transcript,
-                token,
-            )
-            .await?;
-            return Ok(Outcome { exit, output: transcript.finish(), cwd, reset: false });
-        }
-        let was_lost = self.bash.as_ref().is_some_and(|bash| !bash.is_usable());
+    /// Resolves before bash has saved its state. Call `finish_saving` next.
+    ///
+    /// If `to_background` resolves first, the command is returned as it runs, and the session keeps its earlier state.
+    pub async fn run(
+        &mut self,
+        command: &Command,
+        followers: Followers,
+        token: &CancelToken,
+        to_background: impl Future<Output = ()>,
+    ) -> Result<(Outcome, Option<Run>)> {
+        let env = &self.owner.config.for_bash(command.env.clone());
+        let overrides = Overrides { cwd: self.directory_for(command.cwd.as_deref())?, env };
+        let transcript = Transcript::new(command.output, followers)?;
+        let was_lost = self.is_prepared && self.bash.as_ref().is_some_and(|bash| !bash.is_usable());
         if was_lost {
             self.release();
         }
-        let (mut ended_in, before) = (None, (!self.is_prepared || self.bash.is_none()).then(|| self.memory.clone()));
-        let exit = match self.prepare(token, command.grace).await {
-            Ok(()) if token.reason().is_none() => {
-                let (exit, cwd) = self.run_prepared(command, &overrides, &mut transcript, token).await?;
-                ended_in = Some(cwd);
-                exit
-            }
-            Ok(()) => None,
+        let (mut outcome, run) = match token.race(self.prepare()).await.flatten() {
+            Ok(()) => self.run_command(command, &overrides, transcript, token, to_background).await?,
             Err(error) => {
                 // Half a snapshot must not pass for the session's state.
-                self.memory = before.unwrap_or_else(|| self.memory.clone());
-                self.release();
-                token.unless_stopped(Err(error)).map(|()| None)?
+                if let Some(Bash { tree, .. }) = self.bash.take_if(|_| !self.is_prepared) {
+                    tree.signal(Signal::KILL);
+                    tree.end(command.grace).await;
+                }
+                token.unless_stopped(Err(error))?;
+                (Outcome { output: transcript.finish().await, ..Outcome::not_run(self.state.cwd.clone()) }, None)
             }
         };
-        let reset = !self.is_single && (was_lost || (ended_in.is_some() && self.bash.is_none()));
-        Ok(Outcome {
-            exit,
-            output: transcript.finish(),
-            cwd: ended_in.unwrap_or_else(|| self.memory.cwd.clone()),
-            reset,
-        })
+        outcome.reset |= was_lost;
+        outcome.has_lost_state = std::mem::take(&mut self.has_lost_state);
+        outcome.warnings = self.owner.user.as_ref().map(|user| user.take_warnings()).unwrap_or_default();
+        Ok((outcome, run))
+    }
+
+    pub async fn finish_saving(&mut self) {
+        let (Some(pending), Some(bash)) = (self.pending_save.take(), &mut self.bash) else { return };
+        match bash.saved().await {
+            Some(saved) => pending.fill(saved),
+            None => {
+                self.has_lost_state = true;
+                bash.tree.signal(Signal::KILL);
+                bash.tree.resume_keeper();
+                bash.tree.wait().await;
+            }
+        }
     }
 
     /// Makes sure of a bash that has the session's state.
-    async fn prepare(&mut self, token: &CancelToken, grace: Duration) -> Result<()> {
-        token.heartbeat()?;
-        self.spawn()?;
-        if self.is_prepared {
-            return Ok(());
+    pub async fn prepare(&mut self) -> Result<()> {
+        let Owner { config, user, .. } = self.owner.clone();
+        user.iter().for_each(|user| user.start());
+        if self.bash.is_none() {
+            let spawn = self.spawner();
+            let bash = off_worker(|| spawn(None)).await??;
+            self.adopt(bash);
         }
-        let bash = self.spawn()?;
-        token.race(bash.ready()).await??;
-        bash.begin_run();
-        let scratch = bash.scratch.clone();
-        let script = match (&self.memory.saved, &self.config.snapshot) {
-            (Some(saved), _) => Some([&saved.script(&self.config.env), &b"\n"[..], &self.memory.unfinished].concat()),
-            (None, Some(snapshot)) => Some(snapshot::source_command(snapshot, &scratch)?.into_bytes()),
-            (None, None) => None,
+        let (Some(bash), false) = (&mut self.bash, self.is_prepared) else { return Ok(()) };
+        bash.ready().await?;
+        let mut saved = bash.saved().await;
+        if let Some(earlier) = self.state.saved().await {
+            saved = load(bash, &earlier.restore_script(&config.env())).await?;
+        } else {
+            if let Some(user) = &user
+                && let Some(theirs) = user.state().await
+                && let Some(fresh) = saved.take()
+            {
+                let changes = config.for_bash(config.changes());
+                saved = load(bash, &fresh.with_user(&theirs, &changes).restore_script(&config.env())).await?;
+            }
+            if let Some(path) = &config.snapshot {
+                let source = snapshot::Source::open(path.clone(), &bash.scratch).await?;
+                saved = load(bash, &source.script).await?;
+                if bash.replies.status.is_some_and(|status| status != 0) {
+                    source.check_syntax()?;
+                }
+            }
+        }
+        let (Some(saved), Some(_)) = (saved, bash.replies.status) else {
+            let status = bash.ended().await.status();
+            let cause = format!("it ended with status {status} while loading snapshotPath or its state");
+            return Err(Error::new("ERR_SHELL_START", format!("Failed to start the shell: {cause}")));
         };
-        if let Some(script) = script {
-            let exit = self.perform(&Request::internal(&script, Then::SaveAndReply), None, token, grace).await?;
-            token.heartbeat()?;
-            if self.bash.is_none() {
-                let status = exit.map_or(1, Exit::status);
-                return Err(Error::new(
-                    "ERR_SHELL_START",
-                    format!(
-                        "Failed to start the shell: it ended with status {status} while loading snapshotPath or its state"
-                    ),
-                ));
-            }
-            if exit != Some(Exit::Code(0)) {
-                snapshot::check_syntax(&scratch)?;
-            }
-            self.memory.unfinished.clear();
-        }
-        (self.is_prepared, self.has_started) = (true, true);
+        self.state.cwd = bash.replies.cwd.take().unwrap_or_else(|| self.state.cwd.clone());
+        self.state.expect_save().fill(saved);
+        self.is_prepared = true;
         Ok(())
     }
 
-    /// Returns how the command ended, and in which directory.
-    async fn run_prepared(
-        &mut self,
-        command: &Command,
-        overrides: &Overrides<'_>,
-        transcript: &mut Transcript,
-        token: &CancelToken,
-    ) -> Result<(Option<Exit>, PathBuf)> {
-        if overrides.is_empty() {
-            let exit = self.run_command(command, transcript, token).await?;
-            return Ok((exit, self.memory.cwd.clone()));
-        }
-        if self.memory.saved.is_none() && !self.is_single {
-            self.tidy(b"", Then::SaveAndReply).await?;
-        }
-        let before = self.memory.saved.clone().unwrap_or_default();
-        let exit = match self.tidy(overrides.apply().as_bytes(), Then::Reply).await? {
-            Some(Exit::Code(0)) => {
-                self.memory.cwd = overrides.cwd.clone().unwrap_or_else(|| self.memory.cwd.clone());
-                self.run_command(command, transcript, token).await
-            }
-            _ => Err(Error::invalid("Invalid env or cwd: bash refused it, as it does for a read-only variable")),
-        };
-        let ended_in = if exit.is_ok() { self.memory.cwd.clone() } else { overrides.cwd.clone().unwrap_or_default() };
-        if !self.is_single {
-            self.memory.unfinished = overrides.revert(&before, &ended_in);
-            if overrides.cwd.as_ref() == Some(&ended_in) {
-                self.memory.cwd = before.cwd.clone();
-            }
-            if self.bash.is_some() {
-                let was_saved = self.memory.saved.as_ref().is_some_and(|saved| !Arc::ptr_eq(saved, &before));
-                let script = std::mem::take(&mut self.memory.unfinished);
-                self.tidy(&script, if was_saved { Then::SaveAndReply } else { Then::Reply }).await?;
-            }
-        }
-        Ok((exit?, ended_in))
+    fn setup_script(&self, overrides: &Overrides) -> String {
+        let on_entry = if self.owner.user.is_some() { driver::RUN_PROMPT_COMMAND.as_str() } else { "" };
+        overrides.apply_script(on_entry) + if self.was_stopped { &driver::FORGET_JOBS } else { "" }
+    }
+
+    /// Runs `command` on the terminal that `spawn` started bash on, which then exits.
+    pub async fn run_on_terminal(&mut self, command: &str, overrides: &Overrides<'_>) -> Result<()> {
+        let setup = self.setup_script(overrides) + &driver::USE_TERMINAL;
+        let bash = self.bash.as_mut().ok_or_else(|| Error::internal("A command ran without a shell"))?;
+        let (previous_status, after) = (self.state.status, AfterCommand::Exit);
+        bash.send(&Request { command, setup: &setup, stdout: Some(""), previous_status, after, ..Request::default() })?;
+        bash.ended().await;
+        bash.check_overrides()
     }
 
     async fn run_command(
         &mut self,
         command: &Command,
-        transcript: &mut Transcript,
+        overrides: &Overrides<'_>,
+        transcript: Transcript,
         token: &CancelToken,
-    ) -> Result<Option<Exit>> {
-        self.spawn()?.begin_run();
-        let stdin = Stdin::new(&command.stdin)?;
-        let before = self.memory.saved.clone();
-        let mut exit = self.run_text(command.text.as_bytes(), &stdin.path, transcript, token, command.grace).await?;
-        // As under `bash -c`, an EXIT trap runs when the command that set it ends.
-        let is_fresh = |saved: &&Arc<Saved>| before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, saved));
-        if let Some(trap) = self.memory.saved.as_ref().filter(is_fresh).and_then(|saved| saved.exit_trap())
-            && exit.is_some()
-            && self.bash.is_some()
-        {
-            let trap_exit = self.run_text(&trap, NULL_DEVICE, transcript, token, command.grace).await?;
-            if trap_exit.is_none() || self.bash.is_none() {
-                exit = trap_exit;
+        to_background: impl Future<Output = ()>,
+    ) -> Result<(Outcome, Option<Run>)> {
+        let no_shell = || Error::internal("A command ran without a shell");
+        let stdin = Stdin::open(&command.stdin, &self.bash.as_ref().ok_or_else(no_shell)?.scratch).await?;
+        let mut cleanup = String::new();
+        if let Some(earlier) = self.state.saved().await.filter(|_| !self.is_single) {
+            if self.owner.config.resets_options {
+                cleanup += &earlier.reset_options_script();
             }
-            self.memory.status = exit.map_or(self.memory.status, Exit::status);
+            cleanup += &overrides.revert_script(&earlier, &self.state.cwd);
         }
-        if exit.is_none() && self.bash.is_some() {
-            // Bash would otherwise report the killed jobs during the next run.
-            self.tidy(br"\builtin jobs", Then::Reply).await?;
-        }
-        Ok(exit)
-    }
-
-    async fn run_text(
-        &mut self,
-        text: &[u8],
-        stdin: &str,
-        transcript: &mut Transcript,
-        token: &CancelToken,
-        grace: Duration,
-    ) -> Result<Option<Exit>> {
-        let taps = Taps::open(&self.spawn()?.scratch, transcript)
-            .map_err(|cause| Error::io("open the output channel", cause))?;
-        let (stdout, stderr) = (taps.path(0).unwrap_or(NULL_DEVICE).to_owned(), taps.path(1).map(str::to_owned));
-        let (readable, saved) = (String::from_utf8_lossy(text), self.memory.saved.as_deref());
-        let mut traps = inspect::traps_for(&readable, saved);
-        let then = if self.is_single {
-            traps.unwind = traps.unwind.filter(|unwind| *unwind == Unwind::Exit);
-            Then::Exit
-        } else if inspect::leaves_state_alone(&readable, saved) {
-            Then::Reply
-        } else {
-            Then::SaveAndReply
+        let mut bash = self.bash.take().ok_or_else(no_shell)?;
+        let sent = OutputPipes::open(&bash.scratch, transcript)
+            .map_err(|cause| Error::io("open the output pipe", cause))
+            .and_then(|pipes| {
+                let request = Request {
+                    command: &command.text,
+                    setup: &self.setup_script(overrides),
+                    cleanup: &cleanup,
+                    stdin: stdin.path(),
+                    stdout: pipes.path(0),
+                    stderr: pipes.path(1),
+                    previous_status: self.state.status,
+                    after: if self.is_single { AfterCommand::Exit } else { AfterCommand::ReplyAndSave },
+                    is_watched: true,
+                };
+                bash.send(&request).map(|()| pipes)
+            });
+        let pipes = match sent {
+            Ok(pipes) => pipes,
+            Err(error) => {
+                self.bash = Some(bash);
+                return Err(error);
+            }
         };
-        let is_short = then == Then::Reply
-            && traps.unwind == Some(Unwind::ToDriver)
-            && stdin == NULL_DEVICE
-            && stderr.is_none()
-            && inspect::is_short(&readable, saved);
-        let request = Request {
-            is_short,
-            command: text,
-            stdin,
-            stdout: &stdout,
-            stderr: stderr.as_deref(),
-            previous_status: self.memory.status,
-            then,
-            traps,
+        let cwd = overrides.cwd.clone().unwrap_or_else(|| self.state.cwd.clone());
+        let mut run = Run { bash, pipes, _stdin: stdin, cwd, grace: command.grace };
+        let exit = tokio::select! {
+            biased;
+            exit = run.wait(token) => exit,
+            () = to_background => return Ok((Outcome { reset: true, ..Outcome::not_run(run.cwd.clone()) }, Some(run))),
         };
-        let exit = self.perform(&request, Some(taps), token, grace).await?;
-        self.memory.status = exit.unwrap_or(Exit::Signal(Signal::TERM)).status();
-        Ok(exit)
+        let (bash, outcome) = run.finish(exit).await;
+        let checked = bash.check_overrides();
+        self.take_back(bash, &outcome, overrides, cleanup);
+        checked.map(|()| (Outcome { reset: !self.is_single && self.bash.is_none(), ..outcome }, None))
     }
 
-    /// Runs brief commands of our own. The caller's stop does not apply, as half of them would leave a wrong state.
-    async fn tidy(&mut self, script: &[u8], then: Then) -> Result<Option<Exit>> {
-        const STUCK_MS: f64 = 10_000.0;
-        self.perform(&Request::internal(script, then), None, &CancelToken::new(Some(STUCK_MS), None)?, Duration::ZERO)
-            .await
+    /// Takes over what a command has left: the bash itself if that can go on, and otherwise its state.
+    fn take_back(&mut self, bash: Bash, outcome: &Outcome, overrides: &Overrides, cleanup: String) {
+        let bash = self.bash.insert(bash);
+        if overrides.cwd.as_ref() != Some(&outcome.cwd) {
+            self.state.cwd = outcome.cwd.clone();
+        }
+        self.state.status = outcome.exit.unwrap_or(Exit::Signal(Signal::TERM)).status();
+        self.was_stopped = outcome.exit.is_none();
+        let pending = self.state.expect_save();
+        if bash.replies.position == Position::Done && bash.tree.exit().is_none() {
+            self.pending_save = Some(pending);
+            return;
+        }
+        match bash.replies.saved.take() {
+            // It was stopped before the command, perhaps halfway through a variable.
+            _ if !overrides.is_empty() && bash.replies.are_overrides_set.is_none() => {}
+            Some(saved) => pending.fill(saved.with_cleanup(cleanup)),
+            None => self.has_lost_state = !self.is_single,
+        }
+        self.release();
     }
+}
 
-    /// Runs a request, and remembers any state that bash saved.
-    async fn perform(
-        &mut self,
-        request: &Request<'_>,
-        taps: Option<Taps<'_>>,
-        token: &CancelToken,
-        grace: Duration,
-    ) -> Result<Option<Exit>> {
-        let bash = self.spawn()?;
-        let Ending { exit, replies } = bash.perform(request, taps, token, grace).await?;
-        if bash.tree.exit().is_some() {
-            self.release();
-        }
-        if let Some(saved) = Saved::parse(&replies, self.memory.saved.as_deref()) {
-            if saved.cwd.is_absolute() {
-                self.memory.cwd = saved.cwd.clone();
-            }
-            // A single session's saves hold only the directory.
-            if !self.is_single {
-                self.memory.saved = Some(Arc::new(saved));
-            }
-        }
-        Ok(exit)
-    }
+/// Runs a script of the session's own, and returns the state after it.
+async fn load(bash: &mut Bash, script: &str) -> Result<Option<Saved>> {
+    bash.send(&Request { command: script, ..Request::default() })?;
+    bash.ended().await;
+    Ok(bash.saved().await)
 }

@@ -1,16 +1,23 @@
-//! A shell's state as bash printed it, and the commands that bring it back.
+//! A shell's state as bash printed it, and the scripts that bring it back.
 //!
 //! Values need not be UTF-8, so all of it is bytes.
 
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use memchr::memmem::find;
+use tokio::sync::watch;
 
-use super::driver::{self, OWN_TRAP, quote};
-use crate::process::Environment;
+use super::{
+    driver,
+    quoting::{Assignments, quote},
+};
+use crate::{
+    error::{Error, Result},
+    process::{Environment, EnvironmentChanges, check_directory, check_text},
+};
 
 /// Bash maintains these itself.
 const AUTOMATIC: &str = "_ BASH BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV BASH_ARGV0 BASH_CMDS BASH_COMMAND \
@@ -18,114 +25,166 @@ const AUTOMATIC: &str = "_ BASH BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARG
     BASH_VERSION BASH_XTRACEFD COMP_WORDBREAKS DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD LINENO \
     PIPESTATUS POSIXLY_CORRECT PPID PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM UID";
 
+/// All that a new bash needs to take over.
+#[derive(Clone)]
+pub struct SessionState {
+    pub cwd: PathBuf,
+    pub status: i32,
+    /// Bash saves after a run has settled. The value is final once its sender is gone, and `None` before the first run.
+    saved: watch::Receiver<Option<Arc<Saved>>>,
+}
+
+impl SessionState {
+    pub fn starting_in(cwd: PathBuf) -> Self {
+        Self { cwd, status: 0, saved: watch::channel(None).1 }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.saved.borrow().is_some()
+    }
+
+    pub async fn saved(&self) -> Option<Arc<Saved>> {
+        let mut saved = self.saved.clone();
+        while saved.changed().await.is_ok() {}
+        saved.borrow().clone()
+    }
+
+    /// From now on, `saved` waits for the result to be filled or dropped.
+    pub fn expect_save(&mut self) -> PendingSave {
+        let (sender, receiver) = watch::channel(self.saved.borrow().clone());
+        self.saved = receiver;
+        PendingSave(sender)
+    }
+}
+
+pub struct PendingSave(watch::Sender<Option<Arc<Saved>>>);
+
+impl PendingSave {
+    pub fn fill(self, mut saved: Saved) {
+        // They cannot be seen from inside a function.
+        if saved.arguments.is_none() {
+            saved.arguments = self.0.borrow().as_ref().and_then(|earlier| earlier.arguments.clone());
+        }
+        self.0.send_replace(Some(Arc::new(saved)));
+    }
+}
+
 #[derive(Default, Clone)]
 pub struct Saved {
-    pub cwd: PathBuf,
-    /// One text for each time that the variables were printed. Later ones are of outer scopes.
-    variables: Vec<Vec<u8>>,
+    /// It leaves its own escape byte in front of 0x01 and 0x7f.
+    is_from_bash_3: bool,
+    variables: Vec<u8>,
     functions: Vec<u8>,
-    aliases: Vec<u8>,
-    traps: Vec<u8>,
-    settings: Vec<u8>,
+    /// The attributes of functions, aliases, traps and the umask.
+    definitions: Vec<u8>,
+    /// The names of the options that are on, between colons.
+    shopt_options: String,
+    set_options: String,
     arguments: Option<Vec<u8>>,
+    /// The cleanup of a run that its bash did not live to do.
+    cleanup: String,
 }
 
 impl Saved {
-    pub fn parse(replies: &[u8], previous: Option<&Self>) -> Option<Self> {
-        let mut saved = Self { arguments: previous.and_then(|previous| previous.arguments.clone()), ..Self::default() };
-        for (name, text) in driver::last_save(replies)? {
-            match name {
-                b"cwd" => {
-                    saved.cwd = String::from_utf8_lossy(text.strip_suffix(b"\n").unwrap_or(text)).into_owned().into()
-                }
-                b"variables" => saved.variables.push(text.into()),
-                b"functions" => saved.functions = text.into(),
-                b"aliases" => saved.aliases = text.into(),
-                b"traps" => saved.traps = text.into(),
-                b"settings" => saved.settings = text.into(),
-                b"arguments" => saved.arguments = Some(text.into()),
-                _ => {}
-            }
-        }
-        Some(saved)
+    pub fn new(is_from_bash_3: bool) -> Self {
+        Self { is_from_bash_3, ..Self::default() }
     }
 
-    /// Whether `word` may be a function or an alias.
-    pub fn defines(&self, word: &str) -> bool {
-        find(&self.functions, format!("{word} ()").as_bytes()).is_some()
-            || find(&self.aliases, format!(" {word}=").as_bytes()).is_some()
+    pub fn with_cleanup(self, cleanup: String) -> Self {
+        Self { cleanup, ..self }
     }
 
-    /// Whether tracing or an ERR trap reacts to what commands do.
-    pub fn observes_commands(&self) -> bool {
-        self.is_verbose() || find(&self.settings, b"-o xtrace").or_else(|| find(&self.traps, b" ERR\n")).is_some()
-    }
-
-    pub fn is_verbose(&self) -> bool {
-        find(&self.settings, b"-o verbose").is_some()
-    }
-
-    pub fn traps_term(&self) -> bool {
-        statements(&self.traps).any(|line| line.ends_with(b"TERM"))
-    }
-
-    /// A command that runs the user's EXIT trap, if there is one.
-    pub fn exit_trap(&self) -> Option<Vec<u8>> {
-        let action = statements(&self.traps).find_map(|line| line.strip_prefix(b"trap -- ")?.strip_suffix(b" EXIT"))?;
-        let action = match action.strip_prefix(b"'")?.starts_with(OWN_TRAP.as_bytes()) {
-            true => {
-                const END_OF_OURS: &[u8] = b"} 2>/dev/null; ";
-                [b"'", &action[find(action, END_OF_OURS)? + END_OF_OURS.len()..]].concat()
-            }
-            false => action.to_vec(),
+    pub fn read_record(&mut self, name: &[u8], text: &[u8]) {
+        let unescaped = || {
+            let mut bytes = text.iter().copied();
+            let next = || {
+                bytes.next().and_then(|byte| if byte == 1 && self.is_from_bash_3 { bytes.next() } else { Some(byte) })
+            };
+            std::iter::from_fn(next).collect()
         };
-        (action != b"''").then(|| [br"\builtin eval -- ", &action[..]].concat())
-    }
-
-    fn declarations(&self) -> BTreeMap<&str, &[u8]> {
-        self.variables
-            .iter()
-            .flat_map(|text| statements(text))
-            .filter_map(|line| Some((declared_name(line)?, line)))
-            .collect()
-    }
-
-    /// A command that gives `name` the value and attributes that it has here.
-    pub fn reset_variable(&self, name: &str) -> Vec<u8> {
-        let unset = format!(r"\builtin unset -v {name}").into_bytes();
-        match self.declarations().get(name) {
-            Some(line) => [&unset[..], b"; ", line].concat(),
-            None => unset,
+        match name {
+            b"variables" => self.variables = unescaped(),
+            b"functions" => self.functions = unescaped(),
+            b"definitions" => self.definitions = text.into(),
+            b"shopt" => self.shopt_options = String::from_utf8_lossy(text).into(),
+            b"set" => self.set_options = String::from_utf8_lossy(text).into(),
+            b"arguments" => self.arguments = Some(text.into()),
+            _ => {}
         }
     }
 
-    /// Commands for a new bash that was started with `env`. The order keeps each part from disturbing the next.
-    pub fn script(&self, env: &Environment) -> Vec<u8> {
-        let declarations = self.declarations();
-        let is_carried =
-            |name: &str| name != driver::VARIABLE && !AUTOMATIC.split(' ').any(|automatic| automatic == name);
-        let mut script = br"\builtin shopt -s extglob; \builtin unset -v".to_vec();
-        for name in env.keys().filter(|name| is_name(name) && is_carried(name)) {
-            script.extend([b" ", name.as_bytes()].concat());
+    /// The `declare` command of each variable. Of several with one name, the last is the global.
+    pub fn declarations(&self) -> BTreeMap<&str, &[u8]> {
+        statements(&self.variables).filter_map(|line| Some((declared_name(line)?, line))).collect()
+    }
+
+    /// This state with the exports, functions and aliases of `user`, and `changes` on top.
+    pub fn with_user(self, user: &Self, changes: &EnvironmentChanges) -> Self {
+        let mut declarations = self.declarations();
+        declarations.retain(|_, line| !is_exported(line));
+        declarations.extend(user.declarations());
+        declarations.retain(|name, _| !changes.contains_key(*name) && *name != "OLDPWD");
+        let added: Vec<String> = (changes.iter())
+            .filter_map(|(name, value)| Some(format!("declare -x {name}={}", quote(value.as_ref()?.as_bytes()))))
+            .collect();
+        let variables: Vec<&[u8]> = declarations.into_values().chain(added.iter().map(String::as_bytes)).collect();
+        Self {
+            variables: variables.join(&b'\n'),
+            functions: [&self.functions[..], &user.functions].concat(),
+            definitions: [&self.definitions[..], &user.definitions].concat(),
+            ..self
         }
-        let mut add = |prefix: &str, line: &[u8]| script.extend([b"\n", prefix.as_bytes(), line].concat());
-        for (_, line) in declarations.iter().filter(|(name, _)| is_carried(name)) {
-            add("", line);
-        }
-        add("", &self.functions);
-        let own = |line: &&[u8]| line.ends_with(b" EXIT") || line.ends_with(b" DEBUG") || line.ends_with(b"URG");
-        for line in statements(&self.aliases).chain(statements(&self.traps).filter(|line| !own(line))) {
-            add(r"\builtin ", line);
-        }
-        add(r"\builtin set -- ", self.arguments.as_deref().unwrap_or(b""));
-        // Before bash 5, leaving POSIX mode turns aliases off, even when it was not on.
-        for line in statements(&self.settings).filter(|line| *line != b"set +o posix") {
-            // Some options are read-only, and `set -e` may be on by then.
-            add(r"\builtin ", &[line, b" || ((1))"].concat());
-        }
-        script
+    }
+
+    /// The value of a variable, if bash printed it in plain double quotes.
+    pub fn value(&self, name: &str) -> Option<String> {
+        let line = String::from_utf8_lossy(self.declarations().get(name)?);
+        let mut characters = line.split_once("=\"")?.1.strip_suffix('"')?.chars();
+        let next = || characters.next().and_then(|next| if next == '\\' { characters.next() } else { Some(next) });
+        Some(std::iter::from_fn(next).collect())
+    }
+
+    /// Turns off those of the options that a run could spoil the next with, and that are off in this state.
+    pub fn reset_options_script(&self) -> String {
+        let is_off = |name: &&str| !self.set_options.split(':').any(|on| on == *name);
+        let names = ["xtrace", "errexit", "nounset", "verbose", "pipefail"].into_iter().filter(is_off);
+        names.map(|name| format!("\\builtin set +o {name}\n")).collect()
+    }
+
+    /// A command for a new bash that was started with `env`.
+    pub fn restore_script(&self, env: &Environment) -> String {
+        let is_carried = |name: &str| {
+            is_name(name) && !name.starts_with(driver::PREFIX) && !AUTOMATIC.split(' ').any(|known| known == name)
+        };
+        let inherited: Vec<&str> = env.keys().map(String::as_str).filter(|name| is_carried(name)).collect();
+        let variables: Vec<&[u8]> =
+            self.declarations().into_iter().filter(|(name, _)| is_carried(name)).map(|(_, line)| line).collect();
+        let arguments = [b"set -- ", self.arguments.as_deref().unwrap_or(b"")].concat();
+        let options: Vec<String> = [("shopt -s", &self.shopt_options), ("set -o", &self.set_options)]
+            .into_iter()
+            .flat_map(|(builtin, names)| names.split_terminator(':').map(move |name| format!("{builtin} {name}")))
+            // `set -v` ends with its bash, as `docs/commands.md` says.
+            .filter(|line| line != "set -o verbose")
+            .collect();
+        let is_driver_trap = |line: &[u8]| {
+            line.starts_with(b"trap ") && [&b" EXIT"[..], b" DEBUG", b"TRAP"].iter().any(|name| line.ends_with(name))
+        };
+        let statements: Vec<Vec<u8>> = (statements(&self.definitions).filter(|line| !is_driver_trap(line)))
+            .chain([&arguments[..]])
+            .chain(options.iter().map(String::as_bytes))
+            .filter(|line| DEFINING_BUILTINS.iter().any(|start| line.starts_with(start.as_bytes())))
+            .map(|line| [br"\builtin ", line].concat())
+            .collect();
+        let assignments = Assignments::default()
+            .set("inherited", inherited.join(" "))
+            .set("variables", variables.join(&b'\n'))
+            .set("functions", &self.functions)
+            .set("statements", statements.join(&b'\n'));
+        assignments.followed_by(&driver::RESTORE) + &self.cleanup
     }
 }
+
+const DEFINING_BUILTINS: [&str; 6] = ["declare -f", "alias ", "trap -- ", "set ", "shopt ", "umask "];
 
 /// Splits at the line breaks that are outside quotes.
 fn statements(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -146,22 +205,30 @@ fn statements(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The name in `declare -x NAME="value"`. Any other line could run something.
+/// The name in `declare -x NAME="value"`. Any other line has none, and so is never replayed.
 fn declared_name(line: &[u8]) -> Option<&str> {
     let before_value = line.strip_prefix(b"declare -")?.split(|byte| *byte == b'=').next()?;
-    std::str::from_utf8(before_value.rsplit(|byte| *byte == b' ').next()?).ok().filter(|name| is_name(name))
+    std::str::from_utf8(before_value.splitn(2, |byte| *byte == b' ').nth(1)?).ok().filter(|name| is_name(name))
 }
 
-pub fn is_name(name: &str) -> bool {
+fn is_exported(declaration: &[u8]) -> bool {
+    declaration.split(|byte| *byte == b' ').nth(1).is_some_and(|flags| flags.contains(&b'x'))
+}
+
+pub fn check_changes(option: &str, changes: &EnvironmentChanges) -> Result<()> {
+    changes.iter().try_for_each(|(name, value)| {
+        if !is_name(name) {
+            return Err(Error::invalid(format!("Invalid {option}: {name:?} is not a variable name")));
+        }
+        check_text(&format!("{option}.{name}"), value.as_deref().unwrap_or(""))
+    })
+}
+
+fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte == b'_' || byte.is_ascii_alphanumeric())
 }
 
-/// A command that enters `dir`, or the nearest parent that is left.
-pub fn enter_nearest(dir: &Path) -> String {
-    format!(r"\builtin cd -- {}", quote(&nearest_directory(dir).to_string_lossy()))
-}
-
 pub fn nearest_directory(dir: &Path) -> &Path {
-    dir.ancestors().find(|dir| crate::process::check_directory(dir).is_ok()).unwrap_or(Path::new("/"))
+    dir.ancestors().find(|dir| check_directory(dir).is_ok()).unwrap_or(Path::new("/"))
 }

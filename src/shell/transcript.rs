@@ -1,35 +1,29 @@
 //! Everything that one run does with its output.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    sync::{Arc, LazyLock},
-};
+use std::{path::PathBuf, sync::Arc};
 
-use parking_lot::Mutex;
-use regex_automata::meta::Regex;
-use tempfile::NamedTempFile;
+use encoding_rs::Encoding;
 
+use super::{job_output::JobOutput, spill::Spill};
 use crate::{
     bridge::Sender,
-    error::{Error, Result},
-    output::{Capture, Captured, Decoder},
+    error::Result,
+    output::{Capture, CaptureOptions, Captured, Decoder},
 };
 
 #[derive(Clone, Copy)]
 pub struct OutputOptions {
-    pub max_bytes: usize,
-    pub plain: bool,
+    pub capture: CaptureOptions,
+    pub encoding: &'static Encoding,
     pub spill: bool,
     pub split_stderr: bool,
 }
 
 /// Who follows the output as it comes.
-pub enum Follower {
-    None,
-    Callback(Sender),
-    /// A job's unread output.
-    Buffer(Arc<Mutex<Capture>>),
+#[derive(Default)]
+pub struct Followers {
+    pub callback: Option<Sender>,
+    pub job: Option<Arc<JobOutput>>,
 }
 
 #[derive(Default, Clone)]
@@ -42,70 +36,74 @@ pub struct Output {
 pub struct Transcript {
     /// Standard output, and standard error if it is split off.
     streams: Vec<(Decoder, Capture)>,
-    follower: Follower,
-    spill: Option<io::Result<NamedTempFile>>,
-    /// The run is being stopped, so bash's notices about killed programs are our doing.
-    pub stopping: bool,
+    followers: Followers,
+    spill: Option<Spill>,
 }
 
 impl Transcript {
-    pub fn new(options: OutputOptions, follower: Follower) -> Result<Self> {
-        let stream = |_| (Decoder::default(), Capture::new(options.max_bytes, options.plain));
-        let spill = options.spill.then(|| tempfile::Builder::new().prefix("agent-natives-").suffix(".log").tempfile());
-        let spill = spill.transpose().map_err(|cause| Error::io("create the output file", cause))?.map(Ok);
-        Ok(Self {
-            streams: (0..=usize::from(options.split_stderr)).map(stream).collect(),
-            follower,
-            spill,
-            stopping: false,
-        })
+    pub fn new(options: OutputOptions, followers: Followers) -> Result<Self> {
+        let stream = |_| (Decoder::new(options.encoding), Capture::new(options.capture));
+        let streams = (0..=usize::from(options.split_stderr)).map(stream).collect();
+        Ok(Self { streams, followers, spill: options.spill.then(Spill::create).transpose()? })
     }
 
     pub fn splits_stderr(&self) -> bool {
         self.streams.len() > 1
     }
 
-    /// Resolves once the follower can take more.
-    pub async fn ready(&self) {
-        if let Follower::Callback(sender) = &self.follower {
-            sender.ready().await;
+    /// Resolves once the followers and the spill can take more. Safe to drop in `select!`.
+    pub async fn ready(&mut self) {
+        let Followers { callback, job } = &self.followers;
+        let callback_ready = async {
+            if let Some(sender) = callback {
+                sender.ready().await;
+            }
+        };
+        match job {
+            Some(job) => job.ready(callback_ready).await,
+            None => callback_ready.await,
+        }
+        if let Some(spill) = &mut self.spill {
+            spill.ready().await;
         }
     }
 
     pub fn write(&mut self, stream: usize, bytes: &[u8]) {
-        static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(Terminated( +[^\n]*)?|[^\n :]*: line [0-9]+: +[0-9]+ (Killed|Terminated)[^\n]*)\n$")
-                .expect("valid")
-        });
-        let notice = if self.stopping { NOTICE.find(bytes) } else { None };
-        let bytes = &bytes[..notice.map_or(bytes.len(), |notice| notice.start())];
-        // `NamedTempFile` would wrap the error and lose its errno.
-        if let Some(Ok(file)) = &mut self.spill
-            && let Err(cause) = file.as_file_mut().write_all(bytes)
-        {
-            self.spill = Some(Err(cause));
+        if let Some(spill) = &mut self.spill {
+            spill.write(bytes);
         }
         let (decoder, capture) = &mut self.streams[stream];
-        pass_on(decoder.decode(bytes), capture, &self.follower);
+        pass_on(decoder.decode(bytes), capture, &self.followers);
     }
 
-    pub fn finish(self) -> Output {
+    /// Returns the output so far. What follows goes to `job`, and no longer to the callback.
+    pub fn hand_over(&mut self, job: Arc<JobOutput>) -> Output {
+        let so_far: Vec<Captured> = self.streams.iter_mut().map(|(_, capture)| capture.peek()).collect();
+        so_far.iter().for_each(|stream| job.recall(&stream.text));
+        self.followers = Followers { callback: None, job: Some(job) };
+        let mut streams = so_far.into_iter();
+        Output { stdout: streams.next().unwrap_or_default(), stderr: streams.next(), file: None }
+    }
+
+    pub async fn finish(self) -> Output {
+        let file = match self.spill {
+            Some(spill) => Some(spill.finish().await),
+            None => None,
+        };
         let mut streams = self.streams.into_iter().map(|(mut decoder, mut capture)| {
-            pass_on(&decoder.finish(), &mut capture, &self.follower);
+            pass_on(&decoder.finish(), &mut capture, &self.followers);
             capture.finish()
-        });
-        let file = self.spill.map(|file| {
-            file.and_then(|file| Ok(file.keep()?.1)).map_err(|cause| Error::io("write the output file", cause))
         });
         Output { stdout: streams.next().unwrap_or_default(), stderr: streams.next(), file }
     }
 }
 
-fn pass_on(text: &str, capture: &mut Capture, follower: &Follower) {
+fn pass_on(text: &str, capture: &mut Capture, followers: &Followers) {
     capture.push(text);
-    match follower {
-        Follower::None => {}
-        Follower::Callback(sender) => sender.push(text),
-        Follower::Buffer(unread) => unread.lock().push(text),
+    if let Some(sender) = &followers.callback {
+        sender.push_text(text);
+    }
+    if let Some(job) = &followers.job {
+        job.push(text);
     }
 }

@@ -1,9 +1,12 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::process::Tree;
+use crate::process::{Epoch, Escalation, Process, Signal, Table, Tree};
 
 /// Every tree that a session and its jobs have started.
 #[derive(Clone)]
@@ -32,5 +35,44 @@ impl Trees {
             let _ = ending.await;
         }
         self.trees.lock().retain(|tree| !tree.is_over());
+    }
+}
+
+/// The processes of a job.
+#[derive(Clone)]
+pub struct JobProcesses {
+    pub tree: Arc<Tree>,
+    /// For a job that began as a run, whose tree also holds what earlier runs left.
+    pub since: Option<Epoch>,
+}
+
+impl JobProcesses {
+    fn started_in(&self, table: &Table, epoch: Epoch) -> Vec<Process> {
+        self.tree.root_in(table).into_iter().chain(self.tree.started_in(table, epoch)).collect()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        match self.since {
+            Some(epoch) => self.started_in(&Table::read(), epoch).iter().for_each(|process| process.send(signal)),
+            None => self.tree.signal_all(signal),
+        }
+    }
+
+    /// Sends TERM, and KILL after `grace`. Resolves when they are gone.
+    pub async fn end(&self, grace: Duration) {
+        let Some(epoch) = self.since else { return self.tree.end(grace).await };
+        let mut escalation = Escalation::new(grace);
+        while !escalation.has_given_up(Instant::now()) {
+            self.tree.resume_keeper();
+            let processes = self.started_in(&*Table::current().await, epoch);
+            if processes.is_empty() {
+                return;
+            }
+            for (process, signal) in escalation.due(Instant::now(), &processes) {
+                process.send(signal);
+                process.send(Signal::CONT);
+            }
+            tokio::time::sleep(escalation.pause(Instant::now())).await;
+        }
     }
 }

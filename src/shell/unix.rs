@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io,
-    os::fd::{AsRawFd, RawFd},
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -14,62 +13,89 @@ use tokio::{
     net::unix::pipe,
 };
 
+use super::scratch::Scratch;
+
 pub fn default_bash(search_path: Option<&String>) -> Option<PathBuf> {
     which::which_in("bash", Some(search_path.map_or("/usr/bin:/bin", |path| path)), ".").ok()
 }
 
-/// The command that prints the working directory in the host's form.
-pub const PRINT_DIRECTORY: &str = "builtin pwd";
-
-pub fn channel_path(scratch: &Path, name: &str) -> String {
-    scratch.join(name).to_string_lossy().into_owned()
+pub fn bash_search_path(path: &str) -> String {
+    path.into()
 }
 
-fn create(path: &str) -> io::Result<()> {
-    Ok(nix::unistd::mkfifo(path, nix::sys::stat::Mode::S_IRWXU)?)
+/// Makes `pwd` print the directory in the host's form.
+pub const PWD_FLAG: &str = "-L";
+
+pub fn exists(path: &str) -> bool {
+    Path::new(path).exists()
 }
 
-fn open(path: &str, access: OFlags) -> io::Result<File> {
-    let open = || rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
-    match open() {
-        Err(rustix::io::Errno::NOENT) => create(path).and_then(|()| Ok(open()?.into())),
-        opened => Ok(opened?.into()),
-    }
+fn open_path(path: &str, access: OFlags) -> io::Result<File> {
+    Ok(rustix::fs::open(path, access | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
+fn open(scratch: &Scratch, name: &str, access: OFlags) -> io::Result<(File, String)> {
+    let path = scratch.fifo(name)?;
+    Ok((open_path(&path, access)?, path))
 }
 
 /// What bash writes to.
-pub struct Inlet {
-    /// Made by the first wait, as each write wakes a thread from then on. It is dropped before `file`.
-    watched: Option<AsyncFd<RawFd>>,
-    file: File,
+pub struct PipeReader {
+    file: AsyncFd<File>,
     path: String,
+    /// Unlike a FIFO, an anonymous pipe would end before bash had opened it.
+    own_writer: Option<File>,
 }
 
-impl Inlet {
+impl PipeReader {
     /// One that is `lasting` does not end when a writer closes it.
-    pub fn open(path: &str, lasting: bool) -> io::Result<Self> {
-        let file = open(path, if lasting { OFlags::RDWR } else { OFlags::RDONLY })?;
-        Ok(Self { watched: None, file, path: path.to_owned() })
+    pub fn open(scratch: &Scratch, name: &str, lasting: bool) -> io::Result<Self> {
+        let (file, path) = open(scratch, name, if lasting { OFlags::RDWR } else { OFlags::RDONLY })?;
+        let own_writer = scratch.folder().is_none().then(|| open_path(&path, OFlags::WRONLY)).transpose()?;
+        // SAFETY: the file owns its descriptor, and is never replaced.
+        Ok(Self { file: unsafe { AsyncFd::register_with_interest(file, Interest::READABLE) }?, path, own_writer })
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
     }
 
     /// Appends to `buffer`, up to its capacity. Returns 0 once every writer has closed it.
     pub async fn read(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
-        let watched = match &mut self.watched {
-            Some(watched) => watched,
-            unset => {
-                // SAFETY: `file` owns the descriptor, is never replaced, and outlives `watched`.
-                unset.insert(unsafe { AsyncFd::register_with_interest(self.file.as_raw_fd(), Interest::READABLE) }?)
+        if cfg!(linux_design) { self.read_when_ready(buffer).await } else { self.read_by_polling(buffer).await }
+    }
+
+    async fn read_when_ready(&self, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        self.file.async_io(Interest::READABLE, |file| read_into(file, buffer)).await
+    }
+
+    /// macOS reports a write to a FIFO when it returns, and one of over 8 KiB does not return until we have read.
+    async fn read_by_polling(&self, buffer: &mut Vec<u8>) -> io::Result<usize> {
+        /// A blocked writer fills the FIFO again sooner than a timer can fire.
+        const REFILL: Duration = Duration::from_micros(200);
+        tokio::task::consume_budget().await;
+        let began = std::time::Instant::now();
+        loop {
+            // 0 may also mean that bash has yet to open it.
+            if let Ok(length @ 1..) = read_into(self.file.get_ref(), buffer) {
+                return Ok(length);
             }
-        };
-        watched.async_io(Interest::READABLE, |_| read_into(&self.file, buffer)).await
+            let pause = (began.elapsed() / 4).min(Duration::from_millis(100));
+            if began.elapsed() < REFILL {
+                tokio::task::yield_now().await;
+            } else if let Ok(read) = tokio::time::timeout(pause, self.read_when_ready(buffer)).await {
+                return read;
+            }
+        }
     }
 
     /// Appends what has been written so far, and no more however fast a writer is. Returns whether one is left.
-    pub fn read_rest(&mut self, buffer: &mut Vec<u8>) -> bool {
-        const LARGEST_PIPE_BYTES: usize = 1 << 20;
-        while buffer.len() <= LARGEST_PIPE_BYTES {
+    pub async fn read_rest(&mut self, buffer: &mut Vec<u8>) -> bool {
+        const MAX_PIPE_BYTES: usize = 1 << 20;
+        self.own_writer = None;
+        while buffer.len() <= MAX_PIPE_BYTES {
             buffer.reserve(4096);
-            match read_into(&self.file, buffer) {
+            match read_into(self.file.get_ref(), buffer) {
                 Ok(0) => return false,
                 Ok(_) => {}
                 Err(_) => break,
@@ -84,9 +110,9 @@ impl Inlet {
     }
 
     /// Lets a busy writer get further between two of our reads.
-    pub fn widen(&self) {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&self.file, 512 << 10);
+    pub fn widen(&self, _bytes: usize) {
+        #[cfg(linux_design)]
+        let _ = rustix::pipe::fcntl_setpipe_size(&self.file, _bytes);
     }
 }
 
@@ -95,24 +121,30 @@ fn read_into(file: &File, buffer: &mut Vec<u8>) -> io::Result<usize> {
 }
 
 /// Wakes bash, which reads one line each time.
-pub struct Bell(File);
+pub struct WakeFifo(File, String);
 
-impl Bell {
-    pub fn open(path: &str) -> io::Result<Self> {
-        open(path, OFlags::RDWR).map(Self)
+impl WakeFifo {
+    pub fn open(scratch: &Scratch) -> io::Result<Self> {
+        open(scratch, crate::process::WAKE_FIFO, OFlags::RDWR).map(|(file, path)| Self(file, path))
     }
 
-    pub fn ring(&mut self, line: &[u8]) -> io::Result<()> {
-        io::Write::write_all(&mut self.0, line)
+    pub fn path(&self) -> &str {
+        &self.1
+    }
+
+    pub fn wake(&mut self) -> io::Result<()> {
+        io::Write::write_all(&mut self.0, b"\n")
     }
 }
 
-/// Creates a job's standard input. The future resolves when bash has opened it.
-pub fn outlet(path: String) -> io::Result<impl Future<Output = io::Result<pipe::Sender>>> {
-    create(&path)?;
-    Ok(async move {
+/// Creates a job's standard input. The future resolves when bash has opened the path.
+pub fn input_pipe(scratch: &Scratch) -> io::Result<(String, impl Future<Output = io::Result<pipe::Sender>> + use<>)> {
+    let path = scratch.fifo("input")?;
+    // An anonymous pipe opens at once, and has to before bash reads.
+    let mut opened = Some(pipe::OpenOptions::new().open_sender(&path));
+    Ok((path.clone(), async move {
         loop {
-            match pipe::OpenOptions::new().open_sender(&path) {
+            match opened.take().unwrap_or_else(|| pipe::OpenOptions::new().open_sender(&path)) {
                 // A FIFO has no event for the arrival of a reader.
                 Err(cause) if cause.raw_os_error() == Some(libc::ENXIO) => {
                     tokio::time::sleep(Duration::from_millis(1)).await
@@ -120,5 +152,5 @@ pub fn outlet(path: String) -> io::Result<impl Future<Output = io::Result<pipe::
                 opened => return opened,
             }
         }
-    })
+    }))
 }

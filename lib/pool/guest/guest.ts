@@ -7,12 +7,12 @@ import { hasType, isOwn, summary, type Assignment, type Finish, type Order } fro
 import { packError, stopError, unpackError } from "../sent-error.js";
 import { pack, unpack, type Packed } from "../values.js";
 import { debug, report, reportError, reportMemory } from "./channel.js";
-import { Tenancy } from "./tenancy.js";
+import { WorkerBinding } from "./worker-binding.js";
 
 const STATUS_INTERVAL_MS = 1000;
 
 export class Guest {
-  #tenancy = new Tenancy();
+  #binding = new WorkerBinding();
   #tickets: PoolTickets | undefined;
   #runningKey: number | undefined;
   /** A stop can come between the ticket for a task and its start. */
@@ -24,13 +24,13 @@ export class Guest {
   #crashed = false;
 
   constructor() {
-    setInterval(() => this.#tenancy.active && reportMemory("alive"), STATUS_INTERVAL_MS).unref();
+    setInterval(() => this.#binding.active && reportMemory("alive"), STATUS_INTERVAL_MS).unref();
   }
 
   receive(message: unknown): void {
     if (debug.enabled) debug("received %s", summary(message));
     if (isOwn<Order>(message)) this.#obey(message)?.catch((error: unknown) => this.crash(error));
-    else if (hasType(message)) this.#tenancy.inbox.deliver(message);
+    else if (hasType(message)) this.#binding.inbox.deliver(message);
   }
 
   /** After an exception that nothing caught, the process is not to be trusted with another task or with `after()`. */
@@ -43,9 +43,9 @@ export class Guest {
   /** Stops what runs, and has `after()` run once that has wound down. */
   leave(): Promise<void> {
     return (this.#leaving ??= (async () => {
-      if (this.#tenancy.active) this.#tenancy.abort(stopError("User"));
+      if (this.#binding.active) this.#binding.abort(stopError("User"));
       await this.#windDown();
-      await (this.#unbinding ?? this.#tenancy.unbind());
+      await (this.#unbinding ?? this.#binding.unbind());
       await report({ type: "status", $pool: "leaving" });
     })());
   }
@@ -60,7 +60,7 @@ export class Guest {
       case "serve":
         return this.#serve(order.file, order.args, order.graceMs);
       case "interrupt":
-        if (order.task === this.#runningKey) this.#tenancy.abort(unpackError(order.reason));
+        if (order.task === this.#runningKey) this.#binding.abort(unpackError(order.reason));
         else this.#earlyStop = { task: order.task, reason: unpackError(order.reason) };
         return;
       case "unbind":
@@ -68,14 +68,14 @@ export class Guest {
       case "exit":
         return this.leave().then(() => process.exit(0));
       case "check":
-        this.#tenancy.progress.flush();
+        this.#binding.progress.flush();
         return reportMemory("checked");
     }
   }
 
   async #unbind(): Promise<void> {
-    await this.#tenancy.unbind();
-    this.#tenancy = new Tenancy();
+    await this.#binding.unbind();
+    this.#binding = new WorkerBinding();
     this.#unbinding = undefined;
     void report({ type: "status", $pool: "unbound" });
   }
@@ -99,54 +99,54 @@ export class Guest {
   }
 
   async #attempt(file: string, [key, packedArgs, wantsResult]: Assignment): Promise<Finish> {
-    const tenancy = this.#tenancy;
+    const binding = this.#binding;
     this.#runningKey = key;
-    tenancy.beginAttempt();
-    if (this.#earlyStop?.task === key) tenancy.abort(this.#earlyStop.reason);
+    binding.beginAttempt();
+    if (this.#earlyStop?.task === key) binding.abort(this.#earlyStop.reason);
     let finish: Finish;
     // Only the user's code is worth another attempt: a value that cannot be sent would fail again.
-    let hopeless = false;
+    let nonRetryable = false;
     try {
-      const instance = tenancy.instance ?? (await tenancy.bind(file));
-      tenancy.throwIfAborted();
-      hopeless = true;
+      const instance = binding.instance ?? (await binding.bind(file));
+      binding.throwIfAborted();
+      nonRetryable = true;
       const args = unpack("args", packedArgs);
-      hopeless = false;
+      nonRetryable = false;
       const result: unknown = await instance.run(...args);
-      hopeless = true;
+      nonRetryable = true;
       finish = { type: "finish", $pool: "finish", result: pack("result", wantsResult ? [result] : []) };
     } catch (error) {
-      const bound = tenancy.instance !== undefined;
-      finish = { type: "finish", $pool: "finish", error: packError(error), bound, hopeless };
+      const bound = binding.instance !== undefined;
+      finish = { type: "finish", $pool: "finish", error: packError(error), bound, nonRetryable };
     }
     // A rejection that the task left unhandled is found only at the end of a turn, and belongs to this attempt.
     await nextTurn();
     this.#runningKey = undefined;
-    tenancy.endAttempt();
-    if (tenancy.instance) tenancy.inbox.stopKeeping();
-    else this.#tenancy = new Tenancy();
+    binding.endAttempt();
+    if (binding.instance) binding.inbox.stopKeeping();
+    else this.#binding = new WorkerBinding();
     return finish;
   }
 
   #serve(file: string, args: Packed, graceMs: number): Promise<void> {
-    const tenancy = this.#tenancy;
+    const binding = this.#binding;
     // The host keeps the messages until they can be heard, so that they survive a start that fails.
-    tenancy.onListener = () => {
-      tenancy.onListener = undefined;
+    binding.onListener = () => {
+      binding.onListener = undefined;
       void report({ type: "status", $pool: "listening" });
     };
-    tenancy.beginAttempt();
-    const bound = tenancy.bind(file);
+    binding.beginAttempt();
+    const bound = binding.bind(file);
     const served = bound.then(async (instance) => {
       const running = instance.run(...unpack("args", args));
-      tenancy.onListener?.();
+      binding.onListener?.();
       try {
         await running;
       } catch (error) {
         if (!this.#leaving) throw error;
       }
       await nextTurn();
-      tenancy.inbox.stopKeeping();
+      binding.inbox.stopKeeping();
     });
     const grace = (): Promise<void> => new Promise((resolve) => afterDelay(graceMs, true, () => (resolve(), true)));
     this.#windDown = () => bound.then(() => Promise.race([served, grace()]));

@@ -3,7 +3,7 @@ import { EventEmitter } from "node:events";
 import { route } from "../protocol.js";
 import type { MessageEvents, PoolMessage } from "../types.js";
 
-const MOST_KEPT_MESSAGES = 10_000;
+const MAX_KEPT_MESSAGES = 10_000;
 
 /** The messages for one `Worker` instance. Until it has started, those that nothing listens for are kept. */
 export class Inbox {
@@ -20,7 +20,7 @@ export class Inbox {
 
   deliver(message: PoolMessage): void {
     if (this.#route(message) || !this.#kept) return;
-    if (this.#kept.push(message) > MOST_KEPT_MESSAGES) this.#kept.shift();
+    if (this.#kept.push(message) > MAX_KEPT_MESSAGES) this.#kept.shift();
   }
 
   stopKeeping(): void {

@@ -10,15 +10,19 @@ export interface Instance {
   after?(): unknown;
 }
 
+const NEEDS_LOADER = /^ERR_(UNKNOWN_FILE_EXTENSION|UNSUPPORTED_(TYPESCRIPT_SYNTAX|NODE_MODULES_TYPE_STRIPPING))$/;
+
 async function loadExports(file: string): Promise<unknown> {
   try {
     return await import(pathToFileURL(file).href);
   } catch (error) {
     // A hook such as `--require ts-node/register` teaches only `require` an extension.
     const require = createRequire(file);
-    const isHooked = (error as CodedError | null)?.code === "ERR_UNKNOWN_FILE_EXTENSION";
-    if (isHooked && extname(file) in require.extensions) return require(file);
-    throw error;
+    const code = (error as CodedError | null)?.code ?? "";
+    if (code === "ERR_UNKNOWN_FILE_EXTENSION" && extname(file) in require.extensions) return require(file);
+    if (!NEEDS_LOADER.test(code)) throw error;
+    const remedy = 'Compile it, or give the pool a loader in execArgv, such as execArgv: ["--import", "tsx"]';
+    throw codedError(code, `Failed to load the worker file ${file}: ${(error as Error).message}. ${remedy}`, error);
   }
 }
 

@@ -4,6 +4,7 @@ import { native } from "../../native.js";
 import { LIFELINE } from "../protocol.js";
 import { report } from "./channel.js";
 import { Guest } from "./guest.js";
+import { unshareEphemeralPorts } from "./ports.js";
 
 /** How long a process whose host is gone has for `after()`. */
 const ORPHAN_GRACE_MS = 500;
@@ -11,6 +12,7 @@ const ORPHAN_GRACE_MS = 500;
 const { worker } = cluster;
 if (!worker) throw new Error("Only a ProcessPool starts this script");
 native.followPoolHost(LIFELINE, ORPHAN_GRACE_MS);
+unshareEphemeralPorts();
 
 const guest = new Guest();
 process.on("message", (message) => guest.receive(message));

@@ -3,11 +3,11 @@ import { afterDelay } from "../../triggers.js";
 import type { Report } from "../protocol.js";
 import type { AgentStats, PoolMessage } from "../types.js";
 import type { Packed } from "../values.js";
-import { Child, type Surroundings } from "./child.js";
+import { Child, type PoolContext } from "./child.js";
 
 const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 30_000;
-const MOST_KEPT_MESSAGES = 10_000;
+const MAX_PAUSE_MS = 30_000;
+const MAX_KEPT_MESSAGES = 10_000;
 
 export interface AgentPlan {
   name: string;
@@ -33,7 +33,7 @@ export class Agent {
 
   constructor(
     readonly plan: AgentPlan,
-    private readonly surroundings: Surroundings,
+    private readonly context: PoolContext,
   ) {
     this.ended = new Promise((resolve) => (this.#onEnded = resolve));
     this.#start();
@@ -46,8 +46,8 @@ export class Agent {
 
   send(message: PoolMessage): void {
     if (this.#state === "running" || this.#state === "leaving") return this.child?.send(message);
-    if (this.#kept.length >= MOST_KEPT_MESSAGES) {
-      const why = `${MOST_KEPT_MESSAGES} messages already wait for it to start`;
+    if (this.#kept.length >= MAX_KEPT_MESSAGES) {
+      const why = `${MAX_KEPT_MESSAGES} messages already wait for it to start`;
       throw codedError("ERR_LIMIT", `Failed to send to the agent "${this.plan.name}": ${why}`);
     }
     this.#kept.push(message);
@@ -74,7 +74,7 @@ export class Agent {
     const { file, args, killGraceMs } = this.plan;
     const startedAt = performance.now();
     this.#state = "starting";
-    const child = new Child(this.surroundings, {
+    const child = new Child(this.context, {
       onReport: (report) => this.#onReport(child, report),
       onExit: (error, { fatal }) => this.#onExit(child, error, fatal, performance.now() - startedAt),
     });
@@ -96,13 +96,13 @@ export class Agent {
       this.#cancelTimer();
       this.#onEnded();
     } else {
-      if (lifeMs >= LONGEST_PAUSE_MS) this.#pauseMs = FIRST_PAUSE_MS;
+      if (lifeMs >= MAX_PAUSE_MS) this.#pauseMs = FIRST_PAUSE_MS;
       this.#after(this.#pauseMs, () => this.#start());
-      this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
+      this.#pauseMs = Math.min(this.#pauseMs * 2, MAX_PAUSE_MS);
       this.#state = "waiting";
       this.#error = error;
       this.#restarts++;
     }
-    if (fatal || !expected) this.surroundings.warn(error, child);
+    if (fatal || !expected) this.context.warn(error, child);
   }
 }

@@ -2,20 +2,25 @@
 import cluster, { type Worker as ClusterWorker } from "node:cluster";
 import type { Socket } from "node:net";
 import { debuglog } from "node:util";
-import { codedError } from "../../errors.js";
+import type { PoolStartGuard } from "../../binding.js";
+import { codedError, type CodedError } from "../../errors.js";
+import { native } from "../../native.js";
 import { hasType, isOwn, LIFELINE, summary, unpackMessage, type Order, type Report } from "../protocol.js";
 import { unpackError } from "../sent-error.js";
 import type { PoolMessage, ProcessStats } from "../types.js";
 import { unpack } from "../values.js";
 import type { Fork } from "./fork.js";
+import type { StartWatch } from "./start-watch.js";
 
 const debug = debuglog("master");
 /** How long after its exit a process's channel is still read, in case something else holds it open. */
 const LAST_WORDS_MS = 100;
+const EXHAUSTION_CODES = ["EMFILE", "ENFILE", "EAGAIN", "ENOMEM"];
 
 /** What all processes of a pool share. */
-export interface Surroundings {
+export interface PoolContext {
   fork: Fork;
+  starts: StartWatch;
   emit(message: PoolMessage, from: Child): void;
   relay(message: PoolMessage, agent: string | undefined, from: Child): void;
   /** Reports an error that fails no task. */
@@ -37,23 +42,32 @@ export class Child {
   #memoryBytes: number | undefined;
   #fatal: Error | undefined;
   #ready = false;
+  #stuck = false;
+  #guard: PoolStartGuard | undefined;
+  #stopWatching = (): void => {};
   #exited = false;
   #gone = false;
   readonly #early: object[] = [];
   readonly #checks: (() => void)[] = [];
 
   constructor(
-    private readonly surroundings: Surroundings,
+    private readonly context: PoolContext,
     private readonly owner: Owner,
   ) {
     try {
-      this.worker = surroundings.fork();
+      this.#guard = new native.PoolStartGuard();
+      this.worker = context.fork(this.#guard.descriptor);
     } catch (error) {
       setImmediate(() => this.#end(null, null, error as Error));
       return;
     }
     const { worker } = this;
     debug("forked %d", worker.process.pid);
+    if (worker.process.pid !== undefined) this.#guard.arm(worker.process.pid);
+    this.#stopWatching = context.starts.watch(() => {
+      this.#stuck = true;
+      this.kill();
+    });
     worker.on("message", (message) => this.#receive(message));
     worker.on("exit", (code, signal) => this.#onExit(worker, code, signal));
     // Any other error is a write to a dying process, whose exit follows.
@@ -96,6 +110,11 @@ export class Child {
     this.#killGroup();
   }
 
+  #endStart(): void {
+    this.#guard?.disarm();
+    this.#stopWatching();
+  }
+
   #killGroup(): void {
     try {
       if (process.platform !== "win32" && this.worker?.process.pid) process.kill(-this.worker.process.pid, "SIGKILL");
@@ -108,19 +127,21 @@ export class Child {
     if (debug.enabled) debug("from %d: %s", this.worker?.process.pid, summary(message));
     if (this.#gone) return;
     if (isOwn<Report>(message)) this.#onReport(message);
-    else if (hasType(message)) this.surroundings.emit(message, this);
+    else if (hasType(message)) this.context.emit(message, this);
   }
 
   #onReport(report: Report): void {
     switch (report.$pool) {
       case "ready":
         this.#ready = true;
+        this.#endStart();
+        this.context.starts.noteReady();
         for (const message of this.#early.splice(0)) this.send(message as PoolMessage);
         return this.owner.onReport(report);
       case "relay":
         return this.#read(
           () => unpackMessage(report.message),
-          (message) => this.surroundings.relay(message, report.agent, this),
+          (message) => this.context.relay(message, report.agent, this),
         );
       case "progress":
         return this.#read(
@@ -138,7 +159,7 @@ export class Child {
         return this.#emitStatus();
       case "error":
         if (report.fatal) this.#fatal ??= unpackError(report.error);
-        else this.surroundings.warn(unpackError(report.error), this);
+        else this.context.warn(unpackError(report.error), this);
         return;
       default:
         return this.owner.onReport(report);
@@ -150,13 +171,13 @@ export class Child {
     try {
       value = read();
     } catch (error) {
-      return this.surroundings.warn(error as Error, this);
+      return this.context.warn(error as Error, this);
     }
     use(value);
   }
 
   #emitStatus(): void {
-    this.surroundings.emit({ type: "status", id: this.owner.taskId?.(), ...this.stats() }, this);
+    this.context.emit({ type: "status", id: this.owner.taskId?.(), ...this.stats() }, this);
   }
 
   #onExit(worker: ClusterWorker, code: number | null, signal: string | null): void {
@@ -175,14 +196,22 @@ export class Child {
   #end(exitCode: number | null, signal: string | null, forkError?: Error): void {
     if (this.#gone) return;
     this.#gone = true;
+    this.#endStart();
     this.#lifeline?.destroy();
     for (const answered of this.#checks.splice(0)) answered();
-    const how = forkError?.message ?? (signal ? `it was killed by ${signal}` : `it exited with code ${exitCode}`);
+    let how = forkError?.message ?? (signal ? `it was killed by ${signal}` : `it exited with code ${exitCode}`);
+    if (this.#stuck) {
+      how = `it was not ready within startTimeoutMs, ${this.context.starts.timeoutMs}; it may be short of threads (ulimit -u)`;
+    }
+    const startCode = EXHAUSTION_CODES.find((code) => code === (forkError as CodedError | undefined)?.code);
     debug("%d is gone: %s", this.worker?.process.pid, how);
     const error = this.#ready
       ? codedError("ERR_WORKER_EXIT", `The worker process died: ${how}`)
-      : codedError("ERR_WORKER_START", `Failed to start a worker process: ${how}`, forkError);
+      : codedError(startCode ?? "ERR_WORKER_START", `Failed to start a worker process: ${how}`, forkError);
     Object.assign(error, signal ? { signal } : forkError ? {} : { exitCode });
-    this.owner.onExit(this.#fatal ?? error, { signalled: signal != null, fatal: this.#fatal !== undefined });
+    this.owner.onExit(this.#fatal ?? error, {
+      signalled: signal != null && !this.#stuck,
+      fatal: this.#fatal !== undefined,
+    });
   }
 }

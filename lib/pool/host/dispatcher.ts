@@ -7,7 +7,7 @@ import type { Assignment, Finish, Report } from "../protocol.js";
 import { packError, stopError, unpackError } from "../sent-error.js";
 import type { FailedTask, PoolStats, PoolTask, ProcessPoolOptions } from "../types.js";
 import { sizeOf, unpack } from "../values.js";
-import { Child, type Surroundings } from "./child.js";
+import { Child, type PoolContext } from "./child.js";
 import { idOf, Tasks, type Task, type Watcher } from "./tasks.js";
 
 const DEFAULT_RETRY_COUNT = 3;
@@ -58,7 +58,7 @@ export class Dispatcher {
 
   constructor(
     options: ProcessPoolOptions,
-    private readonly surroundings: Surroundings,
+    private readonly context: PoolContext,
     private readonly events: DispatcherEvents,
   ) {
     this.#retryCount = checkRetryCount(options.retryCount ?? DEFAULT_RETRY_COUNT);
@@ -103,8 +103,8 @@ export class Dispatcher {
     if (this.closed) throw closedError("add a task");
     const now = performance.now();
     const task = this.tasks.check(options, watcher, now);
-    const bulky = sizeOf(task.args) > BULKY_BYTES;
-    this.scheduler.add(task.key, task.kind, bulky, now, options.retryCount, options.runTimeoutMs);
+    const isLarge = sizeOf(task.args) > BULKY_BYTES;
+    this.scheduler.add(task.key, task.kind, isLarge, now, options.retryCount, options.runTimeoutMs);
     this.tasks.insert(task);
     if (this.tasks.size === 1) this.events.onChange();
     this.#act(now);
@@ -178,7 +178,7 @@ export class Dispatcher {
     const slot = this.#slots.get(action.worker) as Slot;
     switch (action.type) {
       case "Run":
-        return this.#handOut(slot, action.tasks, now);
+        return this.#dispatch(slot, action.tasks, now);
       case "Recall":
         return this.#takeBack(slot, slot.tickets?.replace(0) ?? 0, now);
       case "Interrupt": {
@@ -195,7 +195,7 @@ export class Dispatcher {
   }
 
   #spawn(worker: number): void {
-    const child = new Child(this.surroundings, {
+    const child = new Child(this.context, {
       onReport: (report) => this.#onReport(slot, report),
       onProgress: (progress) => this.tasks.get(slot.keys[0])?.watcher?.progress?.push(progress),
       onExit: (error, cause) => this.#onExit(slot, error, cause),
@@ -205,7 +205,7 @@ export class Dispatcher {
     this.#slots.set(worker, slot);
   }
 
-  #handOut(slot: Slot, keys: number[], now: number): void {
+  #dispatch(slot: Slot, keys: number[], now: number): void {
     slot.keys = keys;
     let tickets: string | undefined;
     if (keys.length > 1 && !slot.tickets) {
@@ -224,7 +224,7 @@ export class Dispatcher {
 
   /** Tickets need a temporary file that both sides can open. Without one the pool is only slower. */
   #doWithoutTickets(slot: Slot, now: number): void {
-    this.scheduler.handOutSingly();
+    this.scheduler.disableBatching();
     slot.tickets?.replace(0);
     this.#takeBack(slot, slot.keys.length - 1, now);
   }
@@ -268,14 +268,15 @@ export class Dispatcher {
     } catch (unreadable) {
       error = unreadable as Error;
     }
-    if (error) this.scheduler.failed(slot.worker, !finish.error || finish.bound, !finish.error || finish.hopeless, now);
+    if (error)
+      this.scheduler.failed(slot.worker, !finish.error || finish.bound, !finish.error || finish.nonRetryable, now);
     else if (this.scheduler.succeeded(slot.worker, now) && task) {
       this.#remove(task, "completed");
       task.watcher?.resolve(result);
     }
     this.#act(now, { error });
     if (task && this.events.isHeard("finish")) {
-      this.surroundings.emit({ type: "finish", id: idOf(task), error }, slot.child);
+      this.context.emit({ type: "finish", id: idOf(task), error }, slot.child);
     }
   }
 
@@ -286,7 +287,7 @@ export class Dispatcher {
     this.scheduler.exited(slot.worker, signalled, now);
     this.#act(now, { error });
     this.events.onChange();
-    if (id !== undefined) this.surroundings.emit({ type: fatal ? "error" : "finish", id, error }, slot.child);
-    else if (fatal) this.surroundings.warn(error, slot.child);
+    if (id !== undefined) this.context.emit({ type: fatal ? "error" : "finish", id, error }, slot.child);
+    else if (fatal) this.context.warn(error, slot.child);
   }
 }

@@ -1,12 +1,16 @@
 import cluster, { type ClusterSettings, type Worker } from "node:cluster";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checkObject, codedError, invalidType } from "../../errors.js";
+import { codedError } from "../../errors.js";
 import type { ProcessPoolOptions } from "../types.js";
+import { isRunAsNodeOff } from "./electron.js";
 
-export type Fork = () => Worker;
+/** The process also inherits `guard`, a descriptor. */
+export type Fork = (guard: number | null | undefined) => Worker;
 
-const ENTRY = join(__dirname, "pool-worker.js");
+/** A bundle in ES module format has no `__dirname`, unless its banner makes one. */
+const FOLDER = typeof __dirname === "string" ? __dirname : undefined;
+const ENTRIES = FOLDER ? ["js", "mjs", "cjs"].map((extension) => join(FOLDER, `pool-worker.${extension}`)) : [];
 /** Flags that would run the host's program again, or claim its debugger's port. */
 const HOST_ONLY_FLAG = /^(-[eip]|-pe|--(eval|print|interactive|input-type|hot)|--(inspect|test|watch)[\w-]*)(=|$)/;
 
@@ -22,40 +26,35 @@ function isSingleExecutable(): boolean {
   return sea?.isSea() === true || /^(\/\$bunfs|B:[\\/]~BUN)[\\/]/.test(bunMain);
 }
 
-function whyForkingFails(): string | undefined {
+function whyForkingFails(entry: string | undefined): string | undefined {
   if (!cluster.isPrimary) return "this process is a cluster worker, which cannot fork. Create the pool in the primary";
   if (isSingleExecutable()) return "a single-file executable would run its own main script in every worker";
-  if (!existsSync(ENTRY)) return `${ENTRY} is missing. Mark agent-natives as external in the bundler`;
+  if (isRunAsNodeOff()) return "Electron's RunAsNode fuse is off, so every worker would start the whole app";
+  const remedy = "Mark agent-natives as external in the bundler, or see docs/platforms.md";
+  if (!entry) return `${ENTRIES[0] ?? "pool-worker.js"} is missing. ${remedy}`;
   return undefined;
 }
 
-/** Checks that processes can be started with these options, and returns the function that starts one. */
+/** Checks that processes can be started, and returns the function that starts one. */
 export function forker({ execArgv, env }: ProcessPoolOptions): Fork {
-  const why = whyForkingFails();
+  const entry = ENTRIES.find(existsSync);
+  const why = whyForkingFails(entry);
   if (why) throw codedError("ERR_POOL_UNAVAILABLE", `Failed to create a ProcessPool: ${why}`);
-  if (execArgv != null && !(Array.isArray(execArgv) && execArgv.every((flag) => typeof flag === "string"))) {
-    throw invalidType("execArgv", "an array of strings");
-  }
-  if (env != null) checkObject("env", env);
-  const variables = { ...env };
-  for (const [name, value] of Object.entries(variables)) {
-    if (value !== undefined && typeof value !== "string") throw invalidType(`env.${name}`, "a string");
-  }
   const settings: ClusterSettings = {
-    exec: ENTRY,
+    exec: entry,
     args: [],
-    execArgv: execArgv ? [...execArgv] : inheritedFlags(),
+    execArgv: [...(execArgv ?? inheritedFlags())],
     serialization: "advanced",
-    // The last is the lifeline.
-    stdio: ["ignore", "inherit", "inherit", "ipc", "pipe"],
     windowsHide: true,
   };
-  return () => {
+  return (guard) => {
+    // The pipe is the lifeline.
+    const stdio = ["ignore", "inherit", "inherit", "ipc", "pipe", ...(guard == null ? [] : [guard])];
     // `setupPrimary` can only merge, so it would neither shut out the host's own settings nor restore them.
     const hostSettings = cluster.settings;
-    Object.assign(cluster, { settings });
+    Object.assign(cluster, { settings: { ...settings, stdio } });
     try {
-      return cluster.fork(variables);
+      return cluster.fork(env);
     } finally {
       Object.assign(cluster, { settings: hostSettings });
     }

@@ -1,14 +1,15 @@
 // `pool.run`: one task as a promise, with its stops and its progress callback.
 import { Call } from "../../call.js";
-import { checkCallback, checkObject } from "../../errors.js";
+import { checkOptions, type Checked } from "../../options/check.js";
+import { POOL_RUN } from "../../options/descriptions.js";
 import type { PoolRunOptions } from "../types.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { ProgressFeed } from "./progress-feed.js";
 import type { Watcher } from "./tasks.js";
 
-export function runTask(dispatcher: Dispatcher, options: PoolRunOptions): Promise<unknown> {
+export function runTask(dispatcher: Dispatcher, given: PoolRunOptions): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    checkObject("options", options);
+    const options = checkOptions(POOL_RUN, given);
     const { timeoutMs, signal, cancelOnCtrlC, onProgress } = options;
     // A call's native token costs a good part of a small task, so one that nothing can stop has none.
     if ((timeoutMs ?? signal ?? cancelOnCtrlC ?? onProgress) == null) dispatcher.add(options, { resolve, reject });
@@ -16,8 +17,7 @@ export function runTask(dispatcher: Dispatcher, options: PoolRunOptions): Promis
   });
 }
 
-async function runStoppable(dispatcher: Dispatcher, options: PoolRunOptions): Promise<unknown> {
-  checkCallback("onProgress", options.onProgress);
+async function runStoppable(dispatcher: Dispatcher, options: Checked<PoolRunOptions>): Promise<unknown> {
   const call = new Call(options);
   try {
     call.throwIfStopped();

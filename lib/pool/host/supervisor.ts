@@ -1,36 +1,42 @@
 // A pool's workers and agents together: the messages between them, and how long they keep the host alive.
 import { EventEmitter } from "node:events";
-import { withCall, type CallOptions } from "../../call.js";
-import { checkFlag, checkObject, codedError, invalidType } from "../../errors.js";
+import { withCall, type Call, type CallOptions } from "../../call.js";
+import { codedError, invalidType } from "../../errors.js";
+import { checkOptions } from "../../options/check.js";
+import { AGENT, CALL, POOL_CLOSE, POOL_TASK } from "../../options/descriptions.js";
 import { packMessage, route, unpackMessage } from "../protocol.js";
 import type * as Public from "../types.js";
 import { Agent } from "./agent.js";
-import type { Child, Surroundings } from "./child.js";
+import type { Child, PoolContext } from "./child.js";
 import { closedError, Dispatcher } from "./dispatcher.js";
 import { forker } from "./fork.js";
 import { runTask } from "./run.js";
+import { StartWatch } from "./start-watch.js";
 import { packArgs } from "./tasks.js";
 import { findWorkerFile } from "./worker-file.js";
 
 const DAY_MS = 86_400_000;
 
+type StartWait = (onStop: (act: () => void) => void) => Promise<unknown>;
+
 export class Supervisor {
   readonly messageEvent: Public.MessageEvents = new EventEmitter();
   readonly dispatcher: Dispatcher;
-  readonly #surroundings: Surroundings;
+  readonly #context: PoolContext;
   readonly #agents = new Map<string, Agent>();
   /** Each is called on every change, by a call that waits for some state. */
   readonly #waiters = new Set<() => void>();
   #keepAlive: NodeJS.Timeout | undefined;
 
   constructor(options: Public.ProcessPoolOptions, onFailure: (task: Public.FailedTask) => void) {
-    this.#surroundings = {
+    this.#context = {
       fork: forker(options),
+      starts: new StartWatch(options),
       emit: (message, from) => route(this.messageEvent, message, from.worker),
       relay: (message, agent, from) => this.#relay(message, agent, from),
       warn: (error, from) => this.#warn(error, from),
     };
-    this.dispatcher = new Dispatcher(options, this.#surroundings, {
+    this.dispatcher = new Dispatcher(options, this.#context, {
       onFailure,
       onChange: () => this.#onChange(),
       isHeard: (type) => this.messageEvent.listenerCount(type) > 0,
@@ -38,13 +44,12 @@ export class Supervisor {
   }
 
   addTask(task: Public.PoolTask): void {
-    checkObject("task", task);
-    const { timeoutMs, signal, cancelOnCtrlC, onProgress } = task as Public.PoolRunOptions;
+    const { timeoutMs, signal, cancelOnCtrlC, onProgress } = (task ?? {}) as Public.PoolRunOptions;
     if ((timeoutMs ?? signal ?? cancelOnCtrlC ?? onProgress) != null) {
       const why = "timeoutMs, signal, cancelOnCtrlC and onProgress are options of run()";
       throw codedError("ERR_INVALID_ARG_VALUE", `Invalid task: ${why}`);
     }
-    this.dispatcher.add(task);
+    this.dispatcher.add(checkOptions(POOL_TASK, task));
   }
 
   run(options: Public.PoolRunOptions): Promise<unknown> {
@@ -70,15 +75,14 @@ export class Supervisor {
   }
 
   addAgent(name: string, options: Public.AgentOptions): void {
-    if (typeof name !== "string") throw invalidType("name", "a string");
-    checkObject("options", options);
-    checkFlag("keepAlive", options.keepAlive);
+    if (typeof name !== "string") throw invalidType("name", "a string", name);
+    options = checkOptions(AGENT, options);
     if (this.dispatcher.closed) throw closedError("add an agent");
     if (this.#agents.has(name)) throw codedError("ERR_DUPLICATE_ID", `Failed to add an agent: one is named "${name}"`);
     const { killGraceMs, afterTimeoutMs } = this.dispatcher.scheduler;
     const [file, args] = [findWorkerFile(options.executableFilePath), packArgs(options)];
     const plan = { name, file, args, keepAlive: options.keepAlive ?? true, killGraceMs, afterTimeoutMs };
-    const agent = new Agent(plan, this.#surroundings);
+    const agent = new Agent(plan, this.#context);
     this.#agents.set(name, agent);
     void agent.ended.then(() => {
       this.#agents.delete(name);
@@ -104,11 +108,12 @@ export class Supervisor {
   }
 
   close(options: Public.PoolCloseOptions): Promise<void> {
-    return this.#waitFor(options, (onStop) => {
-      checkFlag("force", options.force);
-      onStop(() => this.#beginClosing(true));
-      this.#beginClosing(options.force ?? false);
-      return this.#until(() => !this.#hasWorkers() && this.#agents.size === 0, onStop);
+    return withCall(POOL_CLOSE, options, (call, { force = false }) => {
+      this.#beginClosing(force);
+      return this.#wait(call, (onStop) => {
+        onStop(() => this.#beginClosing(true));
+        return this.#until(() => !this.#hasWorkers() && this.#agents.size === 0, onStop);
+      });
     });
   }
 
@@ -123,7 +128,7 @@ export class Supervisor {
   }
 
   #agent(name: string): Agent {
-    if (typeof name !== "string") throw invalidType("name", "a string");
+    if (typeof name !== "string") throw invalidType("name", "a string", name);
     const agent = this.#agents.get(name);
     if (!agent) throw codedError("ERR_UNKNOWN_AGENT", `Failed to reach an agent: none is named "${name}"`);
     return agent;
@@ -145,18 +150,20 @@ export class Supervisor {
     if (!route(this.messageEvent, { type: "error", error }, from.worker)) process.emitWarning(error);
   }
 
-  /** One async call, which keeps the host alive while it waits. */
-  #waitFor(options: CallOptions, start: (onStop: (act: () => void) => void) => Promise<unknown>): Promise<void> {
-    return withCall(options, async (call) => {
-      call.throwIfStopped();
-      const keepAlive = setInterval(() => {}, DAY_MS);
-      try {
-        await call.until(start((act) => call.onStop(act)));
-        if (call.stopped) throw call.abortError();
-      } finally {
-        clearInterval(keepAlive);
-      }
-    });
+  #waitFor(options: CallOptions, start: StartWait): Promise<void> {
+    return withCall(CALL, options, (call) => this.#wait(call, start));
+  }
+
+  /** Keeps the host alive while it waits. */
+  async #wait(call: Call, start: StartWait): Promise<void> {
+    call.throwIfStopped();
+    const keepAlive = setInterval(() => {}, DAY_MS);
+    try {
+      await call.until(start((act) => call.onStop(act)));
+      if (call.stopped) throw call.abortError();
+    } finally {
+      clearInterval(keepAlive);
+    }
   }
 
   #until(isReached: () => boolean, onStop: (act: () => void) => void): Promise<void> {

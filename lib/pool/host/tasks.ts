@@ -1,5 +1,5 @@
-// The unfinished tasks of a pool, checked at the edge. The scheduler knows them by key, and their files by number.
-import { checkObject, codedError, invalidType } from "../../errors.js";
+// The unfinished tasks of a pool. The scheduler knows them by key, and their files by number.
+import { codedError } from "../../errors.js";
 import type { PoolTask, WorkerCall } from "../types.js";
 import { pack, type Packed } from "../values.js";
 import type { ProgressFeed } from "./progress-feed.js";
@@ -28,7 +28,6 @@ export interface Task {
 export const idOf = (task: Task): string | number => task.id ?? `task-${task.key}`;
 
 export function packArgs({ args }: WorkerCall): Packed {
-  if (args != null && !Array.isArray(args)) throw invalidType("args", "an array");
   return pack("args", args ?? []);
 }
 
@@ -55,15 +54,7 @@ export class Tasks {
   }
 
   check(options: PoolTask & { unlisted?: boolean }, watcher: Watcher | undefined, now: number): Task {
-    checkObject("task", options);
-    const { executableFilePath, unlisted = false } = options;
-    const id = options.id ?? undefined;
-    if (id !== undefined && typeof id !== "string" && typeof id !== "number") {
-      throw invalidType("id", "a string or a number");
-    }
-    for (const name of ["runTimeoutMs", "retryCount"] as const) {
-      if (options[name] != null && typeof options[name] !== "number") throw invalidType(name, "a number");
-    }
+    const { id, executableFilePath, unlisted = false } = options;
     const args = packArgs(options);
     if (id !== undefined && this.#ids.has(id)) {
       throw codedError("ERR_DUPLICATE_ID", `Failed to add a task: an unfinished one has the id ${JSON.stringify(id)}`);

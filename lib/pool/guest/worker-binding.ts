@@ -1,4 +1,4 @@
-// One stay of a kind in this process: its instance, from `before()` to `after()`.
+// A kind while it is bound to this process: its instance, from `before()` to `after()`.
 import { CURRENT_LINK, linkHolder, type Link } from "../link.js";
 import { packMessage } from "../protocol.js";
 import type { MessageEvents, PoolMessage } from "../types.js";
@@ -7,7 +7,7 @@ import { Inbox } from "./inbox.js";
 import { instantiate, type Instance } from "./load.js";
 import { Progress } from "./progress.js";
 
-export class Tenancy implements Link {
+export class WorkerBinding implements Link {
   readonly inbox = new Inbox(() => this.onListener?.());
   readonly progress = new Progress();
   onListener: (() => void) | undefined;

@@ -1,0 +1,77 @@
+// What `job.waitFor` and `pty.waitFor` have in common.
+import type { NativeJob } from "../binding.js";
+import type { Call } from "../call.js";
+import { codedError, converting, invalidType } from "../errors.js";
+import { native } from "../native.js";
+import { checkOptions } from "../options/check.js";
+import { WAIT_CONDITION } from "../options/descriptions.js";
+import { isObject } from "../options/rules.js";
+
+/** What `waitFor` can wait for, apart from text. */
+export type WaitCondition =
+  | {
+      /** No output for this many milliseconds, counted from the call at the earliest. */
+      idleMs: number;
+    }
+  | {
+      /** This TCP port accepts connections on `127.0.0.1` or `::1`. */
+      port: number;
+    }
+  | {
+      /** The program is blocked, waiting to read its input. Linux only. */
+      input: true;
+    };
+
+export type WaitTarget = string | RegExp | WaitCondition;
+
+/** A match of a `RegExp` in a stream may be this long. */
+const MAX_MATCH_LENGTH = 64 << 10;
+
+export function isPattern(target: WaitTarget): target is string | RegExp {
+  // `instanceof` fails across realms, as in Jest.
+  return typeof target === "string" || typeof (target as RegExp | null)?.[Symbol.search] === "function";
+}
+
+/** Completes "Failed to wait for …". */
+export function describeTarget(target: WaitTarget): string {
+  return isPattern(target) ? String(target) : JSON.stringify(target);
+}
+
+/** Resolves to false if the program ends first. */
+export function waitForCondition(
+  call: Call,
+  program: Pick<NativeJob, "waitFor">,
+  condition: WaitCondition,
+): Promise<boolean> {
+  const takes = "a string, a RegExp, { idleMs }, { port } or { input: true }";
+  if (!isObject(condition)) throw invalidType("pattern", takes, condition);
+  const { idleMs, port, input } = checkOptions<{ idleMs?: number; port?: number; input?: boolean }>(
+    WAIT_CONDITION,
+    condition,
+  );
+  const count = [idleMs !== undefined, port !== undefined, input].filter(Boolean).length;
+  if (count === 0) throw invalidType("pattern", takes, condition);
+  if (count > 1) throw codedError("ERR_INVALID_ARG_VALUE", "Invalid pattern: expected one of idleMs, port and input");
+  return call.result(converting(() => program.waitFor(call.native, idleMs, port)));
+}
+
+/**
+ * Returns a function that is given each piece of a stream, and gives the match once there is one. It keeps only the end
+ * of the stream, and also tries it without escapes.
+ */
+export function streamMatcher(pattern: string | RegExp): (piece: string) => RegExpExecArray | true | null {
+  const keep = typeof pattern === "string" ? pattern.length + 1024 : MAX_MATCH_LENGTH;
+  const finder = typeof pattern === "string" ? pattern : new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g");
+  let [text, isCut] = ["", false];
+  const find = (within: string): RegExpExecArray | true | null => {
+    if (typeof finder === "string") return within.includes(finder) || null;
+    // `^` must not take a cut for the start of a line.
+    finder.lastIndex = isCut ? 1 : 0;
+    return finder.exec(within);
+  };
+  return (piece) => {
+    if (text.length > keep) [text, isCut] = [text.slice(-keep), true];
+    text += piece;
+    return find(text) ?? (text.includes("\x1b") ? find(native.sanitizeText(text)) : null);
+  };
+}

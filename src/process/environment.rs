@@ -1,0 +1,43 @@
+//! Environment variables. Windows ignores the letter case of their names, and bash does not.
+
+use std::collections::HashMap;
+
+pub type Environment = HashMap<String, String>;
+/// `None` removes a variable.
+pub type EnvironmentChanges = HashMap<String, Option<String>>;
+
+/// Windows spells these in mixed case, and MSYS2 gives them to bash in capitals.
+const CAPITALIZED: [&str; 9] =
+    ["COMMONPROGRAMFILES", "COMSPEC", "PATH", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "WINDIR"];
+
+/// The host's variables, in which the search path is `PATH` on every system.
+pub fn host_environment(env: Environment) -> Environment {
+    env.into_iter().map(|(name, value)| (respelled(name, &Environment::new()), value)).collect()
+}
+
+/// The name under which `env` has, or is to have, that variable.
+fn respelled(name: String, env: &Environment) -> String {
+    if cfg!(unix) {
+        return name;
+    }
+    let mut known = CAPITALIZED.into_iter().chain(env.keys().map(String::as_str));
+    known.find(|known| known.eq_ignore_ascii_case(&name)).map_or(name, str::to_owned)
+}
+
+/// `changes`, each under the name that `env` has for it.
+///
+/// `{ ...process.env, PATH }` holds two spellings of one name. Then the one that changes something counts.
+pub fn respell(changes: EnvironmentChanges, env: &Environment) -> EnvironmentChanges {
+    let mut changes: Vec<_> = changes.into_iter().map(|(name, value)| (respelled(name, env), value)).collect();
+    changes.sort_by_key(|(name, value)| env.get(name) != value.as_ref());
+    changes.into_iter().collect()
+}
+
+pub fn change_environment(env: &mut Environment, changes: EnvironmentChanges) {
+    for (name, value) in respell(changes, env) {
+        match value {
+            Some(value) => env.insert(name, value),
+            None => env.remove(&name),
+        };
+    }
+}

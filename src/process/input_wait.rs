@@ -1,0 +1,11 @@
+//! Only Linux tells which descriptor a process is waiting for.
+
+use std::path::Path;
+
+pub fn is_supported() -> bool {
+    false
+}
+
+pub fn is_blocked_on(_root: u32, _input: &Path) -> Option<bool> {
+    None
+}

@@ -1,0 +1,1 @@
+{ \builtin eval "$__natives_abandon"; } >/dev/null 2>&1
