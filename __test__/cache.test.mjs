@@ -4,18 +4,12 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fuzzyFind, glob, grep, grepStream, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { host, needs, needsPrograms, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
+import { host, linuxOnly, needs, needsPrograms, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
 import { eventually } from "./support/processes.mjs";
-import {
-  randomFile,
-  randomFiles,
-  randomFolder,
-  randomRules,
-  randomSearch,
-  randomText,
-} from "./support/random-trees.mjs";
+import { change, randomRepository } from "./support/random-edits.mjs";
+import { randomSearch } from "./support/random-trees.mjs";
 
-const linux = { skip: process.platform !== "linux" && "only Linux has a watcher" };
+const linux = linuxOnly("only Linux has a watcher");
 const hits = async (path, pattern) => paths(await grep({ path, pattern, cache: true }));
 const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
 const bulk = (count) =>
@@ -25,47 +19,6 @@ async function bytesReadBy(work) {
   const before = bytesRead();
   await work();
   return bytesRead() - before;
-}
-
-function randomRepository(t, rng) {
-  const outer = tree(t, { ".git/": "", "root/top/": "" });
-  const root = join(outer, "root");
-  write(root, randomFiles(rng, 120));
-  return { outer, root };
-}
-
-function change(rng, outer, root) {
-  const entries = fs.readdirSync(root, { recursive: true, withFileTypes: true });
-  const existing = (wanted) => {
-    const entry = rng.pick(entries.filter((entry) => wanted(entry) && !entry.parentPath.includes(".git")));
-    return join(entry.parentPath, entry.name);
-  };
-  const [file, folder] = [() => existing((entry) => entry.isFile()), () => existing((entry) => entry.isDirectory())];
-  const outside = () => join(outer, `outside-${rng.below(3)}`);
-  const operation = rng.pick([
-    () => write(root, { [randomFile(rng)]: randomText(rng) }),
-    () => fs.appendFileSync(file(), randomText(rng)),
-    () => fs.writeFileSync(file(), rng.pick(["foobar\0", Buffer.from("\ufefffoobar", "utf16le"), "\ufeffkelvin;\r\n"])),
-    () => fs.rmSync(file()),
-    () => fs.rmSync(folder(), { recursive: true }),
-    () => fs.renameSync(file(), file()),
-    () => fs.renameSync(folder(), join(root, randomFolder(rng), "moved")),
-    () => fs.renameSync(folder(), join(outer, "away")),
-    () => fs.renameSync(join(outer, "away"), join(folder(), "back")),
-    () => fs.linkSync(file(), rng.pick([outside(), join(folder(), "linked")])),
-    () => fs.appendFileSync(outside(), randomText(rng)),
-    () => fs.symlinkSync(rng.pick([file(), outside()]), join(folder(), "symlink")),
-    () => write(root, { [randomFolder(rng) + rng.pick([".gitignore", ".ignore"])]: randomRules(rng) }),
-    () => write(outer, { [rng.pick([".gitignore", ".git/info/exclude"])]: randomRules(rng) }),
-    () => fs.rmSync(join(outer, ".git"), { recursive: true }),
-    () => fs.mkdirSync(join(folder(), ".git")),
-  ]);
-  try {
-    operation();
-  } catch (error) {
-    // A random operation may not apply, such as moving a folder into itself.
-    if (!error.syscall && !(error instanceof TypeError) && !error.code?.startsWith("ERR_FS")) throw error;
-  }
 }
 
 test("after any change, a cached search returns what an uncached one does", async (t) => {

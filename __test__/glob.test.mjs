@@ -41,7 +41,7 @@ test("types, times and limits", async (t) => {
 });
 
 test("names that look like globs", async (t) => {
-  const odd = "[id]/(shop)/{a,b}*!";
+  const odd = process.platform === "win32" ? "[id]/(shop)/{a,b}!" : "[id]/(shop)/{a,b}*!";
   const path = tree(t, empty(`${odd}/page.tsx`, "i/(shop)/a/page.tsx"));
   assert.deepEqual(await finder(join(path, odd))("*.tsx"), ["page.tsx"]);
   for (const pattern of [`${escapeGlob(odd)}/*`, `**/${escapeGlob(odd)}/*`, escapeGlob(join(path, odd, "page.tsx"))]) {

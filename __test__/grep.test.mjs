@@ -224,7 +224,7 @@ test("bad input rejects with a code", async (t) => {
     for (const input of inputs) await assert.rejects(grep({ path, pattern: "a", ...input }), { code });
   }
   await assert.rejects(grep(), { code: "ERR_INVALID_ARG_TYPE" });
-  await assert.rejects(grep({ pattern: 1 }), { message: "Invalid pattern: expected a string" });
+  await assert.rejects(grep({ pattern: 1 }), { message: "Invalid pattern: expected a string, got 1" });
   await assert.rejects(grepStream({ path, pattern: "(" }).next(), { code: "ERR_INVALID_PATTERN" });
   assert.throws(() => search(1, { pattern: "a" }), { code: "ERR_INVALID_ARG_TYPE" });
 });

@@ -1,18 +1,17 @@
-//! `warmFsScanCache` and `invalidateFsScanCache`. The cache itself is part of the walker.
+//! `warmFsScanCache` and `invalidateFsScanCache`. `index/` is the cache itself.
 
 use std::time::{Duration, Instant};
 
+use napi::Either;
 use napi_derive::napi;
 
 use crate::{
     call::Call,
     check,
-    error::Result,
+    error::{Error, Result},
+    index::{self, Coverage},
+    scan::check_cache,
     task::{self, Promise},
-    walk::{
-        Scope,
-        cache::{self, Coverage},
-    },
 };
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -24,9 +23,11 @@ pub struct FsScanCacheInfo {
     pub files: f64,
     /// Their total size.
     pub bytes: f64,
+    /// How many of them were not read, because the stored index or the one in memory had them unchanged.
+    pub reused_files: f64,
     /// An estimate of the memory that the cache of this root takes.
     pub memory_bytes: f64,
-    /// False if some or all of the folder cannot be watched. That part is scanned again by every search.
+    /// False if some or all of the folder has no watch. Every search checks that part with `stat`.
     pub watching: bool,
 }
 
@@ -35,23 +36,33 @@ pub fn warm_fs_scan_cache(
     call: &Call,
     path: String,
     max_memory_bytes: Option<f64>,
+    cache: Option<Either<bool, String>>,
+    store: Option<String>,
 ) -> Result<Promise<FsScanCacheInfo>> {
-    let scope = Scope::of_index(check::path("path", &path)?, true);
-    let limit = check::bound_or("maxMemoryBytes", max_memory_bytes, cache::DEFAULT_MEMORY_BYTES)?;
+    let path = check::path("path", &path)?;
+    let limit = check::bound_or("maxMemoryBytes", max_memory_bytes, index::DEFAULT_MEMORY_BYTES)?;
+    let freshness = check_cache(cache.or(Some(Either::A(true))))?
+        .ok_or_else(|| Error::invalid("Invalid cache: expected true or \"fast\", got false"))?;
+    let store = store.map(|folder| check::path("store", &folder)).transpose()?;
     let progress = call.sender()?;
     Ok(task::blocking("warmFsScanCache", call.token(), move |token| {
-        cache::set_memory_limit(limit);
+        index::set_memory_limit(limit);
         let send = |Coverage { files, bytes, .. }| progress.push(&format!(r#"{{"files":{files},"bytes":{bytes}}},"#));
         let mut last = Instant::now();
-        let coverage = cache::warm(&scope, token, &mut |coverage| {
+        let coverage = index::warm(&path, freshness, store.as_deref(), token, &mut |coverage| {
             if last.elapsed() >= PROGRESS_INTERVAL && !progress.is_full() {
                 last = Instant::now();
                 send(coverage);
             }
         })?;
         send(coverage);
-        let Coverage { files, bytes, memory_bytes, watching } = coverage;
-        Ok(FsScanCacheInfo { files: files as f64, bytes: bytes as f64, memory_bytes: memory_bytes as f64, watching })
+        Ok(FsScanCacheInfo {
+            files: coverage.files as f64,
+            bytes: coverage.bytes as f64,
+            reused_files: coverage.reused_files as f64,
+            memory_bytes: coverage.memory_bytes as f64,
+            watching: coverage.is_watched,
+        })
     }))
 }
 
@@ -64,6 +75,6 @@ pub fn invalidate_fs_scan_cache(path: Option<String>) -> Result<()> {
             path.ancestors().find_map(|dir| Some(dunce::canonicalize(dir).ok()?.join(path.strip_prefix(dir).ok()?)));
         resolved.unwrap_or(path)
     });
-    cache::invalidate(real.as_deref());
+    index::invalidate(real.as_deref());
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod find;
 
-use napi::Either;
+use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
 
 use self::find::{Find, Progress};
@@ -11,7 +11,7 @@ use crate::{
     check,
     error::{Error, Result},
     scan::{ScanOptions, Skipped, list},
-    task::{self, Promise},
+    task,
     walk::{self, Kind},
 };
 
@@ -53,7 +53,7 @@ fn check_glob(scan: ScanOptions, options: GlobEntryOptions) -> Result<Find> {
     if patterns.iter().all(String::is_empty) {
         return Err(Error::pattern("Invalid glob: the pattern is empty; `**` matches everything"));
     }
-    let mut scope = scan.check(false)?;
+    let (mut scope, cache) = scan.check(false)?;
     scope.add_globs(patterns);
     scope.anchored = !options.recursive.unwrap_or(true);
     scope.ignore_case = options.ignore_case.unwrap_or(false);
@@ -62,6 +62,7 @@ fn check_glob(scan: ScanOptions, options: GlobEntryOptions) -> Result<Find> {
     let file_type = options.file_type.map(|number| check::integer("fileType", number, 1..=3)).transpose()?;
     Ok(Find {
         scope,
+        cache,
         kind: file_type.map(|number| [Kind::File, Kind::Dir, Kind::Symlink][number - 1]),
         max_results: check::bound("maxResults", options.max_results)?,
         sort_by_mtime: options.sort_by_mtime.unwrap_or(false),
@@ -71,24 +72,32 @@ fn check_glob(scan: ScanOptions, options: GlobEntryOptions) -> Result<Find> {
 
 /// Resolves after a stop too, with the totals so far.
 #[napi(catch_unwind)]
-pub fn glob(call: &Call, paced: bool, scan: ScanOptions, options: GlobEntryOptions) -> Result<Promise<GlobSummary>> {
-    let (find, matches) = (check_glob(scan, options)?, call.sender()?);
-    let task = task::blocking("glob", call.token(), move |token| {
+pub fn glob<'env>(
+    env: &'env Env,
+    call: &Call,
+    scan: ScanOptions,
+    options: GlobEntryOptions,
+) -> Result<PromiseRaw<'env, GlobSummary>> {
+    let (find, matches, token) = (check_glob(scan, options)?, call.sender()?, call.token());
+    let work = async move {
         let mut progress = Progress::default();
-        token.unless_stopped(find.run(token, &matches, &mut progress))?;
+        token.unless_stopped(find.run(&token, &matches, &mut progress).await)?;
         let Progress { sent, limit_reached, tally } = progress;
         Ok(GlobSummary { total_matches: sent as f64, limit_reached, skipped: tally.into() })
-    });
-    Ok(task.paced(paced))
+    };
+    Ok(task::promise(env, task::resumable("glob", call.token(), work))?)
 }
 
 #[napi(catch_unwind)]
 pub fn glob_stream(call: &Call, scan: ScanOptions, options: GlobEntryOptions) -> Result<()> {
     let find = check_glob(scan, options)?;
-    call.stream("globStream", move |token, matches| find.run(token, matches, &mut Progress::default()))
+    call.stream(
+        "globStream",
+        |token, matches| async move { find.run(&token, &matches, &mut Progress::default()).await },
+    )
 }
 
 #[napi(catch_unwind)]
 pub fn escape_glob(text: String) -> String {
-    walk::escape(&text)
+    walk::escape_for_caller(&text)
 }

@@ -1,36 +1,102 @@
 //! `grep`, `grepStream` and `search`. `lib/` passes one options object for each of the option groups.
 
+mod analysis;
+mod backtrack;
+mod chunked;
+mod class_run;
+mod cost;
 mod excerpt;
-pub mod options;
-mod pattern;
+mod lossy;
+pub mod matcher;
+mod options;
+pub mod pattern;
 mod query;
 mod records;
 mod report;
 mod scanner;
-mod stoppable;
+mod syntax;
 mod tree;
 
 use std::cell::RefCell;
 
-use napi::Either;
+use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
 
 use self::{
-    options::{GrepFileOptions, MatchOptions, PatternOptions, check_grep, check_search},
+    options::{check_grep, check_search},
     pattern::{Pattern, PatternSpec},
     records::Page,
     scanner::Scanner,
+    tree::Progress,
 };
 use crate::{
     call::Call,
     error::{Error, Result},
     scan::{ScanOptions, Skipped},
-    task::{self, Promise},
-    walk::Tally,
+    task::{self, CancelToken},
 };
 
 /// Below the longest string that V8 can hold.
-const LARGEST_SYNC_RESULT_BYTES: usize = 500 << 20;
+const MAX_SYNC_RESULT_BYTES: usize = 500 << 20;
+
+/// How a pattern is read.
+#[napi(object, object_to_js = false)]
+pub struct PatternOptions {
+    /// Ignore letter case, by Unicode's rules. Default: false.
+    pub ignore_case: Option<bool>,
+    /// Ignore letter case unless the pattern has a capital. Default: false.
+    pub smart_case: Option<bool>,
+    /// Take the pattern as plain text, not as a regular expression. Default: false.
+    pub fixed_strings: Option<bool>,
+    /// Search a pattern that does not parse as plain text, and set `patternTakenLiterally`. Default: false.
+    pub literal_fallback: Option<bool>,
+    /// Match whole words only. Default: false.
+    pub word: Option<bool>,
+    /// Let a hit span lines. `\n` then matches CRLF too, and `.` matches a line break only under `(?s)`. Default: false.
+    pub multiline: Option<bool>,
+    /// Select the lines that do not match. Default: false.
+    pub invert: Option<bool>,
+    /// The encoding of bytes without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8.
+    pub encoding: Option<String>,
+}
+
+/// What to look for, and how much of it to return.
+#[napi(object, object_to_js = false)]
+pub struct MatchOptions {
+    /// A regular expression in ripgrep's syntax, with lookaround and backreferences.
+    pub pattern: String,
+    /// The most matches to return in all. The work ends at the first one beyond. Default: no limit.
+    pub max_count: Option<f64>,
+    /// How many matches to skip first, for paging. Default: 0.
+    pub offset: Option<f64>,
+    /// Lines of context on both sides of each match, up to 10,000. Default: 0.
+    pub context: Option<f64>,
+    /// Lines of context before each match. Default: `context`.
+    pub context_before: Option<f64>,
+    /// Lines of context after each match. Default: `context`.
+    pub context_after: Option<f64>,
+    /// Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216.
+    pub max_columns: Option<f64>,
+}
+
+/// Which files `grep` reads, and what it reports of each.
+#[napi(object, object_to_js = false)]
+pub struct GrepFileOptions {
+    /// Search only files that match one of these globs. A leading `!` excludes instead.
+    pub glob: Option<Either<String, Vec<String>>>,
+    /// Search only files of these types, by ripgrep's names, such as `ts` or `rust`, or by their extensions.
+    #[napi(js_name = "type")]
+    pub file_types: Option<Either<String, Vec<String>>>,
+    /// Also search files that hold a NUL byte. Default: false.
+    pub binary: Option<bool>,
+    /// Skip files of more bytes than this. Default: no limit.
+    pub max_file_size: Option<f64>,
+    /// The most matches to take from one file. Default: no limit.
+    pub max_count_per_file: Option<f64>,
+    /// One result per matching line (`content`, the default), or per matching file (the other two).
+    #[napi(ts_type = "\"content\" | \"filesWithMatches\" | \"count\"")]
+    pub mode: Option<String>,
+}
 
 /// The totals of a `grep`.
 #[napi(object, object_from_js = false)]
@@ -45,31 +111,35 @@ pub struct GrepSummary {
     pub limit_reached: bool,
     /// What was left out, and why.
     pub skipped: Skipped,
+    /// Under `literalFallback`, the pattern did not parse and was searched as plain text.
+    pub pattern_taken_literally: Option<bool>,
 }
 
 /// Resolves after a stop too, with the totals so far.
 #[napi(catch_unwind)]
-pub fn grep(
+pub fn grep<'env>(
+    env: &'env Env,
     call: &Call,
-    paced: bool,
     scan: ScanOptions,
     how: PatternOptions,
     what: MatchOptions,
     files: GrepFileOptions,
-) -> Result<Promise<GrepSummary>> {
-    let (search, matches) = (check_grep(scan, how, what, files)?, call.sender()?);
-    let task = task::blocking("grep", call.token(), move |token| {
-        let (mut page, mut tally) = (Page::default(), Tally::default());
-        token.unless_stopped(search.run(token, &matches, &mut page, &mut tally))?;
+) -> Result<PromiseRaw<'env, GrepSummary>> {
+    let (search, matches, token) = (check_grep(scan, how, what, files)?, call.sender()?, call.token());
+    let work = async move {
+        let mut progress = Progress::default();
+        token.unless_stopped(search.run(&token, &matches, &mut progress).await)?;
+        let Progress { page, tally, is_taken_literally } = progress;
         Ok(GrepSummary {
             total_matches: page.matches as f64,
             files_with_matches: page.files as f64,
             files_searched: tally.searched.into(),
             limit_reached: page.overflowed || page.capped,
             skipped: tally.into(),
+            pattern_taken_literally: is_taken_literally.then_some(true),
         })
-    });
-    Ok(task.paced(paced))
+    };
+    Ok(task::promise(env, task::resumable("grep", call.token(), work))?)
 }
 
 #[napi(catch_unwind)]
@@ -81,9 +151,10 @@ pub fn grep_stream(
     files: GrepFileOptions,
 ) -> Result<()> {
     let search = check_grep(scan, how, what, files)?;
-    call.stream("grepStream", move |token, matches| {
-        search.run(token, matches, &mut Page::default(), &mut Tally::default())
-    })
+    call.stream(
+        "grepStream",
+        |token, matches| async move { search.run(&token, &matches, &mut Progress::default()).await },
+    )
 }
 
 #[napi(object, object_from_js = false)]
@@ -91,6 +162,7 @@ pub struct SearchPage {
     /// In the form of a call's batches.
     pub batch: String,
     pub limit_reached: bool,
+    pub is_taken_literally: bool,
 }
 
 #[napi(catch_unwind)]
@@ -105,18 +177,17 @@ pub fn search(content: Either<String, &[u8]>, how: PatternOptions, what: MatchOp
         Either::B(bytes) => bytes,
     };
     let (mut page, mut batch) = (Page::new(query.offset, query.max_count), String::new());
-    let mut scanner = Scanner::new(&query, compile_again(spec)?);
-    let scanned = scanner.scan_bytes(content, &mut |records| {
-        if batch.len() <= LARGEST_SYNC_RESULT_BYTES {
+    let pattern = compile_again(spec)?;
+    let is_taken_literally = pattern.is_taken_literally;
+    Scanner::new(&query, pattern).scan_bytes(content, &mut |records| {
+        if batch.len() <= MAX_SYNC_RESULT_BYTES {
             batch.push_str(page.admit(&records));
         }
-    });
-    if scanned.is_err() || batch.len() > LARGEST_SYNC_RESULT_BYTES {
-        return Err(Error::limit(
-            "Failed to search: the content or its matches are too large; set maxCount, or use grep",
-        ));
+    })?;
+    if batch.len() > MAX_SYNC_RESULT_BYTES {
+        return Err(Error::limit("Failed to search: the matches take more than 500 MiB; set maxCount, or use grep"));
     }
-    Ok(SearchPage { batch, limit_reached: page.overflowed })
+    Ok(SearchPage { batch, limit_reached: page.overflowed, is_taken_literally })
 }
 
 /// Callers search many small strings for one pattern, and compiling it costs more than searching.
@@ -126,6 +197,6 @@ fn compile_again(spec: PatternSpec) -> Result<Pattern> {
     }
     LAST.with_borrow_mut(|last| match last {
         Some((known, pattern)) if *known == spec => Ok(pattern.clone()),
-        _ => spec.compile().inspect(|pattern| *last = Some((spec, pattern.clone()))),
+        _ => spec.compile(&CancelToken::default()).inspect(|pattern| *last = Some((spec, pattern.clone()))),
     })
 }

@@ -1,53 +1,70 @@
 //! The directory walker under every search. It works in parallel and reports in the order of `rg --sort path`.
 
-pub mod cache;
-mod catalog;
 mod entry;
+mod file_types;
 mod folder;
-mod globs;
+mod glob_syntax;
+pub mod globs;
+mod ignore_file;
 mod listing;
-mod paths;
+mod names;
 mod plan;
 mod reading;
+mod rebase;
 mod repository;
 mod rules;
 mod schedule;
-#[cfg_attr(target_os = "linux", path = "walk/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "walk/portable.rs")]
+mod source;
+mod stamp;
+#[cfg_attr(linux_design, path = "walk/linux.rs")]
+#[cfg_attr(not(linux_design), path = "walk/portable.rs")]
 mod sys;
 mod tally;
+mod tracked;
 mod worker;
 
-use std::{ops::ControlFlow, path::PathBuf};
+use std::{
+    ops::ControlFlow,
+    path::PathBuf,
+    pin::pin,
+    task::{Context, Poll, Waker},
+};
 
 pub use self::{
     entry::Entry,
-    globs::escape,
-    listing::{Kind, Meta, letters},
-    paths::{PathReader, read_paths},
+    folder::Folder,
+    glob_syntax::escape,
+    globs::escape_for_caller,
+    listing::{Kind, Listing, Meta, letters},
+    names::{compose, composed},
+    plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
-    schedule::Outbox,
+    rules::{RuleCache, Rules, Verdict},
+    schedule::{Flow, Outbox, PausingCollector},
+    source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
+    stamp::{Fingerprint, Stamp},
+    sys::{Dir, File},
     tally::Tally,
 };
-use self::{
-    plan::Plan,
-    schedule::{Job, Schedule},
-    worker::Worker,
-};
+use self::{schedule::Schedule, worker::Worker};
 use crate::{
     error::Result,
     task::{CancelToken, parallelism},
 };
 
 /// Past this, threads mostly contend for the kernel's locks.
-const MOST_THREADS: usize = 12;
+const MAX_THREADS: usize = 12;
 
 /// Which entries a walk visits.
 #[derive(Default, Clone, PartialEq)]
 pub struct Scope {
     /// Absolute.
     pub path: PathBuf,
+    /// The absolute folder that result paths are relative to, if it is not `path`.
+    pub relative_to: Option<PathBuf>,
     pub hidden: bool,
+    /// Without `hidden`, the names that start with one of these, in any case, are still visited.
+    pub dotted_prefixes: Vec<String>,
     pub gitignore: bool,
     pub follow_symlinks: bool,
     pub max_depth: usize,
@@ -62,15 +79,9 @@ pub struct Scope {
     pub skip_node_modules: bool,
     /// Visits only regular files, and lets `path` be one.
     pub files_only: bool,
-    pub cache: bool,
 }
 
 impl Scope {
-    /// The files that the cache indexes: those of a `grep` with no filter.
-    pub fn of_index(path: PathBuf, gitignore: bool) -> Self {
-        Self { path, gitignore, hidden: true, files_only: true, cache: true, max_depth: usize::MAX, ..Self::default() }
-    }
-
     /// A leading `!` makes a glob an exclusion.
     pub fn add_globs(&mut self, globs: Vec<String>) {
         for glob in globs.into_iter().filter(|glob| !glob.is_empty()) {
@@ -85,58 +96,69 @@ impl Scope {
 /// Turns entries into items. Each thread has its own.
 pub trait Visitor {
     type Item: Send;
-    /// The rough cost of one visit, in listed entries. It sizes the pieces that threads share.
+    /// The rough cost of a visit that reads its entry, in listed entries. It sizes the pieces that threads share.
     const COST: usize = 1;
-
-    /// The `letters` that a file's name must have to be of interest, in the folder whose paths start with `prefix`.
-    fn needed_letters(&self, _prefix: &str) -> u32 {
-        0
-    }
 
     /// `token` also stops when the walk has enough items.
     fn visit(&mut self, entry: &Entry, out: &mut Outbox<Self::Item>, token: &CancelToken) -> Result<()>;
+
+    /// Told of each entry that is filtered out or special, and of a visited folder that then cannot be read.
+    fn pass_over(&mut self, _folder: &Folder, _index: usize, _out: &mut Outbox<Self::Item>) {}
 }
 
-/// Receives items in path order, one at a time. While it blocks, the walk pauses.
+/// Receives items in path order, one at a time. While it blocks, the walk waits.
 pub type Collector<'a, T> = dyn FnMut(T) -> Result<ControlFlow<()>> + Send + 'a;
 
 /// Adds what it leaves out to `tally`, up to the last item collected, so that the counts are the same on every run.
-/// With a `needle`, the cache may answer for a file in place of the visitor.
-pub fn walk<V: Visitor>(
-    scope: &Scope,
-    needle: Option<cache::Needle>,
+/// When `collect` pauses, it awaits `room`. It blocks between those waits.
+pub async fn walk_pausing<V: Visitor, Room: Future>(
+    plan: &Plan<'_>,
+    source: &dyn Source,
     token: &CancelToken,
     tally: &mut Tally,
     new_visitor: impl Fn() -> V + Sync,
-    collect: &mut Collector<V::Item>,
+    collect: &mut PausingCollector<'_, V::Item>,
+    room: impl Fn() -> Room,
 ) -> Result<()> {
-    let mut plan = Plan::new(scope, token)?;
-    if scope.cache && !plan.is_one_file {
-        plan.cache = cache::View::open(&plan.base, needle, token)?;
+    let schedule = Schedule::new(token, tally, collect, folder::roots(plan, source, token)?);
+    let outcome = loop {
+        let max_threads = if plan.is_one_file { 1 } else { MAX_THREADS };
+        if schedule.resume() {
+            on_threads(max_threads, || schedule.work(&mut Worker::new(plan, source, new_visitor())));
+        }
+        match schedule.outcome() {
+            Some(outcome) => break outcome,
+            None => drop(room().await),
+        }
+    };
+    drop(schedule);
+    for (path, _) in &mut tally.errors {
+        *path = plan.for_result(std::mem::take(path));
     }
-    let outcome = run(&plan, folder::roots(&plan, token)?, token, tally, new_visitor, collect);
-    plan.cache.iter().for_each(|view| view.catch_up(&plan.base, scope.gitignore));
     outcome
 }
 
-fn run<V: Visitor>(
+/// The same, for a collector that never pauses.
+pub fn walk<V: Visitor>(
     plan: &Plan,
-    roots: (Vec<Job>, Tally),
+    source: &dyn Source,
     token: &CancelToken,
     tally: &mut Tally,
     new_visitor: impl Fn() -> V + Sync,
     collect: &mut Collector<V::Item>,
 ) -> Result<()> {
-    let schedule = Schedule::new(token, tally, collect, roots);
-    let most = if plan.is_one_file { 1 } else { MOST_THREADS };
-    on_threads(most, || schedule.work(&mut Worker::new(plan, new_visitor())));
-    schedule.finish()
+    let mut collect = |item| Ok(if collect(item)?.is_break() { Flow::Stop } else { Flow::Continue });
+    let walking = pin!(walk_pausing(plan, source, token, tally, new_visitor, &mut collect, || async {}));
+    match walking.poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => unreachable!("nothing pauses it"),
+    }
 }
 
-/// Runs `work` on this thread and on others, up to `most` in all.
-fn on_threads(most: usize, work: impl Fn() + Sync) {
+/// Runs `work` on this thread and on others, up to `max_threads` in all.
+pub fn on_threads(max_threads: usize, work: impl Fn() + Sync) {
     std::thread::scope(|threads| {
-        for _ in 1..parallelism().min(MOST_THREADS).min(most) {
+        for _ in 1..parallelism().min(MAX_THREADS).min(max_threads) {
             // With no thread to be had, the work is slower and still right.
             let _ = std::thread::Builder::new().name("agent-walk".into()).spawn_scoped(threads, &work);
         }

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import type { FsScanCacheInfo } from "../binding.js";
 import type { CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { native } from "../native.js";
+import { WARM } from "../options/descriptions.js";
 import { collect } from "./matches.js";
 
 /** How far `warmFsScanCache` has come. */
@@ -18,14 +20,28 @@ export interface WarmOptions extends CallOptions {
   onProgress?: (progress: WarmProgress) => unknown;
   /** The limit for the caches of all roots together, from now until the next warming. Default: 256 MiB. */
   maxMemoryBytes?: number;
+  /** The mode of the searches to prepare for. Default: true. */
+  cache?: true | "fast";
+  /** A folder, or `true` for the user's cache folder, to load the index from and save it to. Default: nothing is written. */
+  store?: string | boolean;
 }
 
-/** Resolves once searches with `cache: true` at or below `path` run at full speed. A stop keeps what was built. */
+function userCacheFolder(): string {
+  // Loaded here, as `node:os` would slow every host's start.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const home = (require("node:os") as typeof import("node:os")).homedir();
+  if (process.platform === "win32") return process.env.LOCALAPPDATA || join(home, "AppData", "Local");
+  return process.env.XDG_CACHE_HOME || join(home, process.platform === "darwin" ? "Library/Caches" : ".cache");
+}
+
+/** Resolves once cached searches at or below `path` run at full speed. A stop keeps what was built. */
 export async function warmFsScanCache(path: string, options: WarmOptions = {}): Promise<FsScanCacheInfo> {
-  const { files, bytes, memoryBytes, watching } = await collect(options, options?.onProgress, (call) =>
-    native.warmFsScanCache(call, path, options.maxMemoryBytes),
-  );
-  return { files, bytes, memoryBytes, watching };
+  const info = await collect(WARM, options, options?.onProgress, (call, { maxMemoryBytes, cache, store }) => {
+    const folder = store === true ? join(userCacheFolder(), "agent-natives", "index") : store || undefined;
+    return native.warmFsScanCache(call, path, maxMemoryBytes, cache, folder);
+  });
+  const { files, bytes, reusedFiles, memoryBytes, watching } = info;
+  return { files, bytes, reusedFiles, memoryBytes, watching };
 }
 
 /** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */

@@ -1,6 +1,7 @@
 import type { FuzzyFindSummary, FuzzyQueryOptions, ScanOptions } from "../binding.js";
 import type { CallOptions } from "../call.js";
 import { native } from "../native.js";
+import { FUZZY_FIND } from "../options/descriptions.js";
 import { collect } from "./matches.js";
 
 /** The options of `fuzzyFind`. */
@@ -8,7 +9,7 @@ export interface FuzzyFindOptions extends FuzzyQueryOptions, ScanOptions, CallOp
 
 /** A path that matches the query. */
 export interface FuzzyFindMatch {
-  /** Relative to `path`, with `/` between names and none at the end. */
+  /** Relative to `relativeTo` or `path`, with `/` between names and none at the end. */
   path: string;
   /** Whether it is a folder. */
   isDirectory: boolean;
@@ -26,7 +27,7 @@ export interface FuzzyFindResult extends FuzzyFindSummary {
 
 /** Finds files and folders from a few letters of their path. */
 export function fuzzyFind(options: FuzzyFindOptions): Promise<FuzzyFindResult> {
-  return collect<FuzzyFindMatch, FuzzyFindSummary>(options, undefined, (call) =>
+  return collect<FuzzyFindOptions, FuzzyFindMatch, FuzzyFindSummary>(FUZZY_FIND, options, undefined, (call, options) =>
     native.fuzzyFind(call, options, options),
   );
 }

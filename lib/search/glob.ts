@@ -2,6 +2,7 @@ import type { GlobEntryOptions, GlobSummary, ScanOptions } from "../binding.js";
 import type { CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { native } from "../native.js";
+import { GLOB } from "../options/descriptions.js";
 import type { FileType } from "./file-type.js";
 import { collect, nothingSkipped, stream } from "./matches.js";
 
@@ -10,7 +11,7 @@ export interface GlobOptions extends GlobEntryOptions, ScanOptions, CallOptions 
 
 /** An entry that matches. */
 export interface GlobMatch {
-  /** Relative to `path`, with `/`. */
+  /** Relative to `relativeTo` or `path`, with `/`. */
   path: string;
   /** With `followSymlinks`, the type of a link's target. */
   fileType: FileType;
@@ -29,16 +30,17 @@ export interface GlobResult extends GlobSummary {
 /** Finds entries by name. `onMatch` sees each one as it is found; a promise it returns is awaited. */
 export function glob(options: GlobOptions, onMatch?: (match: GlobMatch) => unknown): Promise<GlobResult> {
   return collect(
+    GLOB,
     options,
     onMatch,
-    (call, paced) => native.glob(call, paced, options, options),
+    (call, options) => native.glob(call, options, options),
     (matches) => ({ totalMatches: matches.length, limitReached: false, skipped: nothingSkipped() }),
   );
 }
 
 /** The matches of `glob`, in bounded memory unless they are sorted by time. Leaving the loop stops the work. */
 export function globStream(options: GlobOptions): AsyncIterableIterator<GlobMatch> & AsyncDisposable {
-  return stream(options, (call) => native.globStream(call, options, options));
+  return stream(GLOB, options, (call, options) => native.globStream(call, options, options));
 }
 
 /** A glob that matches `text` literally. */

@@ -1,7 +1,9 @@
 import type { GrepFileOptions, GrepSummary, MatchOptions, PatternOptions, ScanOptions } from "../binding.js";
 import type { CallOptions } from "../call.js";
-import { checkObject, converting, invalidType } from "../errors.js";
+import { converting, invalidType } from "../errors.js";
 import { native } from "../native.js";
+import { checkOptions } from "../options/check.js";
+import { GREP, PATTERN, SEARCH } from "../options/descriptions.js";
 import { collect, nothingSkipped, parseBatch, stream } from "./matches.js";
 
 /** The options of `search`. */
@@ -38,7 +40,7 @@ export interface SearchMatch {
 
 /** A matching line. In the modes that report files, `lineNumber` and `column` are 0 and `line` is empty. */
 export interface GrepMatch extends SearchMatch {
-  /** Relative to `path`, with `/`. */
+  /** Relative to `relativeTo` or `path`, with `/`. */
   path: string;
   /** In `count` mode, how many lines of the file match. */
   matchCount?: number;
@@ -58,14 +60,17 @@ export interface SearchResult {
   matchCount: number;
   /** `maxCount` left out at least one match. */
   limitReached: boolean;
+  /** Under `literalFallback`, the pattern did not parse and was searched as plain text. */
+  patternTakenLiterally?: boolean;
 }
 
 /** Searches the contents of files. `onMatch` sees each match as it is found; a promise it returns is awaited. */
 export function grep(options: GrepOptions, onMatch?: (match: GrepMatch) => unknown): Promise<GrepResult> {
   return collect(
+    GREP,
     options,
     onMatch,
-    (call, paced) => native.grep(call, paced, options, options, options, options),
+    (call, options) => native.grep(call, options, options, options, options),
     (matches) => {
       const files = matches.filter((match, index) => match.path !== matches[index - 1]?.path).length;
       const totalMatches = matches.reduce((sum, match) => sum + (match.matchCount ?? 1), 0);
@@ -77,20 +82,25 @@ export function grep(options: GrepOptions, onMatch?: (match: GrepMatch) => unkno
 
 /** The matches of `grep`, in bounded memory. Leaving the loop stops the work. */
 export function grepStream(options: GrepOptions): AsyncIterableIterator<GrepMatch> & AsyncDisposable {
-  return stream(options, (call) => native.grepStream(call, options, options, options, options));
+  return stream(GREP, options, (call, options) => native.grepStream(call, options, options, options, options));
 }
 
 /** Searches a string or bytes, synchronously. */
 export function search(content: string | Uint8Array, options: SearchOptions): SearchResult {
-  if (typeof content !== "string" && !ArrayBuffer.isView(content)) throw invalidType("content", "a string or bytes");
-  checkObject("options", options);
-  const { batch, limitReached } = converting(() => native.search(content, options, options));
+  if (typeof content !== "string" && !ArrayBuffer.isView(content))
+    throw invalidType("content", "a string or bytes", content);
+  options = checkOptions(SEARCH, options);
+  const { batch, limitReached, isTakenLiterally } = converting(() => native.search(content, options, options));
   const matches = parseBatch<SearchMatch>(batch);
-  return { matches, matchCount: matches.length, limitReached };
+  return {
+    matches,
+    matchCount: matches.length,
+    limitReached,
+    ...(isTakenLiterally && { patternTakenLiterally: true }),
+  };
 }
 
 /** Whether any line of `content` matches, synchronously. */
 export function hasMatch(content: string | Uint8Array, pattern: string, options: PatternOptions = {}): boolean {
-  checkObject("options", options);
-  return search(content, { ...options, pattern, maxCount: 0, maxColumns: 0 }).limitReached;
+  return search(content, { ...checkOptions(PATTERN, options), pattern, maxCount: 0, maxColumns: 0 }).limitReached;
 }

@@ -2,6 +2,8 @@
 import type { Call as NativeCall, Skipped } from "../binding.js";
 import { Call, isThenable, withCall, type CallOptions } from "../call.js";
 import { checkCallback, converting } from "../errors.js";
+import { checkOptions, type Description } from "../options/check.js";
+import { turnFor } from "./turns.js";
 
 /** A batch is JSON objects, each followed by a comma. */
 export function parseBatch<Match>(batch: string): Match[] {
@@ -13,18 +15,19 @@ export function nothingSkipped(): Skipped {
 }
 
 /** `estimate` gives the totals of a partial result when the work never started or is slow to stop. */
-export function collect<Match, Summary extends object>(
-  options: CallOptions,
+export function collect<Options extends CallOptions, Match, Summary extends object>(
+  description: NoInfer<Description<Options>>,
+  given: Options,
   onMatch: ((match: Match) => unknown) | undefined,
-  start: (call: NativeCall, paced: boolean) => Promise<Summary>,
+  start: (call: NativeCall, options: Options) => Promise<Summary>,
   estimate?: (matches: Match[]) => Summary,
 ): Promise<Summary & { matches: Match[] }> {
-  return withCall(options, async (call) => {
+  return withCall(description, given, async (call, options) => {
     checkCallback("callback", onMatch);
     const matches: Match[] = [];
     let summary: Summary | undefined;
     if (!call.stopped) {
-      const work = converting(() => start(call.native, onMatch != null));
+      const work = converting(() => start(call.native, options));
       const outcome = Promise.allSettled([work]);
       try {
         await drain(call, matches, onMatch);
@@ -44,6 +47,9 @@ export function collect<Match, Summary extends object>(
 
 async function drain<Match>(call: Call, matches: Match[], onMatch?: (match: Match) => unknown): Promise<void> {
   for (let batch; !call.native.isFinished() && (batch = await call.windDown(call.native.next()));) {
+    const turn = turnFor(batch);
+    if (turn) await call.until(turn);
+    if (turn && call.stopped) return;
     for (const match of parseBatch<Match>(batch)) {
       matches.push(match);
       // A slow synchronous callback keeps the timer from firing, so the token is asked directly.
@@ -63,18 +69,20 @@ function close(call: Call): void {
 }
 
 /** The clock starts now, and the work at the first `next()`, which is also where bad options reject. */
-export function stream<Match>(
-  options: CallOptions,
-  start: (call: NativeCall) => void,
+export function stream<Options extends CallOptions, Match>(
+  description: NoInfer<Description<Options>>,
+  given: Options,
+  start: (call: NativeCall, options: Options) => void,
 ): AsyncIterableIterator<Match> & AsyncDisposable {
   let call: Call | undefined;
   let invalid: unknown;
+  let options: Options;
   try {
-    call = new Call(options, false);
+    call = new Call((options = checkOptions(description, given)), false);
   } catch (error) {
     invalid = error;
   }
-  const matches = generate<Match>(call, invalid, start);
+  const matches = generate<Match>(call, invalid, (call) => start(call, options));
   const iterator = {
     next: () => matches.next(),
     // Closed here as well: a generator that has not started, or is waiting, does not run its `finally` now.
@@ -102,6 +110,8 @@ async function* generate<Match>(
     call.throwIfStopped();
     converting(() => start(call.native));
     for (let batch; (batch = await call.result(call.native.next()));) {
+      const turn = turnFor(batch);
+      if (turn) await call.result(turn);
       for (const match of parseBatch<Match>(batch)) {
         yield match;
         call.throwIfStopped();

@@ -7,12 +7,14 @@ use serde::Serialize;
 use crate::{
     bridge::Sender,
     error::Result,
+    index::{Freshness, View},
     task::CancelToken,
-    walk::{Entry, Kind, Outbox, Scope, Tally, Visitor, walk},
+    walk::{Entry, Flow, Kind, Outbox, Scope, Tally, Visitor},
 };
 
 pub struct Find {
     pub scope: Scope,
+    pub cache: Option<Freshness>,
     pub kind: Option<Kind>,
     pub max_results: usize,
     pub sort_by_mtime: bool,
@@ -45,18 +47,19 @@ pub struct Found {
 }
 
 impl Find {
-    pub fn run(&self, token: &CancelToken, matches: &Sender, progress: &mut Progress) -> Result<()> {
+    pub async fn run(&self, token: &CancelToken, matches: &Sender, progress: &mut Progress) -> Result<()> {
         let Progress { sent, limit_reached, tally } = progress;
         let mut send = |found: Found| {
             if *sent == self.max_results {
                 *limit_reached = true;
-                return Ok(ControlFlow::Break(()));
+                return Ok(Flow::Stop);
             }
             *sent += 1;
-            matches.send(&found.json, token).map(ControlFlow::Continue)
+            matches.offer(&found.json, token).map(Flow::pause_unless)
         };
+        let view = View::open(&self.scope, self.cache, token)?;
         if !self.sort_by_mtime {
-            return walk(&self.scope, None, token, tally, || self, &mut send);
+            return view.walk_pausing(token, tally, || self, &mut send, || matches.ready()).await;
         }
 
         // One more than fits, to show that the limit was reached. The sort is stable, so ties stay in path order.
@@ -66,7 +69,7 @@ impl Find {
             all.truncate(keep);
         };
         let mut newest = Vec::new();
-        let walked = walk(&self.scope, None, token, tally, || self, &mut |found| {
+        let walked = view.walk(token, tally, || self, &mut |found| {
             newest.push(found);
             if newest.len() / 2 > keep {
                 keep_newest(&mut newest);
@@ -75,8 +78,10 @@ impl Find {
         });
         keep_newest(&mut newest);
         for found in newest {
-            if send(found)?.is_break() {
-                break;
+            match send(found)? {
+                Flow::Continue => {}
+                Flow::Pause => matches.ready().await,
+                Flow::Stop => break,
             }
         }
         walked
@@ -88,17 +93,18 @@ impl Visitor for &Find {
 
     fn visit(&mut self, entry: &Entry, out: &mut Outbox<Found>, _: &CancelToken) -> Result<()> {
         if self.kind.is_some_and(|kind| kind != entry.kind) {
+            out.tally.special += u32::from(entry.link_target == self.kind);
             return Ok(());
         }
         match (self.stat || self.sort_by_mtime).then(|| entry.stat()).transpose() {
             Ok(meta) => {
                 let (mtime, size) = (meta.map(|meta| meta.mtime_ms), meta.map(|meta| meta.size));
-                let record = Record { path: entry.path, file_type: entry.kind as u8, mtime, size };
+                let record = Record { path: &entry.path(), file_type: entry.kind as u8, mtime, size };
                 let json = serde_json::to_string(&record).expect("a record is plain data") + ",";
                 let bytes = json.capacity();
                 out.push(Found { json, mtime: mtime.unwrap_or(0.0) }, bytes);
             }
-            Err(cause) => out.tally.io_error(entry.path, &cause),
+            Err(cause) => out.tally.io_error(&entry.path_in_scope(), &cause),
         }
         Ok(())
     }

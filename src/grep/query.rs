@@ -5,7 +5,7 @@ use grep_searcher::{Encoding, Searcher, SearcherBuilder};
 use super::pattern::Pattern;
 
 /// The most that one line, or one file under `multiline`, may take in memory.
-pub const LARGEST_BUFFER_BYTES: usize = 1 << 30;
+pub const MAX_BUFFER_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -45,7 +45,7 @@ impl Query {
             .before_context(self.before)
             .after_context(self.after)
             .encoding(self.encoding.clone())
-            .heap_limit(Some(LARGEST_BUFFER_BYTES))
+            .heap_limit(Some(MAX_BUFFER_BYTES))
             .build()
     }
 }

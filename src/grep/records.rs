@@ -23,6 +23,20 @@ impl Records {
         self.ends.push(self.json.len());
     }
 
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Drops the first `count`, which were passed on before.
+    pub fn skip(&mut self, count: usize) {
+        let last_dropped = self.ends.drain(..count).next_back();
+        if let Some(start) = last_dropped {
+            self.json.drain(..start);
+            self.ends.iter_mut().for_each(|end| *end -= start);
+            self.continues_file = true;
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
     }

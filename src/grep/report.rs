@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::{
     excerpt::{Excerpt, column, excerpt, without_line_ending},
+    matcher::Stoppable,
     query::{Mode, Query},
     records::Records,
-    stoppable::Stoppable,
 };
 use crate::error::Result;
 

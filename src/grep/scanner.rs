@@ -8,13 +8,15 @@ use std::{
 use grep_searcher::{BinaryDetection, Searcher, Sink, SinkContext, SinkMatch};
 
 use super::{
+    lossy::{Lossy, valid_text},
+    matcher::{Engines, Stoppable},
     pattern::Pattern,
     query::Query,
     records::Records,
     report::Report,
-    stoppable::{Scouted, Stoppable},
 };
 use crate::{
+    error::{Error, Result},
     task::CancelToken,
     walk::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
 };
@@ -27,24 +29,35 @@ pub enum Scanned {
     Text,
     Binary,
     TooLarge,
+    /// The pattern backtracked past its limit.
+    TooSlow,
 }
 
 pub struct Scanner<'a> {
     query: &'a Query,
-    scouted: Scouted,
+    engines: Engines,
     searcher: Searcher,
     head: Vec<u8>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(query: &'a Query, pattern: Pattern) -> Self {
-        Self { query, searcher: query.searcher(&pattern), scouted: Scouted::new(pattern), head: Vec::new() }
+        Self { query, searcher: query.searcher(&pattern), engines: Engines::new(pattern), head: Vec::new() }
     }
 
-    pub fn scan_bytes(&mut self, content: &[u8], emit: &mut dyn FnMut(Records)) -> io::Result<()> {
-        let matcher = Stoppable { scouted: &self.scouted, token: None };
+    /// Only the searcher sees the text of bytes that it decodes.
+    fn is_transcoded(&self, head: &[u8]) -> bool {
+        self.query.encoding.is_some() || has_utf16_mark(head)
+    }
+
+    pub fn scan_bytes(&mut self, content: &[u8], emit: &mut dyn FnMut(Records)) -> Result<()> {
+        let is_lossy = self.engines.pattern.needs_valid_text && !self.is_transcoded(content);
+        let content = if is_lossy { valid_text(content) } else { content.into() };
+        let matcher = self.engines.matcher(None);
         let lines = Lines::new(Report::new(self.query, matcher, None, emit), &self.searcher, matcher);
-        self.searcher.search_slice(matcher, content, &lines)?;
+        self.searcher.search_slice(matcher, &content, &lines).map_err(|_| {
+            self.engines.failure.take().unwrap_or_else(|| Error::limit("Failed to search: a line is longer than 1 GiB"))
+        })?;
         lines.report.into_inner().finish();
         Ok(())
     }
@@ -61,12 +74,13 @@ impl<'a> Scanner<'a> {
         self.head.resize(BINARY_PROBE_BYTES, 0);
         let length = read_up_to(&mut file, &mut self.head)?;
         let head = &self.head[..length];
-        let transcoded = self.query.encoding.is_some() || has_utf16_mark(head);
+        let transcoded = self.is_transcoded(head);
+        let is_lossy = self.engines.pattern.needs_valid_text && !transcoded;
         if !allow_binary && !transcoded && memchr::memchr(0, head).is_some() {
             return Ok(Scanned::Binary);
         }
         let is_whole = length < BINARY_PROBE_BYTES;
-        // Only the searcher sees the decoded text. In raw bytes, `Rest` finds a NUL at its exact place.
+        // In raw bytes, `Rest` finds a NUL at its exact place.
         let watch_for_nul = !allow_binary && transcoded;
         self.searcher.set_binary_detection(if watch_for_nul {
             BinaryDetection::quit(0)
@@ -74,15 +88,17 @@ impl<'a> Scanner<'a> {
             BinaryDetection::none()
         });
 
-        let matcher = Stoppable { scouted: &self.scouted, token: Some(token) };
+        let matcher = self.engines.matcher(Some(token));
         let lines = Lines::new(Report::new(self.query, matcher, Some(path), emit), &self.searcher, matcher);
         let failed = Cell::new(false);
         let outcome = match is_whole {
-            true => self.searcher.search_slice(matcher, head, &lines),
+            true => self.searcher.search_slice(matcher, &if is_lossy { valid_text(head) } else { head.into() }, &lines),
             false => {
                 let ends_at_nul = !allow_binary && !transcoded;
                 let rest = Rest { file, lines: &lines, ends_at_nul, token, failed: &failed };
-                self.searcher.search_reader(matcher, head.chain(rest), &lines)
+                let mut bytes = head.chain(rest);
+                let text: &mut dyn Read = if is_lossy { &mut Lossy::new(bytes) } else { &mut bytes };
+                self.searcher.search_reader(matcher, text, &lines)
             }
         };
         let found_nul = lines.found_nul.get();
@@ -91,9 +107,11 @@ impl<'a> Scanner<'a> {
             None => lines.report.into_inner().finish(),
             Some(_) => lines.report.into_inner().flush(),
         }
+        let is_too_slow = self.engines.failure.take().is_some();
         match outcome {
             Ok(()) => Ok(if found_nul { Scanned::Binary } else { Scanned::Text }),
             Err(cause) if failed.get() || token.reason().is_some() => Err(cause),
+            Err(_) if is_too_slow => Ok(Scanned::TooSlow),
             // The only failure of the searcher's own is its heap limit.
             Err(_) => Ok(Scanned::TooLarge),
         }

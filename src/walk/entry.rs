@@ -1,43 +1,49 @@
 use std::io;
 
-use super::{
-    Kind, Meta,
-    cache::{Contents, Store},
-    folder::Folder,
-    sys::{Dir, File},
-};
+use super::{File, Folder, Kind, Meta, Plan};
 
 /// An entry that passed every filter.
 pub struct Entry<'a> {
-    /// As results show it.
-    pub path: &'a str,
     /// The target's kind, if the entry is a link that the walk follows.
     pub kind: Kind,
-    pub(super) folder: &'a Folder,
-    pub(super) index: usize,
-    pub(super) store: Option<&'a Store>,
+    /// What it leads to, if it is a link that is not followed and not yet counted as skipped.
+    pub link_target: Option<Kind>,
+    pub(super) plan: &'a Plan<'a>,
+    pub folder: &'a Folder,
+    /// Its place in the folder's listing.
+    pub index: usize,
 }
 
 impl Entry<'_> {
-    pub fn open(&self) -> io::Result<File> {
-        self.dir()?.open_file(self.name())
-    }
-
-    pub fn stat(&self) -> io::Result<Meta> {
-        self.dir()?.stat(self.name(), self.kind != Kind::Symlink)
-    }
-
-    pub(super) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.folder.listing.name(&self.folder.listing.children[self.index])
     }
 
-    pub(super) fn dir(&self) -> io::Result<&Dir> {
-        self.folder.dir()
+    /// What its path starts with: empty, or ending in `/`.
+    pub fn prefix(&self) -> &str {
+        &self.folder.place.shown
     }
 
-    /// Its place in the cache, if it is a regular file there.
-    pub(super) fn cached(&self) -> Option<(&Store, &Contents, usize)> {
-        let is_file = self.folder.listing.children[self.index].kind == Kind::File;
-        Some((self.store.filter(|_| is_file)?, &self.folder.cached.as_ref()?.0, self.index))
+    /// As results show it.
+    pub fn path(&self) -> String {
+        self.plan.for_result(self.path_in_scope())
+    }
+
+    /// Relative to the searched folder, as a tally takes it.
+    pub fn path_in_scope(&self) -> String {
+        [self.prefix(), self.name()].concat()
+    }
+
+    /// The `letters` of its name.
+    pub fn letters(&self) -> u32 {
+        self.folder.listing.children[self.index].letters
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        self.folder.dir()?.open_file(self.name())
+    }
+
+    pub fn stat(&self) -> io::Result<Meta> {
+        self.folder.dir()?.stat(self.name(), self.kind != Kind::Symlink)
     }
 }

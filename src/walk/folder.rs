@@ -8,12 +8,11 @@ use std::{
 };
 
 use super::{
-    Tally,
-    cache::{Contents, Link},
+    FolderState, Listed, Origin, Source, Tally,
     listing::Listing,
-    plan::{Plan, Root, with_slashes},
-    rules::{self, Memo, Rules},
-    schedule::{Job, Position},
+    plan::{Plan, Root},
+    rebase::with_slashes,
+    rules::{self, RuleCache, Rules, Verdict},
     sys::{Dir, DirId},
 };
 use crate::{
@@ -21,8 +20,13 @@ use crate::{
     task::CancelToken,
 };
 
-/// A cached directory is opened by its whole path, which the system limits.
-const LONGEST_CACHED_PATH: usize = 3000;
+/// An entry's index at each level from the root. Positions sort as paths do.
+pub type Position = Vec<u32>;
+
+pub struct Job {
+    pub position: Position,
+    pub work: Span,
+}
 
 /// Where a directory is and what applies to it, before it is read.
 pub struct Place {
@@ -50,87 +54,98 @@ impl Place {
     fn spelled_names<'a>(&self, plan: &'a Plan) -> Option<Vec<&'a str>> {
         let names =
             self.patterns.iter().map(|index| plan.patterns[*index].literal.get(self.depth()).map(|name| &**name));
-        if plan.scope.ignore_case { None } else { names.collect() }
+        // A name outside ASCII may be stored in another form.
+        names.map(|name| name.filter(|name| !plan.scope.ignore_case && (name.is_ascii() || plan.is_one_file))).collect()
     }
 }
 
 pub struct Folder {
     pub place: Place,
     pub listing: Arc<Listing>,
-    /// What the cache has of it, and which of its children are ignored.
-    pub cached: Option<(Arc<Contents>, Arc<[bool]>)>,
-    /// One that comes from the cache is opened only when needed.
+    /// It holds only the names that the patterns spell out.
+    is_partial: bool,
+    pub state: Option<FolderState>,
+    /// For the visitors of this walk to share.
+    pub visitor_state: OnceLock<Option<FolderState>>,
+    /// No glob, type or depth leaves out any of its files.
+    pub(super) wants_every_file: bool,
+    /// What its rules say of each entry, if the source has worked that out.
+    pub(super) verdicts: Option<Arc<[Verdict]>>,
+    /// It is opened only when needed.
     dir: OnceLock<Dir>,
 }
 
 impl Folder {
-    /// `open` is told whether the directory will be listed. `link` leads to it from its parent in the cache.
-    pub fn read(
+    /// `parent` has it as the entry at an index. The inner failure leaves out this folder alone.
+    pub(super) fn read(
         plan: &Plan,
+        source: &dyn Source,
         place: Place,
-        link: Option<&Link>,
-        open: impl FnOnce(bool) -> io::Result<Dir>,
+        parent: Option<(&Folder, usize)>,
         tally: &mut Tally,
         token: &CancelToken,
-    ) -> std::result::Result<Self, Code> {
-        let (mut folder, contents) =
-            Self::list(plan, place, link, open, tally, token).map_err(|cause| io_code(&cause))?;
-        if plan.scope.follow_symlinks {
-            let id = contents.as_ref().map_or_else(|| folder.dir()?.id(), |contents| Ok(contents.id.to_owned()));
-            let id = id.map_err(|cause| io_code(&cause))?;
-            if folder.place.trail.contains(&id) && folder.place.spelled_names(plan).is_none() {
-                return Err("ELOOP".into());
+    ) -> Result<std::result::Result<Self, Code>> {
+        let listed = Self::list(plan, source, place, parent, tally, token).and_then(|folder| {
+            let id = plan.scope.follow_symlinks.then(|| folder.dir()?.id()).transpose()?;
+            Ok((folder, id))
+        });
+        let mut folder = match listed {
+            Err(cause) => return token.heartbeat().map(|()| Err(io_code(&cause))),
+            Ok((folder, Some(id))) if folder.place.trail.contains(&id) && !folder.is_partial => {
+                return Ok(Err("ELOOP".into()));
             }
-            folder.place.trail.push(id);
-        }
-        let mut outside = None;
+            Ok((mut folder, id)) => {
+                folder.place.trail.extend(id);
+                folder
+            }
+        };
         if plan.scope.gitignore && !plan.is_one_file && folder.listing.has_dotted {
-            let read = |name: &str| match contents.as_ref().and_then(|contents| contents.source(name)) {
-                Some(bytes) => Ok(bytes.into()),
-                None => rules::read_source(folder.dir().and_then(|dir| dir.open_file(name))).map(Into::into),
-            };
             let Place { path, shown, rules, .. } = &folder.place;
             let failed = &mut |name: &str, cause| tally.io_error(&format!("{shown}{name}"), &cause);
-            let inside = rules.enter(path, &folder.listing, read, plan.memo(), failed);
-            outside = Some(std::mem::replace(&mut folder.place.rules, inside));
+            let read = |name: &str| source.read_rules(&folder, name);
+            folder.place.rules = rules.enter(path, &folder.listing, read, source.rule_cache(), failed)?;
         }
-        if let Some(basis) = plan.cache.as_ref().and_then(|view| view.basis.as_ref()) {
-            basis.lock().add(&folder.place, contents.as_ref(), outside);
-        }
-        let ignored = contents.as_ref().map(|contents| contents.ignored(&folder.place.rules, &folder.place.path));
-        folder.cached = contents.zip(ignored);
-        Ok(folder)
+        folder.verdicts = source.verdicts(&folder, token);
+        Ok(Ok(folder))
     }
 
     fn list(
         plan: &Plan,
+        source: &dyn Source,
         place: Place,
-        link: Option<&Link>,
-        open: impl FnOnce(bool) -> io::Result<Dir>,
+        parent: Option<(&Folder, usize)>,
         tally: &mut Tally,
         token: &CancelToken,
-    ) -> io::Result<(Self, Option<Arc<Contents>>)> {
-        let names = place.spelled_names(plan);
-        let view = plan.cache.as_ref().filter(|_| names.is_none() && place.path.len() < LONGEST_CACHED_PATH);
-        if let Some(contents) = view.and(link).and_then(|link| link.get()?.fresh()) {
-            return Ok((
-                Self { place, listing: contents.listing.clone(), cached: None, dir: OnceLock::new() },
-                Some(contents),
-            ));
-        }
-        let dir = open(names.is_none())?;
-        let contents =
-            view.map(|view| view.store.look_up(&dir, token)).transpose()?.flatten().map(|(node, contents)| {
-                link.inspect(|link| link.set(node));
-                contents
-            });
-        let failed = &mut |name: &str, cause| tally.io_error(&format!("{}{name}", place.shown), &cause);
-        let listing = match (&contents, names) {
-            (Some(contents), _) => contents.listing.clone(),
-            (None, Some(names)) => Arc::new(look_up(&dir, names, failed)),
-            (None, None) => Arc::new(Listing::of(&dir, token)?),
+    ) -> io::Result<Self> {
+        let open = |to_list| match parent {
+            Some((parent, index)) => {
+                parent.dir()?.open_dir(parent.listing.name(&parent.listing.children[index]), to_list)
+            }
+            None => Dir::open(Path::new(&place.path), to_list),
         };
-        Ok((Self { place, listing, cached: None, dir: dir.into() }, contents))
+        let names = place.spelled_names(plan);
+        let is_partial = names.is_some();
+        let Listed { listing, dir, state } = match (names, parent) {
+            (Some(names), _) => {
+                let dir = open(false)?;
+                let failed = &mut |name: &str, cause| tally.io_error(&format!("{}{name}", place.shown), &cause);
+                Listed { listing: look_up(&dir, names, failed).into(), dir: Some(dir), state: None }
+            }
+            (None, Some((parent, index))) if !parent.is_partial => {
+                source.list(Origin::Child(parent, index), &place.path, &|| open(true), token)?
+            }
+            (None, _) => source.list(Origin::Path, &place.path, &|| open(true), token)?,
+        };
+        Ok(Self {
+            wants_every_file: plan.wants_every_file(&place.patterns, place.depth() + 1),
+            place,
+            listing,
+            is_partial,
+            state,
+            visitor_state: OnceLock::new(),
+            verdicts: None,
+            dir: dir.map(OnceLock::from).unwrap_or_default(),
+        })
     }
 
     pub fn dir(&self) -> io::Result<&Dir> {
@@ -138,15 +153,11 @@ impl Folder {
             return Ok(dir);
         }
         let dir = Dir::open(Path::new(&self.place.path), false)?;
-        // Another directory may have taken its place since the search began, and must not be filed under this one.
-        if self.cached.as_ref().is_some_and(|(contents, _)| dir.id().ok().as_ref() != Some(&contents.id)) {
-            return Err(io::ErrorKind::NotFound.into());
-        }
         Ok(self.dir.get_or_init(|| dir))
     }
 
-    pub fn whole(self) -> Span {
-        Span { range: 0..self.listing.children.len(), folder: Arc::new(self) }
+    pub(super) fn whole(self) -> Span {
+        Span { range: 0..self.listing.children.len(), folder: Arc::new(self), progress: 0 }
     }
 }
 
@@ -154,11 +165,14 @@ impl Folder {
 pub struct Span {
     pub folder: Arc<Folder>,
     pub range: Range<usize>,
+    /// See `Outbox::leave_unfinished`. It is about the first entry.
+    pub progress: usize,
 }
 
 impl Span {
     pub fn into_job(self) -> Job {
-        let position = self.folder.place.position.iter().copied().chain([self.range.start as u32]).collect();
+        let own = [self.range.start, self.progress].map(|number| number as u32);
+        let position = [&self.folder.place.position, &own[..=usize::from(self.progress > 0)]].concat();
         Job { position, work: self }
     }
 }
@@ -180,7 +194,7 @@ fn look_up(dir: &Dir, mut names: Vec<&str>, failed: &mut dyn FnMut(&str, io::Err
 }
 
 /// The first job of each root, and what could not be read on the way.
-pub fn roots(plan: &Plan, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
+pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
     let (mut jobs, mut tally) = (Vec::new(), Tally::default());
     for (index, Root { path, patterns }) in plan.roots.iter().enumerate() {
         token.heartbeat()?;
@@ -192,13 +206,13 @@ pub fn roots(plan: &Plan, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
             position: vec![index as u32],
             patterns: patterns.clone(),
             rules: if plan.scope.gitignore && !plan.is_one_file {
-                rules_above(&real, plan.memo())
+                rules_above(&real, source.rule_cache())?
             } else {
                 Rules::default()
             },
             trail: Vec::new(),
         };
-        match Folder::read(plan, place, None, |to_list| Dir::open(&real, to_list), &mut tally, token) {
+        match Folder::read(plan, source, place, None, &mut tally, token)? {
             Ok(folder) => jobs.push(folder.whole().into_job()),
             Err(code) if *path == plan.base => {
                 return Err(Error::new(code.clone(), format!("Failed to search {}: {code}", path.display())));
@@ -212,17 +226,17 @@ pub fn roots(plan: &Plan, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
 }
 
 /// The rules that `dir` inherits from the repository around it. Outside one it inherits none.
-fn rules_above(dir: &Path, memo: Option<&Memo>) -> Rules {
+fn rules_above(dir: &Path, cache: Option<&RuleCache>) -> Result<Rules> {
     let Some(top) = dir.ancestors().position(|ancestor| ancestor.join(".git").symlink_metadata().is_ok()) else {
-        return Rules::default();
+        return Ok(Rules::default());
     };
     let parents: Vec<_> = dir.ancestors().skip(1).take(top).collect();
-    parents.into_iter().rev().fold(Rules::default(), |rules, parent| match Dir::open(parent, false) {
+    parents.into_iter().rev().try_fold(Rules::default(), |rules, parent| match Dir::open(parent, false) {
         Ok(dir) => {
             let read = |name: &str| rules::read_source(dir.open_file(name)).map(Into::into);
-            rules.enter(&as_prefix(parent), &look_up(&dir, Vec::new(), &mut |_, _| ()), read, memo, &mut |_, _| ())
+            rules.enter(&as_prefix(parent), &look_up(&dir, Vec::new(), &mut |_, _| ()), read, cache, &mut |_, _| ())
         }
-        Err(_) => rules,
+        Err(_) => Ok(rules),
     })
 }
 

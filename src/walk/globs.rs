@@ -3,31 +3,37 @@
 use globset::GlobBuilder;
 use regex_automata::{meta::Regex, util::syntax};
 
+use super::{
+    glob_syntax::{self, SPECIAL, escape},
+    names::composed,
+};
 use crate::error::{Error, Result};
 
-const LONGEST_GLOB_BYTES: usize = 16 << 10;
-const SPECIAL: &[char] = &['\\', '*', '?', '[', ']', '{', '}', ',', '!'];
+const MAX_GLOB_BYTES: usize = 16 << 10;
 
-/// A glob that matches `text` and nothing else.
-pub fn escape(text: &str) -> String {
-    let mut glob = String::with_capacity(text.len());
-    for character in text.chars() {
-        if SPECIAL.contains(&character) {
-            glob.push('\\');
-        }
-        glob.push(character);
-    }
-    glob
+/// As `escape`, except on Windows, where a backslash in a caller's glob separates names.
+pub fn escape_for_caller(text: &str) -> String {
+    let in_class = |character| match character {
+        '!' => "{!}".into(),
+        _ if character != '\\' && SPECIAL.contains(&character) => format!("[{character}]"),
+        _ => String::from(character),
+    };
+    if cfg!(windows) { text.chars().map(in_class).collect() } else { escape(text) }
 }
 
-/// Splits a glob after its last leading segment that has no wildcard. The first part comes back unescaped.
-pub fn split_literal(glob: &str) -> Result<(String, &str)> {
-    if glob.len() > LONGEST_GLOB_BYTES {
-        return Err(Error::limit(format!("Invalid glob: it is longer than {LONGEST_GLOB_BYTES} bytes")));
+/// A caller's glob in the syntax that the rest of this file takes.
+pub fn standardize(glob: &str) -> Result<String> {
+    if glob.len() > MAX_GLOB_BYTES {
+        return Err(Error::limit(format!("Invalid glob: it is longer than {MAX_GLOB_BYTES} bytes")));
     }
     if glob.contains('\0') {
         return Err(Error::pattern("Invalid glob: it contains a NUL character"));
     }
+    glob_syntax::rewrite(&glob.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// Splits a glob after its last leading segment that has no wildcard. The first part comes back unescaped.
+pub fn split_literal(glob: &str) -> (String, &str) {
     let mut literal = String::new();
     let (mut kept, mut rest) = (0, glob);
     let mut characters = glob.char_indices().peekable();
@@ -36,7 +42,7 @@ pub fn split_literal(glob: &str) -> Result<(String, &str)> {
             '\\' if characters.peek().is_some() => literal.extend(characters.next().map(|(_, escaped)| escaped)),
             '\\' | '*' | '?' | '[' | '{' => {
                 literal.truncate(kept);
-                return Ok((literal, rest));
+                return (literal, rest);
             }
             '/' => {
                 literal.push('/');
@@ -45,7 +51,7 @@ pub fn split_literal(glob: &str) -> Result<(String, &str)> {
             _ => literal.push(character),
         }
     }
-    Ok((literal, ""))
+    (literal, "")
 }
 
 pub struct Glob {
@@ -57,6 +63,7 @@ pub struct Glob {
 
 impl Glob {
     pub fn new(glob: &str, ignore_case: bool) -> Result<Self> {
+        let glob = &*composed(glob);
         let invalid = |cause: &dyn std::fmt::Display| {
             Error::pattern(format!("Invalid glob {:?}: {cause}", glob.trim_start_matches("**/")))
         };
@@ -79,8 +86,19 @@ impl Glob {
         Ok(Self { suffix: suffix.to_owned(), regex })
     }
 
+    pub fn needs_whole_path(&self) -> bool {
+        self.regex.is_some()
+    }
+
+    pub fn matches_everything(&self) -> bool {
+        self.suffix.is_empty() && self.regex.is_none()
+    }
+
     pub fn is_match(&self, path: &str) -> bool {
-        path.ends_with(&self.suffix) && self.regex.as_ref().is_none_or(|regex| regex.is_match(path))
+        let path = composed(path);
+        // Comparing with an empty string is slow on some processors, as it reads from a dangling pointer under a mask.
+        (self.suffix.is_empty() || path.ends_with(&self.suffix))
+            && self.regex.as_ref().is_none_or(|regex| regex.is_match(&*path))
     }
 }
 

@@ -13,7 +13,7 @@ use std::{
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
 
-use super::listing::{Kind, Listing, Meta};
+use super::{FileSystem, Kind, Listing, Meta, Stamp};
 use crate::task::CancelToken;
 
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
@@ -23,10 +23,11 @@ pub type DirId = (u64, u64);
 /// ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS and bcachefs, by their `statfs` numbers.
 const LOCAL_FILE_SYSTEMS: [u32; 8] =
     [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0xf2f5_2010, 0x2fc1_2fc1, 0xca45_1a4e];
+const FUSE: u32 = 0x6573_5546;
 
 pub struct Dir {
     fd: OwnedFd,
-    is_local: OnceLock<bool>,
+    file_system: OnceLock<FileSystem>,
     /// `O_NOATIME` was refused here, as it is for other people's files.
     touches_atime: AtomicBool,
 }
@@ -42,11 +43,9 @@ impl File {
     pub fn size(&self) -> io::Result<u64> {
         Ok(rustix::fs::fstat(&self.fd)?.st_size as u64)
     }
-}
 
-impl AsFd for File {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.fd.as_fd()
+    pub fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        Ok(rustix::io::pread(&self.fd, buffer, offset)?)
     }
 }
 
@@ -71,14 +70,15 @@ fn flags(to_list: bool) -> OFlags {
 
 impl Dir {
     fn new(fd: OwnedFd) -> Self {
-        Self { fd, is_local: OnceLock::new(), touches_atime: AtomicBool::new(false) }
+        Self { fd, file_system: OnceLock::new(), touches_atime: AtomicBool::new(false) }
     }
 
-    /// Whether every change to it passes through this kernel.
-    pub fn is_local(&self) -> bool {
-        let is_local =
-            || rustix::fs::fstatfs(&self.fd).is_ok_and(|fs| LOCAL_FILE_SYSTEMS.contains(&(fs.f_type as u32)));
-        *self.is_local.get_or_init(is_local)
+    pub fn file_system(&self) -> FileSystem {
+        *self.file_system.get_or_init(|| match rustix::fs::fstatfs(&self.fd) {
+            Ok(fs) if LOCAL_FILE_SYSTEMS.contains(&(fs.f_type as u32)) => FileSystem::Local,
+            Ok(fs) if fs.f_blocks == 0 && fs.f_type as u32 != FUSE => FileSystem::Virtual,
+            _ => FileSystem::Other,
+        })
     }
 
     pub fn open(path: &Path, to_list: bool) -> io::Result<Self> {
@@ -98,16 +98,27 @@ impl Dir {
                 self.touches_atime.store(true, Relaxed);
                 self.open_file(name)
             }
-            opened => Ok(File { fd: opened?, ends_at_short_read: self.is_local(), ended: false }),
+            opened => {
+                Ok(File { fd: opened?, ends_at_short_read: self.file_system() == FileSystem::Local, ended: false })
+            }
         }
     }
 
-    /// The size of `file`, if it is still the regular file that `name` refers to.
-    pub fn size_if_same(&self, name: &str, file: &File) -> Option<u64> {
-        let (named, open) =
-            (rustix::fs::statat(&self.fd, name, AtFlags::SYMLINK_NOFOLLOW).ok()?, rustix::fs::fstat(file).ok()?);
-        let is_same = (named.st_dev, named.st_ino) == (open.st_dev, open.st_ino);
-        (is_same && FileType::from_raw_mode(open.st_mode).is_file()).then_some(open.st_size as u64)
+    /// Of the entry itself, if it is a link.
+    #[allow(clippy::unnecessary_cast, reason = "the types differ between processors")]
+    pub fn stamp(&self, name: &str) -> io::Result<Stamp> {
+        let taken_ns = Stamp::now_ns();
+        let stat = rustix::fs::statat(&self.fd, name, AtFlags::SYMLINK_NOFOLLOW)?;
+        Ok(Stamp {
+            kind: kind(FileType::from_raw_mode(stat.st_mode)),
+            size: stat.st_size as u64,
+            id: (stat.st_dev, stat.st_ino),
+            links: stat.st_nlink as u64,
+            is_executable: stat.st_mode & 0o100 != 0,
+            modified_ns: Stamp::nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
+            changed_ns: Stamp::nanoseconds(stat.st_ctime, stat.st_ctime_nsec as i64),
+            taken_ns,
+        })
     }
 
     pub fn id(&self) -> io::Result<DirId> {

@@ -59,17 +59,15 @@ impl Listing {
             Ok(name) => self.names.push_str(name),
             Err(_) => self.names.push_str(&String::from_utf8_lossy(raw_name)),
         }
-        let mut head = [0; 8];
-        let shared = raw_name.len().min(head.len());
-        head[..shared].copy_from_slice(&raw_name[..shared]);
-        self.has_dotted |= head[0] == b'.';
+        let is_dotted = raw_name.starts_with(b".");
+        self.has_dotted |= is_dotted;
         self.children.push(Child {
-            sort_key: u64::from_be_bytes(head),
+            sort_key: sort_key(raw_name),
             start: start as u32,
             length: (self.names.len() - start) as u16,
             kind,
             misnamed: valid.is_err(),
-            is_dotted: head[0] == b'.',
+            is_dotted,
             letters: letters(raw_name),
         });
     }
@@ -84,14 +82,26 @@ impl Listing {
         &self.names[child.start as usize..][..child.length.into()]
     }
 
+    pub fn heap_bytes(&self) -> usize {
+        self.names.capacity() + self.children.capacity() * size_of::<Child>()
+    }
+
     pub fn index_of(&self, name: &str) -> Option<usize> {
-        self.children.binary_search_by(|child| self.name(child).cmp(name)).ok()
+        let key = sort_key(name.as_bytes());
+        self.children.binary_search_by(|child| child.sort_key.cmp(&key).then_with(|| self.name(child).cmp(name))).ok()
     }
 
     pub fn kind_of(&self, name: &str) -> Option<Kind> {
         let index = self.index_of(name)?;
         Some(self.children[index].kind)
     }
+}
+
+fn sort_key(name: &[u8]) -> u64 {
+    let mut head = [0; 8];
+    let shared = name.len().min(head.len());
+    head[..shared].copy_from_slice(&name[..shared]);
+    u64::from_be_bytes(head)
 }
 
 /// A set of the characters in `text`, whatever their case. Characters may share a bit, and one outside ASCII sets all.

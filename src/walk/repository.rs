@@ -1,76 +1,85 @@
-//! Finds the ignore sources that belong to a repository as a whole.
+//! What git's configuration says about the files of a repository.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use gix_config::{
+    File, Source,
+    file::{Metadata, includes, init},
+    path::interpolate,
+};
+
+use super::tracked::Tracked;
 
 pub struct Repository {
     /// From the lowest precedence to the highest. They need not exist.
     pub exclude_files: [PathBuf; 2],
     pub ignore_case: bool,
+    pub tracked: Option<Arc<Tracked>>,
 }
 
 impl Repository {
-    /// `root` holds a `.git`: a directory, or the file that points to one in a worktree or submodule.
-    pub fn at(root: &Path) -> Self {
-        let mut git_dir = root.join(".git");
+    /// `root` ends in `/`, and holds a `.git`: a directory, or the file that points to one in a worktree or submodule.
+    pub fn at(root: &str) -> Self {
+        let mut git_dir = Path::new(root).join(".git");
         if let Some(target) = read(&git_dir).trim().strip_prefix("gitdir:") {
-            git_dir = root.join(target.trim());
+            git_dir = Path::new(root).join(target.trim());
+            git_dir = dunce::canonicalize(&git_dir).unwrap_or(git_dir);
         }
-        let git_dir = git_dir.join(read(&git_dir.join("commondir")).trim());
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let common_dir = git_dir.join(read(&git_dir.join("commondir")).trim());
         let home = variable("HOME").or_else(std::env::home_dir).unwrap_or_default();
         let user_dir = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("git");
-        let mut files = vec![variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into())];
-        files.extend(
-            variable("GIT_CONFIG_GLOBAL")
-                .map_or_else(|| vec![user_dir.join("config"), home.join(".gitconfig")], |file| vec![file]),
-        );
-        files.push(git_dir.join("config"));
-        let configs: Vec<String> = files.iter().map(|file| read(file)).collect();
-        let setting = |name| configs.iter().rev().find_map(|config| core_setting(config, name));
 
-        let user_excludes = setting("excludesfile").map_or_else(
+        let system = variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into());
+        let global = variable("GIT_CONFIG_GLOBAL")
+            .map_or_else(|| vec![user_dir.join("config"), home.join(".gitconfig")], |file| vec![file]);
+        let files =
+            (variable("GIT_CONFIG_NOSYSTEM").is_none_or(|value| value == Path::new("0")).then_some(system).into_iter())
+                .chain(global)
+                .chain([common_dir.join("config"), git_dir.join("config.worktree")]);
+        let head = read(&git_dir.join("HEAD"));
+        let branch_name = head.trim().strip_prefix("ref: ").and_then(|name| name.try_into().ok());
+        let paths = interpolate::Context { home_dir: Some(&home), ..Default::default() };
+        let conditions = includes::conditional::Context { git_dir: Some(&git_dir), branch_name };
+        let options =
+            init::Options { includes: includes::Options::follow(paths, conditions), lossy: true, ..Default::default() };
+        // One by one, so that a broken file does not take the others with it.
+        let parse =
+            |file: PathBuf| File::from_paths_metadata([Metadata::from(Source::Local).at(file)], options).ok().flatten();
+        let mut configs: Vec<File> = files.filter(|file| is_small_file(file)).filter_map(parse).collect();
+        configs.extend(File::from_env(options).ok().flatten());
+        configs.reverse();
+
+        let excludes = configs.iter().find_map(|config| config.path("core.excludesFile"));
+        let excludes = excludes.map_or_else(
             || user_dir.join("ignore"),
-            |path| path.strip_prefix("~/").map_or_else(|| root.join(&path), |below_home| home.join(below_home)),
+            |path| Path::new(root).join(path.interpolate(paths).unwrap_or_default()),
         );
-        let is_true = |value: String| matches!(value.to_ascii_lowercase().as_str(), "true" | "yes" | "on" | "1");
+        let ignore_case =
+            configs.iter().find_map(|config| config.boolean("core.ignoreCase").ok().flatten()).unwrap_or(false);
+        let is_sha256 = configs
+            .iter()
+            .find_map(|config| config.string("extensions.objectFormat"))
+            .is_some_and(|format| format == "sha256");
         Self {
-            exclude_files: [user_excludes, git_dir.join("info/exclude")],
-            ignore_case: setting("ignorecase").is_some_and(is_true),
+            exclude_files: [excludes, common_dir.join("info/exclude")],
+            ignore_case,
+            tracked: Tracked::of(root, &git_dir, is_sha256, ignore_case),
         }
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn is_small_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= 16 << 20)
 }
 
 /// Empty unless `path` is a readable regular file.
 fn read(path: &Path) -> String {
-    path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default()
-}
-
-/// The last value of `core.<name>`. A name alone means true.
-fn core_setting(config: &str, name: &str) -> Option<String> {
-    let (mut in_core, mut found) = (false, None);
-    for line in config.trim_start_matches('\u{feff}').lines().map(unquoted) {
-        let mut entry = line.trim();
-        if let Some((section, rest)) = entry.strip_prefix('[').and_then(|header| header.split_once(']')) {
-            (in_core, entry) = (section.eq_ignore_ascii_case("core"), rest);
-        }
-        let (key, value) = entry.split_once('=').unwrap_or((entry, "true"));
-        if in_core && key.trim().eq_ignore_ascii_case(name) {
-            found = Some(value.trim().to_owned());
-        }
-    }
-    found
-}
-
-/// A line without its comment, quotes and escapes.
-fn unquoted(line: &str) -> String {
-    let (mut text, mut in_quotes, mut characters) = (String::new(), false, line.chars());
-    while let Some(character) = characters.next() {
-        match character {
-            '#' | ';' if !in_quotes => break,
-            '"' => in_quotes = !in_quotes,
-            '\\' => text.extend(characters.next()),
-            _ => text.push(character),
-        }
-    }
-    text
+    is_small_file(path).then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default()
 }

@@ -1,50 +1,62 @@
 //! Runs jobs on several threads and hands their items over in order, in bounded memory.
 //!
 //! Each job has a position in the final order and a slot for its items. Threads take the earliest waiting job. The
-//! first slot is emptied as it fills; the others hold their items, and their threads pause when too much is held.
+//! first slot is emptied as it fills; the others hold their items, and their threads wait when too much is held.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{Collector, Tally, folder::Span};
+use super::{
+    Tally,
+    folder::{Job, Position, Span},
+};
 use crate::{
     error::Result,
     task::{AbortReason, CancelToken},
 };
 
-const MOST_HELD_BYTES: usize = 8 << 20;
-const PARCEL_BYTES: usize = 64 << 10;
+const MAX_HELD_BYTES: usize = 8 << 20;
+const BATCH_BYTES: usize = 64 << 10;
 
-/// An entry's index at each level from the root. Positions sort as paths do.
-pub type Position = Vec<u32>;
-
-pub struct Job {
-    pub position: Position,
-    pub work: Span,
+/// What the walk does after an item.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    /// Its threads end, and it goes on when the consumer has room.
+    Pause,
+    Stop,
 }
+
+impl Flow {
+    pub fn pause_unless(has_room: bool) -> Self {
+        if has_room { Self::Continue } else { Self::Pause }
+    }
+}
+
+pub type PausingCollector<'a, T> = dyn FnMut(T) -> Result<Flow> + Send + 'a;
 
 pub trait Runner<T> {
     fn run(&mut self, span: Span, out: &mut Outbox<T>) -> Result<()>;
 }
 
 /// Items, each with what was left out on the way to it.
-struct Parcel<T> {
+struct Batch<T> {
     events: Vec<(Tally, Option<T>)>,
     bytes: usize,
 }
 
-impl<T> Default for Parcel<T> {
+impl<T> Default for Batch<T> {
     fn default() -> Self {
         Self { events: Vec::new(), bytes: 0 }
     }
 }
 
 struct Slot<T> {
-    parcels: Vec<Parcel<T>>,
+    batches: VecDeque<Batch<T>>,
     done: bool,
 }
 
@@ -53,51 +65,55 @@ struct State<'a, T> {
     slots: BTreeMap<Position, Slot<T>>,
     held_bytes: usize,
     tally: &'a mut Tally,
-    collect: &'a mut Collector<'a, T>,
+    collect: &'a mut PausingCollector<'a, T>,
     outcome: Option<Result<()>>,
 }
 
 impl<T> State<'_, T> {
     fn add(&mut self, jobs: impl IntoIterator<Item = Job>) {
         for Job { position, work } in jobs {
-            self.slots.insert(position.clone(), Slot { parcels: Vec::new(), done: false });
+            self.slots.insert(position.clone(), Slot { batches: VecDeque::new(), done: false });
             self.waiting.insert(position, work);
         }
     }
 
-    /// The first job never pauses, so the walk always moves on.
-    fn must_pause(&self, position: &Position) -> bool {
-        self.held_bytes > MOST_HELD_BYTES && self.slots.keys().next() != Some(position)
+    /// The first job never waits, so the walk always moves on.
+    fn must_wait(&self, position: &Position) -> bool {
+        self.held_bytes > MAX_HELD_BYTES && self.slots.keys().next() != Some(position)
     }
 
-    /// Collects all that is ready. Returns whether the walk is over.
-    fn release(&mut self) -> Result<bool> {
+    /// Collects all that is ready, until the collector pauses.
+    fn release(&mut self) -> Result<Flow> {
         while let Some(mut first) = self.slots.first_entry() {
-            for parcel in first.get_mut().parcels.drain(..) {
-                self.held_bytes -= parcel.bytes;
-                for (tally, item) in parcel.events {
+            while let Some(batch) = first.get_mut().batches.pop_front() {
+                self.held_bytes -= batch.bytes;
+                let mut flow = Flow::Continue;
+                for (tally, item) in batch.events {
                     self.tally.add(tally);
-                    if let Some(item) = item
-                        && (self.collect)(item)?.is_break()
-                    {
-                        return Ok(true);
+                    flow = item.map_or(Ok(flow), &mut self.collect)?;
+                    if flow == Flow::Stop {
+                        break;
                     }
+                }
+                if flow != Flow::Continue {
+                    return Ok(flow);
                 }
             }
             if !first.get().done {
-                return Ok(false);
+                return Ok(Flow::Continue);
             }
             first.remove();
         }
-        Ok(true)
+        Ok(Flow::Stop)
     }
 }
 
 pub struct Schedule<'a, T> {
     state: Mutex<State<'a, T>>,
     changed: Condvar,
-    /// A thread has nothing to do.
-    hungry: AtomicBool,
+    has_idle_thread: AtomicBool,
+    /// Changes only under the lock.
+    is_paused: AtomicBool,
     /// Stops with the caller's token, and when the walk is over.
     token: CancelToken,
 }
@@ -106,7 +122,7 @@ impl<'a, T> Schedule<'a, T> {
     pub fn new(
         token: &CancelToken,
         tally: &'a mut Tally,
-        collect: &'a mut Collector<'a, T>,
+        collect: &'a mut (dyn FnMut(T) -> Result<Flow> + Send + '_),
         (jobs, before): (Vec<Job>, Tally),
     ) -> Self {
         tally.add(before);
@@ -114,15 +130,32 @@ impl<'a, T> Schedule<'a, T> {
         let mut state =
             State { waiting: BTreeMap::new(), slots: BTreeMap::new(), held_bytes: 0, tally, collect, outcome };
         state.add(jobs);
-        Self { state: Mutex::new(state), changed: Condvar::new(), hungry: AtomicBool::new(false), token: token.child() }
+        Self {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            has_idle_thread: AtomicBool::new(false),
+            is_paused: AtomicBool::new(false),
+            token: token.child(),
+        }
     }
 
-    /// Runs jobs on this thread until the walk is over.
+    /// Runs jobs on this thread until the walk is over or paused.
     pub fn work(&self, runner: &mut impl Runner<T>) {
-        // Also runs on a panic, which would otherwise leave the other threads waiting.
-        let _wake_others = Finally(|| self.end(&mut self.state.lock(), Ok(())));
+        // A panic would otherwise leave the other threads waiting.
+        let _wake_others = Finally(|| {
+            if std::thread::panicking() {
+                self.end(&mut self.state.lock(), Ok(()));
+            }
+        });
         while let Some(Job { position, work }) = self.take() {
-            let mut out = Outbox { tally: Tally::default(), parcel: Parcel::default(), position, schedule: self };
+            let mut out = Outbox {
+                tally: Tally::default(),
+                cost: 0,
+                progress: work.progress,
+                batch: Batch::default(),
+                position,
+                schedule: self,
+            };
             let outcome = runner.run(work, &mut out);
             // After a stop too, so that a partial result has what was found.
             out.deliver(outcome.is_ok());
@@ -132,19 +165,38 @@ impl<'a, T> Schedule<'a, T> {
         }
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.state.into_inner().outcome.unwrap_or(Ok(()))
+    /// `None` while it is paused.
+    pub fn outcome(&self) -> Option<Result<()>> {
+        self.state.lock().outcome.clone()
+    }
+
+    /// Collects what was held. Returns whether there is work for threads.
+    pub fn resume(&self) -> bool {
+        let mut state = self.state.lock();
+        self.is_paused.store(false, Relaxed);
+        self.release(&mut state);
+        state.outcome.is_none() && !self.is_paused()
+    }
+
+    fn release(&self, state: &mut MutexGuard<State<T>>) {
+        match state.release() {
+            Ok(flow @ (Flow::Continue | Flow::Pause)) => {
+                self.is_paused.store(flow == Flow::Pause, Relaxed);
+                self.changed.notify_all();
+            }
+            over => self.end(state, over.map(drop)),
+        }
     }
 
     fn take(&self) -> Option<Job> {
         let mut state = self.state.lock();
-        while state.outcome.is_none() {
+        while state.outcome.is_none() && !self.is_paused() {
             match state.waiting.keys().next() {
-                Some(first) if !state.must_pause(first) => {
+                Some(first) if !state.must_wait(first) => {
                     return state.waiting.pop_first().map(|(position, work)| Job { position, work });
                 }
                 Some(_) => {}
-                None => self.hungry.store(true, Relaxed),
+                None => self.has_idle_thread.store(true, Relaxed),
             }
             self.changed.wait(&mut state);
         }
@@ -167,28 +219,28 @@ impl<F: FnMut()> Drop for Finally<F> {
 }
 
 /// The part of `Schedule` that a job uses, without the collector's lifetime.
-trait Desk<T> {
-    fn deliver(&self, position: &Position, parcel: Parcel<T>, done: bool);
+trait JobSink<T> {
+    fn deliver(&self, position: &Position, batch: Batch<T>, done: bool);
     fn share(&self, jobs: Vec<Job>);
-    fn is_hungry(&self) -> bool;
+    fn has_idle_thread(&self) -> bool;
+    fn is_paused(&self) -> bool;
     fn token(&self) -> &CancelToken;
 }
 
-impl<T> Desk<T> for Schedule<'_, T> {
-    fn deliver(&self, position: &Position, parcel: Parcel<T>, done: bool) {
+impl<T> JobSink<T> for Schedule<'_, T> {
+    fn deliver(&self, position: &Position, batch: Batch<T>, done: bool) {
         let mut state = self.state.lock();
         if state.outcome.is_some() {
             return;
         }
-        state.held_bytes += parcel.bytes;
+        state.held_bytes += batch.bytes;
         let slot = state.slots.get_mut(position).expect("a running job has a slot");
-        slot.parcels.push(parcel);
+        slot.batches.push_back(batch);
         slot.done = done;
-        match state.release() {
-            Ok(false) => drop(self.changed.notify_all()),
-            over => self.end(&mut state, over.map(drop)),
+        if !self.is_paused() {
+            self.release(&mut state);
         }
-        while !done && state.outcome.is_none() && self.token.reason().is_none() && state.must_pause(position) {
+        while !done && !self.is_paused() && self.token.reason().is_none() && state.must_wait(position) {
             self.changed.wait(&mut state);
         }
     }
@@ -196,12 +248,16 @@ impl<T> Desk<T> for Schedule<'_, T> {
     fn share(&self, jobs: Vec<Job>) {
         let mut state = self.state.lock();
         state.add(jobs);
-        self.hungry.store(false, Relaxed);
+        self.has_idle_thread.store(false, Relaxed);
         self.changed.notify_all();
     }
 
-    fn is_hungry(&self) -> bool {
-        self.hungry.load(Relaxed)
+    fn has_idle_thread(&self) -> bool {
+        self.has_idle_thread.load(Relaxed)
+    }
+
+    fn is_paused(&self) -> bool {
+        self.is_paused.load(Relaxed)
     }
 
     fn token(&self) -> &CancelToken {
@@ -212,32 +268,50 @@ impl<T> Desk<T> for Schedule<'_, T> {
 /// Where a job puts its items and counts what it leaves out.
 pub struct Outbox<'a, T> {
     pub tally: Tally,
-    parcel: Parcel<T>,
+    /// The work since the job last shared, in listed entries. A visit that reads its entry adds `Visitor::COST`.
+    pub cost: usize,
+    /// How many items the current entry gave before a pause.
+    pub(super) progress: usize,
+    batch: Batch<T>,
     position: Position,
-    schedule: &'a dyn Desk<T>,
+    schedule: &'a dyn JobSink<T>,
 }
 
 impl<'a, T> Outbox<'a, T> {
     /// `bytes` is the heap memory that `item` holds.
     pub fn push(&mut self, item: T, bytes: usize) {
-        self.parcel.bytes += bytes + size_of::<(Tally, T)>();
-        self.parcel.events.push((std::mem::take(&mut self.tally), Some(item)));
-        if self.parcel.bytes >= PARCEL_BYTES {
+        self.batch.bytes += bytes + size_of::<(Tally, T)>();
+        self.batch.events.push((std::mem::take(&mut self.tally), Some(item)));
+        if self.batch.bytes >= BATCH_BYTES {
             self.flush();
         }
     }
 
     /// Hands over the items so far. It may block until the consumer catches up.
     pub fn flush(&mut self) {
-        if !self.parcel.events.is_empty() {
-            self.schedule.deliver(&self.position, std::mem::take(&mut self.parcel), false);
+        if !self.batch.events.is_empty() {
+            self.schedule.deliver(&self.position, std::mem::take(&mut self.batch), false);
         }
     }
 
     fn deliver(mut self, done: bool) {
-        self.parcel.bytes += size_of::<(Tally, T)>();
-        self.parcel.events.push((self.tally, None));
-        self.schedule.deliver(&self.position, self.parcel, done);
+        self.batch.bytes += size_of::<(Tally, T)>();
+        self.batch.events.push((self.tally, None));
+        self.schedule.deliver(&self.position, self.batch, done);
+    }
+
+    /// Whether a visit that has many more items to give should `leave_unfinished`.
+    pub fn is_paused(&self) -> bool {
+        self.schedule.is_paused()
+    }
+
+    /// Has the entry visited again after the pause, when `take_progress` gives `progress`. That has to grow each time.
+    pub fn leave_unfinished(&mut self, progress: usize) {
+        self.progress = progress;
+    }
+
+    pub fn take_progress(&mut self) -> usize {
+        std::mem::take(&mut self.progress)
     }
 
     /// Gives away work that comes after all that this job keeps.
@@ -246,7 +320,7 @@ impl<'a, T> Outbox<'a, T> {
     }
 
     pub(super) fn others_are_idle(&self) -> bool {
-        self.schedule.is_hungry()
+        self.schedule.has_idle_thread()
     }
 
     pub(super) fn token(&self) -> &'a CancelToken {

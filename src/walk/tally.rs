@@ -2,7 +2,7 @@ use std::io;
 
 use crate::error::{Code, io_code};
 
-const MOST_ERRORS: usize = 100;
+const MAX_ERRORS: usize = 100;
 
 /// What a walk read and what it left out.
 #[derive(Default, Debug, Clone, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Tally {
 impl Tally {
     pub fn error(&mut self, path: &str, code: impl Into<Code>) {
         // An ignore file can fail twice: as a source of rules, and as a file to search.
-        if self.errors.len() < MOST_ERRORS && self.errors.iter().all(|(known, _)| known != path) {
+        if self.errors.len() < MAX_ERRORS && self.errors.iter().all(|(known, _)| known != path) {
             self.errors.push((path.to_owned(), code.into()));
         }
     }

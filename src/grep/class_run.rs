@@ -1,0 +1,99 @@
+//! Finds the lines that may match a pattern with no text to skip ahead to, such as `\b[A-Z]{2}\d{6}\b`.
+//!
+//! It looks for a run of classes that every match holds, with the Shift-Or algorithm, which is several times as fast as a
+//! DFA. Any byte outside ASCII counts as a find, as a class may match several of those at once.
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::analysis::required_text_length;
+
+const MIN_CLASSES: usize = 3;
+const MAX_CLASSES: usize = 32;
+/// The state is tested once for this many bytes, over which a find stays in its higher bits.
+const STEP: usize = 16;
+
+/// The ASCII members of a class.
+type Members = u128;
+
+pub struct ClassRun {
+    /// For each byte, a 1 at every position of the run that it does not fit.
+    misfits: [u64; 256],
+    length: usize,
+}
+
+impl ClassRun {
+    pub fn of(hir: &Hir) -> Option<Self> {
+        let mut runs = vec![Vec::new()];
+        extend(hir, &mut runs);
+        let rarity =
+            |run: &Vec<Members>| run.iter().map(|members| 7 - members.count_ones().max(1).ilog2()).sum::<u32>();
+        let run = runs.into_iter().filter(|run| run.len() >= MIN_CLASSES).max_by_key(rarity)?;
+        let is_rare_byte =
+            |members: &Members| members.count_ones() == 1 && b"@$%^~`?!#".contains(&(members.trailing_zeros() as u8));
+        if required_text_length(hir) > 1 || run.iter().any(is_rare_byte) {
+            return None;
+        }
+        let misfits = std::array::from_fn(|byte| {
+            let misfit = |(at, members): (usize, &Members)| u64::from(byte < 128 && members >> byte & 1 == 0) << at;
+            run.iter().enumerate().map(misfit).sum()
+        });
+        Some(Self { misfits, length: run.len() })
+    }
+
+    /// A position in the first line that may match.
+    pub fn find(&self, haystack: &[u8]) -> Option<usize> {
+        let found = 1 << (self.length - 1);
+        let (mut state, mut start) = (!0u64, 0);
+        for block in haystack.as_chunks::<STEP>().0 {
+            // Summed apart from the state, so that the bytes do not wait for each other.
+            let misfits = block
+                .iter()
+                .zip((0..STEP).rev())
+                .fold(0, |sum, (byte, shift)| sum | self.misfits[usize::from(*byte)] << shift);
+            let next = state << STEP | misfits;
+            if !next & (found * ((1 << STEP) - 1)) != 0 || !block.is_ascii() {
+                break;
+            }
+            (state, start) = (next, start + STEP);
+        }
+        let position = haystack[start..].iter().position(|byte| {
+            state = state << 1 | self.misfits[usize::from(*byte)];
+            state & found == 0 || !byte.is_ascii()
+        });
+        position.map(|at| start + at)
+    }
+}
+
+/// Adds what `hir` has to match to the last run, and begins a new one where that is not known.
+fn extend(hir: &Hir, runs: &mut Vec<Vec<Members>>) {
+    let mut push = |members: Members| {
+        if let Some(run) = runs.last_mut().filter(|run| run.len() < MAX_CLASSES) {
+            run.push(members);
+        }
+    };
+    let span = |start: u32, end: u32| (start..=end.min(127)).fold(0, |members: Members, byte| members | 1 << byte);
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => literal.0.iter().for_each(|byte| push(span((*byte).into(), (*byte).into()))),
+        HirKind::Class(Class::Unicode(class)) => {
+            push(class.iter().map(|range| span(range.start().into(), range.end().into())).sum())
+        }
+        HirKind::Class(Class::Bytes(class)) => {
+            push(class.iter().map(|range| span(range.start().into(), range.end().into())).sum())
+        }
+        HirKind::Capture(group) => extend(&group.sub, runs),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| extend(part, runs)),
+        HirKind::Repetition(repeat) => {
+            let copies = repeat.min.min(MAX_CLASSES as u32);
+            (0..copies).for_each(|_| extend(&repeat.sub, runs));
+            if repeat.max != Some(copies) {
+                runs.push(Vec::new());
+                // Its last copies lead into what follows. Only for one class, or nesting would double the work.
+                if matches!(repeat.sub.kind(), HirKind::Class(_)) {
+                    (0..copies).for_each(|_| extend(&repeat.sub, runs));
+                }
+            }
+        }
+        HirKind::Alternation(_) => runs.push(Vec::new()),
+    }
+}
