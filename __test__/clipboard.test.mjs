@@ -1,14 +1,16 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import * as natives from "agent-natives";
-import { bun, host, needs, needsPrograms, packageRoot } from "./support/fixtures.mjs";
-import { jpeg, noise, pixelsOf } from "./support/pictures.mjs";
+import { bun, host, needsLinux, needsPrograms, packageRoot, tree } from "./support/fixtures.mjs";
+import { bmp, gif, jpeg, noise, pixelsOf, tiff } from "./support/pictures.mjs";
 import { startDisplay } from "./support/servers.mjs";
 
 const { copyImageToClipboard, copyToClipboard, readImageFromClipboard, readTextFromClipboard } = natives;
 const TEXT = "naïve 日本語 😀\r\n\tsecond line\n";
-const onLinux = needs(process.platform === "linux", "the clipboard is tested on Linux only");
+const onLinux = needsLinux("the clipboard is tested on Linux only");
 
 // No test may reach the clipboard of the person who runs it.
 delete process.env.DISPLAY;
@@ -59,6 +61,63 @@ describe("on X11", { ...onLinux, ...needsPrograms("Xvfb", "xclip") }, () => {
     await copyWithXclip(t, data, "image/png");
     assert.deepEqual(await readImageFromClipboard(), { data, mimeType: "image/png" });
     assert.equal(await readTextFromClipboard(), null);
+  });
+
+  test("an image in any format that we read comes as a PNG, and junk is an error", async (t) => {
+    const files = {
+      "image/bmp": bmp(5, 3, (x, y) => [x * 50, y * 80, 7]),
+      "image/x-MS-bmp": bmp(2, 2, () => [1, 2, 3]),
+      "image/tiff": tiff(2, 1, [[9, 200]], { 258: [8], 262: [1] }),
+      "image/jpeg": jpeg(16, 8, (x) => [x * 200]),
+      "image/gif": gif(1, 1, [0, 0, 1]),
+      "image/png": bmp(1, 1, () => [4, 5, 6]),
+    };
+    for (const [kind, file] of Object.entries(files)) {
+      await copyWithXclip(t, file, kind);
+      const { data, mimeType } = await readImageFromClipboard();
+      assert.deepEqual([mimeType, data.toString("latin1", 1, 4)], ["image/png", "PNG"]);
+      assert.deepEqual((await pixelsOf(data)).all(), (await pixelsOf(file)).all());
+    }
+    const junk = { "image/png": noise(30, 30).subarray(0, 999), "image/bmp": "junk", "image/svg+xml": "<svg/>" };
+    for (const [kind, content] of Object.entries(junk)) {
+      await copyWithXclip(t, content, kind);
+      await assert.rejects(
+        readImageFromClipboard(),
+        (error) => error.code === "ERR_INVALID_IMAGE" && error.message.includes(kind),
+      );
+    }
+  });
+
+  test("a read that is stopped in mid-transfer leaves the owner able to serve", async (t) => {
+    const text = "0123456789".repeat(3e6);
+    await copyWithXclip(t, text);
+    for (const timeoutMs of [2, 5, 10, 20, 40]) {
+      await readTextFromClipboard({ timeoutMs }).catch((error) => assert.equal(error.code, "ETIMEDOUT"));
+      assert.ok((await readTextFromClipboard()) === text);
+    }
+    assert.equal(paste().length, text.length);
+  });
+
+  test("without a compositor's data control, X11's limits and stops hold", async (t) => {
+    (await copyWithXclip(t, "theirs")).kill("SIGSTOP");
+    const source = `
+      await natives.readTextFromClipboard({ timeoutMs: 50 }).catch((error) => console.log(error.code));
+      await natives.copyToClipboard("c".repeat(2 ** 24)).catch((error) => console.log(error.code));
+      await natives.copyToClipboard("next", { timeoutMs: 3000 });
+      console.log(await natives.readTextFromClipboard());`;
+    const { stdout } = await host(source, { env: { WAYLAND_DISPLAY: join(tree(t), "no-compositor") } });
+    assert.equal(stdout, "ETIMEDOUT\nERR_LIMIT\nnext\n");
+  });
+
+  test("copies work again after the server has restarted", async () => {
+    for (const text of ["second server", "third server"]) {
+      await copyToClipboard("before");
+      display.server.kill();
+      await once(display.server, "exit");
+      process.env.DISPLAY = (display = await startDisplay()).name;
+      await copyToClipboard(text);
+      assert.equal(String(paste()), text);
+    }
   });
 
   test("calls take effect in order, and a refused or stopped one has none", async () => {

@@ -166,7 +166,7 @@ test("pages that are too large, or would grow too large, give ERR_LIMIT", async 
 });
 
 test("bad arguments reject, and name the cause", async () => {
-  await assert.rejects(htmlToMarkdown(Buffer.from("a")), { code: "ERR_INVALID_ARG_TYPE", message: /html/ });
+  await assert.rejects(htmlToMarkdown(["a"]), { code: "ERR_INVALID_ARG_TYPE", message: /html/ });
   await assert.rejects(htmlToMarkdown("a", { skipImages: 1 }), { code: "ERR_INVALID_ARG_TYPE", message: /skipImages/ });
   await assert.rejects(htmlToMarkdown("a", { baseUrl: "a.example" }), {
     code: "ERR_INVALID_ARG_VALUE",

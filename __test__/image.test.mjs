@@ -258,7 +258,14 @@ test("fitImage returns an image that fits untouched", async () => {
   for (const format of FORMATS) {
     const data = await encode(noise(30, 20), format);
     const fitted = await fitImage(data, { maxWidth: 30, maxHeight: 999, maxBytes: data.length, quality: 5 });
-    assert.deepEqual(fitted, { data, mimeType: MIME_TYPES[format], width: 30, height: 20 });
+    assert.deepEqual(fitted, {
+      data,
+      mimeType: MIME_TYPES[format],
+      width: 30,
+      height: 20,
+      originalWidth: 30,
+      originalHeight: 20,
+    });
   }
 });
 

@@ -180,3 +180,21 @@ test("Bun gives the same results and errors", async () => {
   assert.match(inNode.stdout, /ERR_INVALID_ARG_TYPE/);
   assert.deepEqual(inBun, inNode);
 });
+
+test("Chinese and Japanese fill their rows, and break by Unicode's rules", () => {
+  const cases = [
+    ["Run 这个命令会删除所有文件", 16, ["Run 这个命令会删", "除所有文件"]],
+    ["今日は晴れ。明日は雨", 10, ["今日は晴", "れ。明日は", "雨"]],
+    ["彼は言う「はい」と", 10, ["彼は言う", "「はい」と"]],
+    ["これはコーヒー", 8, ["これは", "コーヒー"]],
+    ["请运行install命令", 10, ["请运行", "install命", "令"]],
+    ["请看文件, 然后", 8, ["请看文", "件, 然后"]],
+    ["a 𠮷𠮷𠮷", 6, ["a 𠮷𠮷", "𠮷"]],
+    ["。。。。。", 4, ["。。", "。。", "。"]],
+    ["ok \x1b[1m日本語\x1b[0m", 7, ["ok \x1b[1m日本\x1b[0m", "\x1b[1m語\x1b[0m"]],
+    // Korean has spaces, and Latin text breaks at nothing else.
+    ["Run 안녕하세요", 10, ["Run", "안녕하세요"]],
+    ["a well-known/path 😀😀😀", 12, ["a", "well-known/p", "ath 😀😀😀"]],
+  ];
+  for (const [text, width, rows] of cases) assert.deepEqual(wrapTextWithAnsi(text, width), rows);
+});

@@ -1,9 +1,11 @@
 //! The system clipboard.
 
-mod queue;
-mod system;
+mod errors;
 #[cfg(target_os = "linux")]
-mod x11;
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+mod queue;
 
 use napi::{
     Env,
@@ -11,6 +13,10 @@ use napi::{
 };
 use napi_derive::napi;
 
+#[cfg(target_os = "linux")]
+use self::linux::System;
+#[cfg(not(target_os = "linux"))]
+use self::portable::System;
 use crate::{
     call::Call,
     error::Result,
@@ -25,7 +31,7 @@ pub fn copy_to_clipboard<'env>(env: &'env Env, call: &Call, text: String) -> Res
 
 #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
 pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<String>>> {
-    task::future(env, "clipboard.readText", queue::submit(call.token(), system::System::read_text)?)
+    task::future(env, "clipboard.readText", queue::submit(call.token(), System::read_text)?)
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<void>")]
@@ -41,6 +47,6 @@ pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) 
 
 #[napi(catch_unwind, ts_return_type = "Promise<Buffer | null>")]
 pub fn read_image_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<Buffer>>> {
-    let png = queue::submit(call.token(), system::System::read_png)?;
+    let png = queue::submit(call.token(), System::read_png)?;
     task::future(env, "clipboard.readImage", async { Ok(png.await?.map(Buffer::from)) })
 }

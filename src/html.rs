@@ -1,71 +1,117 @@
-//! `htmlToMarkdown`: `parse` builds a tree, `convert` walks it, and `blocks` and `inline` write the Markdown.
+//! `htmlToMarkdown` and `extractContent`. `parse` builds a tree, `rewrite` makes it plain HTML, `clutter` or `extract`
+//! says what to leave out, `convert` walks the rest, and `blocks` and `inline` write the Markdown.
 
 mod blocks;
 mod clutter;
 mod code;
-mod convert;
+pub mod convert;
 mod emphasis;
 mod escape;
+pub mod extract;
 mod inline;
+mod limits;
 mod links;
+pub mod metadata;
+pub mod page;
 mod parse;
+mod rewrite;
 mod table;
-mod tree;
+pub mod tree;
 
-use napi::JsString;
+use encoding_rs::Encoding;
+use napi::{Either, JsString, bindgen_prelude::Uint8ArraySlice};
 use napi_derive::napi;
 use url::Url;
 
-use self::convert::Settings;
+use self::{convert::Settings, limits::too_much, metadata::Metadata, page::Source};
 use crate::{
     call::Call,
     error::{Error, Result},
     task::{self, Promise},
 };
 
-const LONGEST_HTML: usize = 32 << 20;
+/// In characters of a string, or in bytes.
+const MAX_HTML_LENGTH: usize = 32 << 20;
 
-/// What `htmlToMarkdown` leaves out.
+/// What the Markdown leaves out.
 #[napi(object, object_to_js = false)]
 pub struct MarkdownOptions {
-    /// Drop navigation, footers, forms, cookie banners and hidden elements. Default: false.
+    /// Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. `extractContent` always does.
     pub clean_content: Option<bool>,
     /// Drop images. Default: false.
     pub skip_images: Option<bool>,
+    /// With `"text"`, keep a link's text and drop its address. Default: `"markdown"`.
+    #[napi(ts_type = "\"markdown\" | \"text\"")]
+    pub links: Option<String>,
+}
+
+/// A page's own content, and what its metadata says. A field that the page does not give is absent.
+#[napi(object, object_from_js = false)]
+pub struct ExtractedContent {
+    /// The content, without what surrounds it.
+    pub markdown: String,
+    /// The page's title.
+    pub title: Option<String>,
+    /// Several are joined by commas.
+    pub author: Option<String>,
+    /// As the page writes it, which is usually ISO 8601.
+    pub published: Option<String>,
+    /// The page's summary of itself.
+    pub description: Option<String>,
+    /// A language tag, such as `en-GB`.
+    pub language: Option<String>,
 }
 
 #[napi(catch_unwind)]
 pub fn html_to_markdown(
     call: &Call,
-    html: JsString,
+    html: Either<JsString, Uint8ArraySlice>,
     options: MarkdownOptions,
     base_url: Option<String>,
+    charset: Option<String>,
 ) -> Result<Promise<String>> {
-    if html.utf16_len()? > LONGEST_HTML {
-        return Err(too_much(format_args!("it is over {LONGEST_HTML} characters")));
-    }
-    let base_url = base_url.map(|url| Url::parse(&url)).transpose();
-    let settings = Settings {
-        clean_content: options.clean_content.unwrap_or(false),
-        skip_images: options.skip_images.unwrap_or(false),
-        base_url: base_url.map_err(|cause| Error::invalid(format!("Invalid baseUrl: {cause}")))?,
-    };
-    let html = html.into_utf8()?.into_owned()?;
-    Ok(task::blocking("htmlToMarkdown", call.token(), move |token| {
-        convert::convert(&parse::parse(&html, token)?, settings, token)
+    let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
+    Ok(task::blocking("htmlToMarkdown", call.token(), move |token| page::to_markdown(&source, &settings, token)))
+}
+
+#[napi(catch_unwind)]
+pub fn extract_content(
+    call: &Call,
+    html: Either<JsString, Uint8ArraySlice>,
+    options: MarkdownOptions,
+    base_url: Option<String>,
+    charset: Option<String>,
+) -> Result<Promise<ExtractedContent>> {
+    let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
+    Ok(task::blocking("extractContent", call.token(), move |token| {
+        let (markdown, Metadata { title, author, published, description, language, .. }) =
+            page::extract(&source, &settings, token)?;
+        Ok(ExtractedContent { markdown, title, author, published, description, language })
     }))
 }
 
-fn too_much(cause: std::fmt::Arguments) -> Error {
-    Error::limit(format!("Failed to convert HTML: {cause}"))
+fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> Result<Source> {
+    match html {
+        Either::A(text) if text.utf16_len()? > MAX_HTML_LENGTH => {
+            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} characters")))
+        }
+        Either::B(bytes) if bytes.len() > MAX_HTML_LENGTH => {
+            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} bytes")))
+        }
+        Either::A(text) => Ok(Source::Text(text.into_utf8()?.into_owned()?)),
+        // A browser also ignores a charset that it does not know.
+        Either::B(bytes) => {
+            Ok(Source::Bytes(bytes.to_vec(), charset.and_then(|name| Encoding::for_label(name.as_bytes()))))
+        }
+    }
 }
 
-/// Indents, table padding and a long base URL can each multiply the input, so the output has a limit of its own.
-fn check_output(bytes: usize) -> Result<()> {
-    const MOST_BYTES: usize = 128 << 20;
-    if bytes > MOST_BYTES {
-        Err(too_much(format_args!("the Markdown is over {} MiB", MOST_BYTES >> 20)))
-    } else {
-        Ok(())
-    }
+fn settings(options: MarkdownOptions, base_url: Option<String>) -> Result<Settings> {
+    let base_url = base_url.map(|url| Url::parse(&url)).transpose();
+    Ok(Settings {
+        clean_content: options.clean_content.unwrap_or(false),
+        skip_images: options.skip_images.unwrap_or(false),
+        links_as_text: options.links.is_some_and(|links| links == "text"),
+        base_url: base_url.map_err(|cause| Error::invalid(format!("Invalid baseUrl: {cause}")))?,
+    })
 }

@@ -25,7 +25,7 @@ use crate::{
 
 const DEFAULT_QUALITY: u8 = 80;
 /// A failed allocation would abort the host, so `maxPixels` cannot be raised without bound.
-const MOST_PIXELS: usize = 1 << 29;
+const MAX_PIXELS: usize = 1 << 29;
 
 /// Limits on decoding.
 #[napi(object, object_to_js = false)]
@@ -59,11 +59,15 @@ pub struct FittedImage {
     pub width: u32,
     /// In pixels.
     pub height: u32,
+    /// The width of the input once it is upright, for mapping a position in the result back to it.
+    pub original_width: u32,
+    /// The height of the input once it is upright.
+    pub original_height: u32,
 }
 
 impl DecodeOptions {
     fn check(&self) -> Result<usize> {
-        Ok(check::bound_or("maxPixels", self.max_pixels, DEFAULT_MAX_PIXELS)?.min(MOST_PIXELS))
+        Ok(check::bound_or("maxPixels", self.max_pixels, DEFAULT_MAX_PIXELS)?.min(MAX_PIXELS))
     }
 }
 
@@ -105,12 +109,14 @@ pub fn fit_image(
     };
     let file = copy_file(bytes)?;
     Ok(task::blocking("fitImage", call.token(), move |token| {
-        let fitted = fit::fit(file, &budget, token)?;
+        let (fitted, original) = fit::fit(file, &budget, token)?;
         Ok(FittedImage {
             data: fitted.data.into(),
             mime_type: fitted.format.mime_type(),
             width: fitted.size.width as u32,
             height: fitted.size.height as u32,
+            original_width: original.width as u32,
+            original_height: original.height as u32,
         })
     }))
 }

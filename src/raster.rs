@@ -1,6 +1,8 @@
 //! Pixels and their codecs, shared by images and the clipboard. All pixels are 8-bit RGBA with straight alpha.
 
+mod bmp;
 mod colour;
+mod decoder;
 mod gif;
 mod jpeg;
 mod orient;
@@ -9,6 +11,7 @@ mod png;
 mod resize;
 mod size;
 mod source;
+mod tiff;
 mod webp;
 
 use std::fmt::Display;
@@ -16,7 +19,7 @@ use std::fmt::Display;
 pub use self::{
     resize::{Kernel, premultiply, unpremultiply},
     size::{DEFAULT_MAX_PIXELS, Size},
-    source::{Source, copy_file},
+    source::{Source, copy_file, format_of},
 };
 use crate::{
     error::{Error, Result},
@@ -29,6 +32,10 @@ pub enum Format {
     Jpeg,
     Webp,
     Gif,
+    /// Read, and never written.
+    Bmp,
+    /// Read, and never written.
+    Tiff,
 }
 
 impl Format {
@@ -38,7 +45,13 @@ impl Format {
             Self::Jpeg => "image/jpeg",
             Self::Webp => "image/webp",
             Self::Gif => "image/gif",
+            Self::Bmp => "image/bmp",
+            Self::Tiff => "image/tiff",
         }
+    }
+
+    pub fn has_encoder(self) -> bool {
+        !matches!(self, Self::Bmp | Self::Tiff)
     }
 
     pub fn has_quality(self) -> bool {
@@ -46,11 +59,11 @@ impl Format {
     }
 
     /// The longest side that the encoder accepts.
-    pub fn longest_side(self) -> usize {
+    pub fn max_side(self) -> usize {
         match self {
             Self::Jpeg => 65_500,
             Self::Webp => 16_383,
-            Self::Png | Self::Gif => size::LONGEST_SIDE,
+            _ => size::MAX_SIDE,
         }
     }
 }
@@ -144,7 +157,7 @@ impl Raster {
 
     /// `quality` runs from 1 to 100, for the formats that have one.
     pub fn encode(&self, format: Format, quality: u8, token: &CancelToken) -> Result<Vec<u8>> {
-        let (size, longest) = (self.size, format.longest_side());
+        let (size, longest) = (self.size, format.max_side());
         if size.width.max(size.height) > longest {
             let name = format.mime_type();
             return Err(Error::limit(format!(
@@ -156,6 +169,7 @@ impl Raster {
             Format::Jpeg => jpeg::encode(self, quality, token),
             Format::Webp => webp::encode(self, quality, token),
             Format::Gif => gif::encode(self, token),
+            Format::Bmp | Format::Tiff => Err(unencodable(format.mime_type())),
         };
         token.heartbeat().and(encoded)
     }
@@ -174,7 +188,7 @@ fn is_opaque(row: &[u8]) -> bool {
     pixels(row).iter().fold(u32::MAX, |all, pixel| all & u32::from_le_bytes(*pixel)) >> 24 == 255
 }
 
-fn undecodable(cause: impl Display) -> Error {
+pub fn undecodable(cause: impl Display) -> Error {
     Error::new("ERR_INVALID_IMAGE", format!("Failed to decode image: {cause}"))
 }
 

@@ -1,13 +1,13 @@
 //! Text layout for terminals. `lib/text.ts` exports these functions as they are, and documents them.
 
-mod argument;
-mod cut;
+pub mod cut;
 mod escapes;
-mod graphemes;
+pub mod graphemes;
+mod line_breaks;
 mod properties;
 mod style;
-mod styled;
-mod wrap;
+pub mod styled;
+pub mod wrap;
 
 use napi::{
     Env, JsString, Unknown,
@@ -15,8 +15,8 @@ use napi::{
 };
 use napi_derive::napi;
 
-use self::{argument::Argument, styled::Styled};
-use crate::error::Result;
+use self::styled::Styled;
+use crate::{argument::Argument, error::Result};
 
 /// Some columns of a line.
 #[napi(object, object_from_js = false)]

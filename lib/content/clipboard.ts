@@ -1,10 +1,11 @@
 import { invoke, withCall, type CallOptions } from "../call.js";
 import { codedError, invalidType, type CodedError } from "../errors.js";
 import { native } from "../native.js";
+import { CALL, COPY } from "../options/descriptions.js";
 import { checkBytes, type ImageBytes } from "./bytes.js";
 import { copyThroughTerminal } from "./osc52.js";
 
-const LONGEST_TEXT = 2 ** 26;
+const MAX_TEXT_LENGTH = 2 ** 26;
 
 /** The options of `copyToClipboard`. */
 export interface CopyOptions extends CallOptions {
@@ -22,13 +23,11 @@ export interface ClipboardImage {
 
 /** Puts text on the clipboard. */
 export function copyToClipboard(text: string, options: CopyOptions = {}): Promise<void> {
-  return withCall(options, async (call) => {
+  return withCall(COPY, options, async (call, { osc52 }) => {
     call.throwIfStopped();
-    const { osc52 } = options;
-    if (typeof text !== "string") throw invalidType("text", "a string");
-    if (osc52 != null && typeof osc52 !== "boolean") throw invalidType("osc52", "a boolean");
-    if (text.length > LONGEST_TEXT) {
-      throw codedError("ERR_LIMIT", `Failed to copy to the clipboard: the text is over ${LONGEST_TEXT} characters`);
+    if (typeof text !== "string") throw invalidType("text", "a string", text);
+    if (text.length > MAX_TEXT_LENGTH) {
+      throw codedError("ERR_LIMIT", `Failed to copy to the clipboard: the text is over ${MAX_TEXT_LENGTH} characters`);
     }
     try {
       await call.result(native.copyToClipboard(call.native, text));
@@ -41,16 +40,16 @@ export function copyToClipboard(text: string, options: CopyOptions = {}): Promis
 
 /** The text on the clipboard, or `null` if it holds none. */
 export function readTextFromClipboard(options: CallOptions = {}): Promise<string | null> {
-  return invoke(options, (call) => native.readTextFromClipboard(call));
+  return invoke(CALL, options, (call) => native.readTextFromClipboard(call));
 }
 
-/** Puts a PNG, JPEG, WebP or GIF on the clipboard, upright. */
+/** Puts a PNG, JPEG, WebP, GIF, BMP or TIFF on the clipboard, upright. */
 export async function copyImageToClipboard(bytes: ImageBytes, options: CallOptions = {}): Promise<void> {
-  await invoke(options, (call) => native.copyImageToClipboard(call, checkBytes(bytes)));
+  await invoke(CALL, options, (call) => native.copyImageToClipboard(call, checkBytes(bytes)));
 }
 
-/** The image on the clipboard, or `null` if it holds none. */
+/** The image on the clipboard as a PNG, or `null` if it holds none. */
 export async function readImageFromClipboard(options: CallOptions = {}): Promise<ClipboardImage | null> {
-  const data = await invoke(options, (call) => native.readImageFromClipboard(call));
+  const data = await invoke(CALL, options, (call) => native.readImageFromClipboard(call));
   return data && { data, mimeType: "image/png" };
 }

@@ -1,25 +1,62 @@
-import type { MarkdownOptions } from "../binding.js";
+import { types } from "node:util";
+import type { ExtractedContent, MarkdownOptions } from "../binding.js";
 import { invoke, type CallOptions } from "../call.js";
-import { codedError, invalidType } from "../errors.js";
+import { codedError, invalidType, show } from "../errors.js";
 import { native } from "../native.js";
+import { HTML_TO_MARKDOWN } from "../options/descriptions.js";
 
-/** The options of `htmlToMarkdown`. */
+/** A page or a fragment of one, as text or as the bytes that were served. */
+export type Html = string | Uint8Array | ArrayBuffer;
+
+/** The options of `htmlToMarkdown` and `extractContent`. */
 export interface HtmlToMarkdownOptions extends MarkdownOptions, CallOptions {
   /** The page's address. Links and images are resolved against it, and against the page's `<base>`. */
   baseUrl?: string | URL | undefined;
+  /** The `Content-Type` header. For bytes with no byte-order mark, its `charset` overrides the page's `<meta>`. */
+  contentType?: string | null | undefined;
 }
 
 function checkBaseUrl(baseUrl: HtmlToMarkdownOptions["baseUrl"]): string | undefined {
   if (baseUrl == null) return undefined;
-  if (typeof baseUrl !== "string" && !(baseUrl instanceof URL)) throw invalidType("baseUrl", "a string or a URL");
   if (URL.canParse(".", String(baseUrl))) return new URL(baseUrl).href;
-  throw codedError("ERR_INVALID_ARG_VALUE", "Invalid baseUrl: expected an absolute URL, such as https://example.com/");
+  throw codedError(
+    "ERR_INVALID_ARG_VALUE",
+    `Invalid baseUrl: expected an absolute URL, such as https://example.com/, got ${show(String(baseUrl))}`,
+  );
+}
+
+function checkHtml(html: Html): string | Uint8Array {
+  if (typeof html === "string" || types.isUint8Array(html)) return html;
+  if (types.isAnyArrayBuffer(html)) return new Uint8Array(html);
+  throw invalidType("html", "a string, a Buffer, a Uint8Array or an ArrayBuffer");
+}
+
+function charsetOf(contentType: HtmlToMarkdownOptions["contentType"]): string | undefined {
+  return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType ?? "")?.[1];
 }
 
 /** Converts a page, or a fragment of one, to GitHub-flavoured Markdown. */
-export function htmlToMarkdown(html: string, options: HtmlToMarkdownOptions = {}): Promise<string> {
-  return invoke(options, (call) => {
-    if (typeof html !== "string") throw invalidType("html", "a string");
-    return native.htmlToMarkdown(call, html, options, checkBaseUrl(options.baseUrl));
-  });
+export function htmlToMarkdown(html: Html, options: HtmlToMarkdownOptions = {}): Promise<string> {
+  return invoke(HTML_TO_MARKDOWN, options, (call, options) =>
+    native.htmlToMarkdown(
+      call,
+      checkHtml(html),
+      options,
+      checkBaseUrl(options.baseUrl),
+      charsetOf(options.contentType),
+    ),
+  );
+}
+
+/** Gives a page's own content as Markdown, without what surrounds it, and the page's metadata. */
+export function extractContent(html: Html, options: HtmlToMarkdownOptions = {}): Promise<ExtractedContent> {
+  return invoke(HTML_TO_MARKDOWN, options, (call, options) =>
+    native.extractContent(
+      call,
+      checkHtml(html),
+      options,
+      checkBaseUrl(options.baseUrl),
+      charsetOf(options.contentType),
+    ),
+  );
 }

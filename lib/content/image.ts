@@ -2,6 +2,7 @@ import type { Call, DecodeOptions, FittedImage, ImageBudget, Pixels } from "../b
 import { invoke, type CallOptions } from "../call.js";
 import { invalidType } from "../errors.js";
 import { native } from "../native.js";
+import { CALL, FIT_IMAGE, PARSE_IMAGE } from "../options/descriptions.js";
 import { checkBytes, type ImageBytes } from "./bytes.js";
 
 /** A file format to encode in. */
@@ -39,7 +40,7 @@ export interface ParseImageOptions extends DecodeOptions, CallOptions {}
 /** The options of `fitImage`. */
 export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions {
   /**
-   * The format of the result. Default: that of the input, with PNG for a GIF that has to change. A PNG that is over
+   * The format of the result. Default: that of the input, with PNG for a BMP, a TIFF, or a GIF that has to change. A PNG that is over
    * `maxBytes` then becomes a JPEG, or a WebP if it has transparency.
    */
   format?: ImageFormat | undefined;
@@ -47,15 +48,14 @@ export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions
 
 /** Turns an image upright, and lowers its quality and then its size until every limit holds. */
 export function fitImage(bytes: ImageBytes, options: FitImageOptions = {}): Promise<FittedImage> {
-  return invoke(options, (call) => {
-    checkNumbers({ format: options.format ?? 0 });
-    return native.fitImage(call, checkBytes(bytes), options, options, options.format);
-  });
+  return invoke(FIT_IMAGE, options, (call, options) =>
+    native.fitImage(call, checkBytes(bytes), options, options, options.format),
+  );
 }
 
 function checkNumbers(values: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(values)) {
-    if (typeof value !== "number") throw invalidType(name, "a number");
+    if (typeof value !== "number") throw invalidType(name, "a number", value);
   }
 }
 
@@ -75,12 +75,14 @@ export class PhotonImage {
   }
 
   static async #from(options: CallOptions, start: (call: Call) => Promise<Pixels>): Promise<PhotonImage> {
-    return new PhotonImage(await invoke(options, start));
+    return new PhotonImage(await invoke(CALL, options, start));
   }
 
-  /** Decodes a PNG, JPEG, WebP or GIF; of an animation, the first frame. */
-  static parse(bytes: ImageBytes, options: ParseImageOptions = {}): Promise<PhotonImage> {
-    return PhotonImage.#from(options, (call) => native.parseImage(call, checkBytes(bytes), options));
+  /** Decodes a PNG, JPEG, WebP, GIF, BMP or TIFF; of several frames or pages, the first. */
+  static async parse(bytes: ImageBytes, options: ParseImageOptions = {}): Promise<PhotonImage> {
+    return new PhotonImage(
+      await invoke(PARSE_IMAGE, options, (call, options) => native.parseImage(call, checkBytes(bytes), options)),
+    );
   }
 
   /** In pixels. */
@@ -116,7 +118,7 @@ export class PhotonImage {
   /** A copy with a filter applied. */
   filter(name: FilterName, options: CallOptions = {}): Promise<PhotonImage> {
     return PhotonImage.#from(options, (call) => {
-      if (typeof name !== "string") throw invalidType("name", "a string");
+      if (typeof name !== "string") throw invalidType("name", "a string", name);
       return this.#pixels.filter(call, name);
     });
   }
@@ -126,7 +128,7 @@ export class PhotonImage {
   encode(format: ImageFormat, quality?: number, options?: CallOptions): Promise<Buffer>;
   encode(format: ImageFormat, second?: number | CallOptions, last = {}): Promise<Buffer> {
     const [quality, options] = withOptions(second, last);
-    return invoke(options, (call) => {
+    return invoke(CALL, options, (call) => {
       checkNumbers({ format, quality: quality ?? 0 });
       return this.#pixels.encode(call, format, quality);
     });

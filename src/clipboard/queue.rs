@@ -4,21 +4,28 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{LazyLock, mpsc},
+    sync::mpsc,
     thread,
 };
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::system::System;
+use super::System;
 use crate::{
     error::{Error, Result},
-    task::CancelToken,
+    task::{CancelToken, runtime},
 };
 
 type Job = Box<dyn FnOnce(&mut System) + Send>;
 
-static JOBS: LazyLock<Result<mpsc::Sender<Job>>> = LazyLock::new(|| {
+/// The thread starts with the first call that can start one.
+fn jobs() -> Result<mpsc::Sender<Job>> {
+    static JOBS: Mutex<Option<mpsc::Sender<Job>>> = Mutex::new(None);
+    let mut running = JOBS.lock();
+    if let Some(sender) = &*running {
+        return Ok(sender.clone());
+    }
     let (sender, jobs) = mpsc::channel::<Job>();
     let serve = || {
         let mut system = System::default();
@@ -26,18 +33,21 @@ static JOBS: LazyLock<Result<mpsc::Sender<Job>>> = LazyLock::new(|| {
         jobs.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(|| job(&mut system)))));
     };
     let started = thread::Builder::new().name("clipboard".into()).spawn(serve);
-    started.map(|_| sender).map_err(|cause| Error::io("start the clipboard's thread", cause))
-});
+    started.map_err(|cause| Error::io("start the clipboard's thread", cause))?;
+    Ok(running.insert(sender).clone())
+}
 
 /// Queues `work` at once. It does not start if `token` has stopped by its turn.
 pub fn submit<T: Send + 'static>(
     token: CancelToken,
     work: impl FnOnce(&mut System, &CancelToken) -> Result<T> + Send + 'static,
 ) -> Result<impl Future<Output = Result<T>>> {
+    // Without the runtime the call would fail, and its work still take effect.
+    runtime()?;
     let lost = || Error::internal("The clipboard task panicked");
     let ((reply, outcome), job_token) = (oneshot::channel(), token.clone());
     let job: Job =
         Box::new(move |system| drop(reply.send(job_token.heartbeat().and_then(|()| work(system, &job_token)))));
-    JOBS.as_ref().map_err(Error::clone)?.send(job).map_err(|_| lost())?;
+    jobs()?.send(job).map_err(|_| lost())?;
     Ok(async move { token.race(outcome).await?.map_err(|_| lost())? })
 }

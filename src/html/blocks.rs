@@ -1,6 +1,6 @@
 //! Writes blocks inside quotations and lists. A container appears only once something is written in it.
 
-use super::check_output;
+use super::limits::check_output;
 use crate::error::Result;
 
 /// Markdown reads no more digits as a list marker.

@@ -15,13 +15,24 @@ pub fn fence(code: &str, language: &str) -> String {
 
 /// Highlighters name the language on the `<code>`, on the `<pre>`, or on one of two wrappers.
 pub fn language(pre: Node<'_>) -> &str {
-    let own = pre.children().find(|child| is(*child, &tag!("code"))).into_iter().chain([pre]);
-    let wrappers = pre.ancestors().take(2).take_while(|wrapper| is(*wrapper, &tag!("div")));
-    let is_safe = |name: &&str| !name.contains(|next: char| next.is_whitespace() || "`\\&".contains(next));
+    let is_code = |inner: &Node| is(*inner, &tag!("code")) || is(*inner, &tag!("pre"));
+    // What was a table has its code further in.
+    let own = pre.descendants().skip(1).take(12).filter(is_code).chain([pre]);
+    let wrappers = pre.ancestors().take(2).take_while(|outer| is(*outer, &tag!("div")) || is(*outer, &tag!("figure")));
+    let is_safe =
+        |name: &&str| name.len() <= 64 && !name.contains(|next: char| next.is_whitespace() || "`\\&".contains(next));
     own.chain(wrappers).filter_map(element).find_map(declared).filter(is_safe).unwrap_or_default()
 }
 
-fn declared(element: &Element) -> Option<&str> {
+/// Whether it is one line of highlighted code, which a style sheet may be all that ends.
+pub fn is_line(element: &Element) -> bool {
+    *element.tag() == tag!("tr")
+        || element.classes().any(|class| class == "line" || class.ends_with("-line") || class.ends_with("_line"))
+        || element.get_custom("data-line").is_some()
+        || element.style("display").is_some_and(|display| display == "block" || display == "flex")
+}
+
+pub fn declared(element: &Element) -> Option<&str> {
     let prefixed = |prefix: &str| element.classes().find_map(|class| class.strip_prefix(prefix));
     let after = |marker: &str| element.classes().skip_while(|class| *class != marker).nth(1);
     ["language-", "lang-", "highlight-source-"]
@@ -32,4 +43,9 @@ fn declared(element: &Element) -> Option<&str> {
         .or_else(|| prefixed("highlight-").filter(|_| element.classes().any(|class| class == "notranslate")))
         .or_else(|| after("brush:").or_else(|| after("sourceCode")))
         .or_else(|| element.classes().find(|class| *class == "rust"))
+        // SyntaxHighlighter, Hexo and GitHub's gists.
+        .or_else(|| {
+            after("syntaxhighlighter").or_else(|| after("highlight").filter(|_| *element.tag() == tag!("figure")))
+        })
+        .or_else(|| element.get_custom("data-tagsearch-lang"))
 }

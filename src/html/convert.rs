@@ -1,34 +1,34 @@
 //! Walks the tree and says what each element becomes.
 
-use std::collections::HashSet;
-
-use ego_tree::{NodeId, iter::Edge};
+use ego_tree::iter::Edge;
 use html5ever::local_name as tag;
 use url::Url;
 
 use super::{
     blocks::{Block, Blocks},
-    check_output, clutter, code,
+    code,
     emphasis::Style,
     inline::{Context, Destination, Inline, Span},
+    limits::{MAX_DEPTH, check_output, too_deep},
     links::Links,
-    parse::{DEEPEST, too_deep},
     table::{self, Grid},
-    tree::{Content, Element, Node, Tree, element, is, is_blank},
+    tree::{Content, Element, Formula, Node, NodeSet, Placement, Tree, element, is, is_blank},
 };
 use crate::{error::Result, task::CancelToken};
 
+#[derive(Default)]
 pub struct Settings {
     pub clean_content: bool,
     pub skip_images: bool,
+    pub links_as_text: bool,
     pub base_url: Option<Url>,
 }
 
-pub fn convert(tree: &Tree, settings: Settings, token: &CancelToken) -> Result<String> {
+pub fn convert(tree: &Tree, dropped: &NodeSet, settings: &Settings, token: &CancelToken) -> Result<String> {
     let mut converter = Converter {
-        clutter: if settings.clean_content { clutter::find(tree, token)? } else { HashSet::new() },
-        skip_images: settings.skip_images,
-        links: Links::new(tree, settings.base_url),
+        dropped,
+        settings,
+        links: Links::new(tree, settings.base_url.clone()),
         blocks: Blocks::new(),
         inline: Inline::default(),
         context: Context::Paragraph,
@@ -42,8 +42,8 @@ pub fn convert(tree: &Tree, settings: Settings, token: &CancelToken) -> Result<S
 }
 
 struct Converter<'a> {
-    clutter: HashSet<NodeId>,
-    skip_images: bool,
+    dropped: &'a NodeSet,
+    settings: &'a Settings,
     links: Links,
     blocks: Blocks,
     inline: Inline,
@@ -60,19 +60,19 @@ impl Converter<'_> {
     fn step(&mut self) -> Result<()> {
         self.steps += 1;
         if self.steps.is_multiple_of(128) {
-            self.token.heartbeat().and(check_output(self.inline.weight()))
+            self.token.heartbeat().and(check_output(self.inline.weight().max(self.links.resolved_bytes())))
         } else {
             Ok(())
         }
     }
 
     fn is_dropped(&self, node: Node) -> bool {
-        element(node).is_some_and(|element| element.is_unrendered() || self.clutter.contains(&node.id()))
+        element(node).is_some_and(Element::is_unrendered) || self.dropped.contains(&node.id())
     }
 
     fn children(&mut self, parent: Node) -> Result<()> {
         // The parser's own count misses elements that it moves after attaching them.
-        if self.depth > DEEPEST {
+        if self.depth > MAX_DEPTH {
             return Err(too_deep());
         }
         self.depth += 1;
@@ -104,13 +104,26 @@ impl Converter<'_> {
 
     fn node(&mut self, node: Node) -> Result<()> {
         self.step()?;
+        let is_dropped = self.is_dropped(node);
         match node.value() {
+            Content::Element(element) if is_dropped && element.is_block() => self.inline.space(),
+            _ if is_dropped => {}
             Content::Text(text) => self.inline.text(text),
-            Content::Element(element) if !self.is_dropped(node) => self.element(node, element)?,
-            Content::Element(element) if element.is_block() => self.inline.space(),
+            Content::Formula(formula) => self.formula(formula)?,
+            Content::Element(element) => self.element(node, element)?,
             _ => {}
         }
         Ok(())
+    }
+
+    fn formula(&mut self, formula: &Formula) -> Result<()> {
+        if formula.placement != Placement::Block {
+            self.inline.formula(formula);
+            return Ok(());
+        }
+        self.boundary()?;
+        self.inline.formula(formula);
+        self.boundary()
     }
 
     fn element(&mut self, node: Node, element: &Element) -> Result<()> {
@@ -151,7 +164,7 @@ impl Converter<'_> {
     fn void_element(&mut self, element: &Element) {
         match *element.tag() {
             tag!("br") => self.inline.line_break(),
-            tag!("img") if !self.skip_images => {
+            tag!("img") if !self.settings.skip_images => {
                 if let Some(address) = self.links.source(element) {
                     self.inline.image(element.get(tag!("alt")).unwrap_or_default(), destination(address, element));
                 }
@@ -222,7 +235,8 @@ impl Converter<'_> {
     }
 
     fn link(&mut self, node: Node, anchor: &Element, content: fn(&mut Self, Node) -> Result<()>) -> Result<()> {
-        let Some(address) = self.links.target(anchor).filter(|_| !self.inline.is_linked()) else {
+        let has_address = !self.settings.links_as_text && !self.inline.is_linked();
+        let Some(address) = has_address.then(|| self.links.target(anchor)).flatten() else {
             return content(self, node);
         };
         let link = Span::Link(destination(address, anchor).into());
@@ -273,13 +287,26 @@ impl Converter<'_> {
     /// The text inside `root`, with its white space, and with a line for each block.
     fn plain_text(&mut self, root: Node) -> Result<String> {
         let (mut text, mut dropped) = (String::new(), None);
+        // Where the last line that has an element of its own began.
+        let mut line_start = None;
         for edge in root.children().flat_map(|child| child.traverse()) {
             self.step()?;
             let (Edge::Open(node) | Edge::Close(node)) = edge;
             match (edge, node.value()) {
                 _ if dropped.is_some() => dropped = dropped.filter(|id| *id != node.id()),
                 (Edge::Open(_), _) if self.is_dropped(node) => dropped = Some(node.id()),
+                (Edge::Open(_), Content::Text(_)) if is_between_block_lines(node) => {}
                 (Edge::Open(_), Content::Text(piece)) => text.push_str(piece),
+                (Edge::Open(_), Content::Formula(formula)) => text.push_str(&formula.tex),
+                (Edge::Open(_), Content::Element(line)) if code::is_line(line) => {
+                    let before = node.prev_siblings().take(2).find(|before| !is_between_block_lines(*before));
+                    let follows_line = before.and_then(element).is_some_and(code::is_line);
+                    let is_open = !text.is_empty() && !text.ends_with('\n');
+                    if (follows_line || line.is_block()) && is_open || follows_line && line_start == Some(text.len()) {
+                        text.push('\n');
+                    }
+                    line_start = Some(text.len());
+                }
                 (Edge::Open(_), _) if is(node, &tag!("br")) => text.push('\n'),
                 (_, Content::Element(inner)) if inner.is_block() && !text.is_empty() && !text.ends_with('\n') => {
                     text.push('\n');
@@ -390,4 +417,9 @@ impl Converter<'_> {
 
 fn destination(address: String, element: &Element) -> Destination {
     Destination { address, title: element.get(tag!("title")).filter(|title| !title.is_empty()).map(String::from) }
+}
+
+/// Whether it is the source's own line break or indentation, after a line of code that ends by being a block.
+fn is_between_block_lines(node: Node) -> bool {
+    is_blank(node) && node.prev_sibling().and_then(element).is_some_and(|line| line.is_block() && code::is_line(line))
 }

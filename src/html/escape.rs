@@ -53,6 +53,26 @@ fn starts_entity(after_ampersand: &[u8]) -> bool {
     name > 0 && after_ampersand.get(name) == Some(&b';')
 }
 
+/// Writes TeX, in which a backslash cannot escape. What would be a tag, a link, code or the end of a cell to a reader
+/// that knows no formulas is spelled in another way that means the same.
+pub fn tex(out: &mut String, tex: &str, in_table: bool, in_link: bool) {
+    let mut characters = tex.chars().peekable();
+    let mut is_escaped = false;
+    while let Some(character) = characters.next() {
+        let next = characters.peek().copied().unwrap_or('$');
+        match character {
+            '<' if next.is_ascii_alphabetic() || matches!(next, '/' | '!' | '?') => out.push_str("< "),
+            '[' if in_link && !is_escaped => out.push_str("\\lbrack "),
+            ']' if in_link && !is_escaped => out.push_str("\\rbrack "),
+            ']' if next == '(' => out.push_str("] "),
+            '|' if in_table => out.push_str(if is_escaped { "Vert " } else { "\\vert " }),
+            '$' | '`' if !is_escaped => out.extend(['\\', character]),
+            _ => out.push(character),
+        }
+        is_escaped = character == '\\' && !is_escaped;
+    }
+}
+
 /// Writes the `(address "title")` of a link or an image.
 pub fn destination(out: &mut String, address: &str, title: Option<&str>, in_table: bool) {
     let bracketed = address.is_empty() && title.is_some() || address.bytes().any(|byte| byte <= b' ' || byte == 0x7f);

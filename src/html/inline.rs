@@ -6,9 +6,10 @@
 use std::{ops::Range, rc::Rc};
 
 use super::{
-    check_output,
     emphasis::{self, Neighbour, Style},
     escape::{self, Position},
+    limits::check_output,
+    tree::{Formula, Placement},
 };
 use crate::{error::Result, task::CancelToken};
 
@@ -27,6 +28,8 @@ pub enum Span {
 enum Piece {
     Text(Range<usize>),
     Code(Range<usize>),
+    /// With its delimiter.
+    Formula(Range<usize>, &'static str),
     Image(Range<usize>, Box<Destination>),
     Break,
     /// With the index of its `Close`.
@@ -119,18 +122,22 @@ impl Inline {
 
     /// Collapses white space as a browser does.
     pub fn text(&mut self, text: &str) {
-        for (index, word) in text.split(|next: char| next.is_ascii_whitespace()).enumerate() {
-            if index > 0 {
+        let mut rest = text;
+        while !rest.is_empty() {
+            let words = rest.trim_ascii_start();
+            if words.len() < rest.len() {
                 self.space();
             }
-            let rest = word.trim_start_matches('\u{a0}');
-            let core = rest.trim_end_matches('\u{a0}');
-            self.pending_space.push_str(&word[..word.len() - rest.len()]);
+            let (run, after) = words.split_at(collapsed_length(words.as_bytes()));
+            let start = run.trim_start_matches(['\u{a0}', ' ']);
+            let core = start.trim_end_matches(['\u{a0}', ' ']);
+            self.pending_space.push_str(&run[..run.len() - start.len()]);
             if !core.is_empty() {
                 self.begin_content();
                 self.push_text(core);
-                self.pending_space.push_str(&rest[core.len()..]);
+                self.pending_space.push_str(&start[core.len()..]);
             }
+            rest = after;
         }
     }
 
@@ -141,6 +148,14 @@ impl Inline {
         self.begin_content();
         let range = self.store(&code.replace(['\n', '\r'], " "));
         self.pieces.push(Piece::Code(range));
+    }
+
+    pub fn formula(&mut self, formula: &Formula) {
+        if !formula.tex.is_empty() {
+            self.begin_content();
+            let range = self.store(&formula.tex);
+            self.pieces.push(Piece::Formula(range, if formula.placement == Placement::Inline { "$" } else { "$$" }));
+        }
     }
 
     pub fn image(&mut self, description: &str, source: Destination) {
@@ -225,6 +240,12 @@ impl Inline {
                     write_code(out, code, in_table);
                 }
             }
+            Piece::Formula(range, delimiter) => {
+                // Two dollars in a row would open a displayed formula.
+                out.extend([if out.ends_with('$') { " " } else { "" }, delimiter]);
+                escape::tex(out, &self.text[range.clone()], in_table, enclosing.contains(&"["));
+                out.push_str(delimiter);
+            }
             Piece::Image(description, source) => {
                 out.push_str("![");
                 escape::text(out, &self.text[description.clone()], within_line);
@@ -294,6 +315,15 @@ impl Inline {
             Some(_) => Neighbour::Markup(""),
         }
     }
+}
+
+/// How much of `text` is words with single spaces between them, which needs no change.
+fn collapsed_length(text: &[u8]) -> usize {
+    let ends_run = |at: &usize| match text[*at] {
+        b' ' => text.get(at + 1).is_none_or(u8::is_ascii_whitespace),
+        byte => byte.is_ascii_whitespace(),
+    };
+    (0..text.len()).find(ends_run).unwrap_or(text.len())
 }
 
 fn write_code(out: &mut String, code: &str, in_table: bool) {

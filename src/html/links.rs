@@ -1,12 +1,23 @@
 //! The addresses of links and images.
 
+use std::cell::Cell;
+
 use html5ever::local_name as tag;
 use url::Url;
 
 use super::tree::{Element, Tree, element};
 
+#[rustfmt::skip]
+const LAZY_SOURCES: [&str; 14] = [
+    "data-src", "data-original", "data-lazy-src", "data-lazy", "data-lazyload", "data-lazy-load", "data-original-src",
+    "data-actualsrc", "data-echo", "data-delayed-url", "data-img-url", "data-cfsrc", "lazy-src", "nitro-lazy-src",
+];
+const LAZY_SETS: [&str; 3] = ["data-srcset", "data-lazy-srcset", "data-original-set"];
+
 pub struct Links {
     base: Option<Url>,
+    /// Each address costs the length of the base, even one that is not written.
+    resolved_bytes: Cell<usize>,
 }
 
 impl Links {
@@ -14,7 +25,11 @@ impl Links {
         let mut bases = tree.nodes().filter_map(element).filter(|element| *element.tag() == tag!("base"));
         let declared = bases.find_map(|base| base.get(tag!("href")));
         let declared = declared.and_then(|href| Url::options().base_url(page.as_ref()).parse(href).ok());
-        Self { base: declared.filter(|url| !url.cannot_be_a_base()).or(page) }
+        Self { base: declared.filter(|url| !url.cannot_be_a_base()).or(page), resolved_bytes: 0.into() }
+    }
+
+    pub fn resolved_bytes(&self) -> usize {
+        self.resolved_bytes.get()
     }
 
     /// `None` for an anchor that leads nowhere a reader can go.
@@ -26,25 +41,30 @@ impl Links {
 
     /// Of inline data it keeps only the media type, and only if the image has a description.
     pub fn source(&self, image: &Element) -> Option<String> {
+        if let Some(address) = image_address(image) {
+            return Some(self.resolve(address));
+        }
         let written = image.get(tag!("src")).map(clean);
-        if written.as_ref().is_some_and(|src| !src.is_empty() && !has_scheme(src, "data:")) {
-            return written.map(|src| self.resolve(src));
-        }
-        // Lazy loading leaves a placeholder in `src`.
-        let from_set =
-            || image.get(tag!("srcset"))?.split_ascii_whitespace().next().map(|url| url.trim_end_matches(','));
-        if let Some(lazy) = image.get_custom("data-src").or_else(from_set).map(clean)
-            && !has_scheme(&lazy, "data:")
-        {
-            return Some(self.resolve(lazy));
-        }
         image.get(tag!("alt")).filter(|alt| !alt.trim().is_empty())?;
         Some(written.unwrap_or_default().chars().take_while(|next| !matches!(next, ';' | ',')).take(40).collect())
     }
 
     fn resolve(&self, address: String) -> String {
+        self.resolved_bytes.update(|bytes| bytes + self.base.as_ref().map_or(0, |base| base.as_str().len()));
         self.base.as_ref().and_then(|base| base.join(&address).ok()).map_or(address, String::from)
     }
+}
+
+/// The file that an `<img>` or a `<source>` shows, once it has loaded.
+pub fn image_address(image: &Element) -> Option<String> {
+    let is_real = |address: &String| !address.is_empty() && !has_scheme(address, "data:") && address != "about:blank";
+    // Lazy loading leaves a placeholder in `src`, which may be a file too.
+    let lazy = LAZY_SOURCES.iter().filter_map(|name| image.get_custom(name));
+    let first_of = |name: &&str| Some(image.get_custom(name)?.split_ascii_whitespace().next()?.trim_end_matches(','));
+    let addresses = lazy.map(clean).filter(|address| address.contains(['/', '.']));
+    let addresses = addresses.chain(LAZY_SETS.iter().filter_map(first_of).map(clean));
+    let others = ["srcset", "data-url", "data-image"].iter().filter_map(first_of).map(clean);
+    addresses.chain(image.get(tag!("src")).map(clean)).chain(others).find(is_real)
 }
 
 /// Drops the characters that a browser ignores.

@@ -3,13 +3,13 @@
 use html5ever::local_name as tag;
 
 use super::{
-    check_output,
+    limits::check_output,
     tree::{Element, Node, element, is},
 };
 use crate::error::Result;
 
 /// Browsers cut `colspan` to this.
-const WIDEST_SPAN: usize = 1000;
+const MAX_SPAN: usize = 1000;
 
 /// The groups of rows, in the order shown.
 pub fn sections(table: Node<'_>) -> Vec<Node<'_>> {
@@ -70,7 +70,7 @@ impl Grid {
         while self.covered_until.get(self.column).is_some_and(|until| *until > row) {
             self.column += 1;
         }
-        let end = self.column + cell.number(tag!("colspan")).unwrap_or(1).clamp(1, WIDEST_SPAN);
+        let end = self.column + cell.number(tag!("colspan")).unwrap_or(1).clamp(1, MAX_SPAN);
         self.bytes += text.len();
         check_output(self.bytes + 3 * (self.rows.len() + 2) * self.delimiters.len().max(self.column))?;
         let height = cell.number(tag!("rowspan")).map_or(1, |rows| if rows == 0 { usize::MAX } else { rows });

@@ -25,13 +25,15 @@ pub struct Fitted {
     pub size: Size,
 }
 
-pub fn fit(file: Vec<u8>, budget: &Budget, token: &CancelToken) -> Result<Fitted> {
+/// Also returns the size of the input, once it is upright.
+pub fn fit(file: Vec<u8>, budget: &Budget, token: &CancelToken) -> Result<(Fitted, Size)> {
     let source = Source::open(&file, budget.max_pixels, token)?;
-    let (original, format) = (source.size(), budget.format.unwrap_or(source.format));
+    let (original, format) =
+        (source.size(), budget.format.unwrap_or(if source.format.has_encoder() { source.format } else { Format::Png }));
     let size = original.within(budget.bounds);
     if source.is_upright() && size == original && format == source.format && file.len() <= budget.max_bytes {
         source.verify()?;
-        return Ok(Fitted { data: file, format, size });
+        return Ok((Fitted { data: file, format, size }, original));
     }
 
     // A resized GIF has more colours than GIF can hold.
@@ -50,11 +52,11 @@ pub fn fit(file: Vec<u8>, budget: &Budget, token: &CancelToken) -> Result<Fitted
     if !search.fits(&attempt) && search.format.has_quality() && budget.quality > LOWEST_QUALITY {
         attempt = search.lower_quality(&raster)?;
     }
-    search.shrink(&raster, attempt)
+    Ok((search.shrink(&raster, attempt)?, original))
 }
 
 fn largest(format: Format) -> Size {
-    Size::new(format.longest_side(), format.longest_side())
+    Size::new(format.max_side(), format.max_side())
 }
 
 struct Search<'a> {

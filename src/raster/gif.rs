@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use color_quant::NeuQuant;
 
 use super::{
-    Raster, Rows, Size, Stored, pixels,
+    Raster, Rows, Size, Stored,
+    decoder::{Decoder, Header, Opened, Stoppable},
+    pixels,
     resize::Extent,
-    source::{Decoder, Header, Opened, Stoppable},
     undecodable, unencodable,
 };
 use crate::{error::Result, task::CancelToken};
@@ -26,7 +27,7 @@ pub fn open(input: Stoppable<'_>) -> Result<Opened<'_>> {
     let frame = Size::new(frame.width.into(), frame.height.into());
     // As in a browser, a first frame that overflows the screen enlarges it.
     let size = Size::new(screen.width.max(left + frame.width), screen.height.max(top + frame.height));
-    Ok((Header { size, exif: None, icc_profile: None }, Box::new(Gif { reader, size, frame, left, top, token })))
+    Ok((Header { size, orientation: None, icc_profile: None }, Box::new(Gif { reader, size, frame, left, top, token })))
 }
 
 struct Gif<'a> {

@@ -3,6 +3,7 @@
 use std::{
     ffi::c_int,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    slice,
 };
 
 use mozjpeg::{ColorSpace, Compress, Decompress, Marker, decompress::DecompressStarted};
@@ -11,17 +12,18 @@ use mozjpeg_sys as sys;
 use super::{
     Raster, Rows, Size,
     colour::Cmyk,
-    is_opaque, pixels_mut,
+    decoder::{Decoder, Header, Opened, Stoppable},
+    is_opaque,
+    orient::{self, EXIF_TAG},
+    pixels_mut,
     resize::{Extent, premultiply},
-    source::{Decoder, Header, Opened, Stoppable},
     undecodable, unencodable,
 };
 use crate::{error::Result, task::CancelToken};
 
-pub const EXIF_TAG: &[u8] = b"Exif\0\0";
 const ICC_TAG: &[u8] = b"ICC_PROFILE\0";
 /// Encoders write about ten. Each costs a pass over the image, however few bytes it has.
-const MOST_SCANS: c_int = 100;
+const MAX_SCANS: c_int = 100;
 /// From here on colour is kept at full resolution, as thin coloured text needs.
 const FULL_CHROMA_QUALITY: u8 = 90;
 
@@ -46,16 +48,34 @@ extern "C-unwind" fn on_error(codec: &mut sys::jpeg_common_struct) {
 /// libjpeg only warns of missing data, and paints it grey.
 extern "C-unwind" fn on_message(codec: &mut sys::jpeg_common_struct, _level: c_int) {
     // SAFETY: libjpeg calls this through `err`, and only decoders get this handler, so `codec` is the start of one.
-    let (code, scan) = unsafe {
-        let decoder = std::ptr::from_mut(codec).cast::<sys::jpeg_decompress_struct>();
-        ((*codec.err).msg_code, (*decoder).input_scan_number)
-    };
+    let (code, decoder) =
+        unsafe { ((*codec.err).msg_code, &*std::ptr::from_mut(codec).cast::<sys::jpeg_decompress_struct>()) };
+    let scan = decoder.input_scan_number;
     match code {
+        // libjpeg supplies the end marker, and warns again if the current scan needs more than there was.
+        sys::JWRN_JPEG_EOF if is_in_last_scan(decoder) => {}
         sys::JWRN_JPEG_EOF | sys::JWRN_HIT_MARKER => fail("the JPEG is truncated"),
         sys::JWRN_HUFF_BAD_CODE | sys::JWRN_MUST_RESYNC => fail("the JPEG is damaged"),
-        _ if scan > MOST_SCANS => fail(&format!("the JPEG has over {MOST_SCANS} scans")),
+        _ if scan > MAX_SCANS => fail(&format!("the JPEG has over {MAX_SCANS} scans")),
         _ => {}
     }
+}
+
+/// Whether the scans begun so far cover every component, at full precision.
+fn is_in_last_scan(decoder: &sys::jpeg_decompress_struct) -> bool {
+    if decoder.input_scan_number == 0 || decoder.comp_info.is_null() {
+        return false;
+    }
+    let count = decoder.num_components as usize;
+    // SAFETY: once a scan has begun, `comp_info` has an entry for each component. `coef_bits` is null unless the file is
+    // progressive, and then has a row of 64 for each.
+    let (components, missing_bits) = unsafe {
+        let bits = decoder.coef_bits.cast::<c_int>();
+        let missing_bits = if bits.is_null() { &[] } else { slice::from_raw_parts(bits, 64 * count) };
+        (slice::from_raw_parts(decoder.comp_info, count), missing_bits)
+    };
+    // A component gets its table when its first scan begins.
+    components.iter().all(|component| !component.quant_table.is_null()) && missing_bits.iter().all(|bits| *bits == 0)
 }
 
 fn strict_errors() -> sys::jpeg_error_mgr {
@@ -79,7 +99,7 @@ pub fn open(input: Stoppable<'_>) -> Result<Opened<'_>> {
     pieces.sort_by_key(|(number, _)| *number);
     let icc_profile = (!pieces.is_empty()).then(|| pieces.iter().flat_map(|(_, data)| *data).copied().collect());
     let size = Size::new(codec.width(), codec.height());
-    let header = Header { size, exif: tagged(EXIF_TAG).next().map(Vec::from), icc_profile };
+    let header = Header { size, orientation: tagged(EXIF_TAG).next().and_then(orient::from_exif), icc_profile };
     let is_cmyk = matches!(codec.color_space(), ColorSpace::JCS_CMYK | ColorSpace::JCS_YCCK);
     let cmyk = is_cmyk.then(|| Cmyk::new(header.icc_profile.as_deref()));
     Ok((header, Box::new(Jpeg { codec, cmyk })))

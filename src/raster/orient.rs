@@ -5,6 +5,12 @@ use image::metadata::Orientation::{self, *};
 use super::{Raster, Size, pixels, pixels_mut};
 use crate::{error::Result, task::CancelToken};
 
+pub const EXIF_TAG: &[u8] = b"Exif\0\0";
+
+pub fn from_exif(exif: &[u8]) -> Option<Orientation> {
+    Orientation::from_exif_chunk(exif.strip_prefix(EXIF_TAG).unwrap_or(exif))
+}
+
 fn swaps_sides(orientation: Orientation) -> bool {
     matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)
 }

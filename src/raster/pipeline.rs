@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Below this a thread costs more than it saves.
-const FEWEST_PIXELS: usize = 500_000;
+const MIN_PIXELS: usize = 500_000;
 const BATCH_BYTES: usize = 100_000;
 /// Enough for the decoder to go on while a band is resized.
 const QUEUED_BATCHES: usize = 32;
@@ -40,7 +40,7 @@ pub(super) fn overlap<T: Send>(
     token: &CancelToken,
     consume: impl FnOnce(&mut dyn Rows) -> Result<T> + Send,
 ) -> Result<T> {
-    if size.pixels() < FEWEST_PIXELS || parallelism() == 1 {
+    if size.pixels() < MIN_PIXELS || parallelism() == 1 {
         return consume(rows);
     }
     thread::scope(|scope| {

@@ -5,9 +5,10 @@ use std::io::Write;
 use png::{ColorType, DeflateCompression, Filter, Transformations};
 
 use super::{
-    Raster, Rows, Size, Stored, pixels, pixels_mut,
+    Raster, Rows, Size, Stored,
+    decoder::{Decoder, Header, Opened, Stoppable},
+    orient, pixels, pixels_mut,
     resize::Extent,
-    source::{Decoder, Header, Opened, Stoppable},
     undecodable, unencodable,
 };
 use crate::{error::Result, task::CancelToken};
@@ -21,8 +22,8 @@ pub fn open(input: Stoppable<'_>) -> Result<Opened<'_>> {
     let size = Size::new(width as usize, height as usize).check("decode", usize::MAX)?;
     let reader = decoder.read_info().map_err(undecodable)?;
     let info = reader.info();
-    let exif = info.exif_metadata.as_deref().map(Vec::from);
-    let header = Header { size, exif, icc_profile: info.icc_profile.as_deref().map(Vec::from) };
+    let orientation = info.exif_metadata.as_deref().and_then(orient::from_exif);
+    let header = Header { size, orientation, icc_profile: info.icc_profile.as_deref().map(Vec::from) };
     Ok((header, Box::new(Png { reader, size, interlaced: None })))
 }
 
@@ -61,7 +62,7 @@ impl Rows for Png<'_> {
     }
 }
 
-fn expand(samples: &[u8], colour: ColorType, row: &mut [u8]) {
+pub(super) fn expand(samples: &[u8], colour: ColorType, row: &mut [u8]) {
     fn each<const N: usize>(samples: &[u8], row: &mut [u8], convert: impl Fn([u8; N]) -> [u8; 4]) {
         pixels_mut(row).iter_mut().zip(samples.as_chunks().0).for_each(|(pixel, sample)| *pixel = convert(*sample));
     }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 /// Room for a 108 MP phone photo, which takes 432 MB when it is decoded whole.
 pub const DEFAULT_MAX_PIXELS: usize = 128_000_000;
 /// The most that JPEG and GIF can hold. It also bounds the work between two heartbeats, which is a row.
-pub const LONGEST_SIDE: usize = 65_535;
+pub const MAX_SIDE: usize = 65_535;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Size {
@@ -37,8 +37,8 @@ impl Size {
     pub fn check(self, stage: &str, max_pixels: usize) -> Result<Self> {
         let excess = if self.pixels() > max_pixels {
             format!("maxPixels, {max_pixels}")
-        } else if self.width.max(self.height) > LONGEST_SIDE {
-            format!("{LONGEST_SIDE} pixels a side")
+        } else if self.width.max(self.height) > MAX_SIDE {
+            format!("{MAX_SIDE} pixels a side")
         } else {
             return Ok(self);
         };

@@ -10,8 +10,9 @@ use libwebp_sys::*;
 
 use super::{
     Raster, Rows, Size, Stored,
+    decoder::{Decoder, Header, Opened},
+    orient,
     resize::Extent,
-    source::{Decoder, Header, Opened},
     undecodable, unencodable,
 };
 use crate::{error::Result, task::CancelToken};
@@ -69,7 +70,8 @@ pub fn open<'a>(file: &'a [u8], token: &'a CancelToken) -> Result<Opened<'a>> {
     let container = Container::parse(file).ok_or_else(damaged)?;
     let (frame, bytes) = container.first_frame().ok_or_else(damaged)?;
     let canvas = container.canvas();
-    let header = Header { size: canvas, exif: container.chunk(c"EXIF"), icc_profile: container.chunk(c"ICCP") };
+    let orientation = container.chunk(c"EXIF").and_then(|exif| orient::from_exif(&exif));
+    let header = Header { size: canvas, orientation, icc_profile: container.chunk(c"ICCP") };
     let size = Size::new(frame.width as usize, frame.height as usize);
     let (left, top) = (frame.x_offset as usize, frame.y_offset as usize);
     Ok((header, Box::new(Frame { bytes, size, left, top, canvas, token })))

@@ -2,9 +2,12 @@
 
 use super::{
     graphemes::{self, SPACE},
-    styled::{LONGEST_TEXT, Styled},
+    styled::Styled,
 };
-use crate::error::{Error, Result};
+use crate::{
+    check::MAX_TEXT_LENGTH,
+    error::{Error, Result},
+};
 
 /// The graphemes that start in the `length` columns from `start`, and their width. If `strict`, they also end there.
 pub fn slice(line: &Styled, start: usize, length: usize, strict: bool, tab_width: usize) -> (Vec<u16>, usize) {
@@ -33,8 +36,8 @@ pub fn slice(line: &Styled, start: usize, length: usize, strict: bool, tab_width
 
 /// Every character of `ellipsis` is one column wide.
 pub fn truncate(text: &Styled, width: usize, ellipsis: &str, pad: bool, tab_width: usize) -> Result<Vec<u16>> {
-    if pad && width > LONGEST_TEXT {
-        return Err(Error::limit(format!("Invalid width: cannot pad to more than {LONGEST_TEXT} columns")));
+    if pad && width > MAX_TEXT_LENGTH {
+        return Err(Error::limit(format!("Invalid width: cannot pad to more than {MAX_TEXT_LENGTH} columns")));
     }
     let whole = graphemes::width(&text.plain, tab_width);
     let (mut out, used) = if whole <= width {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use icu_properties::props::{
     BinaryProperty, DefaultIgnorableCodePoint, EastAsianWidth, Emoji, EmojiModifier, EmojiModifierBase,
-    EnumeratedProperty, ExtendedPictographic, GeneralCategory, GraphemeClusterBreak, IndicConjunctBreak,
+    EnumeratedProperty, ExtendedPictographic, GeneralCategory, GraphemeClusterBreak, IndicConjunctBreak, Script,
 };
 
 // Grapheme_Cluster_Break. Most characters have none of these.
@@ -30,7 +30,9 @@ pub const TAKES_TONE: u32 = 1 << 16;
 pub const TONE: u32 = 1 << 17;
 /// Takes columns of its own even after the first character of a grapheme.
 pub const ADDS_WIDTH: u32 = 1 << 18;
-const KNOWN: u32 = 1 << 19;
+/// Chinese or Japanese, or their punctuation: text that has no spaces between words.
+pub const UNSPACED: u32 = 1 << 19;
+const KNOWN: u32 = 1 << 20;
 const WIDTH_SHIFT: u32 = 30;
 
 #[derive(Clone, Copy)]
@@ -98,7 +100,14 @@ fn look_up(character: char) -> u32 {
         IndicConjunctBreak::Extend => IN_CONJUNCT,
         _ => 0,
     };
+    let is_unspaced = match Script::for_char(character) {
+        Script::Han | Script::Hiragana | Script::Katakana | Script::Bopomofo => true,
+        _ => {
+            matches!(character, '\u{3000}'..='\u{30ff}' | '\u{fe10}'..='\u{fe1f}' | '\u{fe30}'..='\u{fe6f}' | '\u{ff01}'..='\u{ff9f}')
+        }
+    };
     let flags = [
+        (UNSPACED, is_unspaced),
         (PICTOGRAPH, ExtendedPictographic::for_char(character)),
         (EMOJI, Emoji::for_char(character)),
         (TAKES_TONE, EmojiModifierBase::for_char(character)),

@@ -8,8 +8,6 @@ use super::{
     style::Style,
 };
 
-/// In UTF-16 units. The functions are synchronous, so this bounds how long one can hold the host.
-pub const LONGEST_TEXT: usize = 1 << 26;
 const BYTE_ORDER_MARK: u16 = 0xfeff;
 
 struct Escape<'text> {

@@ -1,16 +1,20 @@
-//! Breaks text into rows: at line ends, then between words, then between graphemes.
+//! Breaks text into rows: at line ends, then between words or Chinese and Japanese characters, then between graphemes.
 
 use std::ops::Range;
 
 use super::{
     graphemes::{self, CR, LF, SPACE, TAB},
-    styled::{LONGEST_TEXT, Painter, Styled},
+    line_breaks,
+    styled::{Painter, Styled},
 };
-use crate::error::{Error, Result};
+use crate::{
+    check::MAX_TEXT_LENGTH,
+    error::{Error, Result},
+};
 
 /// Every row repeats the hyperlink in force, so a short text can ask for more than the host's heap holds.
-const LARGEST_RESULT: usize = 2 * LONGEST_TEXT;
-const MOST_ROWS: usize = 1 << 22;
+const MAX_RESULT_LENGTH: usize = 2 * MAX_TEXT_LENGTH;
+const MAX_ROWS: usize = 1 << 22;
 
 pub struct Rows {
     units: Vec<u16>,
@@ -54,6 +58,8 @@ impl Wrapper<'_> {
     /// Wraps the line at `start`, and returns where the next one starts: past the end, if there is none.
     fn line(&mut self, mut start: usize) -> Result<usize> {
         let (mut index, mut used, mut gap) = (start, 0, None::<Gap>);
+        // Places in this row, since its last gap, beside a Chinese or Japanese character: the index and the width before it.
+        let (mut candidates, mut follows_unspaced) = (Vec::new(), false);
         let next_line = loop {
             let rest = &self.plain[index..];
             match rest {
@@ -62,11 +68,26 @@ impl Wrapper<'_> {
                 _ => {}
             }
             let (length, columns) = graphemes::first(rest, self.tab_width);
+            let is_unspaced = line_breaks::starts_unspaced(rest);
+            if (is_unspaced || follows_unspaced)
+                && columns > 0
+                && used > 0
+                && gap.as_ref().is_none_or(|gap| gap.blanks.end < index)
+            {
+                candidates.push((index, used));
+            }
+            follows_unspaced = is_unspaced;
             if length == 1 && matches!(rest[0], SPACE | TAB) {
+                candidates.clear();
                 let first_blank = gap.filter(|gap| gap.blanks.end == index).map_or(index, |gap| gap.blanks.start);
                 gap = Some(Gap { blanks: first_blank..index + 1, used: used + columns });
             } else if used + columns > self.width {
-                if let Some(gap) = gap.take() {
+                if let Some((end, columns)) =
+                    candidates.drain(..).rfind(|(end, _)| line_breaks::allows_break(self.plain, *end))
+                {
+                    self.row(start..end, end)?;
+                    (start, used, gap) = (end, used - columns, None);
+                } else if let Some(gap) = gap.take() {
                     if gap.blanks.start > start {
                         self.row(start..gap.blanks.start, gap.blanks.start)?;
                     }
@@ -88,8 +109,8 @@ impl Wrapper<'_> {
         self.painter.open_at(range.start);
         self.painter.copy(range, escapes_end);
         self.painter.close();
-        if self.bounds.len() > MOST_ROWS || self.painter.out.len() > LARGEST_RESULT {
-            let most = format!("{MOST_ROWS} rows or {LARGEST_RESULT} characters");
+        if self.bounds.len() > MAX_ROWS || self.painter.out.len() > MAX_RESULT_LENGTH {
+            let most = format!("{MAX_ROWS} rows or {MAX_RESULT_LENGTH} characters");
             return Err(Error::limit(format!("Failed to wrap text: the result has more than {most}")));
         }
         self.bounds.push(self.painter.out.len());
