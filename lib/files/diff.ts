@@ -1,0 +1,58 @@
+import type { DiffFormat, LineCounts } from "../binding.js";
+import { withCall, type CallOptions } from "../call.js";
+import { converting } from "../errors.js";
+import { native } from "../native.js";
+import { DIFF } from "../options/descriptions.js";
+import { checkText, linesOf } from "./text.js";
+
+/** The options of `diff`. */
+export interface DiffOptions extends DiffFormat, CallOptions {}
+
+/** A run of changes with its context. The numbers are those of its `@@` line. */
+export interface Hunk {
+  /** Its first line in the old text, from 1. If it has none there, the line before it. */
+  oldStart: number;
+  /** How many lines of the old text it covers. */
+  oldLines: number;
+  /** Its first line in the new text, from 1. If it has none there, the line before it. */
+  newStart: number;
+  /** How many lines of the new text it covers. */
+  newLines: number;
+  /** As in the patch: each starts with a space, `-`, `+`, or the `\` that marks a missing last newline. */
+  lines: string[];
+}
+
+/** What `diff` resolves to. */
+export interface DiffResult extends LineCounts {
+  /** A unified diff that `git apply` takes, or `""` if the texts are equal. */
+  patch: string;
+  /** The same changes, taken apart. */
+  hunks: Hunk[];
+}
+
+const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+
+function emptyHunk(header: string): Hunk {
+  const [, oldStart, oldLines = 1, newStart, newLines = 1] = HUNK_HEADER.exec(header) ?? [];
+  return { oldStart: +oldStart!, oldLines: +oldLines, newStart: +newStart!, newLines: +newLines, lines: [] };
+}
+
+/** Compares two texts line by line. */
+export function diff(oldText: string, newText: string, options: DiffOptions = {}): Promise<DiffResult> {
+  return withCall(DIFF, options, async (call, options) => {
+    call.throwIfStopped();
+    const texts = [checkText("oldText", oldText), checkText("newText", newText)] as const;
+    const counts = await call.result(converting(() => native.diff(call.native, ...texts, options)));
+    const hunks: Hunk[] = [];
+    let patch = "";
+    let lines: string[] = [];
+    await call.drain((batch) => {
+      patch += batch;
+      for (const line of linesOf(batch)) {
+        if (line[0] !== "@") lines.push(line);
+        else lines = hunks[hunks.push(emptyHunk(line)) - 1]!.lines;
+      }
+    });
+    return { patch, hunks, ...counts };
+  });
+}

@@ -1,0 +1,147 @@
+import { basename, isAbsolute, relative, sep } from "node:path";
+import type { Edit, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
+import { withCall, type CallOptions } from "../call.js";
+import { codedError, converting } from "../errors.js";
+import { native } from "../native.js";
+import { APPLY_PATCH, EDIT_FILE, EDITS, READ_TEXT, WRITE_TEXT } from "../options/descriptions.js";
+import { applyRule, isObject } from "../options/rules.js";
+import { parseBatch } from "../search/matches.js";
+import { checkWritableText, linesOf } from "./text.js";
+import { absolutePath, inTurn } from "./turns.js";
+
+/** What every call on files accepts. */
+export interface FileOptions extends CallOptions {
+  /** The encoding of a file without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8. */
+  encoding?: string;
+}
+
+/** The options of `readText`. */
+export interface ReadTextOptions extends TextWindow, FileOptions {}
+
+/** What `readText` resolves to. */
+export interface TextPage extends TextInfo {
+  /** The lines, without their endings. */
+  lines: string[];
+}
+
+/** The options of `writeText`. */
+export interface WriteTextOptions extends FileOptions {
+  /** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
+  expectVersion?: string;
+}
+
+/** The options of `editFile`. */
+export interface EditFileOptions extends WriteTextOptions {
+  /** Give the result, but write nothing. Default: false. */
+  dryRun?: boolean;
+  /** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
+  relativeTo?: string;
+}
+
+/** One place that `editFile` changed. */
+export interface Replacement {
+  /** Where the old text started in the file as it was, from 1. */
+  line: number;
+  /** `tolerant` if the file differed from `oldText` in white space or typography. */
+  match: "exact" | "tolerant";
+}
+
+/** What `editFile` resolves to. */
+export interface EditResult extends EditSummary {
+  /** In the order of the file. */
+  replacements: Replacement[];
+}
+
+/** The options of `applyPatch`. */
+export interface ApplyPatchOptions extends FileOptions {
+  /** The folder that the patch's paths start from, and may not leave. Default: the current directory. */
+  cwd?: string;
+  /** Give the result, but write nothing. Default: false. */
+  dryRun?: boolean;
+}
+
+/** What a patch did to one file. */
+export interface PatchedFile extends LineCounts {
+  /** Relative to `cwd`, with `/`. */
+  path: string;
+  /** A copy is `added`. */
+  type: "added" | "modified" | "deleted" | "renamed";
+  /** The path that a renamed file had. */
+  from?: string;
+  /** The change as it was made, in git's format. */
+  patch: string;
+}
+
+/** What `applyPatch` resolves to. */
+export interface PatchResult {
+  /** In the order of the patch. */
+  files: PatchedFile[];
+}
+
+/** Reads some or all lines of a text file of any size. */
+export function readText(path: string | URL, options: ReadTextOptions = {}): Promise<TextPage> {
+  return withCall(READ_TEXT, options, async (call, options) => {
+    const file = absolutePath("path", path);
+    const info = await inTurn(call, file, () => native.readText(call.native, file, options, options.encoding));
+    const lines: string[] = [];
+    await call.drain((batch) => linesOf(batch).forEach((line) => lines.push(line)));
+    return { lines, ...info };
+  });
+}
+
+/** Creates a file with its folders, or replaces its text and keeps its encoding and line endings. */
+export function writeText(path: string | URL, text: string, options: WriteTextOptions = {}): Promise<WriteResult> {
+  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion }) => {
+    const file = absolutePath("path", path);
+    if (String(path).endsWith("/") || String(path).endsWith(sep))
+      throw codedError("EISDIR", `${file} names a folder, not a file`);
+    checkWritableText("text", text);
+    return inTurn(call, file, () => native.writeText(call.native, file, text, encoding, expectVersion));
+  });
+}
+
+function checkEdits(given: Edit | readonly Edit[]): Edit[] {
+  const edits = applyRule(EDITS, isObject(given) ? [given] : given, "edits") as Edit[];
+  if (edits.length === 0)
+    throw codedError("ERR_INVALID_ARG_VALUE", "Invalid edits: expected at least one edit, got none");
+  for (const [index, { oldText, newText }] of edits.entries()) {
+    checkWritableText(`edits[${index}].oldText`, oldText);
+    checkWritableText(`edits[${index}].newText`, newText);
+  }
+  return edits;
+}
+
+function nameInPatch(file: string, folder: string): string {
+  const parts = relative(folder, file).split(sep);
+  return parts[0] === ".." || isAbsolute(parts.join(sep)) ? basename(file) : parts.join("/");
+}
+
+/** Replaces text in a file. Either every edit applies or none does, and no other byte changes. */
+export function editFile(
+  path: string | URL,
+  edits: Edit | readonly Edit[],
+  options: EditFileOptions = {},
+): Promise<EditResult> {
+  return withCall(EDIT_FILE, options, async (call, { dryRun = false, relativeTo = ".", encoding, expectVersion }) => {
+    const file = absolutePath("path", path);
+    const [checked, name] = [checkEdits(edits), nameInPatch(file, relativeTo)];
+    const start = (): Promise<EditSummary> =>
+      native.editFile(call.native, file, checked, name, dryRun, encoding, expectVersion);
+    const summary = await inTurn(call, file, start);
+    const replacements: Replacement[] = [];
+    await call.drain((batch) => replacements.push(...parseBatch<Replacement>(batch)));
+    return { ...summary, replacements };
+  });
+}
+
+/** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
+export function applyPatch(patch: string, options: ApplyPatchOptions = {}): Promise<PatchResult> {
+  return withCall(APPLY_PATCH, options, async (call, { cwd = ".", dryRun = false, encoding }) => {
+    call.throwIfStopped();
+    checkWritableText("patch", patch);
+    await call.result(converting(() => native.applyPatch(call.native, patch, cwd, dryRun, encoding)));
+    const files: PatchedFile[] = [];
+    await call.drain((batch) => files.push(...parseBatch<PatchedFile>(batch)));
+    return { files };
+  });
+}

@@ -1,0 +1,130 @@
+//! A patch, whichever format it came in.
+
+mod apply;
+mod envelope;
+mod hunks;
+mod names;
+mod place;
+mod unified;
+
+use serde_json::json;
+
+pub use self::{
+    apply::{Applied, Settings, apply},
+    place::patched,
+};
+use crate::{
+    diff::split_lines,
+    error::{Error, Result},
+    task::CancelToken,
+};
+
+const MAX_FILES: usize = 10_000;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Operation {
+    Add(String),
+    /// The file is the first of these that exists: a plain diff may name a backup, or a folder above the tree.
+    Modify(Vec<String>),
+    /// With `verify`, the hunks must remove all of its content.
+    Delete {
+        path: String,
+        verify: bool,
+    },
+    Rename {
+        from: String,
+        to: String,
+    },
+    Copy {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Debug)]
+pub struct FilePatch<'a> {
+    pub operation: Operation,
+    pub executable: Option<bool>,
+    pub hunks: Vec<Hunk<'a>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Hunk<'a> {
+    /// The line, from 0, at which the hunk says that it starts.
+    pub start: Option<usize>,
+    /// Lines that come before the hunk, from the outermost.
+    pub anchors: Vec<&'a str>,
+    /// What git prints after the numbers. It only breaks ties.
+    pub heading: Option<&'a str>,
+    pub at_end: bool,
+    pub lines: Vec<HunkLine<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Context,
+    Removed,
+    Added,
+}
+
+#[derive(Debug)]
+pub struct HunkLine<'a> {
+    pub sign: Sign,
+    pub text: &'a str,
+    /// Empty for a line that is marked as having no newline.
+    pub ending: &'static str,
+}
+
+pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a>>> {
+    let lines = split_lines(patch.strip_prefix(super::document::BOM).unwrap_or(patch), token)?;
+    let lines: Vec<_> = lines.into_iter().map(|line| line.strip_suffix('\n').unwrap_or(line)).collect();
+    let is_start = |at: &usize| envelope::is_start(lines[*at]) || unified::is_start(&lines[*at..]);
+    let Some(start) = (0..lines.len()).find(is_start) else {
+        let expected = "`--- a/name` and `+++ b/name`, `diff --git`, or `*** Begin Patch`";
+        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch names no file: expected {expected}")));
+    };
+    // Only a patch that was saved with CRLF as a whole has it on its headers.
+    let is_crlf = lines[start].ends_with('\r');
+    let lines = lines.into_iter().map(|line| line.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(line)).collect();
+    let mut reader = Reader { lines, at: start, token };
+    let files = if envelope::is_start(reader.lines[start]) {
+        envelope::parse(&mut reader)?
+    } else {
+        unified::parse(&mut reader)?
+    };
+    match files.len() {
+        0 => Err(reader.invalid("the patch changes no file")),
+        1..=MAX_FILES => Ok(files),
+        count => Err(Error::limit(format!("The patch has {count} files, more than the limit of {MAX_FILES}"))),
+    }
+}
+
+/// The lines of a patch, without their `\n`.
+struct Reader<'a, 'token> {
+    lines: Vec<&'a str>,
+    at: usize,
+    token: &'token CancelToken,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn peek(&self) -> Option<&'a str> {
+        self.lines.get(self.at).copied()
+    }
+
+    fn rest(&self) -> &[&'a str] {
+        &self.lines[self.at..]
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        self.at += 1;
+        if self.at.is_multiple_of(1024) { self.token.heartbeat() } else { Ok(()) }
+    }
+
+    /// An error about the current line.
+    fn invalid(&self, problem: &str) -> Error {
+        let line = self.at.min(self.lines.len() - 1);
+        let text: String = self.lines[line].chars().take(100).collect();
+        Error::new("ERR_INVALID_PATCH", format!("Invalid patch at line {} ({text:?}): {problem}", line + 1))
+            .with(json!({ "line": line + 1 }))
+    }
+}

@@ -1,0 +1,369 @@
+//! Works out a patch's effect on a tree in memory, and then commits it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::ErrorKind,
+    path::{Component, Path, PathBuf},
+    rc::Rc,
+};
+
+use encoding_rs::Encoding;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{FilePatch, Operation, Sign, parse, patched};
+use crate::{
+    diff::{DEFAULT_CONTEXT, Mode, Patch, Side},
+    error::{Error, Result},
+    files::{
+        disk::{self, Snapshot, failed},
+        encoding::Format,
+        matcher::Lines,
+        refusal, system,
+        transaction::{self, Removal, Write},
+        turns::in_turn,
+    },
+    task::CancelToken,
+};
+
+/// The most that the files of one patch may hold together, since they are all kept in memory.
+const MAX_TOTAL_BYTES: usize = 1 << 30;
+
+pub struct Settings {
+    pub cwd: PathBuf,
+    pub encoding: Option<&'static Encoding>,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize)]
+pub struct Applied {
+    path: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<String>,
+    patch: String,
+    added: usize,
+    removed: usize,
+}
+
+/// A path of the patch, known to stay inside the root.
+struct Location {
+    /// Relative to the root, with `/`.
+    name: String,
+    /// With every link followed.
+    real: PathBuf,
+    /// Where the symbolic link is, if the path ends in one.
+    link: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+struct Content {
+    bytes: Rc<Vec<u8>>,
+    executable: bool,
+    /// The file on disk that it stems from.
+    origin: Option<PathBuf>,
+}
+
+pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<Vec<Applied>> {
+    let files = parse(patch, token)?;
+    let root = dunce::canonicalize(&settings.cwd).map_err(failed("resolve", &settings.cwd))?;
+    let mut locations = BTreeMap::new();
+    for name in files.iter().flat_map(|file| names(&file.operation)) {
+        token.heartbeat()?;
+        locations.insert(name.as_str(), locate(&root, &settings.cwd, name));
+    }
+    let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
+    let paths = Vec::from_iter(paths);
+    in_turn(&paths, token, || {
+        let mut tree = Tree::read(&paths, &locations, settings, token)?;
+        let mut applied = Vec::with_capacity(files.len());
+        for file in &files {
+            token.heartbeat()?;
+            let name = names(&file.operation)[0];
+            applied.push(tree.apply(file).map_err(|error| error.with(json!({ "path": name })))?);
+        }
+        if !settings.dry_run {
+            tree.commit()?;
+        }
+        Ok(applied)
+    })
+}
+
+fn names(operation: &Operation) -> Vec<&String> {
+    match operation {
+        Operation::Add(path) | Operation::Delete { path, .. } => vec![path],
+        Operation::Modify(candidates) => candidates.iter().collect(),
+        Operation::Rename { from, to } | Operation::Copy { from, to } => vec![from, to],
+    }
+}
+
+/// Also the spellings that macOS and Windows take for `.git`.
+fn is_git_folder(name: &str) -> bool {
+    let is_ignorable = |each: &char| matches!(each, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let name: String = name.split(':').next().unwrap_or(name).chars().filter(|each| !is_ignorable(each)).collect();
+    let name = name.trim_end_matches(['.', ' ']);
+    name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case("git~1")
+}
+
+fn locate(root: &Path, cwd: &Path, name: &str) -> Result<Location> {
+    let outside = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {name:?} {what}"));
+    let inside = |path: &Path| {
+        let relative = path.strip_prefix(root).map_err(|_| outside(&format!("leads out of {}", root.display())))?;
+        let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+        if parts.iter().any(|part| is_git_folder(part)) { Err(outside("leads into .git")) } else { Ok(parts.join("/")) }
+    };
+    if name.contains('\0') {
+        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {name:?} has a NUL character")));
+    }
+    let mut path = PathBuf::new();
+    for part in root.join(Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name))).components() {
+        match part {
+            Component::ParentDir => drop(path.pop()),
+            _ => path.push(part),
+        }
+    }
+    let name = inside(&path)?;
+    let real = disk::resolve(&path)?;
+    inside(&real)?;
+    let link = match (path.is_symlink(), path.parent(), path.file_name()) {
+        (true, Some(folder), Some(file)) => Some(disk::resolve(folder)?.join(file)),
+        _ => None,
+    };
+    link.as_deref().map(inside).transpose()?;
+    Ok(Location { name, real, link })
+}
+
+struct Tree<'a> {
+    locations: &'a BTreeMap<&'a str, Result<Location>>,
+    /// A failure counts only if the patch turns out to need the file.
+    on_disk: BTreeMap<&'a Path, Result<Option<Snapshot>>>,
+    /// `None` is a file that has been removed.
+    changed: BTreeMap<&'a Path, Option<Content>>,
+    removed_links: BTreeSet<&'a Path>,
+    total_bytes: usize,
+    settings: &'a Settings,
+    token: &'a CancelToken,
+}
+
+impl<'a> Tree<'a> {
+    /// `paths` are in order, so that two hosts do not each hold a file that the other waits for.
+    fn read(
+        paths: &'a [PathBuf],
+        locations: &'a BTreeMap<&'a str, Result<Location>>,
+        settings: &'a Settings,
+        token: &'a CancelToken,
+    ) -> Result<Self> {
+        let (on_disk, changed, removed_links) = Default::default();
+        let mut tree = Self { locations, on_disk, changed, removed_links, total_bytes: 0, settings, token };
+        for path in paths {
+            token.heartbeat()?;
+            let snapshot = Snapshot::take(path, token);
+            tree.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
+            tree.on_disk.insert(path, snapshot);
+        }
+        Ok(tree)
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.total_bytes += bytes;
+        if self.total_bytes > MAX_TOTAL_BYTES {
+            return Err(Error::limit("The files of the patch, old and new, hold more than the limit of 1 GiB"));
+        }
+        Ok(())
+    }
+
+    fn location(&self, name: &str) -> Result<&'a Location> {
+        self.locations[name].as_ref().map_err(Error::clone)
+    }
+
+    fn snapshot(&self, path: &Path) -> Option<&Snapshot> {
+        self.on_disk.get(path)?.as_ref().ok()?.as_ref()
+    }
+
+    fn original(&self, location: &Location) -> Result<Option<Content>> {
+        let snapshot = self.on_disk[&*location.real].as_ref().map_err(Error::clone)?;
+        Ok(snapshot.as_ref().map(|snapshot| Content {
+            bytes: Rc::new(snapshot.bytes.clone()),
+            executable: system::is_executable(&snapshot.metadata),
+            origin: Some(location.real.clone()),
+        }))
+    }
+
+    fn current(&self, location: &Location) -> Result<Option<Content>> {
+        if location.link.as_deref().is_some_and(|link| self.removed_links.contains(link)) {
+            let message = format!("The patch removes the link {}, and cannot also use its name", location.name);
+            return Err(Error::new("ERR_INVALID_PATCH", message));
+        }
+        self.changed.get(&*location.real).map_or_else(|| self.original(location), |content| Ok(content.clone()))
+    }
+
+    fn existing(&self, location: &Location) -> Result<Content> {
+        self.current(location)?.ok_or_else(|| failed("patch", Path::new(&location.name))(ErrorKind::NotFound.into()))
+    }
+
+    fn check_free(&self, location: &Location) -> Result<()> {
+        let exists = match self.current(location) {
+            // The patch may empty the folder.
+            Err(error)
+                if error.code == "EISDIR"
+                    && self.on_disk.keys().any(|path| path.starts_with(&location.real) && *path != location.real) =>
+            {
+                false
+            }
+            content => content?.is_some() || location.link.is_some(),
+        };
+        if exists {
+            return Err(Error::new("EEXIST", format!("The patch creates {}, which exists already", location.name)));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, file: &FilePatch) -> Result<Applied> {
+        let (kind, source, target) = match &file.operation {
+            Operation::Add(path) => ("added", None, self.location(path)?),
+            Operation::Modify(candidates) => {
+                let exists = |name: &&String| self.location(name).and_then(|location| self.existing(location)).is_ok();
+                let location = self.location(candidates.iter().find(exists).unwrap_or(&candidates[0]))?;
+                let only_adds = file.hunks.len() == 1
+                    && file.hunks[0].start == Some(0)
+                    && file.hunks[0].lines.iter().all(|line| line.sign == Sign::Added);
+                match self.current(location)? {
+                    None if only_adds => ("added", None, location),
+                    _ => ("modified", Some((location, self.existing(location)?)), location),
+                }
+            }
+            Operation::Delete { path, verify } => return self.delete(self.location(path)?, file, *verify),
+            Operation::Rename { from, to } => {
+                let (from, to) = (self.location(from)?, self.location(to)?);
+                if from.link.is_some() {
+                    return Err(Error::new(
+                        "ERR_INVALID_PATCH",
+                        format!("The symbolic link {} cannot be renamed", from.name),
+                    ));
+                }
+                (if from.name == to.name { "modified" } else { "renamed" }, Some((from, self.existing(from)?)), to)
+            }
+            // Git's copies are of the file as it was before the patch.
+            Operation::Copy { from, to } => {
+                let from = self.location(from)?;
+                (
+                    "added",
+                    Some((from, self.original(from)?.map_or_else(|| self.existing(from), Ok)?)),
+                    self.location(to)?,
+                )
+            }
+        };
+        if kind != "modified" {
+            self.check_free(target)?;
+        }
+        let mut new = match &source {
+            Some((_, content)) => content.clone(),
+            None => Content { bytes: Rc::default(), executable: false, origin: None },
+        };
+        if !file.hunks.is_empty() {
+            let name = Path::new(&source.as_ref().map_or(target, |(location, _)| location).name);
+            new.bytes = Rc::new(patched(name, &new.bytes, &file.hunks, self.settings.encoding, self.token)?);
+        }
+        new.executable = file.executable.unwrap_or(new.executable);
+        self.count(new.bytes.len())?;
+        let old = source.as_ref().filter(|_| kind != "added").map(|(location, content)| (*location, content));
+        let applied = self.describe(kind, old, Some((target, &new)))?;
+        if let Some((from, _)) = old {
+            self.changed.insert(&from.real, None);
+        }
+        self.changed.insert(&target.real, Some(new));
+        Ok(applied)
+    }
+
+    fn delete(&mut self, location: &'a Location, file: &FilePatch, verify: bool) -> Result<Applied> {
+        let name = Path::new(&location.name);
+        if let Some(link) = &location.link {
+            let target = fs::read_link(link).map_err(failed("read", link))?;
+            let target = target.to_string_lossy();
+            let mut patch = Patch::default();
+            patch.push_file(
+                Some(Side { mode: Mode::Link, ..Side::text(&location.name, &target) }),
+                None,
+                0,
+                self.token,
+            )?;
+            self.removed_links.insert(link);
+            return Ok(Applied::new("deleted", &location.name, None, patch));
+        }
+        let old = self.existing(location)?;
+        if verify {
+            let left = patched(name, &old.bytes, &file.hunks, self.settings.encoding, self.token)?;
+            let left = self.text(name, &left)?.unwrap_or_default();
+            if !left.trim_start_matches('\u{feff}').is_empty() {
+                let whole = self.text(name, &old.bytes)?.unwrap_or_default();
+                let lines = Lines::new(&whole, self.token)?;
+                let first = left.lines().next().unwrap_or("");
+                let line = whole.lines().position(|line| line == first).unwrap_or(0);
+                let problem = format!("The patch deletes {}, but does not list all of its lines", location.name);
+                return Err(refusal::no_match_at(&problem, &lines, line, &[first]));
+            }
+        }
+        self.changed.insert(&location.real, None);
+        self.describe("deleted", Some((location, &old)), None)
+    }
+
+    /// `None` for a binary file.
+    fn text(&self, path: &Path, bytes: &[u8]) -> Result<Option<String>> {
+        match Format::detect(bytes, self.settings.encoding, path) {
+            Ok(format) if !format.is_binary(bytes) => Ok(Some(format.decode(bytes, self.token)?.0)),
+            _ => Ok(None),
+        }
+    }
+
+    fn describe(
+        &self,
+        kind: &'static str,
+        old: Option<(&Location, &Content)>,
+        new: Option<(&Location, &Content)>,
+    ) -> Result<Applied> {
+        let is_same = old.zip(new).is_some_and(|((_, old), (_, new))| old.bytes == new.bytes);
+        let text = |side: Option<(&Location, &Content)>| match side {
+            Some((location, content)) if !is_same => self.text(&location.real, &content.bytes),
+            _ => Ok(Some(String::new())),
+        };
+        let (old_text, new_text) = (text(old)?, text(new)?);
+        let [old, new] = [(old, &old_text), (new, &new_text)].map(|(side, text)| {
+            let mode = |content: &Content| if content.executable { Mode::Executable } else { Mode::File };
+            side.map(|(location, content)| Side { path: &location.name, mode: mode(content), text: text.as_deref() })
+        });
+        let mut patch = Patch::default();
+        if !(is_same && old.zip(new).is_some_and(|(old, new)| (old.path, old.mode) == (new.path, new.mode))) {
+            patch.push_file(old, new, DEFAULT_CONTEXT, self.token)?;
+        }
+        let from = old.filter(|_| kind == "renamed").map(|old| old.path);
+        Ok(Applied::new(kind, new.or(old).map_or("", |side| side.path), from, patch))
+    }
+
+    fn commit(&self) -> Result<()> {
+        let mut writes = Vec::new();
+        let mut removals: Vec<_> = self.removed_links.iter().map(|path| Removal { path, old: None }).collect();
+        for (&path, content) in &self.changed {
+            let old = self.snapshot(path);
+            let Some(Content { bytes, executable, origin }) = content else {
+                if old.is_some() {
+                    removals.push(Removal { path, old });
+                }
+                continue;
+            };
+            if old.is_some_and(|old| old.bytes == **bytes && system::is_executable(&old.metadata) == *executable) {
+                continue;
+            }
+            let like = origin.as_deref().and_then(|origin| self.snapshot(origin)).or(old);
+            writes.push(Write { path, bytes, old, like, executable: Some(*executable) });
+        }
+        transaction::commit(&writes, &removals, self.token)
+    }
+}
+
+impl Applied {
+    fn new(kind: &'static str, path: &str, from: Option<&str>, Patch { text, added, removed }: Patch) -> Self {
+        Self { path: path.into(), kind, from: from.map(String::from), patch: text, added, removed }
+    }
+}

@@ -1,0 +1,95 @@
+//! The `*** Begin Patch` format of OpenAI's models.
+
+use super::{
+    FilePatch, Hunk, HunkLine, Operation, Reader, Sign,
+    hunks::{self, STRAY_LINE},
+};
+use crate::error::Result;
+
+const BEGIN: &str = "*** Begin Patch";
+
+pub fn is_start(line: &str) -> bool {
+    line.trim() == BEGIN
+}
+
+pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
+    let mut files = Vec::new();
+    reader.advance()?;
+    loop {
+        // Without its last line, the patch may have been cut short.
+        let line = reader.peek().ok_or_else(|| reader.invalid("the patch must end with `*** End Patch`"))?.trim();
+        let named = |prefix| line.strip_prefix(prefix).map(str::trim).filter(|path| !path.is_empty()).map(String::from);
+        let (operation, hunks) = if let Some(path) = named("*** Add File:") {
+            reader.advance()?;
+            (Operation::Add(path), vec![added_lines(reader)?])
+        } else if let Some(path) = named("*** Delete File:") {
+            reader.advance()?;
+            (Operation::Delete { path, verify: false }, Vec::new())
+        } else if let Some(path) = named("*** Update File:") {
+            reader.advance()?;
+            update(reader, path)?
+        } else if line == "*** End Patch" {
+            match reader.rest().iter().position(|line| is_start(line)) {
+                Some(next) => reader.at += next + 1,
+                None => return Ok(files),
+            }
+            continue;
+        } else if line.is_empty() {
+            reader.advance()?;
+            continue;
+        } else {
+            return Err(
+                reader.invalid("expected `*** Add File:`, `*** Update File:`, `*** Delete File:` or `*** End Patch`")
+            );
+        };
+        files.push(FilePatch { operation, executable: None, hunks });
+    }
+}
+
+fn added_lines<'a>(reader: &mut Reader<'a, '_>) -> Result<Hunk<'a>> {
+    let mut hunk = Hunk::default();
+    let is_other = |lines: &[&str]| lines[0].starts_with([' ', '-']);
+    hunks::read_body(reader, hunks::body_length(reader.rest(), is_other), &mut hunk)?;
+    if reader.peek().is_some_and(|line| !line.trim().is_empty() && !line.trim_start().starts_with("***")) {
+        return Err(reader.invalid("each line of a new file must start with `+`"));
+    }
+    hunk.lines = hunk.lines.into_iter().map(|line| HunkLine { sign: Sign::Added, ..line }).collect();
+    Ok(hunk)
+}
+
+fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, Vec<Hunk<'a>>)> {
+    let to = reader.peek().and_then(|line| line.strip_prefix("*** Move to:")).map(str::trim);
+    if to.is_some() {
+        reader.advance()?;
+    }
+    let (mut hunks, mut hunk) = (Vec::<Hunk>::new(), Hunk::default());
+    while let Some(line) = reader.peek() {
+        if line.trim_end() == "*** End of File" {
+            hunks.last_mut().ok_or_else(|| reader.invalid("this mark must follow a hunk"))?.at_end = true;
+        } else if line.starts_with("***") {
+            break;
+        } else if let Some(header) = hunks::header(line) {
+            (hunk.start, hunk.heading) = (Some(header.start), Some(header.heading));
+        } else if let Some(anchor) = line.strip_prefix("@@") {
+            let anchor = anchor.trim().trim_end_matches("@@").trim_end();
+            if !matches!(anchor, "" | "...") {
+                hunk.anchors.push(anchor);
+            }
+        } else if let length @ 1.. = hunks::body_length(reader.rest(), |_| false) {
+            hunks::read_body(reader, length, &mut hunk)?;
+            hunks.push(std::mem::take(&mut hunk));
+            continue;
+        } else if hunks::is_blank(line) {
+            reader.at += reader.rest().iter().take_while(|line| hunks::is_blank(line)).count();
+            continue;
+        } else {
+            return Err(reader.invalid(STRAY_LINE));
+        }
+        reader.advance()?;
+    }
+    match to {
+        Some(to) => Ok((Operation::Rename { from: path, to: to.into() }, hunks)),
+        None if hunks.is_empty() => Err(reader.invalid(&format!("the update of {path} has no hunk"))),
+        None => Ok((Operation::Modify(vec![path]), hunks)),
+    }
+}
