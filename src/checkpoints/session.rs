@@ -1,0 +1,292 @@
+//! One call on a root and its store.
+
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::{
+    compare::{Change, Difference, Selection, changed_files},
+    eviction,
+    manifest::{Manifest, hash_of, path_order},
+    nodes,
+    objects::is_damage,
+    patch,
+    restore::{self, Outcome, Plan, Target},
+    scan::{Progress, Scan, Scanned, Sink},
+    store::{Record, Store},
+    tree::Tree,
+};
+use crate::{
+    diff::Patch,
+    error::{Error, Result},
+    files::disk::{is_missing, resolve},
+    index::Freshness,
+    task::CancelToken,
+    walk::{Scope, Tally, escape_for_caller},
+};
+
+pub enum StoreFolder {
+    Given(PathBuf),
+    /// Each root has a store of its own inside this.
+    Default(PathBuf),
+}
+
+pub struct History {
+    pub root: PathBuf,
+    pub store: StoreFolder,
+    pub max_bytes: usize,
+    pub max_file_size: usize,
+    pub exclude: Vec<String>,
+    pub cache: Option<Freshness>,
+    /// The newest manifest that a call has met, which spares the next one from loading it.
+    pub newest: Mutex<Option<Arc<Manifest>>>,
+}
+
+pub struct Saved {
+    pub id: String,
+    pub too_large: Vec<String>,
+    pub tally: Tally,
+    pub progress: Progress,
+    pub evicted: Vec<String>,
+}
+
+pub struct Restored {
+    pub undo: String,
+    pub outcome: Outcome,
+    pub evicted: Vec<String>,
+}
+
+pub struct Comparison {
+    pub from: String,
+    /// `None` for the tree.
+    pub to: Option<String>,
+    pub paths: Option<Vec<String>>,
+}
+
+pub struct Session<'a> {
+    history: &'a History,
+    tree: Tree,
+    /// The root, as the store names it.
+    key: String,
+    scope: Scope,
+    token: &'a CancelToken,
+}
+
+impl History {
+    /// Runs `work` once no other call has the store.
+    pub fn run<T>(&self, token: &CancelToken, work: impl FnOnce(&Session, &mut Store) -> Result<T>) -> Result<T> {
+        let root = resolve(&self.root)?;
+        let key = root.to_string_lossy().into_owned();
+        let folder = resolve(&match &self.store {
+            StoreFolder::Given(folder) => folder.clone(),
+            StoreFolder::Default(stores) => stores.join(&blake3::Hash::from(hash_of(key.as_bytes())).to_hex()[..16]),
+        })?;
+        let mut exclude = self.exclude.clone();
+        match &self.store {
+            StoreFolder::Given(_) if folder.starts_with(&root) => {
+                let message = format!("Invalid store: expected a folder outside {key}, got {}", folder.display());
+                return Err(Error::invalid(message));
+            }
+            // The root may be the user's home.
+            StoreFolder::Default(_) if folder.starts_with(&root) => {
+                let stores = folder.parent().filter(|stores| *stores != root).unwrap_or(&folder);
+                exclude.push(escape_for_caller(&stores.to_string_lossy()));
+            }
+            _ => {}
+        }
+        let scope = Scope {
+            path: root.clone(),
+            hidden: true,
+            gitignore: true,
+            skip_node_modules: true,
+            max_depth: usize::MAX,
+            exclude,
+            ..Scope::default()
+        };
+        let session = Session { history: self, tree: Tree { root }, key, scope, token };
+        let outcome = Store::open(&folder, token).and_then(|mut store| {
+            // If this fails too, the damage is met again.
+            work(&session, &mut store).inspect_err(|error| drop(is_damage(error).then(|| store.suspect_all())))
+        });
+        outcome.map_err(|error| match is_damage(&error) {
+            true => Error { message: format!("{}. It is in {}", error.message, folder.display()), ..error },
+            false => error,
+        })
+    }
+}
+
+impl Session<'_> {
+    /// A checkpoint of another root counts only if that root is gone, as after a move.
+    fn find(&self, store: &Store, id: &str) -> Result<Record> {
+        let is_gone = |root: &str| Path::new(root).symlink_metadata().is_err_and(|cause| is_missing(&cause));
+        store.record(id)?.filter(|record| record.root == self.key || is_gone(&record.root)).ok_or_else(|| {
+            let id: String = id.chars().take(40).collect();
+            let message = format!("{} has no checkpoint {id:?}. It may have been removed or evicted", self.key);
+            Error::new("ERR_UNKNOWN_CHECKPOINT", message)
+        })
+    }
+
+    fn load(&self, store: &Store, record: &Record) -> Result<Arc<Manifest>> {
+        let known = self.history.newest.lock().clone().unwrap_or_default();
+        if known.top == record.manifest && !known.leaves.is_empty() {
+            return Ok(known);
+        }
+        nodes::load(store, record.manifest, &known, self.token).map(Arc::new)
+    }
+
+    /// The newest checkpoint, if a new one can build on it. Without one, every object is written again.
+    fn base(&self, store: &Store) -> Result<Arc<Manifest>> {
+        let Some(newest) = store.newest(&self.key)?.filter(|newest| !newest.is_suspect) else {
+            return Ok(Arc::default());
+        };
+        match self.load(store, &newest) {
+            Err(error) if is_damage(&error) => Ok(Arc::default()),
+            loaded => loaded.inspect(|base| *self.history.newest.lock() = Some(base.clone())),
+        }
+    }
+
+    fn scan(&self, base: &Manifest, sink: Option<Sink>) -> Result<Scanned> {
+        let History { cache, max_file_size, .. } = *self.history;
+        Scan { tree: &self.tree, scope: &self.scope, cache, max_file_size, base }.run(sink, self.token)
+    }
+
+    /// A root that has been removed has no files.
+    fn present(&self, base: &Manifest, sink: Option<Sink>) -> Result<Manifest> {
+        let is_gone = matches!(self.tree.root.try_exists(), Ok(false));
+        let entries = if is_gone { Vec::new() } else { self.scan(base, sink)?.entries };
+        Ok(Manifest { entries, ..Manifest::default() })
+    }
+
+    fn select(&self, paths: Option<&[String]>) -> Result<Selection> {
+        let relative = |given: &String| {
+            let outside = || Error::new("ERR_OUTSIDE_ROOT", format!("{given} is outside {}", self.key));
+            if given.is_empty() {
+                return Err(Error::invalid("Invalid paths: expected a path, or \".\" for the whole tree, got \"\""));
+            }
+            let (path, mut names) = (Path::new(given), Vec::new());
+            let below = path.strip_prefix(&self.history.root).or_else(|_| path.strip_prefix(&self.tree.root));
+            for component in below.unwrap_or(path).components() {
+                match component {
+                    Component::Normal(name) => names.push(name.to_string_lossy()),
+                    Component::CurDir => {}
+                    Component::ParentDir => drop(names.pop().ok_or_else(outside)?),
+                    _ => return Err(outside()),
+                }
+            }
+            Ok(names.join("/"))
+        };
+        paths.map(|paths| paths.iter().map(relative).collect()).transpose().map(Selection)
+    }
+
+    pub fn save(
+        &self,
+        store: &mut Store,
+        label: Option<String>,
+        on_progress: &mut (dyn FnMut(Progress) + Send),
+    ) -> Result<Saved> {
+        let (token, max_bytes) = (self.token, self.history.max_bytes);
+        let base = self.base(store)?;
+        let (saved, manifest) = store.transaction(|store| {
+            let Scanned { entries, too_large, tally, progress } =
+                self.scan(&base, Some(Sink { store, max_bytes, on_progress }))?;
+            let manifest = nodes::write(store, entries, &base, token)?;
+            let record = Record::new(&self.key, label, manifest.top, None);
+            store.add(&record)?;
+            let evicted = eviction::make_room(store, &[&record.id], max_bytes, token)?;
+            token.heartbeat()?;
+            Ok((Saved { id: record.id, too_large, tally, progress, evicted }, manifest))
+        })?;
+        *self.history.newest.lock() = Some(Arc::new(manifest));
+        Ok(saved)
+    }
+
+    /// What `use_changes` makes of the changed files, and the paths that cannot be compared.
+    fn compare<T>(
+        &self,
+        store: &Store,
+        Comparison { from, to, paths }: &Comparison,
+        use_changes: impl FnOnce(&[Difference]) -> Result<T>,
+    ) -> Result<(T, Vec<String>)> {
+        let selection = self.select(paths.as_deref())?;
+        let old = self.load(store, &self.find(store, from)?)?;
+        let new = match to {
+            Some(to) => self.load(store, &self.find(store, to)?)?,
+            None => Arc::new(self.present(&*self.base(store)?, None)?),
+        };
+        let (changed, left_out) = changed_files(&old, &new, &selection, self.token)?;
+        Ok((use_changes(&changed)?, left_out))
+    }
+
+    pub fn changes(&self, store: &Store, comparison: &Comparison) -> Result<(Vec<Change>, Vec<String>)> {
+        self.compare(store, comparison, |changed| Ok(changed.iter().map(Difference::change).collect()))
+    }
+
+    pub fn diff(&self, store: &Store, comparison: &Comparison, context: usize) -> Result<(Patch, Vec<String>)> {
+        let tree = comparison.to.is_none().then_some(&self.tree);
+        self.compare(store, comparison, |changed| {
+            patch::write(changed, &mut store.reader()?, tree, context, self.token)
+        })
+    }
+
+    pub fn restore(&self, store: &mut Store, id: &str, paths: Option<&[String]>) -> Result<Restored> {
+        let (token, tree, max_bytes) = (self.token, &self.tree, self.history.max_bytes);
+        let (selection, record) = (self.select(paths)?, self.find(store, id)?);
+        let base = self.base(store)?;
+        let written = record
+            .written
+            .map(|top| nodes::load(store, top, &Manifest::default(), token))
+            .transpose()?
+            .unwrap_or_default();
+        store.make_durable()?;
+        // The plan borrows these, and outlives the transaction.
+        let (mut target, mut present) = (None, None);
+        let (plan, undo, evicted) = store.transaction(|store| {
+            let mut scanned = self.present(&base, Some(Sink { store, max_bytes, on_progress: &mut |_| () }))?;
+            let target =
+                target.insert(Target { manifest: nodes::load(store, record.manifest, &base, token)?, written });
+            restore::complete(&mut scanned, target, &selection, tree, store, token)?;
+            let present: &Manifest = present.insert(nodes::write(store, scanned.entries, &base, token)?);
+
+            let plan = Plan::new(present, target, &selection, tree, token)?;
+            let mut reader = store.reader()?;
+            plan.verify(&mut reader, token)?;
+            for node in &present.nodes {
+                token.heartbeat()?;
+                reader.get(node)?;
+            }
+            let written = nodes::write(store, plan.written(), &Manifest::default(), token)?;
+            let undo = Record::new(&self.key, Some(format!("before restoring {id}")), present.top, Some(written.top));
+            store.add(&undo)?;
+            let evicted = eviction::make_room(store, &[id, &undo.id], max_bytes, token)?;
+            token.begin_changes()?;
+            Ok((plan, undo.id, evicted))
+        })?;
+
+        let mut outcome = Outcome::default();
+        let carried_out = plan.carry_out(tree, store, &mut outcome, token);
+        *self.history.newest.lock() = present.map(Arc::new);
+        outcome.changes.sort_by(|one, other| path_order(&one.path, &other.path));
+        outcome.left_out.sort_by(|one, other| path_order(one, other));
+        match carried_out {
+            Ok(()) => Ok(Restored { undo, outcome, evicted }),
+            Err(error) => {
+                let message = format!("{error}. The restore is incomplete, and restoring {undo} takes it back");
+                Err(Error { message, ..error }
+                    .with(json!({ "undo": undo, "changes": outcome.changes, "evicted": evicted })))
+            }
+        }
+    }
+
+    pub fn list(&self, store: &Store) -> Result<Vec<Record>> {
+        Ok(store.records()?.into_iter().filter(|record| record.root == self.key).collect())
+    }
+
+    pub fn remove(&self, store: &mut Store, id: &str) -> Result<()> {
+        self.find(store, id)?;
+        store.transaction(|store| eviction::remove(store, id, self.token).and_then(|()| self.token.commit()))
+    }
+}

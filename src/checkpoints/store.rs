@@ -1,0 +1,220 @@
+//! The store's folder: a lock, and an SQLite database. A call opens both for itself, so nothing stays open between calls.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+
+use super::{
+    manifest::Hash,
+    objects::{Reader, Writer, damaged},
+    system,
+};
+use crate::{
+    error::{Error, Result},
+    task::CancelToken,
+};
+
+const FORMAT_VERSION: i64 = 1;
+/// "agnc".
+const APPLICATION_ID: i64 = 0x6167_6e63;
+const DATABASE: &str = "checkpoints.sqlite";
+const LOCK: &str = "checkpoints.lock";
+const LOCK_POLL: Duration = Duration::from_millis(1);
+
+const TABLES: &str = "
+    CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+    CREATE TABLE checkpoints (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, root TEXT NOT NULL, label TEXT, time INTEGER NOT NULL,
+        manifest BLOB NOT NULL, written BLOB, suspect INTEGER NOT NULL DEFAULT 0
+    );";
+const SELECT: &str = "SELECT id, root, label, time, manifest, written, suspect FROM checkpoints";
+
+pub struct Record {
+    pub id: String,
+    pub root: String,
+    pub label: Option<String>,
+    /// Milliseconds since 1970.
+    pub time: i64,
+    pub manifest: Hash,
+    /// For an `undo`, the manifest of what its restore set out to write.
+    pub written: Option<Hash>,
+    /// Damage has been found since it was saved, so a new checkpoint must not rely on its objects.
+    pub is_suspect: bool,
+}
+
+impl Record {
+    pub fn new(root: &str, label: Option<String>, manifest: Hash, written: Option<Hash>) -> Self {
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        let id = format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), time));
+        Self { id, root: root.into(), label, time, manifest, written, is_suspect: false }
+    }
+
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        let (id, root, label, time, manifest, written, is_suspect) = row.try_into()?;
+        Ok(Self { id, root, label, time, manifest, written, is_suspect })
+    }
+}
+
+struct Lock(File);
+
+impl Lock {
+    /// A blocking `flock` could not be stopped.
+    fn take(file: File, token: &CancelToken) -> Result<Self> {
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self(file)),
+                Err(TryLockError::WouldBlock) => token.heartbeat()?,
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock the checkpoint store", cause)),
+            }
+            std::thread::sleep(LOCK_POLL);
+        }
+    }
+}
+
+/// Closing would not do while a child that is being started shares the descriptor.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// No other call, in any host, uses the store while this lives.
+pub struct Store {
+    /// It closes before the lock goes.
+    database: Connection,
+    _lock: Lock,
+}
+
+/// A folder that already has other uses keeps its mode. The files in it are private either way.
+fn make_folder(folder: &Path) -> io::Result<()> {
+    system::create_private_folders(folder)?;
+    if fs::read_dir(folder)?.next().is_none() {
+        // Some file systems have no modes.
+        let _ = system::make_private(folder);
+    }
+    Ok(())
+}
+
+impl Store {
+    pub fn open(folder: &Path, token: &CancelToken) -> Result<Self> {
+        let failed = |cause| Error::io(format_args!("open the checkpoint store {}", folder.display()), cause);
+        let (lock, path) = (folder.join(LOCK), folder.join(DATABASE));
+        if !lock.exists() {
+            make_folder(folder).map_err(failed)?;
+        }
+        let lock = Lock::take(system::open_private(&lock).map_err(failed)?, token)?;
+        // SQLite would create it for all to read, and does not tell why it cannot open a file.
+        drop(system::open_private(&path).map_err(failed)?);
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let store = Self { database: Connection::open_with_flags(path, flags)?, _lock: lock };
+        store.check_format(folder)?;
+        // A write-ahead log would write a first save twice.
+        store.database.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
+            PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON",
+        )?;
+        Ok(store)
+    }
+
+    fn number(&self, pragma: &str) -> Result<i64> {
+        Ok(self.database.pragma_query_value(None, pragma, |row| row.get(0))?)
+    }
+
+    fn check_format(&self, folder: &Path) -> Result<()> {
+        match (self.number("application_id")?, self.number("user_version")?) {
+            (APPLICATION_ID, FORMAT_VERSION) => Ok(()),
+            (APPLICATION_ID, version) if version > FORMAT_VERSION => Err(Error::new(
+                "ERR_STORE_VERSION",
+                format!(
+                    "The checkpoint store {} has format {version}, and this version reads up to {FORMAT_VERSION}. \
+                    Update agent-natives, or use another store",
+                    folder.display()
+                ),
+            )),
+            (0, 0) if self.number("schema_version")? == 0 => Ok(self.database.execute_batch(&format!(
+                "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES}
+                PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+            ))?),
+            _ => Err(damaged(format_args!("{DATABASE} is not one of its databases"))),
+        }
+    }
+
+    /// Makes the commits to come outlast a power cut, which may otherwise take back the last one.
+    pub fn make_durable(&self) -> Result<()> {
+        Ok(self.database.execute_batch("PRAGMA synchronous = EXTRA")?)
+    }
+
+    /// All of `work` is stored, or none of it.
+    pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.database.execute_batch("BEGIN IMMEDIATE")?;
+        let outcome = work(self).and_then(|value| Ok(self.database.execute_batch("COMMIT").map(|()| value)?));
+        if outcome.is_err() {
+            // After some failures SQLite has already done so.
+            let _ = self.database.execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+
+    pub fn reader(&self) -> Result<Reader<'_>> {
+        Reader::new(&self.database)
+    }
+
+    pub fn writer(&self) -> Result<Writer<'_>> {
+        Writer::new(&self.database)
+    }
+
+    /// The size that the database will have after a commit, or a little more.
+    pub fn bytes(&self) -> Result<usize> {
+        Ok(((self.number("page_count")? - self.number("freelist_count")?) * self.number("page_size")?) as usize)
+    }
+
+    /// Of all roots, oldest first.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        let mut select = self.database.prepare(&format!("{SELECT} ORDER BY number"))?;
+        Ok(select.query_map([], Record::from_row)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn record(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.database.query_row(&format!("{SELECT} WHERE id = ?"), [id], Record::from_row).optional()?)
+    }
+
+    pub fn newest(&self, root: &str) -> Result<Option<Record>> {
+        let select = format!("{SELECT} WHERE root = ? ORDER BY number DESC LIMIT 1");
+        Ok(self.database.query_row(&select, [root], Record::from_row).optional()?)
+    }
+
+    pub fn add(&self, record: &Record) -> Result<()> {
+        let insert = "INSERT INTO checkpoints (id, root, label, time, manifest, written) VALUES (?, ?, ?, ?, ?, ?)";
+        let Record { id, root, label, time, manifest, written, .. } = record;
+        Ok(self.database.execute(insert, (id, root, label, time, manifest, written)).map(drop)?)
+    }
+
+    pub fn remove(&self, id: &str) -> Result<()> {
+        Ok(self.database.execute("DELETE FROM checkpoints WHERE id = ?", [id]).map(drop)?)
+    }
+
+    pub fn suspect_all(&self) -> Result<()> {
+        Ok(self.database.execute_batch("UPDATE checkpoints SET suspect = 1 WHERE suspect = 0")?)
+    }
+
+    /// Calls `visit` with the row and the hash of each object.
+    pub fn each_object(&self, mut visit: impl FnMut(i64, Option<Hash>) -> Result<()>) -> Result<()> {
+        let mut select = self.database.prepare("SELECT rowid, hash FROM objects")?;
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            visit(row.get(0)?, row.get(1).ok())?;
+        }
+        Ok(())
+    }
+
+    pub fn remove_objects(&self, rows: &mut [i64], token: &CancelToken) -> Result<()> {
+        rows.sort_unstable();
+        let mut delete = self.database.prepare("DELETE FROM objects WHERE rowid = ?")?;
+        rows.iter().try_for_each(|row| token.heartbeat().and_then(|()| Ok(delete.execute([row]).map(drop)?)))
+    }
+}
