@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { write } from "./support/fixtures.mjs";
+import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
+import { toolsFor } from "./support/tools.mjs";
+
+test("bash keeps its state, but not set -e, and says where it is", async (t) => {
+  const { ok, fails } = await toolsFor(t, { "sub/a": "x" });
+  assert.equal(await ok("bash", { command: "cd sub; V=1; set -e" }), "[The shell is in sub]\n[exit 0]");
+  assert.equal(await ok("bash", { command: "false; cd ..; printf '\\033[31m%s\\n' $V" }), "1\n[exit 0]");
+  assert.equal(await ok("bash", { command: "ls", workdir: "sub" }), "a\n[exit 0]");
+  assert.match(await fails("bash", { command: "ls", cwd: "nowhere" }), /nowhere/);
+  assert.match(await fails("bash", { command: "sleep 600", timeout_ms: "50" }), /timed out. Raise timeout_ms/);
+});
+
+test("long output keeps its ends, and the rest can be read and searched until close", async (t) => {
+  const { ok, close } = await toolsFor(t, {}, { maxOutputChars: 500 });
+  const text = await ok("bash", { command: "seq 5000" });
+  const [, last, path, offset] =
+    /^1\n[^]*?(\d+)\n\[\d+ characters cut.* read (.+) with offset=(\d+)][^]*\n5000\n\[exit 0]$/.exec(text);
+  assert.ok(text.length <= 500);
+  assert.match(await ok("read", { path, offset }), RegExp(`^${+last + 1}\t${+last + 1}\n`));
+  assert.equal(await ok("grep", { path, pattern: "^2500$" }), `${path}:2500:2500`);
+  await close();
+  assert.ok(!existsSync(path));
+});
+
+test("a long command becomes a job, and its timeout still holds", async (t) => {
+  const { ok, root } = await toolsFor(t, {}, { maxWaitMs: 700 });
+  let output = await ok("bash", { command: "echo first; until [ -e go ]; do sleep 0.02; done; echo second" });
+  assert.match(output, /Job 1 is running[^]*moved to the background/);
+  write(root, { go: "" });
+  await eventually(async () => /Job 1 has ended: exit 0/.test((output += await ok("job", { action: "wait" }))));
+  assert.deepEqual(output.match(/first|second/g), ["first", "second"]);
+  await ok("bash", { command: "sleep 600", timeout_ms: 2500 });
+  await eventually(async () => /Job 2 has ended/.test(await ok("job", { action: "list" })));
+});
+
+test("a job says that it waits for input, takes it, and can be killed", async (t) => {
+  const { ok, fails } = await toolsFor(t);
+  assert.match(await fails("job", { action: "read" }), /no job. Start one/);
+  await ok("bash", { command: `read name; echo "hi $name"; ${SLEEPER}`, background: true });
+  assert.match(await ok("job", { action: "wait" }), /Job 1 is waiting for input/);
+  let output = await ok("job", { action: "write", text: "you" });
+  output += await ok("job", { action: "wait", pattern: "pid=\\d+" });
+  assert.match(output, /hi you/);
+  assert.match(await fails("job", { action: "wait", pattern: "(.*)*x$", timeout_ms: 20 }), /did not come/);
+  assert.match(await fails("job", { action: "wait", text: "never", timeout_ms: 20 }), /did not come/);
+  assert.match(await fails("job", { action: "kill", id: 7 }), /Give the id of a job: 1 /);
+  assert.match(await ok("job", { action: "kill", id: "1" }), /Job 1 has ended/);
+  assert.equal(isAlive(pidsIn(output)[0]), false);
+});
+
+test("a terminal has the shell's state, and takes text and keys", async (t) => {
+  const { ok, fails, close } = await toolsFor(t);
+  await ok("bash", { command: "greeting=hello" });
+  await ok("terminal", { action: "start", command: `read -p "Name: " name; echo "$greeting $name"; sleep 600` });
+  assert.match(await ok("terminal", { action: "wait" }), /^Name:\n\[Terminal 1 is waiting for input/);
+  await ok("terminal", { action: "type", text: "you" });
+  await fails("terminal", { action: "press", keys: "NoSuchKey" });
+  await ok("terminal", { action: "press", keys: "Enter" });
+  assert.match(await ok("terminal", { action: "wait", text: "hello" }), /^Name: you\nhello you\n/);
+  assert.match(await ok("terminal", { action: "close" }), /Terminal 1 has ended/);
+  assert.match(await fails("terminal", { action: "type", text: "x" }), /has ended/);
+  await ok("terminal", { action: "start", command: `seq 100; ${SLEEPER}` });
+  const screen = await ok("terminal", { action: "wait", pattern: "pid=\\d+" });
+  assert.match(await ok("terminal", { action: "screen", scrollback: true }), /^1\n2\n/);
+  await close();
+  assert.equal(isAlive(pidsIn(screen)[0]), false);
+});
+
+test("changes and undo cover every tool, and count the calls that changed something", async (t) => {
+  const { ok, fails, file } = await toolsFor(t, { a: "1\n", "b[1]": "b\n", b1: "other\n" });
+  assert.match(await fails("undo"), /nothing to undo/);
+  await ok("edit", { path: "a", old_text: "1", new_text: "2" });
+  await fails("bash", { command: "echo 3 > a; rm 'b[1]'; mkdir d; echo new > d/c; false" });
+  await ok("bash", { command: "ls" });
+  assert.match(await ok("changes"), /^# bash .*\nmodified a\ndeleted b\[1]\nadded d\/c\n[^]*^-2\n\+3\n[^]*steps=2]$/m);
+  assert.match(await ok("undo"), /\nrestored a\nrestored b\[1]\nremoved d\/c$/);
+  assert.deepEqual(["a", "b[1]", "d/c"].map(file), ["2\n", "b\n", undefined]);
+  await ok("undo", { steps: 9 });
+  assert.equal(file("a"), "1\n");
+});
+
+test("undo leaves the user's changes alone, or refuses", async (t) => {
+  const { ok, fails, file, root } = await toolsFor(t, { a: "1\n", b: "1\n" });
+  await ok("bash", { command: "echo 2 >> a" });
+  write(root, { b: "user\n", c: "user\n" });
+  await ok("bash", { command: "echo 3 >> a; echo model >> b" });
+  await ok("undo", { steps: 2 });
+  assert.deepEqual(["a", "b", "c"].map(file), ["1\n", "user\n", "user\n"]);
+
+  await ok("bash", { command: "echo 2 >> a" });
+  write(root, { a: "user\n" });
+  assert.match(await fails("undo"), /Nothing was undone.* changed a\./);
+  await ok("bash", { command: "echo 3 >> a" });
+  assert.match(await fails("undo", { steps: 2 }), /Nothing was undone/);
+  await ok("undo");
+  assert.equal(file("a"), "user\n");
+  assert.match(await ok("undo", { force: true }), /Discarded/);
+  assert.equal(file("a"), "1\n");
+});
+
+test("undo does not pass over a write that it cannot take back", async (t) => {
+  const { ok, fails, file } = await toolsFor(t, { ".gitignore": ".env\n" });
+  await ok("write", { path: "a", content: "a" });
+  assert.match(await ok("write", { path: ".env", content: "x" }), /undo does not cover .env/);
+  assert.match(await fails("undo"), /Could not undo: write .env/);
+  assert.equal(file("a"), "a");
+});
+
+test("a command that makes a file too large or ignored, or removes a large one, is not passed over", async (t) => {
+  const { ok, fails, file } = await toolsFor(t, { small: "1\n", large: Buffer.alloc(17e6), "src/a": "1\n" });
+  await ok("write", { path: "earlier", content: "kept" });
+  for (const [command, path] of [
+    ["cp large small", "small"],
+    ["rm large", "large"],
+    ["echo src > .gitignore; echo 2 > src/a", "src/a"],
+  ]) {
+    assert.match(await ok("bash", { command }), RegExp(`undo does not cover ${path}]`));
+    assert.match(await fails("undo"), RegExp(`Not covered.*: ${path}. Change that back yourself`));
+  }
+  assert.deepEqual([file("earlier"), file(".gitignore")], ["kept", undefined]);
+});
+
+test("when checkpoints cannot be saved, the tools work, and changes and undo say that they are off", async (t) => {
+  for (const checkpoints of [false, join(process.execPath, "not-a-folder")]) {
+    const { ok, fails, root } = await toolsFor(t, {}, { checkpoints });
+    assert.equal(await ok("bash", { command: "echo x > a" }), "[exit 0]");
+    assert.equal(readFileSync(join(root, "a"), "utf8"), "x\n");
+    for (const name of ["changes", "undo"]) assert.match(await fails(name), /are off: /);
+  }
+});

@@ -1,0 +1,64 @@
+#!/usr/bin/env node
+// The package's `bin`. The server and the addon load only once the arguments are known to be good.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import type * as Mcp from "./mcp.js";
+
+const USAGE = `Usage: agent-natives mcp [dir] [options]
+
+Serves a coding agent's tools over MCP, on stdin and stdout. They work in dir, by default the current folder.
+
+  --read-only               offer only the tools that cannot write
+  --allow-folder <dir>      let the file tools use this folder too; may be repeated
+  --allow-address <range>   let fetch reach a private address, such as 127.0.0.1 or 10.0.0.0/8; may be repeated
+  --max-output-chars <n>    the most text in one result (default: 30000)
+  --max-wait-ms <n>         when a command moves to the background (default: 45000)
+  --no-checkpoints          keep no copies of files, which turns changes and undo off
+  -h, --help                show this text
+  -v, --version             show the version
+
+bash is not a sandbox: it can do whatever you can.`;
+
+function toNumber(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
+  throw new Error(`--${flag} takes a whole number, not "${text}"`);
+}
+
+async function main(): Promise<void> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      "read-only": { type: "boolean" },
+      "allow-folder": { type: "string", multiple: true },
+      "allow-address": { type: "string", multiple: true },
+      "max-output-chars": { type: "string" },
+      "max-wait-ms": { type: "string" },
+      "no-checkpoints": { type: "boolean" },
+      help: { type: "boolean", short: "h" },
+      version: { type: "boolean", short: "v" },
+    },
+  });
+  const { version } = JSON.parse(readFileSync(join(__dirname, "../package.json"), "utf8")) as { version: string };
+  if (values.help || values.version) return console.log(values.help ? USAGE : version);
+  const [command, cwd, ...extra] = positionals;
+  if (command !== "mcp") throw new Error(command ? `there is no command "${command}"` : "a command is missing");
+  if (extra.length > 0) throw new Error("give one folder, and others with --allow-folder");
+
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- see the top
+  const { serve } = require("./mcp.js") as typeof Mcp;
+  await serve(version, {
+    cwd,
+    readOnly: values["read-only"],
+    allowFolders: values["allow-folder"],
+    allowAddresses: values["allow-address"],
+    maxOutputChars: toNumber("max-output-chars", values["max-output-chars"]),
+    maxWaitMs: toNumber("max-wait-ms", values["max-wait-ms"]),
+    checkpoints: !values["no-checkpoints"],
+  });
+}
+
+main().catch((error: Error) => {
+  console.error(`agent-natives: ${error.message}\nSee agent-natives --help.`);
+  process.exitCode = 2;
+});

@@ -1,0 +1,32 @@
+import { fuzzyFind } from "../index.js";
+import { existing } from "./support/existing.js";
+import { integer, required, text } from "./support/input.js";
+import { fitPage } from "./support/output.js";
+import * as searching from "./support/searching.js";
+import { defineTool } from "./support/tool.js";
+
+const MAX_RESULTS = 1000;
+
+export const findTool = defineTool({
+  name: "find",
+  description: "Find a file or folder when you know only part of its name or path. The best match comes first.",
+  input: {
+    query: required(text("Letters or words of the path, such as userctrl or auth test", "pattern", "name")),
+    path: text("The folder to search. Default: the working folder", "dir", "directory"),
+    include_ignored: searching.includeIgnored,
+    offset: searching.offset,
+    limit: integer("The most results. Default: 20", "max_results"),
+  },
+  readOnly: true,
+  async run({ query, path, include_ignored, offset = 0, limit }, context) {
+    const { workspace } = context.session;
+    const scan = searching.scanOptions((await existing(path, context)).path, include_ignored, context);
+    const result = await fuzzyFind({ ...scan, query, maxResults: offset + Math.min(limit || 20, MAX_RESULTS) });
+    const items = result.matches.slice(offset).map(({ path, isDirectory }) => workspace.showEntry(path, isDirectory));
+    const text = fitPage(context.maxChars, items, (shown) => [
+      ...searching.skippedNotes(result, workspace),
+      searching.pageNote(offset, shown, shown < items.length || result.limitReached),
+    ]);
+    return { text };
+  },
+});

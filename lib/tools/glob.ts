@@ -1,0 +1,48 @@
+import { FileType, glob } from "../index.js";
+import { existing } from "./support/existing.js";
+import { boolean, integer, required, text } from "./support/input.js";
+import { fitPage } from "./support/output.js";
+import * as searching from "./support/searching.js";
+import { defineTool } from "./support/tool.js";
+
+const MAX_RESULTS = 5000;
+
+export const globTool = defineTool({
+  name: "glob",
+  description:
+    "List the files and folders whose path matches a glob. It searches dot folders, but not .git or what .gitignore excludes.",
+  input: {
+    pattern: required(
+      searching.globs("Such as src/**/*.ts or *.ts,*.tsx. One without a / matches at any depth", "glob"),
+    ),
+    path: text("The folder to search. Default: the working folder", "dir", "directory"),
+    newest_first: boolean("Sort by the time of the last change, not by path"),
+    include_ignored: searching.includeIgnored,
+    offset: searching.offset,
+    limit: integer("The most results. Default: 500", "max_results"),
+  },
+  readOnly: true,
+  async run(input, context) {
+    const { workspace } = context.session;
+    const { pattern, offset = 0 } = input;
+    const { path } = await existing(input.path, context);
+    await searching.confineGlobs(workspace, path, pattern);
+    const result = await searching.orPartial(
+      glob({
+        ...searching.scanOptions(path, input.include_ignored, context),
+        pattern,
+        includeNodeModules: input.include_ignored || undefined,
+        sortByMtime: input.newest_first,
+        maxResults: offset + Math.min(input.limit || 500, MAX_RESULTS),
+      }),
+    );
+    const matches = result.matches.slice(offset);
+    await searching.confineResults(workspace, matches, true);
+    const items = matches.map(({ path, fileType }) => workspace.showEntry(path, fileType === FileType.Dir));
+    const text = fitPage(context.maxChars, items, (shown) => [
+      ...searching.skippedNotes(result, workspace),
+      searching.pageNote(offset, shown, shown < items.length || result.limitReached),
+    ]);
+    return { text };
+  },
+});

@@ -1,0 +1,84 @@
+import { labelOf } from "./support/commands.js";
+import { ignoring, ToolError } from "./support/failure.js";
+import { boolean, choice, text, type InputOf } from "./support/input.js";
+import type { JobEntry } from "./support/jobs.js";
+import { withNotes } from "./support/output.js";
+import { defineTool, type Context, type Reply } from "./support/tool.js";
+import { matcherOf, need, poll, settle, waitFor, waitForInput, waitInput, waitTime } from "./support/waiting.js";
+
+async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
+  const [{ job }, { signal }] = [entry, context];
+  const [{ port }, matches, timeoutMs] = [input, matcherOf(input), waitTime(input.timeout_ms, context)];
+  if (!port && !matches) {
+    const canTell = (await waitForInput(job, signal, timeoutMs)) !== undefined;
+    if (!canTell) await job.wait({ timeoutMs, signal }).catch(ignoring("ETIMEDOUT"));
+    return { text: await entry.show(signal), isError: !job.running && job.result?.exitCode !== 0 };
+  }
+  // What the model waits for may have come so soon that an earlier result showed it.
+  if (!port && matches?.(entry.takeShown())) {
+    const text = withNotes(
+      await entry.show(signal),
+      "It is in the output that you have seen. Wait again for a new one",
+    );
+    entry.takeShown();
+    return { text };
+  }
+  const isMet = await (port
+    ? waitFor(job, { port }, timeoutMs, signal)
+    : poll(job, () => matches!(entry.peek()), timeoutMs, signal));
+  const text = await entry.show(signal);
+  if (!port) entry.takeShown();
+  const advice = job.running ? "Wait again, or kill the job" : "See its output for why";
+  return {
+    text: withNotes(text, isMet ? "The wait is over" : `What you waited for did not come. ${advice}`),
+    isError: !isMet,
+  };
+}
+
+function write(
+  entry: JobEntry,
+  text: string | undefined,
+  endInput: boolean | undefined,
+  context: Context,
+): Promise<Reply> {
+  const { id, job } = entry;
+  if (!endInput) need(text, "text", "write");
+  return context.session.history.record(`input to job ${id}`, context, async () => {
+    if (!job.running) throw new ToolError(`Job ${id} has ended. Read its output, or start it again.`);
+    if (entry.earlierOutput !== undefined)
+      throw new ToolError(`Job ${id} has no input. Start it again with background=true.`);
+    entry.takeShown();
+    if (text !== undefined && (text !== "" || !endInput)) job.write(text.endsWith("\n") ? text : `${text}\n`);
+    if (endInput) job.end();
+    await settle(job, 300, context);
+    return { text: await entry.show(context.signal) };
+  });
+}
+
+export const jobTool = defineTool({
+  name: "job",
+  description:
+    "Manage the background jobs that bash started. list shows them all. read gives a job's new output. wait waits for a text, a pattern or a port, or else until the job ends or asks for input. write sends it a line. kill ends it and all that it started.",
+  input: {
+    action: choice(["list", "read", "wait", "write", "kill"], "What to do"),
+    id: text("The job's number", "job", "job_id"),
+    ...waitInput,
+    end_input: boolean("For write: close the job's input afterwards", "eof"),
+  },
+  readOnly: false,
+  openWorld: true,
+  async run(input, context) {
+    const { jobs } = context.session.commands;
+    const { signal } = context;
+    const { id, action = id === undefined ? "list" : "read" } = input;
+    if (action === "list") {
+      const lines = jobs.entries.map(async (entry) => `${labelOf(entry.command)} [${await entry.state(signal)}]`);
+      return { text: (await Promise.all(lines)).join("\n") || "There are no jobs." };
+    }
+    const entry = jobs.get(id);
+    if (action === "wait") return wait(entry, input, context);
+    if (action === "write") return write(entry, input.text, input.end_input, context);
+    if (action === "kill") await entry.job.kill({ signal });
+    return { text: await entry.show(signal) };
+  },
+});

@@ -1,0 +1,64 @@
+// Which addresses `fetch` may connect to.
+import dns from "node:dns";
+import { BlockList, isIP } from "node:net";
+import { codedError, show } from "../../errors.js";
+
+type Resolver = (hostname: string) => Promise<readonly string[]> | readonly string[];
+
+/** The IPv4 ranges that are not the public internet. A `BlockList` applies them to IPv4-mapped addresses too. */
+// prettier-ignore
+const SPECIAL_IPV4 = [
+  "0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24",
+  "192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3",
+];
+/** Global unicast, and the two forms that carry an IPv4 address: mapped, and NAT64. */
+const PUBLIC_IPV6 = ["2000::/3", "::ffff:0:0/96", "64:ff9b::/96"];
+/** Teredo and 6to4, which tunnel to any IPv4 address. */
+const TUNNELS = ["2001::/32", "2002::/16"];
+
+const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 4 ? "ipv4" : "ipv6");
+
+function listOf(ranges: readonly string[]): BlockList {
+  const list = new BlockList();
+  for (const range of ranges) {
+    const [, address = "", bits] = /^([^/]*)(?:\/(\d{1,3}))?$/.exec(range) ?? [];
+    const width = isIP(address) === 4 ? 32 : 128;
+    if (!isIP(address) || Number(bits) > width) {
+      const expected = "an IP address or a range such as 10.0.0.0/8";
+      throw codedError("ERR_INVALID_ARG_VALUE", `Invalid allowAddresses: expected ${expected}, got ${show(range)}`);
+    }
+    list.addSubnet(address, Number(bits ?? width), familyOf(address));
+  }
+  return list;
+}
+
+const throughNat64 = (range: string): string =>
+  `64:ff9b::${range.replace(/\d+$/, (bits) => String(96 + Number(bits)))}`;
+
+const systemResolver: Resolver = async (hostname) =>
+  (await dns.promises.lookup(hostname, { all: true })).map(({ address }) => address);
+
+export class AddressPolicy {
+  readonly #special = listOf([...SPECIAL_IPV4, ...SPECIAL_IPV4.map(throughNat64), ...TUNNELS]);
+  readonly #publicIpv6 = listOf(PUBLIC_IPV6);
+  readonly #allowed: BlockList;
+  readonly #resolver: Resolver;
+
+  constructor(allowed: readonly string[], resolver = systemResolver) {
+    this.#allowed = listOf(allowed);
+    this.#resolver = resolver;
+  }
+
+  permits(address: string): boolean {
+    if (!isIP(address)) return false;
+    const family = familyOf(address);
+    if (this.#allowed.check(address, family)) return true;
+    return !this.#special.check(address, family) && (family === "ipv4" || this.#publicIpv6.check(address, family));
+  }
+
+  /** IPv4 first, since many networks resolve IPv6 names and cannot reach them. */
+  async resolve(hostname: string): Promise<string[]> {
+    const addresses = isIP(hostname) ? [hostname] : [...(await this.#resolver(hostname))];
+    return addresses.sort((a, b) => isIP(a) - isIP(b));
+  }
+}

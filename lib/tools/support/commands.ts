@@ -1,0 +1,70 @@
+// The shell of one conversation, with its jobs and terminals.
+import { Shell, type PtyResult, type PtySession } from "../../index.js";
+import { ToolError } from "./failure.js";
+import type { JobEntry } from "./jobs.js";
+import { headOf } from "./output.js";
+
+/** How many that have ended are kept, for their last output. */
+const MAX_ENDED = 20;
+const MAX_RUNNING = 64;
+
+export interface TerminalEntry {
+  id: string;
+  command: string;
+  pty: PtySession;
+  result?: PtyResult;
+  running: boolean;
+}
+
+export const labelOf = (command: string): string => {
+  const line = command.trim().replace(/\s+/g, " ");
+  return line.length > 60 ? `${headOf(line, 60)}…` : line;
+};
+
+/** Jobs or terminals, by the numbers that the model knows them by. */
+class Registry<Entry extends { id: string; command: string; readonly running: boolean }> {
+  entries: Entry[] = [];
+  #count = 0;
+
+  constructor(
+    private readonly noun: string,
+    private readonly howToStart: string,
+  ) {}
+
+  checkRoom(): void {
+    if (this.entries.filter(({ running }) => running).length < MAX_RUNNING) return;
+    throw new ToolError(`${MAX_RUNNING} ${this.noun}s are running already. End some first.`);
+  }
+
+  add(make: (id: string) => Entry): Entry {
+    const forgotten = this.entries.filter(({ running }) => !running).slice(0, -MAX_ENDED);
+    const entry = make(String(++this.#count));
+    this.entries = [...this.entries.filter((other) => !forgotten.includes(other)), entry];
+    return entry;
+  }
+
+  /** An id may be left out where it can mean only one. */
+  get(id: string | undefined): Entry {
+    const running = this.entries.filter((entry) => entry.running);
+    const implied = running.length > 1 ? undefined : (running[0] ?? this.entries.at(-1));
+    const entry = id === undefined ? implied : this.entries.find((entry) => entry.id === /\d+/.exec(id)?.[0]);
+    if (entry) return entry;
+    if (this.entries.length === 0) throw new ToolError(`There is no ${this.noun}. ${this.howToStart}`);
+    const known = this.entries.map(({ id, command }) => `${id} (${labelOf(command)})`).join(", ");
+    throw new ToolError(`Give the id of a ${this.noun}: ${known}.`);
+  }
+}
+
+export class Commands {
+  readonly shell: Shell;
+  readonly jobs = new Registry<JobEntry>("job", "Start one with bash and background=true.");
+  readonly terminals = new Registry<TerminalEntry>("terminal", "Start one with action=start.");
+
+  constructor(cwd: string, userEnvironment: boolean) {
+    this.shell = new Shell({ cwd, userEnvironment, resetShellOptions: true });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.shell.close(), ...this.terminals.entries.map(({ pty }) => pty.close())]);
+  }
+}

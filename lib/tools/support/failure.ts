@@ -1,0 +1,40 @@
+// Errors, as text from which a model can correct itself.
+import type { CodedError } from "../../errors.js";
+
+/** Its message is written for the model, and says what to try next. */
+export class ToolError extends Error {}
+
+const ADVICE: Record<string, string> = {
+  ENOENT: "Look for the right path with glob or find.",
+  ENOTDIR: "Give a folder's path.",
+  EISDIR: "Give a file's path. read lists a folder's entries.",
+  EACCES: "Ask the user for access.",
+  EPERM: "Ask the user for access.",
+  ENOSPC: "The disk is full: tell the user.",
+  ETIMEDOUT: "It took too long. Ask for less at a time.",
+  ERR_AMBIGUOUS: "Add surrounding lines until the text is unique. With edit, replace_all changes every place.",
+  ERR_NO_MATCH: "Read the file again, and copy the text exactly, without the line numbers.",
+  ERR_BINARY_FILE: "It is not text. If it is UTF-16 with no byte-order mark, give encoding.",
+  ERR_ENCODING: "Give the file's encoding, such as latin1, or use only characters that it can hold.",
+  ERR_INVALID_PATTERN: "Correct the pattern.",
+  ERR_LIMIT: "Ask for less at a time.",
+  ERR_OUTSIDE_ROOT: "Use a path inside the working folder.",
+  ERR_UNKNOWN_CHECKPOINT: "That call is too long ago. Use git, or edit the files back.",
+};
+
+export const codeOf = (error: unknown): string | undefined => (error as CodedError | undefined)?.code;
+
+export function describeFailure(error: unknown): string {
+  if (error instanceof ToolError) return error.message;
+  const { message = String(error), closest } = (error ?? {}) as Error & { closest?: { line: number; text: string } };
+  const nearest = closest && !message.includes(closest.text) && `Closest, at line ${closest.line}:\n${closest.text}`;
+  const advice = ADVICE[codeOf(error) ?? ""] ?? "Correct the input, or try another way.";
+  return [message.replace(/^oldText\b/, "old_text"), nearest, advice].filter(Boolean).join("\n");
+}
+
+/** For a `catch`: gives `undefined` for the codes named, and throws the others on. */
+export const ignoring =
+  (...codes: string[]) =>
+  (error: unknown): undefined => {
+    if (!codes.includes(codeOf(error) ?? "")) throw error;
+  };

@@ -1,0 +1,11 @@
+import { fitImage } from "../../index.js";
+import type { Context, Reply } from "./tool.js";
+
+/** Within what the common vision models take without scaling it again. */
+const BUDGET = { maxWidth: 1568, maxHeight: 1568, maxBytes: 750_000 };
+
+export async function imageReply(name: string, bytes: Uint8Array, { signal, timeLeftMs }: Context): Promise<Reply> {
+  const image = await fitImage(bytes, { ...BUDGET, signal, timeoutMs: timeLeftMs() });
+  const [original, shown] = [`${image.originalWidth}×${image.originalHeight}`, `${image.width}×${image.height}`];
+  return { text: `${name}: an image of ${original}${shown === original ? "" : `, shown at ${shown}`}`, image };
+}

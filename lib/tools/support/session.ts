@@ -1,0 +1,64 @@
+// What the tools of one conversation share.
+import { codedError } from "../../errors.js";
+import type { ToolsOptions } from "../index.js";
+import { AddressPolicy } from "./addresses.js";
+import { Commands } from "./commands.js";
+import { History } from "./history.js";
+import { SavedOutputs } from "./output.js";
+import { Workspace } from "./workspace.js";
+
+function checkRange(name: string, value: number, min: number, max: number): number {
+  if (value >= min) return Math.floor(Math.min(value, max));
+  throw codedError("ERR_INVALID_ARG_VALUE", `Invalid ${name}: expected ${min} or more, got ${value}`);
+}
+
+export class Session {
+  readonly maxOutputChars: number;
+  readonly maxWaitMs: number;
+  readonly outputs = new SavedOutputs();
+  readonly workspace: Workspace;
+  readonly addresses: AddressPolicy;
+  readonly commands: Commands;
+  readonly history: History;
+  /** By real path, the version of each file that the model last read or wrote. */
+  readonly versions = new Map<string, string>();
+  /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
+  readonly pages = new Map<string, string>();
+  readonly #closing = new AbortController();
+  readonly #calls = new Set<Promise<unknown>>();
+  #closed: Promise<void> | undefined;
+
+  constructor(options: ToolsOptions) {
+    this.maxOutputChars = checkRange("maxOutputChars", options.maxOutputChars ?? 30_000, 200, 2 ** 24);
+    this.maxWaitMs = checkRange("maxWaitMs", options.maxWaitMs ?? 45_000, 1, 2 ** 31 - 1);
+    this.workspace = new Workspace(options.cwd ?? ".", options.allowFolders ?? [], this.outputs);
+    this.addresses = new AddressPolicy(options.allowAddresses ?? [], options.resolveHost);
+    this.commands = new Commands(this.workspace.root, options.userEnvironment ?? true);
+    this.history = new History(this.workspace, !options.readOnly && (options.checkpoints ?? true), this.closing);
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  async track<T>(call: Promise<T>): Promise<T> {
+    this.#calls.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#calls.delete(call);
+      // A model reads before it writes, which leaves time for the first checkpoint.
+      this.history.prepareSoon();
+    }
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.commands.close(), ...this.#calls]);
+    await Promise.all([this.history.close(), this.outputs.close()]);
+  }
+}

@@ -1,0 +1,92 @@
+// Waiting on a job or a terminal, and saying what state it is in.
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasMatch, type CallOptions, type WaitCondition } from "../../index.js";
+import { codeOf, ToolError } from "./failure.js";
+import { integer, text, verbatim, type InputOf } from "./input.js";
+import type { Context } from "./tool.js";
+
+interface Waitable {
+  waitFor(condition: WaitCondition, options: CallOptions): Promise<unknown>;
+}
+
+/** How long it takes to tell that a program is waiting for input. */
+const INPUT_PROBE_MS = 150;
+const POLL_MS = 25;
+
+export const waitInput = {
+  text: verbatim("What to send. For wait, the text to wait for", "input", "data"),
+  pattern: text("For wait: a regular expression to wait for", "regex"),
+  port: integer("For wait: a local port that is to accept connections"),
+  timeout_ms: integer("For wait: when to give up. Default and most: under a minute", "timeout"),
+};
+
+type Matcher = (output: string) => boolean;
+
+/** A model's pattern is not given to `RegExp`, whose backtracking could stall the host. */
+export function matcherOf({ text, pattern }: InputOf<typeof waitInput>): Matcher | undefined {
+  if (pattern !== undefined) return (output) => hasMatch(output, pattern, { literalFallback: true, multiline: true });
+  return text ? (output) => output.includes(text) : undefined;
+}
+
+/** Whether `isMet` came true before the time ran out or the program ended. */
+export async function poll(
+  program: { running: boolean },
+  isMet: () => boolean,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  for (const deadline = performance.now() + timeoutMs; ; await sleep(POLL_MS, null, { signal })) {
+    const isLastLook = !program.running || performance.now() >= deadline;
+    if (isMet()) return true;
+    if (isLastLook) return false;
+  }
+}
+
+/** Whether `condition` came true before the time ran out or the program ended. */
+export async function waitFor(
+  program: Waitable,
+  condition: WaitCondition,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  try {
+    await program.waitFor(condition, { timeoutMs, signal });
+    return true;
+  } catch (error) {
+    if (["ETIMEDOUT", "ERR_JOB_EXITED", "ERR_PTY_EXITED"].includes(codeOf(error) ?? "")) return false;
+    throw error;
+  }
+}
+
+/** `undefined` where the system cannot tell. */
+export async function waitForInput(
+  program: Waitable,
+  signal: AbortSignal,
+  timeoutMs = INPUT_PROBE_MS,
+): Promise<boolean | undefined> {
+  try {
+    return await waitFor(program, { input: true }, timeoutMs, signal);
+  } catch (error) {
+    if (codeOf(error) !== "ERR_UNSUPPORTED") throw error;
+    return undefined;
+  }
+}
+
+/** Gives a program a moment to answer. */
+export async function settle(program: Waitable, idleMs: number, { signal, timeLeftMs }: Context): Promise<void> {
+  await waitFor(program, { idleMs }, Math.min(2000, timeLeftMs()), signal);
+}
+
+export const waitTime = (timeoutMs: number | undefined, { timeLeftMs }: Context): number =>
+  Math.min(timeoutMs || Infinity, timeLeftMs());
+
+export function need<T>(value: T | undefined, name: string, action: string): T {
+  if (value === undefined) throw new ToolError(`${name} is missing: the action ${action} needs it.`);
+  return value;
+}
+
+export function endOf(result: { exitCode?: number; signal?: string; timedOut: boolean }): string {
+  if (result.exitCode !== undefined) return `exit ${result.exitCode}`;
+  if (result.timedOut) return "timed out";
+  return result.signal ? `ended by ${result.signal}` : "stopped";
+}

@@ -1,0 +1,98 @@
+import { PtySession } from "../index.js";
+import { labelOf, type TerminalEntry } from "./support/commands.js";
+import { ToolError } from "./support/failure.js";
+import { boolean, choice, list, required, text, type InputOf } from "./support/input.js";
+import { withNotes } from "./support/output.js";
+import { defineTool, type Context, type Reply } from "./support/tool.js";
+import { endOf, matcherOf, need, poll, settle, waitFor, waitForInput, waitInput, waitTime } from "./support/waiting.js";
+
+async function showScreen(entry: TerminalEntry, { signal }: Context, withScrollback = false): Promise<string> {
+  const { id, pty } = entry;
+  const wantsInput = entry.running && (await waitForInput(pty, signal));
+  const { lines, cursor, scrollback = [] } = pty.screen({ scrollback: true });
+  const where = `the cursor is at row ${cursor.row + 1}, column ${cursor.col + 1}`;
+  const state = wantsInput ? "is waiting for input" : "is running";
+  return withNotes(
+    [...(withScrollback ? scrollback : []), ...lines].join("\n").trimEnd(),
+    !withScrollback &&
+      scrollback.length > 0 &&
+      `${scrollback.length} rows above: action=screen scrollback=true shows them`,
+    entry.result ? `Terminal ${id} has ended: ${endOf(entry.result)}` : `Terminal ${id} ${state}; ${where}`,
+  );
+}
+
+async function start(command: string, context: Context): Promise<Reply> {
+  const { shell, terminals } = context.session.commands;
+  terminals.checkRoom();
+  const pty = new PtySession();
+  const ended = pty.start({ from: shell, command, screen: true, scrollback: 1000 });
+  const entry = terminals.add((id) => ({ id, command, pty, running: true }));
+  const done = ended.then((result) => (entry.result = result)).finally(() => (entry.running = false));
+  try {
+    await Promise.race([done, settle(pty, 500, context)]);
+    return { text: await showScreen(entry, context) };
+  } catch (error) {
+    await pty.close();
+    // A failure to start says more than the wait that it broke.
+    await done;
+    throw error;
+  }
+}
+
+/** With the spaces before the cursor, so that a prompt such as `>>> ` can be waited for. */
+function screenText(pty: PtySession): string {
+  const { lines, cursor } = pty.screen();
+  return lines.map((line, row) => (row === cursor.row ? line.padEnd(cursor.col) : line)).join("\n");
+}
+
+async function wait(entry: TerminalEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
+  const [{ pty }, { signal }] = [entry, context];
+  const [{ port }, matches, timeoutMs] = [input, matcherOf(input), waitTime(input.timeout_ms, context)];
+  if (!port && !matches) {
+    const canTell = (await waitForInput(pty, signal, timeoutMs)) !== undefined;
+    if (!canTell) await waitFor(pty, { idleMs: 1000 }, timeoutMs, signal);
+    return { text: await showScreen(entry, context) };
+  }
+  const isMet = await (port
+    ? waitFor(pty, { port }, timeoutMs, signal)
+    : poll(entry, () => matches!(screenText(pty)), timeoutMs, signal));
+  const note = !isMet && "What you waited for did not come. See the screen for why";
+  return { text: withNotes(await showScreen(entry, context), note), isError: !isMet };
+}
+
+export const terminalTool = defineTool({
+  name: "terminal",
+  description:
+    "Drive an interactive program, such as a REPL, a debugger or an installer, on a terminal of 120×40. start runs a command with the state of bash. type types text, and press presses keys. wait waits for a text, a pattern or a port, or else until the program asks for input or ends. screen only looks. close ends it. Each shows the screen.",
+  input: {
+    action: required(choice(["start", "type", "press", "wait", "screen", "close"], "What to do")),
+    id: text("The terminal's number, if several are running", "terminal", "terminal_id"),
+    command: text("For start: the command", "cmd"),
+    ...waitInput,
+    enter: boolean("For type: press Enter after the text"),
+    keys: list((text) => text.match(/[^\s,]+/g) ?? [], "For press: such as Down Enter, Tab, Escape or Ctrl+C", "key"),
+    scrollback: boolean("For screen: include the rows that have scrolled away"),
+  },
+  readOnly: false,
+  openWorld: true,
+  async run(input, context) {
+    const { commands, history } = context.session;
+    const { action } = input;
+    if (action === "start") {
+      const command = need(input.command, "command", action);
+      return history.record(`terminal ${labelOf(command)}`, context, () => start(command, context));
+    }
+    const entry = commands.terminals.get(input.id);
+    const { id, pty } = entry;
+    if (action === "wait") return wait(entry, input, context);
+    if (action === "close") await pty.close({ signal: context.signal });
+    if (action === "close" || action === "screen") return { text: await showScreen(entry, context, input.scrollback) };
+    return history.record(`input to terminal ${id}`, context, async () => {
+      if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
+      if (action === "press") pty.press(...need(input.keys, "keys", action));
+      else pty.write(need(input.text, "text", action).replace(/\r?\n/g, "\r") + (input.enter ? "\r" : ""));
+      await settle(pty, 300, context);
+      return { text: await showScreen(entry, context) };
+    });
+  },
+});
