@@ -1,14 +1,16 @@
-use std::{env, process::Command};
+use std::{env, fs, path::Path, process::Command};
 
 fn main() {
     napi_build::setup();
-    println!("cargo::rustc-check-cfg=cfg(freestanding)");
-    if env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") {
+    println!("cargo::rustc-check-cfg=cfg(freestanding, linux_design)");
+    if env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") && env::var_os("CARGO_FEATURE_MACOS_DESIGN").is_none()
+    {
+        println!("cargo::rustc-cfg=linux_design");
         build_keeper();
     }
 }
 
-/// Compiles the program that `src/process/linux.rs` embeds. Cargo cannot yet make a library depend on a binary.
+/// Compiles the program that `src/process/keeper.rs` embeds. Cargo cannot yet make a library depend on a binary.
 fn build_keeper() {
     println!("cargo::rerun-if-changed=keeper");
     let variable = |name| env::var(name).expect("cargo sets this");
@@ -18,7 +20,10 @@ fn build_keeper() {
     rustc.args(["-Crelocation-model=static", "-Clink-args=-nostdlib -static"]);
     // For musl, rustc would add start-up files of its own.
     rustc.args(variable("TARGET").ends_with("musl").then_some("-Clink-self-contained=no"));
-    rustc.arg("-o").arg(variable("OUT_DIR") + "/keeper");
+    let keeper = Path::new(&variable("OUT_DIR")).join("keeper");
+    rustc.arg("-o").arg(&keeper);
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     assert!(rustc.status().expect("rustc runs").success(), "the keeper did not compile");
+    // Beside the library, where `scripts/build.mjs` finds it.
+    let _ = keeper.ancestors().nth(4).map(|profile| fs::copy(&keeper, profile.join("agent-keeper")));
 }

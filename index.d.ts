@@ -9,266 +9,64 @@ export declare enum FileType {
 	Dir = 2,
 	Symlink = 3
 }
+interface CheckpointDiffSummary {
+	/** How many lines the patch adds. */
+	added: number;
+	/** How many lines it removes. */
+	removed: number;
+	/** The files that one side holds and the other leaves out, so that they may or may not differ. */
+	leftOut: Array<string>;
+}
+/** What a checkpoint leaves out. A folder counts once, whatever it holds. */
+export interface CheckpointSkipped {
+	/** The paths of the files over `maxFileSize`. */
+	tooLarge: Array<string>;
+	/** How many entries an ignore rule matches, with the `node_modules` folders. */
+	ignored: number;
+	/** How many FIFOs, sockets and devices there are. */
+	special: number;
+	/** The first 100 entries that could not be read. */
+	errors: Array<SkippedError>;
+}
+/** What checkpoints hold, and where. */
+export interface CheckpointsOptions {
+	/** The folder to keep them in, outside the tree. Default: one for this tree, in the user's state folder. */
+	store?: string | null | undefined;
+	/** The largest size of the store. The oldest checkpoints make room for a new one. Default: 2 GiB. */
+	maxBytes?: number | null | undefined;
+	/** Leave out larger files. Those over 256 MiB are always left out. Default: 16 MiB. */
+	maxFileSize?: number | null | undefined;
+	/** Globs to leave out, as for `grep`. */
+	exclude?: string | Array<string | null | undefined> | null | undefined;
+	/** Find what has changed through the search index, as for `grep`. Default: false. */
+	cache?: boolean | "fast" | null | undefined;
+}
 interface CommandOptions {
 	/** Bash source, of up to 16 MiB. */
 	command: string;
 	/** The directory for this run alone. A relative one starts from the session's. */
-	cwd?: string;
-	/** Variables for this run alone. */
-	env?: Record<string, string>;
+	cwd?: string | null | undefined;
+	/** Variables for this run alone. `null` removes one. */
+	env?: Record<string, string | null | undefined> | null | undefined;
 	/** The command's standard input. Default: empty, or for a job, what `write` is given. */
-	stdin?: string | Uint8Array;
+	stdin?: string | Uint8Array | null | undefined;
 	/** Past this many bytes, `output` and `stderr` each keep their head and tail. Default: 1 MiB. Most: 256 MiB. */
-	maxOutputBytes?: number;
+	maxOutputBytes?: number | null | undefined;
+	/** Where output is cut, put a line that says how many bytes are left out. Default: false. */
+	markOmitted?: boolean | null | undefined;
+	/** The encoding of the output, as a WHATWG label such as `shift_jis`. Default: `utf-8`. */
+	encoding?: string | null | undefined;
 	/** Also write all output, as raw bytes, to `outputFile`. Default: false. */
-	spill?: boolean;
+	spill?: boolean | null | undefined;
 	/** Strip escapes from `output` and keep the last frame of each redrawn line. Default: false. */
-	plain?: boolean;
+	plain?: boolean | null | undefined;
 	/** Return standard error as `stderr`, apart from `output`. Default: false. */
-	splitStderr?: boolean;
+	splitStderr?: boolean | null | undefined;
 	/** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
-	killGraceMs?: number;
+	killGraceMs?: number | null | undefined;
 }
-/** Limits on decoding. */
-export interface DecodeOptions {
-	/** Refuse an image of more pixels, with `ERR_LIMIT`. It also limits `resize`. Default: 128,000,000; at most 2²⁹. */
-	maxPixels?: number;
-}
-/** What stays visible of a line on each side of an overlay. */
-export interface ExtractSegmentsResult {
-	/** The text on the left, with its styles closed. */
-	before: string;
-	/** How many columns `before` takes. */
-	beforeWidth: number;
-	/** The text on the right, with the styles in force opened before it and closed after it. */
-	after: string;
-	/** How many columns `after` takes. */
-	afterWidth: number;
-}
-/** The result of `fitImage`. */
-export interface FittedImage {
-	/** The encoded image. */
-	data: Buffer;
-	/** The format of `data`. */
-	mimeType: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
-	/** In pixels. */
-	width: number;
-	/** In pixels. */
-	height: number;
-}
-/** What the cache holds of a folder. */
-export interface FsScanCacheInfo {
-	/** How many files a default `grep` of the folder covers. */
-	files: number;
-	/** Their total size. */
-	bytes: number;
-	/** An estimate of the memory that the cache of this root takes. */
-	memoryBytes: number;
-	/** False if some or all of the folder cannot be watched. That part is scanned again by every search. */
-	watching: boolean;
-}
-interface FuzzyFindSummary {
-	/** How many paths match, including those beyond `maxResults`. */
-	totalMatches: number;
-	/** `maxResults` left out at least one path. */
-	limitReached: boolean;
-	/** What was left out, and why. */
-	skipped: Skipped;
-}
-interface FuzzyQueryOptions {
-	/** Letters of the path, in order, in any case. Words separated by spaces must all match. */
-	query: string;
-	/** The most matches to return. Default: 100. */
-	maxResults?: number;
-}
-interface GlobEntryOptions {
-	/** One glob or several, of which one must match. A leading `!` excludes instead, and a final `/` selects folders. */
-	pattern: string | Array<string>;
-	/** Return only entries of this type. Default: all three. */
-	fileType?: FileType;
-	/** Let a glob without a `/`, such as `*.ts`, match at any depth. Default: true. */
-	recursive?: boolean;
-	/** Ignore letter case in `pattern` and `exclude`. Default: false. */
-	ignoreCase?: boolean;
-	/** The most entries to return. Default: no limit. */
-	maxResults?: number;
-	/** Sort newest first, before the limit applies. It implies `stat`. Default: false. */
-	sortByMtime?: boolean;
-	/** Add `mtime` and `size` to each entry. Default: false. */
-	stat?: boolean;
-	/** Enter `node_modules` folders that are not ignored. Default: whether a pattern names `node_modules`. */
-	includeNodeModules?: boolean;
-}
-interface GlobSummary {
-	/** How many entries the result holds. */
-	totalMatches: number;
-	/** `maxResults` left out at least one entry. */
-	limitReached: boolean;
-	/** What was left out, and why. */
-	skipped: Skipped;
-}
-interface GrepFileOptions {
-	/** Search only files that match one of these globs. A leading `!` excludes instead. */
-	glob?: string | Array<string>;
-	/** Search only files of these types, by ripgrep's names, such as `ts` or `rust`. */
-	type?: string | Array<string>;
-	/** Also search files that hold a NUL byte. Default: false. */
-	binary?: boolean;
-	/** Skip files of more bytes than this. Default: no limit. */
-	maxFileSize?: number;
-	/** The most matches to take from one file. Default: no limit. */
-	maxCountPerFile?: number;
-	/** One result per matching line (`content`, the default), or per matching file (the other two). */
-	mode?: "content" | "filesWithMatches" | "count";
-}
-interface GrepSummary {
-	/** How many matches the result holds. In `count` mode, the sum of the counts. */
-	totalMatches: number;
-	/** How many files those matches are in. */
-	filesWithMatches: number;
-	/** How many files were searched, up to the point where the result ends. */
-	filesSearched: number;
-	/** `maxCount` or `maxCountPerFile` left out at least one match. */
-	limitReached: boolean;
-	/** What was left out, and why. */
-	skipped: Skipped;
-}
-/** The limits that the result of `fitImage` keeps. */
-export interface ImageBudget {
-	/** The greatest width, in pixels. Default: none. */
-	maxWidth?: number;
-	/** The greatest height, in pixels. Default: none. */
-	maxHeight?: number;
-	/** The greatest length of `data`. Base64 adds a third to it. Default: none. */
-	maxBytes?: number;
-	/** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
-	quality?: number;
-}
-/** What `htmlToMarkdown` leaves out. */
-export interface MarkdownOptions {
-	/** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. */
-	cleanContent?: boolean;
-	/** Drop images. Default: false. */
-	skipImages?: boolean;
-}
-interface MatchOptions {
-	/** A regular expression in ripgrep's syntax. */
-	pattern: string;
-	/** The most matches to return in all. The work ends at the first one beyond. Default: no limit. */
-	maxCount?: number;
-	/** How many matches to skip first, for paging. Default: 0. */
-	offset?: number;
-	/** Lines of context on both sides of each match, up to 10,000. Default: 0. */
-	context?: number;
-	/** Lines of context before each match. Default: `context`. */
-	contextBefore?: number;
-	/** Lines of context after each match. Default: `context`. */
-	contextAfter?: number;
-	/** Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216. */
-	maxColumns?: number;
-}
-/** How a pattern is read. */
-export interface PatternOptions {
-	/** Ignore letter case, by Unicode's rules. Default: false. */
-	ignoreCase?: boolean;
-	/** Ignore letter case unless the pattern has a capital. Default: false. */
-	smartCase?: boolean;
-	/** Take the pattern as plain text, not as a regular expression. Default: false. */
-	fixedStrings?: boolean;
-	/** Match whole words only. Default: false. */
-	word?: boolean;
-	/** Let a hit span lines. `\n` then matches CRLF too, and `.` matches a line break only under `(?s)`. Default: false. */
-	multiline?: boolean;
-	/** Select the lines that do not match. Default: false. */
-	invert?: boolean;
-	/** The encoding of bytes without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8. */
-	encoding?: string;
-}
-interface PoolLimits {
-	/** The most worker processes, counting those that start or leave. Up to 1,024. Default: the available parallelism. */
-	size?: number;
-	/** How long a worker with no task of its kind stays bound before `after()` runs. Default: 0. */
-	degradeMs?: number;
-	/** How long a worker stays without a task before it exits. 0 means for ever. Default: 10,000. */
-	idleLifeMs?: number;
-	/** How long a stopped task has to end before its worker is killed. Default: 500. */
-	killGraceMs?: number;
-	/** How long `after()` may take before its process is killed. Default: 10,000. */
-	afterTimeoutMs?: number;
-}
-/** A place on the screen. */
-export interface PtyCursor {
-	/** From 0, so it indexes `lines`. */
-	row: number;
-	/** In columns, from 0. */
-	col: number;
-}
-interface PtyProgramOptions {
-	/** A command line for `sh -c`. Give this or `file`. */
-	command?: string;
-	/** A program to run with no shell: a path, or a name to find on `PATH`. */
-	file?: string;
-	/** The arguments of `file`, passed as they are. */
-	args?: Array<string>;
-	/** The directory to run in. Default: the host's. */
-	cwd?: string;
-	/** Variables to add to the host's. `TERM` is `xterm-256color` unless it is set here. */
-	env?: Record<string, string>;
-	/** The terminal's width. Default: 120. */
-	cols?: number;
-	/** The terminal's height. Default: 40. */
-	rows?: number;
-	/** Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false. */
-	screen?: boolean;
-	/** The milliseconds between TERM and KILL. Default: 2,000. */
-	killGraceMs?: number;
-}
-/** How a program on a terminal ended. */
-export interface PtyResult {
-	/** Absent after a stop, and when a signal ended the program. */
-	exitCode?: number;
-	/** The signal that ended the program, such as `SIGINT`. Absent after a stop. */
-	signal?: string;
-	/** It was stopped by `signal`, `cancelOnCtrlC`, `kill()` or `close()`. */
-	cancelled: boolean;
-	/** It was stopped by `timeoutMs`. */
-	timedOut: boolean;
-}
-/** What a person would see on the terminal. */
-export interface PtyScreen {
-	/** One for each row, with no escapes and no trailing spaces. */
-	lines: Array<string>;
-	/** Where the next character goes. */
-	cursor: PtyCursor;
-}
-/** Where a search looks. */
-export interface ScanOptions {
-	/** The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory. */
-	path?: string;
-	/** Include names that start with a dot. Default: true for `grep`, false for `glob` and `fuzzyFind`. */
-	hidden?: boolean;
-	/** Honour git's ignore rules and `.ignore` files. Default: true. */
-	gitignore?: boolean;
-	/** Follow symbolic links. Default: false. */
-	followSymlinks?: boolean;
-	/** Globs to leave out. One without a `/` matches a name at any depth, and a folder takes its contents with it. */
-	exclude?: string | Array<string>;
-	/** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
-	maxDepth?: number;
-	/** Answer from a cache that is never stale. The result is the same, and faster once the cache is built. Default: false. */
-	cache?: boolean;
-}
-interface SessionOptions {
-	/** Variables for the whole session, on top of the host's environment. */
-	sessionEnv?: Record<string, string>;
-	/** A file to source when the session starts. Its output is dropped. */
-	snapshotPath?: string;
-	/** The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`. */
-	shell?: string;
-}
-/** How a command ended. */
-export interface ShellResult {
-	/** Absent after a stop, and when `signal` is set. */
+interface CommandResult {
+	/** Absent after a stop, while the command goes on as a job, and when `signal` is set. */
 	exitCode?: number;
 	/** The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128. */
 	signal?: string;
@@ -292,6 +90,337 @@ export interface ShellResult {
 	cwd: string;
 	/** The bash process had to be replaced. Its state is carried over. */
 	sessionReset: boolean;
+	/** Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's. */
+	stateLost?: boolean;
+	/** What went wrong with `userEnvironment`. Only the first result has them. */
+	warnings?: Array<string>;
+}
+/** Limits on decoding. */
+export interface DecodeOptions {
+	/** Refuse an image of more pixels, with `ERR_LIMIT`. It also limits `resize`. Default: 128,000,000; at most 2²⁹. */
+	maxPixels?: number | null | undefined;
+}
+interface DiffFormat {
+	/** How many unchanged lines surround each change. Default: 3. */
+	context?: number | null | undefined;
+	/** The old file's name in the patch, or `/dev/null` for none. Default: `newPath`, or else `file`. */
+	oldPath?: string | null | undefined;
+	/** The new file's name in the patch, or `/dev/null` for none. Default: `oldPath`, or else `file`. */
+	newPath?: string | null | undefined;
+}
+/** One replacement of text. */
+export interface Edit {
+	/** The text to find. Its line endings do not matter. */
+	oldText: string;
+	/** The text to put in its place. */
+	newText: string;
+	/** Replace every place, where more than one would otherwise be `ERR_AMBIGUOUS`. Default: false. */
+	replaceAll?: boolean | null | undefined;
+}
+interface EditSummary {
+	/** Stands for the file's content now: the new one or, after a dry run, the old. Pass it as `expectVersion`. */
+	version: string;
+	/** The change as a unified diff, or `""` if there is none. */
+	patch: string;
+	/** How many lines the patch adds. */
+	added: number;
+	/** How many lines it removes. */
+	removed: number;
+}
+/** A page's own content, and what its metadata says. A field that the page does not give is absent. */
+export interface ExtractedContent {
+	/** The content, without what surrounds it. */
+	markdown: string;
+	/** The page's title. */
+	title?: string;
+	/** Several are joined by commas. */
+	author?: string;
+	/** As the page writes it, which is usually ISO 8601. */
+	published?: string;
+	/** The page's summary of itself. */
+	description?: string;
+	/** A language tag, such as `en-GB`. */
+	language?: string;
+}
+/** What stays visible of a line on each side of an overlay. */
+export interface ExtractSegmentsResult {
+	/** The text on the left, with its styles closed. */
+	before: string;
+	/** How many columns `before` takes. */
+	beforeWidth: number;
+	/** The text on the right, with the styles in force opened before it and closed after it. */
+	after: string;
+	/** How many columns `after` takes. */
+	afterWidth: number;
+}
+/** The result of `fitImage`. */
+export interface FittedImage {
+	/** The encoded image. */
+	data: Buffer;
+	/** The format of `data`. */
+	mimeType: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+	/** In pixels. */
+	width: number;
+	/** In pixels. */
+	height: number;
+	/** The width of the input once it is upright, for mapping a position in the result back to it. */
+	originalWidth: number;
+	/** The height of the input once it is upright. */
+	originalHeight: number;
+}
+/** What the cache holds of a folder. */
+export interface FsScanCacheInfo {
+	/** How many files a default `grep` of the folder covers. */
+	files: number;
+	/** Their total size. */
+	bytes: number;
+	/** How many of them were not read, because the stored index or the one in memory had them unchanged. */
+	reusedFiles: number;
+	/** An estimate of the memory that the cache of this root takes. */
+	memoryBytes: number;
+	/** False if some or all of the folder has no watch. Every search checks that part with `stat`. */
+	watching: boolean;
+}
+interface FuzzyFindSummary {
+	/** How many paths match, including those beyond `maxResults`. */
+	totalMatches: number;
+	/** `maxResults` left out at least one path. */
+	limitReached: boolean;
+	/** What was left out, and why. */
+	skipped: Skipped;
+}
+interface FuzzyQueryOptions {
+	/** Letters of the path, in order, in any case. Words separated by spaces must all match. */
+	query: string;
+	/** The most matches to return. Default: 100. */
+	maxResults?: number | null | undefined;
+}
+interface GlobEntryOptions {
+	/** One glob or several, of which one must match. A leading `!` excludes instead, and a final `/` selects folders. */
+	pattern: string | Array<string>;
+	/** Return only entries of this type. Default: all three. */
+	fileType?: FileType | null | undefined;
+	/** Let a glob without a `/`, such as `*.ts`, match at any depth. Default: true. */
+	recursive?: boolean | null | undefined;
+	/** Ignore letter case in `pattern` and `exclude`. Default: false. */
+	ignoreCase?: boolean | null | undefined;
+	/** The most entries to return. Default: no limit. */
+	maxResults?: number | null | undefined;
+	/** Sort newest first, before the limit applies. It implies `stat`. Default: false. */
+	sortByMtime?: boolean | null | undefined;
+	/** Add `mtime` and `size` to each entry. Default: false. */
+	stat?: boolean | null | undefined;
+	/** Enter `node_modules` folders that are not ignored. Default: whether a pattern names `node_modules`. */
+	includeNodeModules?: boolean | null | undefined;
+}
+interface GlobSummary {
+	/** How many entries the result holds. */
+	totalMatches: number;
+	/** `maxResults` left out at least one entry. */
+	limitReached: boolean;
+	/** What was left out, and why. */
+	skipped: Skipped;
+}
+interface GrepFileOptions {
+	/** Search only files that match one of these globs. A leading `!` excludes instead. */
+	glob?: string | Array<string | null | undefined> | null | undefined;
+	/** Search only files of these types, by ripgrep's names, such as `ts` or `rust`, or by their extensions. */
+	type?: string | Array<string | null | undefined> | null | undefined;
+	/** Also search files that hold a NUL byte. Default: false. */
+	binary?: boolean | null | undefined;
+	/** Skip files of more bytes than this. Default: no limit. */
+	maxFileSize?: number | null | undefined;
+	/** The most matches to take from one file. Default: no limit. */
+	maxCountPerFile?: number | null | undefined;
+	/** One result per matching line (`content`, the default), or per matching file (the other two). */
+	mode?: "content" | "filesWithMatches" | "count" | null | undefined;
+}
+interface GrepSummary {
+	/** How many matches the result holds. In `count` mode, the sum of the counts. */
+	totalMatches: number;
+	/** How many files those matches are in. */
+	filesWithMatches: number;
+	/** How many files were searched, up to the point where the result ends. */
+	filesSearched: number;
+	/** `maxCount` or `maxCountPerFile` left out at least one match. */
+	limitReached: boolean;
+	/** What was left out, and why. */
+	skipped: Skipped;
+	/** Under `literalFallback`, the pattern did not parse and was searched as plain text. */
+	patternTakenLiterally?: boolean;
+}
+/** The limits that the result of `fitImage` keeps. */
+export interface ImageBudget {
+	/** The greatest width, in pixels. Default: none. */
+	maxWidth?: number | null | undefined;
+	/** The greatest height, in pixels. Default: none. */
+	maxHeight?: number | null | undefined;
+	/** The greatest length of `data`. Base64 adds a third to it. Default: none. */
+	maxBytes?: number | null | undefined;
+	/** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
+	quality?: number | null | undefined;
+}
+interface LineCounts {
+	/** How many lines the patch adds. */
+	added: number;
+	/** How many lines it removes. */
+	removed: number;
+}
+/** What the Markdown leaves out. */
+export interface MarkdownOptions {
+	/** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. `extractContent` always does. */
+	cleanContent?: boolean | null | undefined;
+	/** Drop images. Default: false. */
+	skipImages?: boolean | null | undefined;
+	/** With `"text"`, keep a link's text and drop its address. Default: `"markdown"`. */
+	links?: "markdown" | "text" | null | undefined;
+}
+interface MatchOptions {
+	/** A regular expression in ripgrep's syntax, with lookaround and backreferences. */
+	pattern: string;
+	/** The most matches to return in all. The work ends at the first one beyond. Default: no limit. */
+	maxCount?: number | null | undefined;
+	/** How many matches to skip first, for paging. Default: 0. */
+	offset?: number | null | undefined;
+	/** Lines of context on both sides of each match, up to 10,000. Default: 0. */
+	context?: number | null | undefined;
+	/** Lines of context before each match. Default: `context`. */
+	contextBefore?: number | null | undefined;
+	/** Lines of context after each match. Default: `context`. */
+	contextAfter?: number | null | undefined;
+	/** Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216. */
+	maxColumns?: number | null | undefined;
+}
+/** How a pattern is read. */
+export interface PatternOptions {
+	/** Ignore letter case, by Unicode's rules. Default: false. */
+	ignoreCase?: boolean | null | undefined;
+	/** Ignore letter case unless the pattern has a capital. Default: false. */
+	smartCase?: boolean | null | undefined;
+	/** Take the pattern as plain text, not as a regular expression. Default: false. */
+	fixedStrings?: boolean | null | undefined;
+	/** Search a pattern that does not parse as plain text, and set `patternTakenLiterally`. Default: false. */
+	literalFallback?: boolean | null | undefined;
+	/** Match whole words only. Default: false. */
+	word?: boolean | null | undefined;
+	/** Let a hit span lines. `\n` then matches CRLF too, and `.` matches a line break only under `(?s)`. Default: false. */
+	multiline?: boolean | null | undefined;
+	/** Select the lines that do not match. Default: false. */
+	invert?: boolean | null | undefined;
+	/** The encoding of bytes without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8. */
+	encoding?: string | null | undefined;
+}
+interface PoolLimits {
+	/** The most worker processes, counting those that start or leave. Up to 1,024. Default: the available parallelism. */
+	size?: number | null | undefined;
+	/** How long a worker with no task of its kind stays bound before `after()` runs. Default: 0. */
+	degradeMs?: number | null | undefined;
+	/** How long a worker stays without a task before it exits. 0 means for ever. Default: 10,000. */
+	idleLifeMs?: number | null | undefined;
+	/** How long a stopped task has to end before its worker is killed. Default: 500. */
+	killGraceMs?: number | null | undefined;
+	/** How long `after()` may take before its process is killed. Default: 10,000. */
+	afterTimeoutMs?: number | null | undefined;
+}
+/** A place on the screen. */
+export interface PtyCursor {
+	/** From 0, so it indexes `lines`. */
+	row: number;
+	/** In columns, from 0. */
+	col: number;
+}
+interface PtyProgramOptions {
+	/** A command line for `sh -c`, or for the bash of `from`. Give this or `file`. */
+	command?: string | null | undefined;
+	/** A program to run with no shell: a path, or a name to find on `PATH`. */
+	file?: string | null | undefined;
+	/** The arguments of `file`, passed as they are. */
+	args?: Array<string> | null | undefined;
+	/** The directory to run in. Default: the host's, or that of `from`. */
+	cwd?: string | null | undefined;
+	/** Variables to add to the host's. `null` removes one. `TERM` is `xterm-256color` unless it is set here. */
+	env?: Record<string, string | null | undefined> | null | undefined;
+	/** The terminal's width. Default: 120. */
+	cols?: number | null | undefined;
+	/** The terminal's height. Default: 40. */
+	rows?: number | null | undefined;
+	/** Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false. */
+	screen?: boolean | null | undefined;
+	/** How many rows to keep above the screen. Needs `screen`. Default: 0. */
+	scrollback?: number | null | undefined;
+	/** The milliseconds between TERM and KILL. Default: 2,000. */
+	killGraceMs?: number | null | undefined;
+}
+/** How a program on a terminal ended. */
+export interface PtyResult {
+	/** Absent after a stop, and when a signal ended the program. */
+	exitCode?: number;
+	/** The signal that ended the program, such as `SIGINT`. Absent after a stop. */
+	signal?: string;
+	/** It was stopped by `signal`, `cancelOnCtrlC`, `kill()` or `close()`. */
+	cancelled: boolean;
+	/** It was stopped by `timeoutMs`. */
+	timedOut: boolean;
+}
+/** What a person would see on the terminal. */
+export interface PtyScreen {
+	/** One for each row, with no escapes and no trailing spaces. */
+	lines: Array<string>;
+	/** Where the next character goes. */
+	cursor: PtyCursor;
+	/** The rows above the screen, oldest first. Only from `screen({ scrollback: true })`. */
+	scrollback?: Array<string>;
+}
+interface RestoreSummary {
+	/** The id of a checkpoint of the tree as it was before. Restore that to take this restore back. */
+	undo: string;
+	/** The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there. */
+	leftOut: Array<string>;
+	/** The ids of the checkpoints that were removed to make room for `undo`, oldest first. */
+	evicted: Array<string>;
+}
+/** What `Checkpoints.save` resolves to. */
+export interface SaveResult {
+	/** Names the checkpoint in other calls, also in another process. */
+	id: string;
+	/** What it does not hold. */
+	skipped: CheckpointSkipped;
+	/** The ids of the checkpoints that were removed to make room, oldest first. */
+	evicted: Array<string>;
+}
+/** Where a search looks. */
+export interface ScanOptions {
+	/** The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory. */
+	path?: string | null | undefined;
+	/** Make result paths relative to this folder. Globs stay relative to `path`. Default: `path`. */
+	relativeTo?: string | null | undefined;
+	/** Include names that start with a dot. Default: true for `grep`, false for `glob` and `fuzzyFind`. */
+	hidden?: boolean | null | undefined;
+	/** Honour git's ignore rules and `.ignore` files. Default: true. */
+	gitignore?: boolean | null | undefined;
+	/** Follow symbolic links. Default: false. */
+	followSymlinks?: boolean | null | undefined;
+	/** Globs to leave out. One without a `/` matches a name at any depth, and a folder takes its contents with it. */
+	exclude?: string | Array<string | null | undefined> | null | undefined;
+	/** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
+	maxDepth?: number | null | undefined;
+	/**
+	 * Answer from an index. With `true` the result is the same, and faster once the index is built. `"fast"` needs
+	 * fewer watches, and misses only a write through a hard link made later, outside the searched folders. Default: false.
+	 */
+	cache?: boolean | "fast" | null | undefined;
+}
+interface SessionOptions {
+	/** Variables for the whole session, on top of the host's environment or the user's. `null` removes one. */
+	sessionEnv?: Record<string, string | null | undefined> | null | undefined;
+	/** Start from what the user's terminal has, by running `$SHELL` as an interactive login shell. Default: false. */
+	userEnvironment?: boolean | null | undefined;
+	/** End `set -e`, `-u`, `-x`, `-v` and `-o pipefail` with the run that set them. Default: false. */
+	resetShellOptions?: boolean | null | undefined;
+	/** A file to source when the session starts. Its output is dropped. */
+	snapshotPath?: string | null | undefined;
+	/** The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`. */
+	shell?: string | null | undefined;
 }
 /** What a search left out. A folder counts once, whatever it holds. */
 export interface Skipped {
@@ -301,7 +430,7 @@ export interface Skipped {
 	hidden: number;
 	/** Files with a NUL byte. */
 	binary: number;
-	/** FIFOs, sockets, devices, and the symbolic links that `grep` did not follow. */
+	/** FIFOs, sockets, devices, and the symbolic links that were not followed to a file or folder that could match. */
 	special: number;
 	/** Files over `maxFileSize`, or that need more than 1 GiB in memory at once. */
 	tooLarge: number;
@@ -312,7 +441,7 @@ export interface Skipped {
 export interface SkippedError {
 	/** Relative to `path`. */
 	path: string;
-	/** Such as `EACCES`, `ELOOP`, or `EILSEQ` for a name that is not UTF-8. */
+	/** Such as `EACCES`, `EILSEQ` for a name that is not UTF-8, or `ERR_LIMIT` where a pattern backtracked too much. */
 	code: string;
 }
 /** Some columns of a line. */
@@ -322,6 +451,47 @@ export interface SliceWithWidthResult {
 	/** How many columns it takes. */
 	width: number;
 }
+interface TextInfo {
+	/** How many lines were skipped, so that `lines[0]` is line `offset + 1`. */
+	offset: number;
+	/** How many lines the whole file has. */
+	totalLines: number;
+	/** Whether `limit` or `maxBytes` left out anything after `lines`. */
+	limitReached: boolean;
+	/** The numbers, from 1, of the lines that were cut. */
+	cutLines: Array<number>;
+	/** The WHATWG name in lower case, such as `utf-8` or `windows-1252`. */
+	encoding: string;
+	/** Whether the file starts with a byte-order mark. */
+	bom: boolean;
+	/** How the file's lines end. It is `lf` if none does. */
+	lineEnding: "lf" | "crlf" | "cr" | "mixed";
+	/** Whether the file has bytes that are invalid in its encoding. They read as U+FFFD. */
+	lossy: boolean;
+	/** Stands for the whole file's content. Pass it as `expectVersion`. */
+	version: string;
+}
+interface TextWindow {
+	/** How many lines to skip. Default: 0. */
+	offset?: number | null | undefined;
+	/** The most lines to return. Default: all. */
+	limit?: number | null | undefined;
+	/** Cut each line after this many characters. Default: none. */
+	maxColumns?: number | null | undefined;
+	/** The most text to return, in bytes of UTF-8. Default: 16 MiB. */
+	maxBytes?: number | null | undefined;
+}
+interface Uncompared {
+	/** The files that one side holds and the other leaves out, so that they may or may not differ. */
+	leftOut: Array<string>;
+}
+/** What `writeText` did. */
+export interface WriteResult {
+	/** Stands for the file's new content. Pass it as `expectVersion`. */
+	version: string;
+	/** Whether the file is new. */
+	created: boolean;
+}
 /** Every error of this package has a stable `code`. */
 export interface CodedError extends Error {
 	/** Such as `ENOENT`, `ERR_INVALID_PATTERN` or `ABORT_ERR`. */
@@ -330,11 +500,11 @@ export interface CodedError extends Error {
 /** What every async call accepts. */
 export interface CallOptions {
 	/** Stop after this many milliseconds, counted from the call. 0 has already expired. Default: `Infinity`, none. */
-	timeoutMs?: number | undefined;
+	timeoutMs?: number | undefined | null;
 	/** Stop when this aborts. Any number of calls may share one signal. */
-	signal?: AbortSignal | undefined;
+	signal?: AbortSignal | undefined | null;
 	/** Stop on SIGINT, which then does not end the host while this call runs. Default: false. */
-	cancelOnCtrlC?: boolean | undefined;
+	cancelOnCtrlC?: boolean | undefined | null;
 }
 /** How far `warmFsScanCache` has come. */
 export interface WarmProgress {
@@ -346,20 +516,24 @@ export interface WarmProgress {
 /** The options of `warmFsScanCache`. */
 export interface WarmOptions extends CallOptions {
 	/** Called about ten times a second, and once at the end. */
-	onProgress?: (progress: WarmProgress) => unknown;
+	onProgress?: ((progress: WarmProgress) => unknown) | null | undefined;
 	/** The limit for the caches of all roots together, from now until the next warming. Default: 256 MiB. */
-	maxMemoryBytes?: number;
+	maxMemoryBytes?: number | null | undefined;
+	/** The mode of the searches to prepare for. Default: true. */
+	cache?: true | "fast" | null | undefined;
+	/** A folder, or `true` for the user's cache folder, to load the index from and save it to. Default: nothing is written. */
+	store?: string | boolean | null | undefined;
 }
-/** Resolves once searches with `cache: true` at or below `path` run at full speed. A stop keeps what was built. */
-export declare function warmFsScanCache(path: string, options?: WarmOptions): Promise<FsScanCacheInfo>;
+/** Resolves once cached searches at or below `path` run at full speed. A stop keeps what was built. */
+export declare function warmFsScanCache(path: string, options?: WarmOptions | null | undefined): Promise<FsScanCacheInfo>;
 /** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */
-export declare function invalidateFsScanCache(path?: string): void;
+export declare function invalidateFsScanCache(path?: string | null | undefined): void;
 /** The options of `fuzzyFind`. */
 export interface FuzzyFindOptions extends FuzzyQueryOptions, ScanOptions, CallOptions {
 }
 /** A path that matches the query. */
 export interface FuzzyFindMatch {
-	/** Relative to `path`, with `/` between names and none at the end. */
+	/** Relative to `relativeTo` or `path`, with `/` between names and none at the end. */
 	path: string;
 	/** Whether it is a folder. */
 	isDirectory: boolean;
@@ -380,7 +554,7 @@ export interface GlobOptions extends GlobEntryOptions, ScanOptions, CallOptions 
 }
 /** An entry that matches. */
 export interface GlobMatch {
-	/** Relative to `path`, with `/`. */
+	/** Relative to `relativeTo` or `path`, with `/`. */
 	path: string;
 	/** With `followSymlinks`, the type of a link's target. */
 	fileType: FileType;
@@ -395,7 +569,7 @@ export interface GlobResult extends GlobSummary {
 	matches: GlobMatch[];
 }
 /** Finds entries by name. `onMatch` sees each one as it is found; a promise it returns is awaited. */
-export declare function glob(options: GlobOptions, onMatch?: (match: GlobMatch) => unknown): Promise<GlobResult>;
+export declare function glob(options: GlobOptions, onMatch?: ((match: GlobMatch) => unknown) | null | undefined): Promise<GlobResult>;
 /** The matches of `glob`, in bounded memory unless they are sorted by time. Leaving the loop stops the work. */
 export declare function globStream(options: GlobOptions): AsyncIterableIterator<GlobMatch> & AsyncDisposable;
 /** A glob that matches `text` literally. */
@@ -432,7 +606,7 @@ export interface SearchMatch {
 }
 /** A matching line. In the modes that report files, `lineNumber` and `column` are 0 and `line` is empty. */
 export interface GrepMatch extends SearchMatch {
-	/** Relative to `path`, with `/`. */
+	/** Relative to `relativeTo` or `path`, with `/`. */
 	path: string;
 	/** In `count` mode, how many lines of the file match. */
 	matchCount?: number;
@@ -450,22 +624,226 @@ export interface SearchResult {
 	matchCount: number;
 	/** `maxCount` left out at least one match. */
 	limitReached: boolean;
+	/** Under `literalFallback`, the pattern did not parse and was searched as plain text. */
+	patternTakenLiterally?: boolean;
 }
 /** Searches the contents of files. `onMatch` sees each match as it is found; a promise it returns is awaited. */
-export declare function grep(options: GrepOptions, onMatch?: (match: GrepMatch) => unknown): Promise<GrepResult>;
+export declare function grep(options: GrepOptions, onMatch?: ((match: GrepMatch) => unknown) | null | undefined): Promise<GrepResult>;
 /** The matches of `grep`, in bounded memory. Leaving the loop stops the work. */
 export declare function grepStream(options: GrepOptions): AsyncIterableIterator<GrepMatch> & AsyncDisposable;
 /** Searches a string or bytes, synchronously. */
 export declare function search(content: string | Uint8Array, options: SearchOptions): SearchResult;
 /** Whether any line of `content` matches, synchronously. */
-export declare function hasMatch(content: string | Uint8Array, pattern: string, options?: PatternOptions): boolean;
+export declare function hasMatch(content: string | Uint8Array, pattern: string, options?: PatternOptions | null | undefined): boolean;
+/** The options of `diff`. */
+export interface DiffOptions extends DiffFormat, CallOptions {
+}
+/** A run of changes with its context. The numbers are those of its `@@` line. */
+export interface Hunk {
+	/** Its first line in the old text, from 1. If it has none there, the line before it. */
+	oldStart: number;
+	/** How many lines of the old text it covers. */
+	oldLines: number;
+	/** Its first line in the new text, from 1. If it has none there, the line before it. */
+	newStart: number;
+	/** How many lines of the new text it covers. */
+	newLines: number;
+	/** As in the patch: each starts with a space, `-`, `+`, or the `\` that marks a missing last newline. */
+	lines: string[];
+}
+/** What `diff` resolves to. */
+export interface DiffResult extends LineCounts {
+	/** A unified diff that `git apply` takes, or `""` if the texts are equal. */
+	patch: string;
+	/** The same changes, taken apart. */
+	hunks: Hunk[];
+}
+/** Compares two texts line by line. */
+export declare function diff(oldText: string, newText: string, options?: DiffOptions | null | undefined): Promise<DiffResult>;
+/** What every call on files accepts. */
+export interface FileOptions extends CallOptions {
+	/** The encoding of a file without a byte-order mark, as a WHATWG label such as `latin1`. Default: UTF-8. */
+	encoding?: string | null | undefined;
+}
+/** The options of `readText`. */
+export interface ReadTextOptions extends TextWindow, FileOptions {
+}
+/** What `readText` resolves to. */
+export interface TextPage extends TextInfo {
+	/** The lines, without their endings. */
+	lines: string[];
+}
+/** The options of `writeText`. */
+export interface WriteTextOptions extends FileOptions {
+	/** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
+	expectVersion?: string | null | undefined;
+}
+/** The options of `editFile`. */
+export interface EditFileOptions extends WriteTextOptions {
+	/** Give the result, but write nothing. Default: false. */
+	dryRun?: boolean | null | undefined;
+	/** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
+	relativeTo?: string | null | undefined;
+}
+/** One place that `editFile` changed. */
+export interface Replacement {
+	/** Where the old text started in the file as it was, from 1. */
+	line: number;
+	/** `tolerant` if the file differed from `oldText` in white space or typography. */
+	match: "exact" | "tolerant";
+}
+/** What `editFile` resolves to. */
+export interface EditResult extends EditSummary {
+	/** In the order of the file. */
+	replacements: Replacement[];
+}
+/** The options of `applyPatch`. */
+export interface ApplyPatchOptions extends FileOptions {
+	/** The folder that the patch's paths start from, and may not leave. Default: the current directory. */
+	cwd?: string | null | undefined;
+	/** Give the result, but write nothing. Default: false. */
+	dryRun?: boolean | null | undefined;
+}
+/** What a patch did to one file. */
+export interface PatchedFile extends LineCounts {
+	/** Relative to `cwd`, with `/`. */
+	path: string;
+	/** A copy is `added`. */
+	type: "added" | "modified" | "deleted" | "renamed";
+	/** The path that a renamed file had. */
+	from?: string;
+	/** The change as it was made, in git's format. */
+	patch: string;
+}
+/** What `applyPatch` resolves to. */
+export interface PatchResult {
+	/** In the order of the patch. */
+	files: PatchedFile[];
+}
+/** Reads some or all lines of a text file of any size. */
+export declare function readText(path: string | URL, options?: ReadTextOptions | null | undefined): Promise<TextPage>;
+/** Creates a file with its folders, or replaces its text and keeps its encoding and line endings. */
+export declare function writeText(path: string | URL, text: string, options?: WriteTextOptions | null | undefined): Promise<WriteResult>;
+/** Replaces text in a file. Either every edit applies or none does, and no other byte changes. */
+export declare function editFile(path: string | URL, edits: Edit | readonly Edit[], options?: EditFileOptions | null | undefined): Promise<EditResult>;
+/** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
+export declare function applyPatch(patch: string, options?: ApplyPatchOptions | null | undefined): Promise<PatchResult>;
+/** How far a save has come. */
+export interface SaveProgress {
+	/** The files and links covered so far. */
+	files: number;
+	/** The total size of those files. */
+	bytes: number;
+}
+/** The options of `Checkpoints.save`. */
+export interface SaveOptions extends CallOptions {
+	/** Any text, for `list` to show. */
+	label?: string | null | undefined;
+	/** Called about ten times a second, and once at the end. */
+	onProgress?: ((progress: SaveProgress) => unknown) | null | undefined;
+}
+/** The options of `Checkpoints.restore`. */
+export interface RestoreOptions extends CallOptions {
+	/** Only these files and folders: plain paths from the root, never globs. Default: the whole tree. */
+	paths?: string | readonly string[] | null | undefined;
+}
+/** The options of `Checkpoints.changes`. */
+export interface ChangesOptions extends RestoreOptions {
+	/** The id of the checkpoint to compare with. Default: the tree as it is. */
+	to?: string | null | undefined;
+}
+/** The options of `Checkpoints.diff`. */
+export interface CheckpointDiffOptions extends ChangesOptions {
+	/** How many unchanged lines surround each change. Default: 3. */
+	context?: number | null | undefined;
+}
+/** What happened to one file or symbolic link. */
+export interface FileChange {
+	/** Relative to the root, with `/`. */
+	path: string;
+	/** A change of the executable bit, or between a file and a link, is `modified`. */
+	type: "added" | "modified" | "deleted";
+}
+/** What `Checkpoints.changes` resolves to. */
+export interface ChangesResult extends Uncompared {
+	/** In path order. */
+	changes: FileChange[];
+}
+/** What `Checkpoints.diff` resolves to. */
+export interface CheckpointDiff extends CheckpointDiffSummary {
+	/** In git's format, or `""` if nothing has changed. A file that is not UTF-8 text is only named. */
+	patch: string;
+}
+/** What `Checkpoints.restore` resolves to. */
+export interface RestoreResult extends RestoreSummary {
+	/** What the restore did, in path order: a file that it brought back is `added`. */
+	changes: FileChange[];
+}
+/** What a restore rejects with when it fails or is stopped after it has saved the present. */
+export interface RestoreError extends CodedError, Pick<RestoreResult, "undo" | "changes" | "evicted"> {
+}
+/** One item of `Checkpoints.list`. */
+export interface Checkpoint {
+	/** As `save` gave it. */
+	id: string;
+	/** As given to `save`. That of an `undo` is `before restoring <id>`. */
+	label: string | undefined;
+	/** When it was saved, in milliseconds since 1970. */
+	time: number;
+}
+/** Saves the state of a folder, shows what has changed since, and puts it back. Calls run in the order made. */
+export declare class Checkpoints implements AsyncDisposable {
+	#private;
+	/** Nothing is read or written before the first call. */
+	constructor(root: string | URL, options?: CheckpointsOptions | null | undefined);
+	/** Saves the tree as it is. A call that rejects leaves no checkpoint. */
+	save(options?: SaveOptions | null | undefined): Promise<SaveResult>;
+	/** The files that have changed since the checkpoint `id`. */
+	changes(id: string, options?: ChangesOptions | null | undefined): Promise<ChangesResult>;
+	/** The changes since the checkpoint `id`, as a patch. */
+	diff(id: string, options?: CheckpointDiffOptions | null | undefined): Promise<CheckpointDiff>;
+	/** Saves the present as `undo`, then puts the checkpoint `id` back. Midway, it rejects with a `RestoreError`. */
+	restore(id: string, options?: RestoreOptions | null | undefined): Promise<RestoreResult>;
+	/** The checkpoints of this root, oldest first. */
+	list(options?: CallOptions | null | undefined): Promise<Checkpoint[]>;
+	/** Removes a checkpoint, and frees the space that only it needed. */
+	remove(id: string, options?: CallOptions | null | undefined): Promise<void>;
+	/** Lets the calls made so far finish, and refuses later ones with `ERR_CLOSED`. The checkpoints stay in the store. */
+	close(options?: CallOptions | null | undefined): Promise<void>;
+	[Symbol.asyncDispose](): Promise<void>;
+}
 /** Receives output as it arrives. A promise that it returns is awaited, which slows the program. */
 export type OnChunk = (chunk: string) => unknown;
-/** A command that runs beside its shell, from `shell.start`. It keeps the host alive only while it is awaited. */
-export declare class Job implements AsyncDisposable {
+/** What `waitFor` can wait for, apart from text. */
+export type WaitCondition = {
+	/** No output for this many milliseconds, counted from the call at the earliest. */
+	idleMs: number;
+} | {
+	/** This TCP port accepts connections on `127.0.0.1` or `::1`. */
+	port: number;
+} | {
+	/** The program is blocked, waiting to read its input. Linux only. */
+	input: true;
+};
+/** How a command ended, or how far it had come when it moved to the background. */
+export interface ShellResult extends CommandResult {
+	/** The command, if it goes on in the background. */
+	job?: Job;
+}
+/** What `job.waitFor` rejects with when the job ends first. Its `code` is `ERR_JOB_EXITED`. */
+export interface JobExitedError extends CodedError {
+	/** How the job ended. */
+	result: ShellResult;
+}
+/** A command that runs beside its shell. It keeps the host alive only while it is awaited, or has an `onChunk`. */
+declare class Job implements AsyncDisposable {
 	#private;
 	/** The process id of the job's bash. */
 	readonly pid: number;
+	/** Whether it has yet to end. */
+	get running(): boolean;
+	/** How it ended. Absent while it runs, and if its bash did not start, for which `wait` rejects. */
+	get result(): ShellResult | undefined;
 	/** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
 	get omittedBytes(): number;
 	/** The output since the last read. */
@@ -475,46 +853,69 @@ export declare class Job implements AsyncDisposable {
 	/** Ends standard input, after what is queued. */
 	end(): void;
 	/** Resolves when the job ends. Its own timeout or signal makes it reject, and leaves the job running. */
-	wait(options?: CallOptions): Promise<ShellResult>;
+	wait(options?: CallOptions | null | undefined): Promise<ShellResult>;
+	/**
+	 * Resolves to the match once the output that has not been read has one. It consumes no output.
+	 * It rejects with a `JobExitedError` if the job ends first. A stop of this call only ends the wait.
+	 */
+	waitFor(pattern: RegExp, options?: CallOptions | null | undefined): Promise<RegExpExecArray>;
+	/** The same for a string, a pause in the output, an open port, or a program that wants input. */
+	waitFor(target: string | RegExp | WaitCondition, options?: CallOptions | null | undefined): Promise<unknown>;
 	/** Stops the job and all that it started, and resolves when they are gone. Given a signal, it only sends that. */
-	kill(signal?: NodeJS.Signals | number | CallOptions): Promise<void>;
+	kill(signal?: NodeJS.Signals | number | CallOptions | null | undefined): Promise<void>;
 	/** The same as `kill()`. */
-	close(options?: CallOptions): Promise<void>;
+	close(options?: CallOptions | null | undefined): Promise<void>;
 	[Symbol.asyncDispose](): Promise<void>;
 }
-/** Signals a process and all its descendants, parents first. Returns how many it signalled: 0 if `pid` is gone. */
-export declare function killTree(pid: number, signal?: NodeJS.Signals | number): number;
+/** Signals a process and its descendants, parents first, by default with SIGTERM. Returns how many: 0 if `pid` is gone. */
+export declare function killTree(pid: number, signal?: NodeJS.Signals | number | null | undefined): number;
 /** The ids of a process's living children, their children and so on. */
 export declare function listDescendants(pid: number): number[];
 /** The options of `new Shell`. */
 export interface ShellOptions extends SessionOptions {
 	/** The directory to start in. Default: the host's. */
-	cwd?: string;
+	cwd?: string | null | undefined;
 }
-/** The options of `shell.run` and `shell.start`. */
-export interface RunOptions extends CommandOptions, CallOptions {
+/** The options of `shell.start`. */
+export interface StartOptions extends CommandOptions, CallOptions {
+}
+/** The options of `shell.run`. */
+export interface RunOptions extends StartOptions {
+	/** A run that lasts this many milliseconds goes on as `result.job`, and frees the session. Default: `Infinity`. */
+	backgroundAfterMs?: number | null | undefined;
 }
 /** The options of `executeShell`. */
-export interface ExecuteShellOptions extends RunOptions, SessionOptions {
+export interface ExecuteShellOptions extends StartOptions, SessionOptions {
 }
 /** A persistent bash. It starts at the first run, and an idle one does not keep the host alive. */
 export declare class Shell implements AsyncDisposable {
 	#private;
-	constructor(options?: ShellOptions);
+	constructor(options?: ShellOptions | null | undefined);
+	/** The directory that the last finished run left, and the next starts in. */
+	get cwd(): string;
 	/** Runs a command after those before it. A stop resolves with `cancelled` or `timedOut`, and the output so far. */
-	run(options: RunOptions, onChunk?: OnChunk): Promise<ShellResult>;
+	run(options: RunOptions, onChunk?: OnChunk | null | undefined): Promise<ShellResult>;
+	/** Moves the running command to the background, as `backgroundAfterMs` does. Returns false if there is none. */
+	background(): boolean;
 	/** Starts a background job now, with the state that the last finished run left. It throws on bad options. */
-	start(options: RunOptions): Job;
+	start(options: StartOptions, onChunk?: OnChunk | null | undefined): Job;
 	/** Stops the running and the queued commands, and resolves when they are gone. Jobs go on, and so does the session. */
-	abort(options?: CallOptions): Promise<void>;
+	abort(options?: CallOptions | null | undefined): Promise<void>;
 	/** Ends everything that the session started. A stop of this call only ends the wait. */
-	close(options?: CallOptions): Promise<void>;
+	close(options?: CallOptions | null | undefined): Promise<void>;
 	[Symbol.asyncDispose](): Promise<void>;
 }
 /** Runs one command in a new bash, and then ends whatever it left running. */
-export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): Promise<ShellResult>;
+export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk | null | undefined): Promise<ShellResult>;
 /** The options of `pty.start`. */
 export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
+	/** Start with this session's directory and state, under its bash. Nothing flows back. */
+	from?: Shell | null | undefined;
+}
+/** The options of `pty.screen`. */
+export interface PtyScreenOptions {
+	/** Add the rows that `start`'s `scrollback` has kept above the screen. Default: false. */
+	scrollback?: boolean | null | undefined;
 }
 /** What `waitFor` rejects with when the program ends first. Its `code` is `ERR_PTY_EXITED`. */
 export interface PtyExitedError extends CodedError {
@@ -530,26 +931,30 @@ export declare class PtySession implements AsyncDisposable {
 	 * Starts a program, and resolves when it has ended, what it started is gone, and `onChunk` has had all its output.
 	 * A stop resolves with `cancelled` or `timedOut`.
 	 */
-	start(options: PtyStartOptions, onChunk?: OnChunk): Promise<PtyResult>;
+	start(options: PtyStartOptions, onChunk?: OnChunk | null | undefined): Promise<PtyResult>;
 	/** Types `data`: Enter is `"\r"` and Ctrl-C is `"\x03"`. It queues up to 64 MiB, and never blocks. */
 	write(data: string | Uint8Array): void;
+	/** Presses keys, such as `Down`, `Enter`, `q`, `F5` or `Ctrl+C`, as the program's current modes call for. */
+	press(...keys: string[]): void;
 	/** Changes the terminal's size, which sends the program SIGWINCH. */
 	resize(cols: number, rows: number): void;
 	/** Stops the program and all that it started, as `cancelled`. Given a signal, it only sends that, to all of them. */
-	kill(signal?: NodeJS.Signals | number): void;
+	kill(signal?: NodeJS.Signals | number | null | undefined): void;
 	/** Holds back output until `resume` or a stop. The program waits once the terminal is full. */
 	pause(): void;
 	/** Ends a `pause`. */
 	resume(): void;
 	/** What a person would see now, or what the program left when it ended. Needs `screen: true`. */
-	screen(): PtyScreen;
+	screen(options?: PtyScreenOptions | null | undefined): PtyScreen;
 	/**
 	 * Resolves to the screen once it shows `pattern`, or rejects with a `PtyExitedError` if the program ends without that.
-	 * A stop of this call only ends the wait. Needs `screen: true`.
+	 * A stop of this call only ends the wait, and its error has `screen` too. Needs `screen: true`.
 	 */
-	waitFor(pattern: string | RegExp, options?: CallOptions): Promise<PtyScreen>;
+	waitFor(pattern: string | RegExp, options?: CallOptions | null | undefined): Promise<PtyScreen>;
+	/** The same for a pause in the output, an open port, or a program that wants input. These need no screen. */
+	waitFor(target: string | RegExp | WaitCondition, options?: CallOptions | null | undefined): Promise<PtyScreen | undefined>;
 	/** Stops the program, resolves when it is gone, and refuses to start another. A stop of this call only ends the wait. */
-	close(options?: CallOptions): Promise<void>;
+	close(options?: CallOptions | null | undefined): Promise<void>;
 	[Symbol.asyncDispose](): Promise<void>;
 }
 /** What marks the place where `truncateToWidth` cut. */
@@ -588,42 +993,44 @@ export declare const sanitizeText: (text: string) => string;
 /** The options of `ProcessPool`. */
 export interface ProcessPoolOptions extends PoolLimits {
 	/** The first value of `pool.retryCount`. Default: 3. */
-	retryCount?: number | undefined;
+	retryCount?: number | undefined | null;
+	/** A process that is not ready is killed after this long, in which no other became ready either. Default: 10,000. */
+	startTimeoutMs?: number | undefined | null;
 	/** Runtime flags for the processes. Default: the host's, less those that evaluate, inspect, test or watch. */
-	execArgv?: readonly string[] | undefined;
+	execArgv?: readonly string[] | undefined | null;
 	/** Variables for the processes, on top of the host's. */
-	env?: Record<string, string | undefined> | undefined;
+	env?: Record<string, string | null | undefined> | undefined | null;
 }
 /** A file that exports a `Worker` class, and what its `run` is called with. */
 export interface WorkerCall {
 	/** Absolute, relative to the working directory, or a `file:` URL. The extension may be left out. */
 	executableFilePath: string | URL;
 	/** Copied at the call, as by `structuredClone`. Default: none. */
-	args?: readonly unknown[] | undefined;
+	args?: readonly unknown[] | undefined | null;
 }
 /** What `addTask` takes. */
 export interface PoolTask extends WorkerCall {
 	/** Unique among unfinished tasks. Default: a generated one. */
-	id?: string | number | undefined;
+	id?: string | number | undefined | null;
 	/** Fails an attempt after this many milliseconds, `before()` included and queueing aside. Default: none. */
-	runTimeoutMs?: number | undefined;
+	runTimeoutMs?: number | undefined | null;
 	/** Takes the place of the pool's `retryCount` for this task. */
-	retryCount?: number | undefined;
+	retryCount?: number | undefined | null;
 }
 /** What `run` takes. */
 export interface PoolRunOptions extends PoolTask, CallOptions {
 	/** Gets what the task gives to `reportProgress`. While a promise that it returned is pending, only the latest is kept. */
-	onProgress?: ((progress: unknown) => unknown) | undefined;
+	onProgress?: ((progress: unknown) => unknown) | undefined | null;
 }
 /** What `addAgent` takes. */
 export interface AgentOptions extends WorkerCall {
 	/** Whether the agent keeps the host alive, as a timer does. Default: true. */
-	keepAlive?: boolean | undefined;
+	keepAlive?: boolean | undefined | null;
 }
-/** What `close` takes. A stop makes the close a forced one, and rejects. */
+/** What `close` takes. A stop rejects. One that comes during the wait also makes the close a forced one. */
 export interface PoolCloseOptions extends CallOptions {
 	/** Abort every unfinished task and kill every process, without `after()`. Default: false. */
-	force?: boolean | undefined;
+	force?: boolean | undefined | null;
 }
 /** A task that has used up its attempts. */
 export interface FailedTask {
@@ -714,8 +1121,8 @@ export declare class ProcessPool implements AsyncDisposable {
 	errorTaskList: FailedTask[];
 	/** What this pool's workers and agents send with `process.send`, by type. */
 	readonly messageEvent: MessageEvents;
-	constructor(options?: ProcessPoolOptions);
-	constructor(size?: number, degradeMs?: number, idleLifeMs?: number);
+	constructor(options?: ProcessPoolOptions | null | undefined);
+	constructor(size?: number | null | undefined, degradeMs?: number | null | undefined, idleLifeMs?: number | null | undefined);
 	/** How often a failed task is handed out again. A change also applies to tasks already added. Default: 3. */
 	get retryCount(): number;
 	set retryCount(count: number);
@@ -730,7 +1137,7 @@ export declare class ProcessPool implements AsyncDisposable {
 	/** The counts, and what each process last reported. */
 	stats(): PoolStats;
 	/** Asks every process for its status, and resolves to `stats()` once each has answered or gone. */
-	check(options?: CallOptions): Promise<PoolStats>;
+	check(options?: CallOptions | null | undefined): Promise<PoolStats>;
 	/** Sends a message to every worker and agent that exists now. */
 	broadcast<Message extends {
 		type: string;
@@ -742,11 +1149,11 @@ export declare class ProcessPool implements AsyncDisposable {
 		type: string;
 	} = PoolMessage>(name: string, message: Message): void;
 	/** Ends an agent, after its `after()`. A stop kills it, and rejects. */
-	removeAgent(name: string, options?: CallOptions): Promise<void>;
+	removeAgent(name: string, options?: CallOptions | null | undefined): Promise<void>;
 	/** Resolves once no task is unfinished. A stop ends only the wait. */
-	idle(options?: CallOptions): Promise<void>;
+	idle(options?: CallOptions | null | undefined): Promise<void>;
 	/** Refuses new tasks, finishes the others even after `stop()`, and resolves once every process is gone. */
-	close(options?: PoolCloseOptions): Promise<void>;
+	close(options?: PoolCloseOptions | null | undefined): Promise<void>;
 	/** The same as `close()`. */
 	[Symbol.asyncDispose](): Promise<void>;
 }
@@ -779,7 +1186,7 @@ export type ImageBytes = Uint8Array | ArrayBuffer;
 /** The options of `copyToClipboard`. */
 export interface CopyOptions extends CallOptions {
 	/** With no display, as over SSH, ask the terminal to copy the text. Terminals do not confirm it. Default: false. */
-	osc52?: boolean | undefined;
+	osc52?: boolean | undefined | null;
 }
 /** An image from the clipboard. */
 export interface ClipboardImage {
@@ -789,20 +1196,26 @@ export interface ClipboardImage {
 	mimeType: "image/png";
 }
 /** Puts text on the clipboard. */
-export declare function copyToClipboard(text: string, options?: CopyOptions): Promise<void>;
+export declare function copyToClipboard(text: string, options?: CopyOptions | null | undefined): Promise<void>;
 /** The text on the clipboard, or `null` if it holds none. */
-export declare function readTextFromClipboard(options?: CallOptions): Promise<string | null>;
-/** Puts a PNG, JPEG, WebP or GIF on the clipboard, upright. */
-export declare function copyImageToClipboard(bytes: ImageBytes, options?: CallOptions): Promise<void>;
-/** The image on the clipboard, or `null` if it holds none. */
-export declare function readImageFromClipboard(options?: CallOptions): Promise<ClipboardImage | null>;
-/** The options of `htmlToMarkdown`. */
+export declare function readTextFromClipboard(options?: CallOptions | null | undefined): Promise<string | null>;
+/** Puts a PNG, JPEG, WebP, GIF, BMP or TIFF on the clipboard, upright. */
+export declare function copyImageToClipboard(bytes: ImageBytes, options?: CallOptions | null | undefined): Promise<void>;
+/** The image on the clipboard as a PNG, or `null` if it holds none. */
+export declare function readImageFromClipboard(options?: CallOptions | null | undefined): Promise<ClipboardImage | null>;
+/** A page or a fragment of one, as text or as the bytes that were served. */
+export type Html = string | Uint8Array | ArrayBuffer;
+/** The options of `htmlToMarkdown` and `extractContent`. */
 export interface HtmlToMarkdownOptions extends MarkdownOptions, CallOptions {
 	/** The page's address. Links and images are resolved against it, and against the page's `<base>`. */
-	baseUrl?: string | URL | undefined;
+	baseUrl?: string | URL | undefined | null;
+	/** The `Content-Type` header. For bytes with no byte-order mark, its `charset` overrides the page's `<meta>`. */
+	contentType?: string | null | undefined;
 }
 /** Converts a page, or a fragment of one, to GitHub-flavoured Markdown. */
-export declare function htmlToMarkdown(html: string, options?: HtmlToMarkdownOptions): Promise<string>;
+export declare function htmlToMarkdown(html: Html, options?: HtmlToMarkdownOptions | null | undefined): Promise<string>;
+/** Gives a page's own content as Markdown, without what surrounds it, and the page's metadata. */
+export declare function extractContent(html: Html, options?: HtmlToMarkdownOptions | null | undefined): Promise<ExtractedContent>;
 /** A file format to encode in. */
 export declare enum ImageFormat {
 	PNG = 0,
@@ -829,36 +1242,37 @@ export interface ParseImageOptions extends DecodeOptions, CallOptions {
 /** The options of `fitImage`. */
 export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions {
 	/**
-	 * The format of the result. Default: that of the input, with PNG for a GIF that has to change. A PNG that is over
+	 * The format of the result. Default: that of the input, with PNG for a BMP, a TIFF, or a GIF that has to change. A PNG that is over
 	 * `maxBytes` then becomes a JPEG, or a WebP if it has transparency.
 	 */
-	format?: ImageFormat | undefined;
+	format?: ImageFormat | undefined | null;
 }
 /** Turns an image upright, and lowers its quality and then its size until every limit holds. */
-export declare function fitImage(bytes: ImageBytes, options?: FitImageOptions): Promise<FittedImage>;
+export declare function fitImage(bytes: ImageBytes, options?: FitImageOptions | null | undefined): Promise<FittedImage>;
 /** A decoded image: immutable, upright and in sRGB. */
 export declare class PhotonImage {
 	#private;
 	private constructor();
-	/** Decodes a PNG, JPEG, WebP or GIF; of an animation, the first frame. */
-	static parse(bytes: ImageBytes, options?: ParseImageOptions): Promise<PhotonImage>;
+	/** Decodes a PNG, JPEG, WebP, GIF, BMP or TIFF; of several frames or pages, the first. */
+	static parse(bytes: ImageBytes, options?: ParseImageOptions | null | undefined): Promise<PhotonImage>;
 	/** In pixels. */
 	get width(): number;
 	/** In pixels. */
 	get height(): number;
 	/** A copy of exactly this size. To keep the shape, use `fitImage`. */
-	resize(width: number, height: number, options?: CallOptions): Promise<PhotonImage>;
-	resize(width: number, height: number, filter?: SamplingFilter, options?: CallOptions): Promise<PhotonImage>;
+	resize(width: number, height: number, options?: CallOptions | null | undefined): Promise<PhotonImage>;
+	resize(width: number, height: number, filter?: SamplingFilter | null | undefined, options?: CallOptions | null | undefined): Promise<PhotonImage>;
 	/** A copy of an area, which must lie inside the image. */
-	crop(x: number, y: number, width: number, height: number, options?: CallOptions): Promise<PhotonImage>;
+	crop(x: number, y: number, width: number, height: number, options?: CallOptions | null | undefined): Promise<PhotonImage>;
 	/** A copy with a filter applied. */
-	filter(name: FilterName, options?: CallOptions): Promise<PhotonImage>;
+	filter(name: FilterName, options?: CallOptions | null | undefined): Promise<PhotonImage>;
 	/** The bytes of a file. `quality` runs from 1 to 100, is 80 by default, and applies to JPEG and WebP. */
-	encode(format: ImageFormat, options?: CallOptions): Promise<Buffer>;
-	encode(format: ImageFormat, quality?: number, options?: CallOptions): Promise<Buffer>;
+	encode(format: ImageFormat, options?: CallOptions | null | undefined): Promise<Buffer>;
+	encode(format: ImageFormat, quality?: number | null | undefined, options?: CallOptions | null | undefined): Promise<Buffer>;
 	/** Frees the pixels without waiting for garbage collection. Calls that have started still finish. */
 	close(): void;
 	[Symbol.asyncDispose](): Promise<void>;
 }
 
 export {};
+export type { Job };

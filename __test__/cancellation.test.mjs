@@ -14,8 +14,9 @@ const members = (owner, names) => names.split(" ").map((name) => `${owner}#${nam
 const SYNCHRONOUS = [
   ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants", "serveQueue"],
   ...["visibleWidth", "truncateToWidth", "wrapTextWithAnsi", "sliceWithWidth", "extractSegments", "sanitizeText"],
+  ...members("Shell", "background"),
   ...members("Job", "read write end"),
-  ...members("PtySession", "write resize kill pause resume screen"),
+  ...members("PtySession", "write press resize kill pause resume screen"),
   ...members("PhotonImage", "close"),
   ...members("ProcessPool", "addTask stop start stats broadcast addAgent sendToAgent"),
   ...members("Worker", "before after sendToWorker sendToAgent reportProgress"),
@@ -46,7 +47,7 @@ test("every export and method is a busy call or is listed as synchronous", DOMAI
   await server.worker.waitUntilReady();
   await server.close();
   const found = [...exported, ...methodsOf(job, "Job#"), ...methodsOf(server, "QueueServer#")];
-  assert.deepEqual(found.sort(), [...BUSY_CALLS.map(({ name }) => name), ...SYNCHRONOUS].sort());
+  assert.deepEqual(found.sort(), [...new Set(BUSY_CALLS.map(({ name }) => name.split(" ")[0])), ...SYNCHRONOUS].sort());
 });
 
 const WHY = new Error("the caller's reason");

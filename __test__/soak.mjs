@@ -14,6 +14,7 @@ const [seconds = 300, seed = 1] = process.argv.slice(2).map(Number);
 const [PHASES, LANES, LATEST_STOP_MS] = [10, 4, 200];
 /** A call that is this late has hung. */
 const HUNG_MS = 30_000;
+const MAX_MEGABYTES = 200;
 /** Tokio ends a blocking thread after ten idle seconds. */
 const SPARE_THREAD_MS = 11_000;
 
@@ -44,10 +45,9 @@ function everydayCalls(shell, pool) {
 
 const counts = { calls: 0, stopped: 0 };
 
-async function exercise({ name, prepare, endsByItself }) {
+async function exercise({ name, prepare, endsByItself }, after = chance(0.5) ? below(5) : below(LATEST_STOP_MS)) {
   const watchdog = setTimeout(() => assert.fail(`${name} hangs`), HUNG_MS);
   const { start, close } = await prepare(scene);
-  const after = chance(0.5) ? below(5) : below(LATEST_STOP_MS);
   const stops = [{ timeoutMs: after }, { signal: AbortSignal.timeout(after) }];
   try {
     const result = await start(endsByItself && chance(0.25) ? {} : pick(stops));
@@ -61,10 +61,12 @@ async function exercise({ name, prepare, endsByItself }) {
   clearTimeout(watchdog);
 }
 
-async function runPhase() {
+async function runPhase(isFirst) {
   const [shell, pool] = [new natives.Shell(), new natives.ProcessPool({ size: 1 })];
   const everyday = everydayCalls(shell, pool);
   const busy = BUSY_CALLS.filter(({ domain }) => !DOMAIN_NEEDS[domain]?.skip);
+  // What starts on first use and stays, such as the clipboard's thread, belongs in the first row.
+  if (isFirst) for (const call of [...everyday, ...busy]) await exercise(call, LATEST_STOP_MS);
   const end = performance.now() + (seconds * 1000) / PHASES;
   const lane = async () => {
     while (performance.now() < end) await exercise(pick(chance(0.3) ? everyday : busy));
@@ -91,12 +93,13 @@ async function holdings(pauseMs) {
 try {
   const rows = [];
   while (rows.length < PHASES) {
-    await runPhase();
+    await runPhase(rows.length === 0);
     rows.push(await holdings([0, PHASES - 1].includes(rows.length) ? SPARE_THREAD_MS : 1000));
   }
   console.table(rows);
   const [first, last] = [rows[0], rows.at(-1)];
   assert.equal(Math.max(...rows.map((row) => row.processes)), 0, "processes are left");
+  assert.ok(last.megabytes <= MAX_MEGABYTES, "memory is kept");
   assert.ok(last.threads <= first.threads, "threads are left");
   assert.ok(last.descriptors <= first.descriptors, "descriptors are left");
 } finally {

@@ -6,34 +6,61 @@ export declare class Call {
   abort(reason: StopReason): void
   /** The first reason, once the call has stopped. */
   reason(): StopReason | null
+  /** Whether the work has begun to change files, so that a stop must wait for it. */
+  hasBegunChanges(): boolean
   /** Whether `next` would give `null`. Asking saves a round trip to another thread. */
   isFinished(): boolean
-  /** The next batch of results, if one is waiting. */
-  take(): string | null
   /** The next batch of results, or `null` at the end. */
   next(): Promise<string | null>
 }
 
+export declare class CheckpointHistory {
+  /** `default_stores` is the folder for the stores of those who name none. */
+  constructor(root: string, options: CheckpointsOptions, defaultStores: string)
+  save(call: Call, label?: string | undefined | null): Promise<SaveResult>
+  changes(call: Call, from: string, to?: string | undefined | null, paths?: Array<string> | undefined | null): Promise<Uncompared>
+  diff(call: Call, from: string, to?: string | undefined | null, paths?: Array<string> | undefined | null, context?: number | undefined | null): Promise<CheckpointDiffSummary>
+  restore(call: Call, id: string, paths?: Array<string> | undefined | null): Promise<RestoreSummary>
+  list(call: Call): Promise<undefined>
+  remove(call: Call, id: string): Promise<undefined>
+  /** Frees what is kept between calls. */
+  release(): void
+}
+
 export declare class NativeJob {
   pid(): number
-  read(): JobOutput
+  /** `ended` is called when the job has ended, and does not keep the host alive. */
+  onEnd(ended: () => void): void
+  isRunning(): boolean
+  /** `null` while it runs, and if it failed to start. */
+  result(): CommandResult | null
+  stop(): void
+  read(): JobText
+  /** Streams the unread output to `call`, and all that follows, without consuming it. */
+  follow(call: Call): void
+  /** With neither number, it waits until the job wants input. False if the job ends first. */
+  waitFor(call: Call, idleMs?: number | undefined | null, port?: number | undefined | null): Promise<boolean>
   write(data: string | Uint8Array): void
   endInput(): void
   signal(signal: string): void
-  wait(call: Call): Promise<ShellResult>
-  clearAway(): Promise<undefined>
+  wait(call: Call): Promise<CommandResult>
+  killLeftovers(): Promise<undefined>
 }
 
 export declare class NativePty {
   /** Starts the program, so that its pid is known at once. */
-  constructor(options: PtyProgramOptions, hostEnv: Environment)
+  constructor(options: PtyProgramOptions, hostEnv: Environment, launcher?: object | undefined)
   finish(call: Call, streams: boolean): Promise<PtyResult>
   pid(): number
   write(data: string | Uint8Array): void
   resize(cols: number, rows: number): void
   signal(signal: string): void
   setPaused(paused: boolean): void
-  screen(): PtyScreen
+  hasApplicationCursorKeys(): boolean
+  /** With neither number, it waits until the program wants input. False if the program ends first. */
+  waitFor(call: Call, idleMs?: number | undefined | null, port?: number | undefined | null): Promise<boolean>
+  hasScreen(): boolean
+  screen(withScrollback: boolean): PtyScreen
   /** The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept. */
   screenText(): string
   /** A number that grows when the screen may have changed, or `null` once it no longer can. */
@@ -45,11 +72,14 @@ export declare class NativePty {
 export declare class NativeShell {
   /** With `is_single`, it closes after its one run. */
   constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean)
-  run(call: Call, options: CommandOptions, streams: boolean): Promise<ShellResult>
+  run(call: Call, options: CommandOptions, streams: boolean, backgroundAfterMs?: number | undefined | null): Promise<RunEnd>
+  background(): void
+  cwd(): string
   /** The result of a run that was stopped before its turn. */
-  notRun(call: Call): ShellResult
-  /** `ended` is called when the job has ended, and does not keep the host alive. */
-  start(call: Call, options: CommandOptions, ended: () => void): NativeJob
+  notRun(call: Call): CommandResult
+  start(call: Call, options: CommandOptions, streams: boolean): NativeJob
+  /** What a terminal starts from. Its processes are the terminal's to end. */
+  launcher(): object
   close(): Promise<undefined>
 }
 
@@ -73,21 +103,31 @@ export declare class PoolScheduler {
   get killGraceMs(): number
   get afterTimeoutMs(): number
   setRetryCount(count: number): void
-  handOutSingly(): void
-  add(task: number, kind: number, bulky: boolean, now: number, retryCount?: number | undefined | null, runTimeoutMs?: number | undefined | null): void
+  disableBatching(): void
+  add(task: number, kind: number, isLarge: boolean, now: number, retryCount?: number | undefined | null, runTimeoutMs?: number | undefined | null): void
   cancel(task: number, now: number): void
   setPaused(paused: boolean): void
   close(force: boolean, now: number): void
   ready(worker: number, now: number): void
   unbound(worker: number, now: number): void
   succeeded(worker: number, now: number): boolean
-  failed(worker: number, bound: boolean, hopeless: boolean, now: number): void
+  failed(worker: number, bound: boolean, nonRetryable: boolean, now: number): void
   returned(worker: number, count: number, now: number): void
   exited(worker: number, signalled: boolean, now: number): void
   expire(now: number): void
   nextDeadline(now: number): number
   nextAction(now: number): PoolAction | null
   workers(): Array<PoolWorker>
+}
+
+/** See `linux.rs`. On other systems it has no descriptor, and does nothing. */
+export declare class PoolStartGuard {
+  /** For the process to inherit. */
+  readonly descriptor?: number
+  constructor()
+  /** A sandbox that refuses this costs only the guard. */
+  arm(pid: number): void
+  disarm(): void
 }
 
 /** See `tickets.rs`. */
@@ -101,18 +141,60 @@ export declare class PoolTickets {
   close(): void
 }
 
+export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding?: string | undefined | null): Promise<undefined>
+
+/** What `Checkpoints.diff` finds, besides the patch. */
+export interface CheckpointDiffSummary {
+  /** How many lines the patch adds. */
+  added: number
+  /** How many lines it removes. */
+  removed: number
+  /** The files that one side holds and the other leaves out, so that they may or may not differ. */
+  leftOut: Array<string>
+}
+
+/** What a checkpoint leaves out. A folder counts once, whatever it holds. */
+export interface CheckpointSkipped {
+  /** The paths of the files over `maxFileSize`. */
+  tooLarge: Array<string>
+  /** How many entries an ignore rule matches, with the `node_modules` folders. */
+  ignored: number
+  /** How many FIFOs, sockets and devices there are. */
+  special: number
+  /** The first 100 entries that could not be read. */
+  errors: Array<SkippedError>
+}
+
+/** What checkpoints hold, and where. */
+export interface CheckpointsOptions {
+  /** The folder to keep them in, outside the tree. Default: one for this tree, in the user's state folder. */
+  store?: string
+  /** The largest size of the store. The oldest checkpoints make room for a new one. Default: 2 GiB. */
+  maxBytes?: number
+  /** Leave out larger files. Those over 256 MiB are always left out. Default: 16 MiB. */
+  maxFileSize?: number
+  /** Globs to leave out, as for `grep`. */
+  exclude?: string | Array<string>
+  /** Find what has changed through the search index, as for `grep`. Default: false. */
+  cache?: boolean | "fast"
+}
+
 /** One command. */
 export interface CommandOptions {
   /** Bash source, of up to 16 MiB. */
   command: string
   /** The directory for this run alone. A relative one starts from the session's. */
   cwd?: string
-  /** Variables for this run alone. */
-  env?: Record<string, string>
+  /** Variables for this run alone. `null` removes one. */
+  env?: Record<string, string | null | undefined>
   /** The command's standard input. Default: empty, or for a job, what `write` is given. */
   stdin?: string | Uint8Array
   /** Past this many bytes, `output` and `stderr` each keep their head and tail. Default: 1 MiB. Most: 256 MiB. */
   maxOutputBytes?: number
+  /** Where output is cut, put a line that says how many bytes are left out. Default: false. */
+  markOmitted?: boolean
+  /** The encoding of the output, as a WHATWG label such as `shift_jis`. Default: `utf-8`. */
+  encoding?: string
   /** Also write all output, as raw bytes, to `outputFile`. Default: false. */
   spill?: boolean
   /** Strip escapes from `output` and keep the last frame of each redrawn line. Default: false. */
@@ -121,6 +203,38 @@ export interface CommandOptions {
   splitStderr?: boolean
   /** On a stop, the milliseconds between TERM and KILL. Default: 2,000. */
   killGraceMs?: number
+}
+
+/** How a command ended. */
+export interface CommandResult {
+  /** Absent after a stop, while the command goes on as a job, and when `signal` is set. */
+  exitCode?: number
+  /** The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128. */
+  signal?: string
+  /** It was stopped by a signal, `abort()`, `kill()`, `close()` or Ctrl-C. */
+  cancelled: boolean
+  /** It was stopped by `timeoutMs`. */
+  timedOut: boolean
+  /** Standard output and standard error, in the order written. */
+  output: string
+  /** Standard error, with `splitStderr`. */
+  stderr?: string
+  /** How many bytes `maxOutputBytes` cut from `output` and `stderr`. */
+  omittedBytes: number
+  /** The index in `output` at which its tail starts, if it was cut. */
+  omittedAt?: number
+  /** With `spill`, a file that only this user can read. The caller removes it. */
+  outputFile?: string
+  /** Why `outputFile` is absent despite `spill`, such as `ENOSPC`. */
+  spillError?: string
+  /** The directory in which the command ended. */
+  cwd: string
+  /** The bash process had to be replaced. Its state is carried over. */
+  sessionReset: boolean
+  /** Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's. */
+  stateLost?: boolean
+  /** What went wrong with `userEnvironment`. Only the first result has them. */
+  warnings?: Array<string>
 }
 
 /** Called once per JavaScript environment. */
@@ -136,7 +250,63 @@ export interface DecodeOptions {
   maxPixels?: number
 }
 
+/** The patch goes through the call's stream. */
+export declare function diff(call: Call, oldText: string, newText: string, format: DiffFormat): Promise<LineCounts>
+
+/** How `diff` writes its patch. */
+export interface DiffFormat {
+  /** How many unchanged lines surround each change. Default: 3. */
+  context?: number
+  /** The old file's name in the patch, or `/dev/null` for none. Default: `newPath`, or else `file`. */
+  oldPath?: string
+  /** The new file's name in the patch, or `/dev/null` for none. Default: `oldPath`, or else `file`. */
+  newPath?: string
+}
+
+/** One replacement of text. */
+export interface Edit {
+  /** The text to find. Its line endings do not matter. */
+  oldText: string
+  /** The text to put in its place. */
+  newText: string
+  /** Replace every place, where more than one would otherwise be `ERR_AMBIGUOUS`. Default: false. */
+  replaceAll?: boolean
+}
+
+/** `name` is the file's name in the patch. */
+export declare function editFile(call: Call, path: string, edits: Array<Edit>, name: string, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<EditSummary>
+
+/** What `editFile` did. */
+export interface EditSummary {
+  /** Stands for the file's content now: the new one or, after a dry run, the old. Pass it as `expectVersion`. */
+  version: string
+  /** The change as a unified diff, or `""` if there is none. */
+  patch: string
+  /** How many lines the patch adds. */
+  added: number
+  /** How many lines it removes. */
+  removed: number
+}
+
 export declare function escapeGlob(text: string): string
+
+export declare function extractContent(call: Call, html: string | Uint8Array, options: MarkdownOptions, baseUrl?: string | undefined | null, charset?: string | undefined | null): Promise<ExtractedContent>
+
+/** A page's own content, and what its metadata says. A field that the page does not give is absent. */
+export interface ExtractedContent {
+  /** The content, without what surrounds it. */
+  markdown: string
+  /** The page's title. */
+  title?: string
+  /** Several are joined by commas. */
+  author?: string
+  /** As the page writes it, which is usually ISO 8601. */
+  published?: string
+  /** The page's summary of itself. */
+  description?: string
+  /** A language tag, such as `en-GB`. */
+  language?: string
+}
 
 export declare function extractSegments(line: unknown, beforeEnd: unknown, afterStart: unknown, afterLen: unknown, strictAfter: unknown, tabWidth: unknown): ExtractSegmentsResult
 
@@ -164,9 +334,13 @@ export interface FittedImage {
   width: number
   /** In pixels. */
   height: number
+  /** The width of the input once it is upright, for mapping a position in the result back to it. */
+  originalWidth: number
+  /** The height of the input once it is upright. */
+  originalHeight: number
 }
 
-/** Kills this process and its group `graceMs` after the pipe `lifeline` closes. On Windows, libuv's job object does. */
+/** Kills this process and its group `graceMs` after the pipe `lifeline` closes. */
 export declare function followPoolHost(lifeline: number, graceMs: number): void
 
 /** What the cache holds of a folder. */
@@ -175,9 +349,11 @@ export interface FsScanCacheInfo {
   files: number
   /** Their total size. */
   bytes: number
+  /** How many of them were not read, because the stored index or the one in memory had them unchanged. */
+  reusedFiles: number
   /** An estimate of the memory that the cache of this root takes. */
   memoryBytes: number
-  /** False if some or all of the folder cannot be watched. That part is scanned again by every search. */
+  /** False if some or all of the folder has no watch. Every search checks that part with `stat`. */
   watching: boolean
 }
 
@@ -202,7 +378,7 @@ export interface FuzzyQueryOptions {
 }
 
 /** Resolves after a stop too, with the totals so far. */
-export declare function glob(call: Call, paced: boolean, scan: ScanOptions, options: GlobEntryOptions): Promise<GlobSummary>
+export declare function glob(call: Call, scan: ScanOptions, options: GlobEntryOptions): Promise<GlobSummary>
 
 /** Which entries `glob` returns. */
 export interface GlobEntryOptions {
@@ -237,13 +413,13 @@ export interface GlobSummary {
 }
 
 /** Resolves after a stop too, with the totals so far. */
-export declare function grep(call: Call, paced: boolean, scan: ScanOptions, how: PatternOptions, what: MatchOptions, files: GrepFileOptions): Promise<GrepSummary>
+export declare function grep(call: Call, scan: ScanOptions, how: PatternOptions, what: MatchOptions, files: GrepFileOptions): Promise<GrepSummary>
 
 /** Which files `grep` reads, and what it reports of each. */
 export interface GrepFileOptions {
   /** Search only files that match one of these globs. A leading `!` excludes instead. */
   glob?: string | Array<string>
-  /** Search only files of these types, by ripgrep's names, such as `ts` or `rust`. */
+  /** Search only files of these types, by ripgrep's names, such as `ts` or `rust`, or by their extensions. */
   type?: string | Array<string>
   /** Also search files that hold a NUL byte. Default: false. */
   binary?: boolean
@@ -269,9 +445,11 @@ export interface GrepSummary {
   limitReached: boolean
   /** What was left out, and why. */
   skipped: Skipped
+  /** Under `literalFallback`, the pattern did not parse and was searched as plain text. */
+  patternTakenLiterally?: boolean
 }
 
-export declare function htmlToMarkdown(call: Call, html: string, options: MarkdownOptions, baseUrl?: string | undefined | null): Promise<string>
+export declare function htmlToMarkdown(call: Call, html: string | Uint8Array, options: MarkdownOptions, baseUrl?: string | undefined | null, charset?: string | undefined | null): Promise<string>
 
 /** The limits that the result of `fitImage` keeps. */
 export interface ImageBudget {
@@ -287,26 +465,36 @@ export interface ImageBudget {
 
 export declare function invalidateFsScanCache(path?: string | undefined | null): void
 
-export interface JobOutput {
+export interface JobText {
   text: string
   omittedBytes: number
 }
 
 export declare function killTree(pid: number, signal: string): number
 
+/** The size of a patch. */
+export interface LineCounts {
+  /** How many lines the patch adds. */
+  added: number
+  /** How many lines it removes. */
+  removed: number
+}
+
 export declare function listDescendants(pid: number): Array<number>
 
-/** What `htmlToMarkdown` leaves out. */
+/** What the Markdown leaves out. */
 export interface MarkdownOptions {
-  /** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. */
+  /** Drop navigation, footers, forms, cookie banners and hidden elements. Default: false. `extractContent` always does. */
   cleanContent?: boolean
   /** Drop images. Default: false. */
   skipImages?: boolean
+  /** With `"text"`, keep a link's text and drop its address. Default: `"markdown"`. */
+  links?: "markdown" | "text"
 }
 
 /** What to look for, and how much of it to return. */
 export interface MatchOptions {
-  /** A regular expression in ripgrep's syntax. */
+  /** A regular expression in ripgrep's syntax, with lookaround and backreferences. */
   pattern: string
   /** The most matches to return in all. The work ends at the first one beyond. Default: no limit. */
   maxCount?: number
@@ -332,6 +520,8 @@ export interface PatternOptions {
   smartCase?: boolean
   /** Take the pattern as plain text, not as a regular expression. Default: false. */
   fixedStrings?: boolean
+  /** Search a pattern that does not parse as plain text, and set `patternTakenLiterally`. Default: false. */
+  literalFallback?: boolean
   /** Match whole words only. Default: false. */
   word?: boolean
   /** Let a hit span lines. `\n` then matches CRLF too, and `.` matches a line break only under `(?s)`. Default: false. */
@@ -383,22 +573,24 @@ export interface PtyCursor {
 
 /** What runs on a terminal. */
 export interface PtyProgramOptions {
-  /** A command line for `sh -c`. Give this or `file`. */
+  /** A command line for `sh -c`, or for the bash of `from`. Give this or `file`. */
   command?: string
   /** A program to run with no shell: a path, or a name to find on `PATH`. */
   file?: string
   /** The arguments of `file`, passed as they are. */
   args?: Array<string>
-  /** The directory to run in. Default: the host's. */
+  /** The directory to run in. Default: the host's, or that of `from`. */
   cwd?: string
-  /** Variables to add to the host's. `TERM` is `xterm-256color` unless it is set here. */
-  env?: Record<string, string>
+  /** Variables to add to the host's. `null` removes one. `TERM` is `xterm-256color` unless it is set here. */
+  env?: Record<string, string | null | undefined>
   /** The terminal's width. Default: 120. */
   cols?: number
   /** The terminal's height. Default: 40. */
   rows?: number
   /** Emulate the screen, for `screen()` and `waitFor`, and answer the program's queries. Default: false. */
   screen?: boolean
+  /** How many rows to keep above the screen. Needs `screen`. Default: 0. */
+  scrollback?: number
   /** The milliseconds between TERM and KILL. Default: 2,000. */
   killGraceMs?: number
 }
@@ -421,18 +613,49 @@ export interface PtyScreen {
   lines: Array<string>
   /** Where the next character goes. */
   cursor: PtyCursor
+  /** The rows above the screen, oldest first. Only from `screen({ scrollback: true })`. */
+  scrollback?: Array<string>
 }
 
 export declare function readImageFromClipboard(call: Call): Promise<Buffer | null>
 
+export declare function readText(call: Call, path: string, window: TextWindow, encoding?: string | undefined | null): Promise<TextInfo>
+
 export declare function readTextFromClipboard(call: Call): Promise<string | null>
 
+/** What `Checkpoints.restore` reports, besides its changes. */
+export interface RestoreSummary {
+  /** The id of a checkpoint of the tree as it was before. Restore that to take this restore back. */
+  undo: string
+  /** The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there. */
+  leftOut: Array<string>
+  /** The ids of the checkpoints that were removed to make room for `undo`, oldest first. */
+  evicted: Array<string>
+}
+
+export interface RunEnd {
+  result: CommandResult
+  job?: NativeJob
+}
+
 export declare function sanitizeText(text: unknown): string
+
+/** What `Checkpoints.save` resolves to. */
+export interface SaveResult {
+  /** Names the checkpoint in other calls, also in another process. */
+  id: string
+  /** What it does not hold. */
+  skipped: CheckpointSkipped
+  /** The ids of the checkpoints that were removed to make room, oldest first. */
+  evicted: Array<string>
+}
 
 /** Where a search looks. */
 export interface ScanOptions {
   /** The folder to search (for `grep`, also a file). Always literal, never a glob. Default: the working directory. */
   path?: string
+  /** Make result paths relative to this folder. Globs stay relative to `path`. Default: `path`. */
+  relativeTo?: string
   /** Include names that start with a dot. Default: true for `grep`, false for `glob` and `fuzzyFind`. */
   hidden?: boolean
   /** Honour git's ignore rules and `.ignore` files. Default: true. */
@@ -443,8 +666,11 @@ export interface ScanOptions {
   exclude?: string | Array<string>
   /** How many levels to descend: 1 is the entries of `path` alone. Default: no limit. */
   maxDepth?: number
-  /** Answer from a cache that is never stale. The result is the same, and faster once the cache is built. Default: false. */
-  cache?: boolean
+  /**
+   * Answer from an index. With `true` the result is the same, and faster once the index is built. `"fast"` needs
+   * fewer watches, and misses only a write through a hard link made later, outside the searched folders. Default: false.
+   */
+  cache?: boolean | "fast"
 }
 
 export declare function search(content: string | Uint8Array, how: PatternOptions, what: MatchOptions): SearchPage
@@ -453,44 +679,21 @@ export interface SearchPage {
   /** In the form of a call's batches. */
   batch: string
   limitReached: boolean
+  isTakenLiterally: boolean
 }
 
 /** How a session starts. */
 export interface SessionOptions {
-  /** Variables for the whole session, on top of the host's environment. */
-  sessionEnv?: Record<string, string>
+  /** Variables for the whole session, on top of the host's environment or the user's. `null` removes one. */
+  sessionEnv?: Record<string, string | null | undefined>
+  /** Start from what the user's terminal has, by running `$SHELL` as an interactive login shell. Default: false. */
+  userEnvironment?: boolean
+  /** End `set -e`, `-u`, `-x`, `-v` and `-o pipefail` with the run that set them. Default: false. */
+  resetShellOptions?: boolean
   /** A file to source when the session starts. Its output is dropped. */
   snapshotPath?: string
   /** The path of a bash, 3.2 or later. Default: `bash` on the host's `PATH`. */
   shell?: string
-}
-
-/** How a command ended. */
-export interface ShellResult {
-  /** Absent after a stop, and when `signal` is set. */
-  exitCode?: number
-  /** The signal that ended the shell itself, such as `SIGKILL`. A program's shows as an `exitCode` above 128. */
-  signal?: string
-  /** It was stopped by a signal, `abort()`, `kill()`, `close()` or Ctrl-C. */
-  cancelled: boolean
-  /** It was stopped by `timeoutMs`. */
-  timedOut: boolean
-  /** Standard output and standard error, in the order written. */
-  output: string
-  /** Standard error, with `splitStderr`. */
-  stderr?: string
-  /** How many bytes `maxOutputBytes` cut from `output` and `stderr`. */
-  omittedBytes: number
-  /** The index in `output` at which its tail starts, if it was cut. */
-  omittedAt?: number
-  /** With `spill`, a file that only this user can read. The caller removes it. */
-  outputFile?: string
-  /** Why `outputFile` is absent despite `spill`, such as `ENOSPC`. */
-  spillError?: string
-  /** The directory in which the command ended. */
-  cwd: string
-  /** The bash process had to be replaced. Its state is carried over. */
-  sessionReset: boolean
 }
 
 /** What a search left out. A folder counts once, whatever it holds. */
@@ -501,7 +704,7 @@ export interface Skipped {
   hidden: number
   /** Files with a NUL byte. */
   binary: number
-  /** FIFOs, sockets, devices, and the symbolic links that `grep` did not follow. */
+  /** FIFOs, sockets, devices, and the symbolic links that were not followed to a file or folder that could match. */
   special: number
   /** Files over `maxFileSize`, or that need more than 1 GiB in memory at once. */
   tooLarge: number
@@ -513,7 +716,7 @@ export interface Skipped {
 export interface SkippedError {
   /** Relative to `path`. */
   path: string
-  /** Such as `EACCES`, `ELOOP`, or `EILSEQ` for a name that is not UTF-8. */
+  /** Such as `EACCES`, `EILSEQ` for a name that is not UTF-8, or `ERR_LIMIT` where a pattern backtracked too much. */
   code: string
 }
 
@@ -533,10 +736,60 @@ export declare const enum StopReason {
   User = 'User',
 }
 
+/** What `readText` finds out about a file. */
+export interface TextInfo {
+  /** How many lines were skipped, so that `lines[0]` is line `offset + 1`. */
+  offset: number
+  /** How many lines the whole file has. */
+  totalLines: number
+  /** Whether `limit` or `maxBytes` left out anything after `lines`. */
+  limitReached: boolean
+  /** The numbers, from 1, of the lines that were cut. */
+  cutLines: Array<number>
+  /** The WHATWG name in lower case, such as `utf-8` or `windows-1252`. */
+  encoding: string
+  /** Whether the file starts with a byte-order mark. */
+  bom: boolean
+  /** How the file's lines end. It is `lf` if none does. */
+  lineEnding: "lf" | "crlf" | "cr" | "mixed"
+  /** Whether the file has bytes that are invalid in its encoding. They read as U+FFFD. */
+  lossy: boolean
+  /** Stands for the whole file's content. Pass it as `expectVersion`. */
+  version: string
+}
+
+/** Which part of a file `readText` returns. */
+export interface TextWindow {
+  /** How many lines to skip. Default: 0. */
+  offset?: number
+  /** The most lines to return. Default: all. */
+  limit?: number
+  /** Cut each line after this many characters. Default: none. */
+  maxColumns?: number
+  /** The most text to return, in bytes of UTF-8. Default: 16 MiB. */
+  maxBytes?: number
+}
+
 export declare function truncateToWidth(text: unknown, width: unknown, ellipsis: unknown, pad: unknown, tabWidth: unknown): string
+
+/** What a comparison could not cover. */
+export interface Uncompared {
+  /** The files that one side holds and the other leaves out, so that they may or may not differ. */
+  leftOut: Array<string>
+}
 
 export declare function visibleWidth(text: unknown, tabWidth: unknown): number
 
-export declare function warmFsScanCache(call: Call, path: string, maxMemoryBytes?: number | undefined | null): Promise<FsScanCacheInfo>
+export declare function warmFsScanCache(call: Call, path: string, maxMemoryBytes?: number | undefined | null, cache?: boolean | string | undefined | null, store?: string | undefined | null): Promise<FsScanCacheInfo>
 
 export declare function wrapTextWithAnsi(text: unknown, width: unknown, tabWidth: unknown): string[]
+
+/** What `writeText` did. */
+export interface WriteResult {
+  /** Stands for the file's new content. Pass it as `expectVersion`. */
+  version: string
+  /** Whether the file is new. */
+  created: boolean
+}
+
+export declare function writeText(call: Call, path: string, text: string, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>

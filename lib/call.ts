@@ -1,7 +1,9 @@
 // The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
 import type { Call as NativeCall, StopReason } from "./binding.js";
-import { checkObject, codedError, converting, invalidType, type CodedError } from "./errors.js";
+import { codedError, converting, type CodedError } from "./errors.js";
 import { configureTasks, native } from "./native.js";
+import { checkOptions, type Checked, type Description } from "./options/check.js";
+import { CALL } from "./options/descriptions.js";
 import { abortOf, afterDelay, ctrlC, hostExit } from "./triggers.js";
 
 /** What every async call accepts. */
@@ -26,12 +28,7 @@ export class Call {
   readonly #stopListeners = new Set<() => void>();
 
   /** With `keepAlive` false, a pending timeout does not keep the host alive. */
-  constructor(options: CallOptions, keepAlive = true) {
-    checkObject("options", options);
-    const { timeoutMs, signal, cancelOnCtrlC } = options;
-    if (timeoutMs != null && typeof timeoutMs !== "number") throw invalidType("timeoutMs", "a number");
-    if (signal != null && typeof signal.addEventListener !== "function") throw invalidType("signal", "an AbortSignal");
-    if (cancelOnCtrlC != null && typeof cancelOnCtrlC !== "boolean") throw invalidType("cancelOnCtrlC", "a boolean");
+  constructor({ timeoutMs, signal, cancelOnCtrlC }: Checked<CallOptions>, keepAlive = true) {
     configureTasks();
     this.#signal = signal;
     // A signal that has already aborted came before even a timeout of 0.
@@ -102,9 +99,10 @@ export class Call {
     });
   }
 
-  /** Waits for native work, which after a stop gets a moment to hand over what it has. */
-  windDown<T>(work: Promise<T>): Promise<T | undefined> {
-    return this.until(work, WIND_DOWN_MS);
+  /** Waits for native work, which after a stop gets a moment to hand over what it has, or all it needs to clean up. */
+  async windDown<T>(work: Promise<T>): Promise<T | undefined> {
+    const value = await this.until(work, WIND_DOWN_MS);
+    return value === undefined && this.stopped && this.native.hasBegunChanges() ? work : value;
   }
 
   /** Waits for `work`. Once the call has stopped, the stop is the outcome, whatever the work did. */
@@ -116,27 +114,48 @@ export class Call {
     }
   }
 
+  /** Takes what finished work has left in the stream, one batch per turn of the event loop. */
+  async drain(onBatch: (batch: string) => void): Promise<void> {
+    while (!this.native.isFinished()) onBatch((await this.result(this.native.next())) ?? "");
+  }
+
   /** Removes every listener and timer. */
   dispose(): void {
     for (const cleanup of this.#cleanups.splice(0)) cleanup();
   }
 }
 
-/** Runs `body` with a call that is disposed of afterwards. It never throws synchronously. */
-export async function withCall<T>(options: CallOptions, body: (call: Call) => Promise<T>): Promise<T> {
+/** Runs `body` with the checked options and a call that is disposed of afterwards. It never throws synchronously. */
+export async function withCall<Options extends CallOptions, T>(
+  description: NoInfer<Description<Options>>,
+  given: Options,
+  body: (call: Call, options: Checked<Options>) => Promise<T>,
+): Promise<T> {
+  const options = checkOptions(description, given);
   const call = new Call(options);
   try {
-    return await body(call);
+    return await body(call, options);
   } finally {
     call.dispose();
   }
 }
 
 /** The whole of an export that has one result and rejects on a stop. */
-export function invoke<T>(options: CallOptions, start: (call: NativeCall) => Promise<T>): Promise<T> {
-  return withCall(options, (call) => {
+export function invoke<Options extends CallOptions, T>(
+  description: NoInfer<Description<Options>>,
+  given: Options,
+  start: (call: NativeCall, options: Checked<Options>) => Promise<T>,
+): Promise<T> {
+  return withCall(description, given, (call, options) => {
     call.throwIfStopped();
-    return call.result(converting(() => start(call.native)));
+    return call.result(converting(() => start(call.native, options)));
+  });
+}
+
+/** For `close`, `kill` and `abort`, which always begin to end things. A stop, even one already past, ends only the wait. */
+export function beginAndWait(options: CallOptions, begin: () => Promise<unknown> | undefined): Promise<void> {
+  return withCall(CALL, options, async (call) => {
+    await call.result(Promise.resolve(begin()));
   });
 }
 

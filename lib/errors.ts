@@ -8,20 +8,24 @@ export function codedError(code: string, message: string, cause?: unknown): Code
   return Object.assign(new Error(message, cause === undefined ? undefined : { cause }), { code });
 }
 
-export function invalidType(name: string, expected: string): CodedError {
-  return Object.assign(new TypeError(`Invalid ${name}: expected ${expected}`), { code: "ERR_INVALID_ARG_TYPE" });
+/** A value in a few words, for a message. */
+export function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (typeof value === "function") return "a function";
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) return "an array";
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  return kind === "Object" ? "an object" : `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}`;
 }
 
-export function checkObject(name: string, value: unknown): asserts value is object {
-  if (typeof value !== "object" || value === null) throw invalidType(name, "an object");
+export function invalidType(name: string, expected: string, ...got: [value?: unknown]): CodedError {
+  const message = `Invalid ${name}: expected ${expected}${got.length > 0 ? `, got ${show(got[0])}` : ""}`;
+  return Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
 }
 
 export function checkCallback(name: string, value: unknown): void {
-  if (value != null && typeof value !== "function") throw invalidType(name, "a function");
-}
-
-export function checkFlag(name: string, value: unknown): void {
-  if (value != null && typeof value !== "boolean") throw invalidType(name, "a boolean");
+  if (value != null && typeof value !== "function") throw invalidType(name, "a function", value);
 }
 
 /** Calls into the binding, and gives napi's argument conversion errors our code and wording. */

@@ -9,9 +9,16 @@ export * from "./search/fuzzy-find.js";
 export * from "./search/glob.js";
 export * from "./search/grep.js";
 
-export type { ShellResult } from "./binding.js";
+export type { Edit, WriteResult } from "./binding.js";
+export * from "./files/diff.js";
+export * from "./files/files.js";
+
+export type { CheckpointSkipped, CheckpointsOptions, SaveResult } from "./binding.js";
+export * from "./checkpoints.js";
+
 export type { OnChunk } from "./commands/chunks.js";
-export type { Job } from "./commands/job.js";
+export type { Job, JobExitedError, ShellResult } from "./commands/job.js";
+export type { WaitCondition } from "./commands/wait.js";
 export * from "./commands/processes.js";
 export * from "./commands/shell.js";
 
@@ -23,7 +30,7 @@ export { ProcessPool } from "./pool/process-pool.js";
 export type * from "./pool/types.js";
 export { Worker } from "./pool/worker.js";
 
-export type { DecodeOptions, FittedImage, ImageBudget, MarkdownOptions } from "./binding.js";
+export type { DecodeOptions, ExtractedContent, FittedImage, ImageBudget, MarkdownOptions } from "./binding.js";
 export type { ImageBytes } from "./content/bytes.js";
 export * from "./content/clipboard.js";
 export * from "./content/html.js";

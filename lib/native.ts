@@ -15,6 +15,7 @@ function load(platform: string, local: boolean): typeof Binding | Error {
       case "darwin-x64": return local ? require("../agent-natives.darwin-x64.node") : require("agent-natives-darwin-x64");
       case "darwin-arm64": return local ? require("../agent-natives.darwin-arm64.node") : require("agent-natives-darwin-arm64");
       case "win32-x64-msvc": return local ? require("../agent-natives.win32-x64-msvc.node") : require("agent-natives-win32-x64-msvc");
+      case "win32-arm64-msvc": return local ? require("../agent-natives.win32-arm64-msvc.node") : require("agent-natives-win32-arm64-msvc");
       default: return new Error(`${platform} is not a supported platform`);
     }
   } catch (error) {

@@ -47,14 +47,14 @@ export function abortOf(signal: AbortSignal): Trigger {
   return trigger;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Calls `poll` once `ms` have passed, and then again until it returns true: timers can fire early, and wrap round. */
 export function afterDelay(ms: number, keepAlive: boolean, poll: () => boolean): () => void {
   const deadline = performance.now() + ms;
   let timer: NodeJS.Timeout;
   const arm = (): void => {
-    const left = Math.min(Math.max(Math.ceil(deadline - performance.now()), 1), LONGEST_TIMER_MS);
+    const left = Math.min(Math.max(Math.ceil(deadline - performance.now()), 1), MAX_TIMER_MS);
     timer = setTimeout(() => poll() || arm(), left);
     if (!keepAlive) timer.unref();
   };

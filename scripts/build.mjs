@@ -2,14 +2,16 @@
 //   --quick     optimise this crate lightly, for a fast edit-and-test loop
 //   --if-stale  do nothing if no source is newer than the last build
 //   --js        leave the addon as it is
+//   --addon-into <folder>  build the addon alone, into that folder
 // Other arguments go to `napi build`.
 import { execFileSync, execSync } from "node:child_process";
-import { copyFileSync, existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const flags = process.argv.slice(2);
+const addonFolder = flags.includes("--addon-into") ? flags.splice(flags.indexOf("--addon-into"), 2)[1] : undefined;
 const OWN_FLAGS = ["--quick", "--if-stale", "--js"];
 
 /** @param {string} path @returns {number} */
@@ -28,6 +30,18 @@ function run(script, ...args) {
 /** @param {number} built @param {string[]} sources */
 const isWanted = (built, sources) => !flags.includes("--if-stale") || sources.some((path) => lastChange(path) > built);
 
+/** Puts Linux's keeper, which `build.rs` has compiled, beside the addon. */
+function copyKeeper() {
+  const host = () => execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
+  const target = flags.includes("--target") ? (flags[flags.indexOf("--target") + 1] ?? "") : host();
+  const [, cpu, libc] = /^(\w+)-\w+-linux-(\w+)$/.exec(target) ?? [];
+  if (cpu === undefined) return;
+  const keeper = `agent-natives.linux-${cpu === "x86_64" ? "x64" : "arm64"}-${libc}.keeper`;
+  // A running one cannot be overwritten.
+  rmSync(keeper, { force: true });
+  copyFileSync(join(process.env.CARGO_TARGET_DIR ?? "target", target, "release/agent-keeper"), keeper);
+}
+
 if (!existsSync("node_modules/esbuild")) {
   execSync("npm ci --ignore-scripts --include=dev", { stdio: ["ignore", 2, 2] });
 }
@@ -40,30 +54,30 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs",
   const overrides = quick.flatMap((setting) => ["--config", `profile.release.package.agent-natives.${setting}`]);
   run(
     "@napi-rs/cli/dist/cli.js",
-    ...["build", "--release", "--platform", "--no-js", "--dts", "lib/binding.d.ts", "--output-dir", "."],
+    ...["build", "--release", "--platform", "--no-js", "--output-dir", addonFolder ?? "."],
+    ...["--dts", addonFolder ? "binding.d.ts" : "lib/binding.d.ts"],
     ...flags.filter((flag) => !OWN_FLAGS.includes(flag)),
     ...(flags.includes("--quick") ? ["--", ...overrides] : []),
   );
+  if (addonFolder) process.exit();
+  copyKeeper();
 }
 
 if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {
   rmSync("dist", { recursive: true, force: true });
   run("typescript/bin/tsc", "--declaration", "--emitDeclarationOnly", "--declarationDir", "target/typings");
-  // One file loads in a third of the time that thirty take.
-  const { buildSync } = await import("esbuild");
-  buildSync({
-    entryPoints: { index: "lib/index.ts", bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts" },
-    outdir: "dist",
-    bundle: true,
-    platform: "node",
-    target: "node20",
-    packages: "external",
-    external: ["*.node"],
-  });
+  const { bundle } = await import("./bundle.mjs");
+  await bundle();
+  copyFileSync("target/typings/tools/index.d.ts", "tools.d.ts");
   // Not merged: it has to import `ProcessPool` from index.d.ts, since a second declaration would be another class.
   copyFileSync("target/typings/bullmq.d.ts", "bullmq.d.ts");
   run(
     "dts-bundle-generator/dist/bin/dts-bundle-generator.js",
     ...["--silent", "--no-check", "--export-referenced-types=false", "--out-file", "index.d.ts", "lib/index.ts"],
   );
+  // The generator exports a class as a value even if `lib/index.ts` exports only its type.
+  const merged = readFileSync("index.d.ts", "utf8").replace("export declare class Job ", "declare class Job ");
+  writeFileSync("index.d.ts", `${merged}export type { Job };\n`);
+  const { allowNull } = await import("./allow-null.mjs");
+  for (const typings of ["index.d.ts", "bullmq.d.ts", "tools.d.ts"]) allowNull(typings);
 }

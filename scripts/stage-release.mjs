@@ -1,7 +1,7 @@
 // node scripts/stage-release.mjs <folder> [--partial]
 // Lays out the packages of a release in <folder>: one for each binary in the checkout, and the main one, which has no
 // binary and lists them all as optional dependencies. A missing binary is an error, unless --partial is given.
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -15,6 +15,8 @@ const manifestOf = (folder) => JSON.parse(readFileSync(join(root, folder, "packa
 /** @param {string} folder @param {{ files: string[] }} manifest */
 function stage(folder, manifest) {
   for (const name of [...manifest.files, "LICENSE"]) cpSync(join(root, name), join(folder, name), { recursive: true });
+  // The workflow's artifacts lose their modes.
+  for (const name of manifest.files) if (name.endsWith(".keeper")) chmodSync(join(folder, name), 0o755);
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2) + "\n");
 }
 
@@ -25,5 +27,5 @@ for (const platform of readdirSync(join(root, "npm"))) {
   main.optionalDependencies[manifest.name] = main.version;
   if (existsSync(join(root, manifest.main)) || partial !== "--partial") stage(join(out, platform), manifest);
 }
-const files = [...main.files.filter((/** @type {string} */ name) => name !== "*.node"), "README.md"];
+const files = [...main.files.filter((/** @type {string} */ name) => !name.startsWith("*.")), "README.md"];
 stage(join(out, "main"), { ...main, files, scripts: undefined, devDependencies: undefined, napi: undefined });

@@ -24,5 +24,31 @@ use_glibc_2_28() {
 
 # The oldest supported Rust, with the standard library of every platform that conda-forge has one for.
 use_cross_rust() {
-  use_conda_forge rust rust=1.94 rust-std-{{x86_64,aarch64}-apple-darwin,x86_64-pc-windows-msvc,aarch64-unknown-linux-gnu}
+  use_conda_forge rust rust=1.94 rust-src=1.94 rust-std-{{x86_64,aarch64}-apple-darwin,x86_64-pc-windows-msvc,aarch64-unknown-linux-gnu}
+}
+
+# stage_checkout <folder>: copies what the tests need but the addon, so that they can run there against another build.
+stage_checkout() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  cp -R package.json ./*.d.ts README.md LICENSE THIRD-PARTY-NOTICES.txt dist docs examples scripts __test__ "$1"
+  ln -s "$PWD/node_modules" "$1/node_modules"
+}
+
+# use_debian_13 <name> <package,…>: unpacks packages that are too old in Debian 12 into "$toolchains/<name>".
+use_debian_13() {
+  local root=$toolchains/$1
+  [[ $(cat "$root/.packages" 2>/dev/null) != "$2" ]] || return 0
+  rm -rf "$root"
+  mkdir -p "$toolchains"
+  mmdebstrap --quiet --variant=extract --include="$2" trixie "$root"
+  echo "$2" >"$root/.packages"
+}
+
+# use_rust_with_std_from_source: for targets that conda-forge has no standard library for. Pass cargo "$build_std".
+use_rust_with_std_from_source() {
+  use_cross_rust
+  export RUSTC_BOOTSTRAP=1
+  # shellcheck disable=SC2034
+  build_std=-Zbuild-std=std,panic_unwind
 }

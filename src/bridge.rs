@@ -5,17 +5,21 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::{
     error::{Error, Result},
     task::{CancelToken, runtime},
 };
 
-/// Pieces are joined up to this size, which JavaScript parses in about a millisecond.
-const BATCH_BYTES: usize = 128 << 10;
+/// Pieces are joined up to this size, which JavaScript parses in about a millisecond. From 128 KiB on, V8 maps
+/// fresh pages for each string.
+const BATCH_BYTES: usize = 120 << 10;
 /// A producer pauses once this much is waiting.
 const CAPACITY_BYTES: usize = 4 * BATCH_BYTES;
+
+/// So many producers may wait for their consumers on their own threads, which is quicker than pausing and resuming.
+static WAITING_IN_PLACE: Semaphore = Semaphore::const_new(4);
 
 #[derive(Default)]
 struct Queue {
@@ -56,6 +60,34 @@ impl Sender {
         self.0.filled.notify_one();
     }
 
+    /// Queues a text that may be split between any two characters.
+    pub fn push_text(&self, mut text: &str) {
+        while !text.is_empty() {
+            let (batch, rest) = text.split_at(text.floor_char_boundary(BATCH_BYTES));
+            self.push(batch);
+            text = rest;
+        }
+    }
+
+    /// Queues a long text, in batches of whole lines.
+    pub fn push_lines(&self, mut text: &str) {
+        while !text.is_empty() {
+            let rest = text.as_bytes().get(BATCH_BYTES..).unwrap_or_default();
+            let (batch, rest) =
+                text.split_at(memchr::memchr(b'\n', rest).map_or(text.len(), |at| BATCH_BYTES + at + 1));
+            self.push(batch);
+            text = rest;
+        }
+    }
+
+    /// Queues each item as JSON, followed by a comma.
+    pub fn push_json(&self, items: &[impl serde::Serialize]) -> Result<()> {
+        for item in items {
+            self.push(&(serde_json::to_string(item).map_err(|cause| Error::internal(cause.to_string()))? + ","));
+        }
+        Ok(())
+    }
+
     pub fn is_full(&self) -> bool {
         self.0.queue.lock().bytes >= CAPACITY_BYTES
     }
@@ -71,6 +103,16 @@ impl Sender {
     pub fn send(&self, text: &str, token: &CancelToken) -> Result<()> {
         self.push(text);
         if self.is_full() { runtime()?.block_on(token.race(self.ready())) } else { Ok(()) }
+    }
+
+    /// The same for a consumer that may pause for long. Returns false if the producer has to await `ready` instead.
+    pub fn offer(&self, text: &str, token: &CancelToken) -> Result<bool> {
+        self.push(text);
+        if !self.is_full() {
+            return Ok(true);
+        }
+        let Ok(_waiting) = WAITING_IN_PLACE.try_acquire() else { return Ok(false) };
+        self.send("", token).map(|()| true)
     }
 
     /// Makes the stream end in `error`, after what is queued.
@@ -97,7 +139,7 @@ impl Receiver {
     }
 
     /// The next batch, if one is waiting.
-    pub fn take(&self) -> Option<String> {
+    fn take(&self) -> Option<String> {
         let mut queue = self.0.queue.lock();
         let batch = queue.batches.pop_front()?;
         queue.bytes -= batch.len();

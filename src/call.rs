@@ -57,16 +57,16 @@ impl Call {
         })
     }
 
+    /// Whether the work has begun to change files, so that a stop must wait for it.
+    #[napi]
+    pub fn has_begun_changes(&self) -> bool {
+        self.token.has_begun_changes()
+    }
+
     /// Whether `next` would give `null`. Asking saves a round trip to another thread.
     #[napi]
     pub fn is_finished(&self) -> bool {
         self.receiver.is_finished()
-    }
-
-    /// The next batch of results, if one is waiting.
-    #[napi(ts_return_type = "string | null")]
-    pub fn take(&self) -> Option<Text> {
-        self.receiver.take().map(Text)
     }
 
     /// The next batch of results, or `null` at the end.
@@ -88,18 +88,15 @@ impl Call {
     }
 
     /// Runs `work` for an iterator: it does not keep the host alive, and its error ends the stream.
-    pub fn stream<T: Send + 'static>(
+    pub fn stream<Work: Future<Output = Result<()>> + Send + 'static>(
         &self,
         tag: &'static str,
-        work: impl FnOnce(&CancelToken, &Sender) -> Result<T> + Send + 'static,
+        start: impl FnOnce(CancelToken, Arc<Sender>) -> Work,
     ) -> Result<()> {
         let sender = Arc::new(self.sender()?);
-        let outlet = sender.clone();
-        task::blocking(tag, self.token(), move |token| work(token, &outlet)).detach(move |outcome| {
-            if let Err(error) = outcome {
-                sender.fail(error);
-            }
-        })
+        let work = task::resumable(tag, self.token(), start(self.token(), sender.clone()));
+        task::runtime()?.spawn(async move { work.await.map_err(|error| sender.fail(error)) });
+        Ok(())
     }
 }
 

@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::error::{Error, Result};
 
+/// In UTF-16 units. The text functions are synchronous, so this bounds how long one can hold the host.
+pub const MAX_TEXT_LENGTH: usize = 1 << 26;
+
 /// A whole number inside `range`.
 pub fn integer(name: &str, value: f64, range: RangeInclusive<usize>) -> Result<usize> {
     let (least, most) = range.into_inner();

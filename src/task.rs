@@ -1,32 +1,38 @@
 //! Runs work off the JavaScript thread. `docs/architecture.md` says which scheduler suits which work.
 
 mod cancel;
+mod resumable;
 mod runtime;
 mod thread_end;
 mod trace;
 
 use std::{
     cell::Cell,
+    pin::Pin,
     sync::{
         LazyLock,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 
 use napi::{
-    Env, JsError, ScopedTask,
-    bindgen_prelude::{AsyncTask, PromiseRaw, ToNapiValue, TypeName},
+    Env, JsError, ScopedTask, Unknown,
+    bindgen_prelude::{
+        AsyncRuntime, AsyncRuntimeRejection, AsyncRuntimeTask, AsyncTask, FnArgs, Function, JsObjectValue, Object,
+        PromiseRaw, ToNapiValue, TypeName, register_async_runtime,
+    },
     sys,
 };
 use napi_derive::napi;
 use tokio::sync::Semaphore;
 
-use self::trace::Trace;
 pub use self::{
     cancel::{AbortReason, AbortToken, CancelToken},
+    resumable::resumable,
     runtime::runtime,
     thread_end::thread_end,
 };
+use self::{runtime::spawn_blocking, trace::Trace};
 use crate::error::{Error, Result};
 
 thread_local! {
@@ -43,7 +49,7 @@ static OVERFLOW: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new((2 * para
 pub fn configure_tasks(env: &Env, libuv_share: u32, log: bool) -> napi::Result<()> {
     LIBUV_SHARE.set(libuv_share as usize);
     trace::LOGGING.fetch_or(log, Relaxed);
-    thread_end::watch(env)
+    env.add_env_cleanup_hook((), |()| thread_end::announce()).map(drop)
 }
 
 pub fn parallelism() -> usize {
@@ -57,7 +63,7 @@ pub fn blocking<T>(
     token: impl Into<CancelToken>,
     work: impl FnOnce(&CancelToken) -> Result<T> + Send + 'static,
 ) -> Promise<T> {
-    Promise { trace: Trace::queue(tag), token: token.into(), work: Box::new(work), paced: false }
+    Promise { trace: Trace::queue(tag), token: token.into(), work: Box::new(work) }
 }
 
 /// Runs work that waits on processes, descriptors or timers.
@@ -66,7 +72,24 @@ pub fn future<'env, T: ToNapiValue + Send + 'static>(
     tag: &'static str,
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<PromiseRaw<'env, T>> {
+    runtime()?;
     Ok(promise(env, traced(tag, work))?)
+}
+
+/// Runs a brief blocking step of a future, such as a spawn, where it holds up no other.
+pub async fn off_worker<T: Send + 'static>(step: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    match spawn_blocking(step) {
+        Ok(running) => join(running).await,
+        // A command that has taken every process left is the one that most needs stopping.
+        Err((error, step)) => step.map(|step| step()).ok_or(error),
+    }
+}
+
+async fn join<T>(running: tokio::task::JoinHandle<Option<T>>) -> Result<T> {
+    running
+        .await
+        .map_err(|cause| Error::internal(cause.to_string()))?
+        .ok_or_else(|| Error::internal("A task ran twice"))
 }
 
 /// The logging and panic handling of [`future`], for work that has no promise.
@@ -79,11 +102,27 @@ pub fn promise<'env, T: ToNapiValue + Send + 'static>(
     env: &'env Env,
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> napi::Result<PromiseRaw<'env, T>> {
+    // napi would report a runtime that cannot start without the error's code.
+    settle(env, runtime())?;
     env.spawn_future_with_callback(async { Ok(work.await) }, settle)
 }
 
 fn settle<T>(env: &Env, outcome: Result<T>) -> napi::Result<T> {
-    outcome.map_err(|error| JsError::from(error).into_unknown(*env).into())
+    let mut error = match outcome {
+        Ok(value) => return Ok(value),
+        Err(error) => error,
+    };
+    let details = error.details.take();
+    let thrown = JsError::from(error).into_unknown(*env);
+    if let Some(details) = details {
+        let global = env.get_global()?;
+        let parse: Function<String, Unknown> =
+            global.get_named_property::<Object>("JSON")?.get_named_property("parse")?;
+        let assign: Function<FnArgs<(Unknown, Unknown)>, Unknown> =
+            global.get_named_property::<Function>("Object")?.get_named_property("assign")?;
+        assign.call((thrown, parse.call(details.to_string())?).into())?;
+    }
+    Err(thrown.into())
 }
 
 type Work<T> = Box<dyn FnOnce(&CancelToken) -> Result<T> + Send>;
@@ -93,19 +132,12 @@ pub struct Promise<T> {
     trace: Trace,
     token: CancelToken,
     work: Work<T>,
-    paced: bool,
 }
 
 impl<T: Send + 'static> Promise<T> {
-    /// Marks work that waits on a caller's callback. It takes no shared slot: the callback may start more work.
-    pub fn paced(self, paced: bool) -> Self {
-        Self { paced, ..self }
-    }
-
     /// Runs the work with no promise, so that it does not keep the host alive.
     pub fn detach(self, done: impl FnOnce(Result<T>) + Send + 'static) -> Result<()> {
-        runtime()?.spawn_blocking(move || done(self.run()));
-        Ok(())
+        spawn_blocking(move || done(self.run())).map(drop).map_err(|(error, _)| error)
     }
 
     fn run(self) -> Result<T> {
@@ -113,24 +145,20 @@ impl<T: Send + 'static> Promise<T> {
     }
 
     async fn run_on_tokio(self) -> Result<T> {
-        let _slot = match self.paced {
-            true => None,
-            false => match self.token.race(OVERFLOW.acquire()).await {
-                Ok(slot) => slot.ok(),
-                Err(stopped) => return self.trace.run(|| Err(stopped)),
-            },
+        let _slot = match self.token.race(OVERFLOW.acquire()).await {
+            Ok(slot) => slot,
+            Err(stopped) => return self.trace.run(|| Err(stopped)),
         };
-        tokio::task::spawn_blocking(|| self.run()).await.map_err(|cause| Error::internal(cause.to_string()))?
+        join(spawn_blocking(|| self.run()).map_err(|(error, _)| error)?).await?
     }
 }
 
 impl<T: ToNapiValue + TypeName + Send + 'static> ToNapiValue for Promise<T> {
     unsafe fn to_napi_value(raw_env: sys::napi_env, task: Self) -> napi::Result<sys::napi_value> {
         let env = Env::from_raw(raw_env);
-        let slot = if task.paced { None } else { LibuvSlot::take() };
         // SAFETY: our caller guarantees that `raw_env` is the live environment of this thread.
         unsafe {
-            match slot {
+            match LibuvSlot::take() {
                 Some(slot) => ToNapiValue::to_napi_value(raw_env, AsyncTask::new(OnLibuv(Some((task, slot))))),
                 None => ToNapiValue::to_napi_value(raw_env, promise(&env, task.run_on_tokio())?),
             }
@@ -142,7 +170,13 @@ struct LibuvSlot;
 
 impl LibuvSlot {
     fn take() -> Option<Self> {
+        static HAS_STARTED: AtomicBool = AtomicBool::new(false);
         let share = LIBUV_SHARE.get();
+        // libuv starts all its threads on first use, and aborts the host if it cannot.
+        if share == 0 || !(HAS_STARTED.load(Relaxed) || runtime::has_room_for_threads(2 * share + 1)) {
+            return None;
+        }
+        HAS_STARTED.store(true, Relaxed);
         LIBUV_IN_USE.fetch_update(Relaxed, Relaxed, |used| (used < share).then_some(used + 1)).ok().map(|_| Self)
     }
 }
@@ -167,4 +201,38 @@ impl<'task, T: ToNapiValue + TypeName + Send + 'static> ScopedTask<'task> for On
     fn resolve(&mut self, env: &'task Env, outcome: Self::Output) -> napi::Result<T> {
         settle(env, outcome)
     }
+}
+
+/// Takes the place of napi's own runtime, which starts its threads on load.
+struct OnFirstUse;
+
+fn unavailable(error: Error) -> napi::Error {
+    napi::Error::from_reason(error.message)
+}
+
+// SAFETY: the contract is that no thread runs this library's code after it is unloaded. Registering a backend pins
+// the library in memory, so it never is, and the runtime may outlive every JavaScript environment.
+unsafe impl AsyncRuntime for OnFirstUse {
+    fn spawn(&self, task: AsyncRuntimeTask) -> std::result::Result<(), AsyncRuntimeRejection<AsyncRuntimeTask>> {
+        match runtime() {
+            Ok(runtime) => drop(runtime.spawn(task)),
+            Err(error) => return Err(AsyncRuntimeRejection::new(task, unavailable(error))),
+        }
+        Ok(())
+    }
+
+    fn block_on(&self, future: Pin<&mut dyn Future<Output = ()>>) -> napi::Result<()> {
+        runtime().map_err(unavailable)?.block_on(future);
+        Ok(())
+    }
+
+    /// Tasks stay alive on purpose: they still have processes to end after their environment is gone.
+    fn shutdown(&self) -> napi::Result<()> {
+        Ok(())
+    }
+}
+
+#[napi_derive::module_init]
+fn register() {
+    register_async_runtime(OnFirstUse);
 }

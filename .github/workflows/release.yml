@@ -15,15 +15,7 @@ defaults:
 
 jobs:
   check:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with: { node-version: 20 }
-      - uses: mamba-org/setup-micromamba@v2
-      - name: Allow the user namespaces that the cache's tests need
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+    uses: ./.github/workflows/test.yml
 
   build:
     strategy:
@@ -37,6 +29,7 @@ jobs:
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64-msvc, runner: windows-2025 }
+          - { platform: win32-arm64-msvc, runner: windows-11-arm }
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
@@ -51,21 +44,22 @@ jobs:
           node __test__/package/smoke.mjs
       - if: endsWith(matrix.platform, '-musl')
         run: |
-          docker run --rm -v "$PWD:/src" -w /src -e RUSTFLAGS=-Ctarget-feature=-crt-static rust:1.94-alpine sh -ec '
+          docker run --rm -v "$PWD:/src" -w /src rust:1.94-alpine sh -ec '
             apk add bash build-base nasm nodejs npm
             node scripts/build.mjs
             node __test__/package/smoke.mjs'
-      - if: matrix.platform == 'darwin-x64' || runner.os == 'Windows'
+      - if: matrix.platform == 'darwin-x64' || matrix.platform == 'win32-x64-msvc'
         uses: ilammy/setup-nasm@v1
+      - if: runner.os != 'Linux'
+        uses: dtolnay/rust-toolchain@stable
       - if: runner.os != 'Linux'
         run: |
           node scripts/build.mjs
           node __test__/package/smoke.mjs
-          node scripts/test.mjs text html image
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: agent-natives.${{ matrix.platform }}.node
+          path: agent-natives.${{ matrix.platform }}.*
           if-no-files-found: error
 
   publish:

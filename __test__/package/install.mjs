@@ -1,11 +1,12 @@
 // The package as a stranger gets it. `npm run test:package` runs this alone, because `npm pack` rebuilds `dist/`.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { bun, needs, needsPrograms, packageRoot, tree, write } from "../support/fixtures.mjs";
+import { connect, doWholeJob, PROJECT } from "../support/tools.mjs";
 
 const smoke = join(packageRoot, "__test__/package/smoke.mjs");
 const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });
@@ -31,6 +32,8 @@ function checkRuntimes(t, cwd) {
 
 const CONSUMER = `
   import { FileType, glob, grepStream, Shell, type GrepMatch, type ShellResult } from "agent-natives";
+  import { createTools, type ToolResult } from "agent-natives/tools";
+  export const read = (): Promise<ToolResult> | undefined => createTools({ cwd: null }).tools[0]?.call({ path: "." });
   export async function main(): Promise<[string | undefined, ShellResult, GrepMatch[]]> {
     const { matches } = await glob({ pattern: "*", fileType: FileType.File, signal: AbortSignal.timeout(1) });
     const found: GrepMatch[] = [];
@@ -62,6 +65,17 @@ test("the tarball of a built checkout works alone, with scripts off", (t) => {
   checkRuntimes(t, cwd);
 });
 
+test("the MCP server of the installed tarball does a whole job, in Node and in Bun", async (t) => {
+  const cwd = consumer(t, "--offline", "--ignore-scripts", pack(packageRoot, tree(t)));
+  assert.deepEqual(
+    readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith(".")),
+    ["agent-natives"],
+  );
+  assert.match(readFileSync(join(cwd, "node_modules/agent-natives/dist/mcp.LICENSES.txt"), "utf8"), /protocol\/sdk/);
+  const bin = join(cwd, "node_modules/.bin/agent-natives");
+  for (const command of [[bin], [bun, bin]]) await doWholeJob(await connect(t, PROJECT, { command }));
+});
+
 test("the main and platform tarballs of a release work together, and the main one alone says what is missing", (t) => {
   const staged = tree(t);
   node(packageRoot, "scripts/stage-release.mjs", staged, "--partial");
@@ -69,7 +83,7 @@ test("the main and platform tarballs of a release work together, and the main on
   const [main, binary] = ["main", platform].map((name) => pack(join(staged, name), staged));
   assert.equal(
     Object.keys(JSON.parse(readFileSync(join(staged, "main/package.json"), "utf8")).optionalDependencies).length,
-    7,
+    8,
   );
   checkRuntimes(t, consumer(t, "--offline", "--ignore-scripts", main, binary));
 
@@ -78,6 +92,68 @@ test("the main and platform tarballs of a release work together, and the main on
     encoding: "utf8",
   });
   assert.match(stderr, new RegExp(`not installed.*--omit=optional.*agent-natives-${platform}[^]*ERR_NATIVE_BINARY`));
+});
+
+test("the tarball installs in silence beside any BullMQ, and holds all that it names", (t) => {
+  const tarball = pack(packageRoot, tree(t));
+  for (const version of ["4.0.0", "5.81.0"]) {
+    const cwd = tree(t, {
+      "old/package.json": JSON.stringify({ name: "bullmq", version }),
+      "old/index.js": "",
+      "package.json": JSON.stringify({ dependencies: { bullmq: "file:old" } }),
+    });
+    const options = { cwd, encoding: "utf8" };
+    const { status, stderr } = spawnSync(
+      "npm",
+      ["install", "--no-audit", "--offline", "--install-links", tarball],
+      options,
+    );
+    assert.deepEqual([status, stderr], [0, ""]);
+    const serve = 'require("agent-natives/bullmq").serveQueue({ run() {} }, {})';
+    assert.match(spawnSync(process.execPath, ["-e", serve], options).stderr, /bullmq is too old/);
+
+    const installed = join(cwd, "node_modules/agent-natives");
+    for (const page of readdirSync(installed, { recursive: true }).filter((name) => name.endsWith(".md"))) {
+      const prose = readFileSync(join(installed, page), "utf8").replace(/```[^]*?```|`[^`\n]*`/g, "");
+      for (const [, link] of prose.matchAll(/\]\(([^):#]+)[#)]/g)) {
+        assert.ok(existsSync(join(installed, dirname(page), link)), `${page} links to ${link}`);
+      }
+    }
+    const typings = readFileSync(join(installed, "index.d.ts"), "utf8");
+    const declared = [...typings.matchAll(/^export declare (?:abstract )?(?:class|const|enum|function) (\w+)/gm)];
+    const exported = JSON.parse(node(cwd, "-p", 'JSON.stringify(Object.keys(require("agent-natives")))'));
+    assert.deepEqual(new Set(declared.map((match) => match[1])), new Set(exported));
+  }
+});
+
+test("the recipes for esbuild give bundles that work without node_modules", (t) => {
+  const staged = tree(t);
+  node(packageRoot, "scripts/stage-release.mjs", staged, "--partial");
+  const platform = readdirSync(staged).find((name) => name.startsWith(`${process.platform}-${process.arch}`));
+  const cwd = consumer(t, "--offline", ...["main", platform].map((name) => pack(join(staged, name), staged)));
+  const [imports, body] = readFileSync(smoke, "utf8").split(/(?<=from "agent-natives";)/);
+  write(cwd, {
+    "app.js": `${imports} import { ProcessPool } from "agent-natives";
+      (async () => { ${body}
+        const pool = new ProcessPool(1);
+        console.log(await pool.run({ executableFilePath: process.argv[2], args: [21] }));
+        await pool.close();
+      })();`,
+  });
+  const worker = join(tree(t, { "double.mjs": "export default class { run(n) { return n * 2; } }" }), "double.mjs");
+  const manual = readFileSync(join(packageRoot, "docs/platforms.md"), "utf8");
+  const recipes = [...manual.matchAll(/```sh\n(esbuild [^]*?)```/g)].map((match) => match[1]);
+  const bundles = recipes.map((recipe) => {
+    const [PATH, away] = [`${join(packageRoot, "node_modules/.bin")}:${process.env.PATH}`, tree(t)];
+    execFileSync("bash", ["-c", recipe], { cwd, env: { ...process.env, PATH }, stdio: "pipe" });
+    renameSync(join(cwd, "out"), join(away, "out"));
+    return join(away, "out", recipe.includes("--format=esm") ? "app.mjs" : "app.js");
+  });
+  rmSync(join(cwd, "node_modules"), { recursive: true });
+  assert.deepEqual(
+    bundles.map((bundle) => node(cwd, bundle, worker)),
+    ["ok\n42\n", "ok\n42\n"],
+  );
 });
 
 test(

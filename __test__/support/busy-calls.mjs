@@ -1,18 +1,20 @@
 // Every async export and method, set up so that it has work to stop.
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as natives from "agent-natives";
 import { errand, next } from "./pools.mjs";
-import { pidsIn, SLEEPER } from "./processes.mjs";
+import { CAN_WAIT_FOR_INPUT, pidsIn, SLEEPER, unusedPort } from "./processes.mjs";
 
-const { ImageFormat, PhotonImage, ProcessPool, PtySession, Shell } = natives;
+const { Checkpoints, ImageFormat, PhotonImage, ProcessPool, PtySession, Shell } = natives;
 const JOB = fileURLToPath(new URL("pool/job.mjs", import.meta.url));
 /** Outlasts a stop, so that a call which waits for it to be gone stays busy. */
 const STUBBORN = { command: `sh -c 'trap "" TERM HUP; echo pid=$$; exec sleep 600'`, killGraceMs: 600_000 };
+const CLOSED_PORT = await unusedPort();
 
 const tree = ({ root }) => join(root, "tree");
+const flood = (scene) => join(tree(scene), "flood");
 const photo = ({ root }) => readFileSync(join(root, "photo.jpg"));
 
 function deferred() {
@@ -69,19 +71,12 @@ const ofShell = (start) => besideStubborn(Shell, (shell, onChunk) => shell.run(S
 const ofPty = (start) =>
   besideStubborn(PtySession, (pty, onChunk) => pty.start({ ...STUBBORN, screen: true }, onChunk), start);
 
-function ofJob(method) {
-  const launch = (shell, onChunk) => {
-    const job = shell.start(STUBBORN);
-    // A job has no event for its output.
-    const poll = setInterval(() => {
-      const output = job.read();
-      onChunk(output);
-      if (output.endsWith("\n")) clearInterval(poll);
-    }, 2);
-    return job;
-  };
-  return besideStubborn(Shell, launch, (_shell, options, job) => job[method](options));
-}
+const ofJob = (method, ...args) =>
+  besideStubborn(
+    Shell,
+    (shell, onChunk) => shell.start(STUBBORN, onChunk),
+    (_shell, options, job) => job[method](...args, options),
+  );
 
 /** A method of a pool in which `occupy`, if given, has started something that goes on. */
 const ofPool = (occupy, start) => async (scene) => {
@@ -111,6 +106,19 @@ const ofImage = (start) => async (scene) => {
   return { start: (options) => start(image, options) };
 };
 
+/** A method of checkpoints that have one of an empty tree, to which a file has since been added. */
+const ofCheckpoints = (start) => async (scene) => {
+  const folder = mkdtempSync(join(scene.root, "checkpoints-"));
+  const root = mkdtempSync(join(folder, "root-"));
+  const history = new Checkpoints(root, { store: join(folder, "store") });
+  const { id } = await history.save();
+  const begin = (options) => {
+    writeFileSync(join(root, "file"), randomUUID().repeat(1e4));
+    return start(history, options, id);
+  };
+  return { start: begin, close: () => history.close() };
+};
+
 const hold = (pool) => pool.addTask(errand("hold"));
 
 /**
@@ -137,6 +145,47 @@ const DOMAINS = {
       return natives.warmFsScanCache(tree(scene), { onProgress, ...options });
     }),
   },
+  files: {
+    readText: plain((scene, options) => natives.readText(flood(scene), options)),
+    // This encoder searches its table for each character.
+    writeText: plain(({ root }, options) =>
+      natives.writeText(join(root, "written"), "龜".repeat(100_000), { encoding: "big5", ...options }),
+    ),
+    editFile: plain((scene, options) =>
+      natives.editFile(flood(scene), [{ oldText: "hit", newText: "miss", replaceAll: true }], {
+        dryRun: true,
+        ...options,
+      }),
+    ),
+    applyPatch: plain((scene, options) =>
+      natives.applyPatch("--- flood\n+++ flood\n@@ -1 +1 @@\n-hit\n+miss\n", {
+        cwd: tree(scene),
+        dryRun: true,
+        ...options,
+      }),
+    ),
+    diff: plain((_, options) => natives.diff("a\nb\n".repeat(1e5), "a\na\nb\n".repeat(1e5), options)),
+  },
+  checkpoints: {
+    "Checkpoints#save": ofCheckpoints((history, options) => history.save(options)),
+    "Checkpoints#changes": ofCheckpoints((history, options, id) => history.changes(id, options)),
+    "Checkpoints#diff": ofCheckpoints((history, options, id) => history.diff(id, options)),
+    "Checkpoints#restore": ofCheckpoints((history, options, id) => history.restore(id, options)),
+    "Checkpoints#list": ofCheckpoints((history, options) => history.list(options)),
+    "Checkpoints#remove": ofCheckpoints(async (history, options) =>
+      history.remove((await history.save(options)).id, options),
+    ),
+    "Checkpoints#close"(scene) {
+      let listing;
+      // Each start needs checkpoints that are still open, and a call to wait for.
+      const start = (options) => {
+        const history = new Checkpoints(tree(scene), { store: join(scene.root, "store") });
+        listing = history.list();
+        return history.close(options);
+      };
+      return { start, close: () => listing };
+    },
+  },
   commands: {
     executeShell: sleeping(() => [natives.executeShell]),
     "Shell#run": sleeping((shell = new Shell()) => [shell.run.bind(shell), shell]),
@@ -147,16 +196,26 @@ const DOMAINS = {
     "Shell#abort": ofShell((shell, options) => shell.abort(options)),
     "Shell#close": ofShell((shell, options) => shell.close(options)),
     "Job#wait": ofJob("wait"),
+    "Job#waitFor": ofJob("waitFor", /never printed/),
+    "Job#waitFor idleMs": ofJob("waitFor", { idleMs: Infinity }),
+    "Job#waitFor port": ofJob("waitFor", { port: CLOSED_PORT }),
+    ...(CAN_WAIT_FOR_INPUT && { "Job#waitFor input": ofJob("waitFor", { input: true }) }),
     "Job#kill": ofJob("kill"),
     "Job#close": ofJob("close"),
   },
   terminals: {
     "PtySession#start": sleeping((pty = new PtySession()) => [pty.start.bind(pty), pty]),
     "PtySession#waitFor": ofPty((pty, options) => pty.waitFor("never shown", options)),
+    "PtySession#waitFor idleMs": ofPty((pty, options) => pty.waitFor({ idleMs: Infinity }, options)),
+    "PtySession#waitFor port": ofPty((pty, options) => pty.waitFor({ port: CLOSED_PORT }, options)),
+    ...(CAN_WAIT_FOR_INPUT && {
+      "PtySession#waitFor input": ofPty((pty, options) => pty.waitFor({ input: true }, options)),
+    }),
     "PtySession#close": ofPty((pty, options) => pty.close(options)),
   },
   content: {
     htmlToMarkdown: plain((_, options) => natives.htmlToMarkdown("<div>".repeat(500) + "<p>a".repeat(1e5), options)),
+    extractContent: plain((_, options) => natives.extractContent("<div>".repeat(500) + "<p>a".repeat(1e5), options)),
     fitImage: plain((scene, options) => natives.fitImage(photo(scene), { maxBytes: 5000, ...options })),
     "PhotonImage.parse": plain((scene, options) => PhotonImage.parse(photo(scene), options)),
     "PhotonImage#resize": ofImage((image, options) => image.resize(4000, 4000, options)),
@@ -188,7 +247,13 @@ const DOMAINS = {
   },
 };
 
-const ENDS_BY_ITSELF = new Set(["fuzzyFind", ...Object.keys(DOMAINS.content), ...Object.keys(DOMAINS.clipboard)]);
+const ENDS_BY_ITSELF = new Set([
+  "fuzzyFind",
+  ...Object.keys(DOMAINS.files),
+  ...Object.keys(DOMAINS.checkpoints),
+  ...Object.keys(DOMAINS.content),
+  ...Object.keys(DOMAINS.clipboard),
+]);
 /** These report a stop in their result. */
 const COMMANDS = new Set(["executeShell", "Shell#run", "Shell#start", "PtySession#start"]);
 

@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const packageRoot = fileURLToPath(new URL("../..", import.meta.url));
@@ -9,7 +9,7 @@ export const packageRoot = fileURLToPath(new URL("../..", import.meta.url));
 /** A temporary folder with `files` (path → content; a path that ends in `/` is a folder), removed after the test. */
 export function tree(t, files = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "agent-natives-")));
-  t.after(() => rmSync(root, { recursive: true, force: true }));
+  t.after(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   write(root, files);
   return root;
 }
@@ -30,8 +30,28 @@ export function needs(available, reason) {
   return available ? {} : { skip: reason };
 }
 
+/** False on other systems, and in the build that runs the design for macOS on Linux. */
+export const hasLinuxDesign = process.platform === "linux" && !process.env.TEST_MACOS_DESIGN;
+
+/** Test options for what only Linux's design promises. */
+export const linuxOnly = (reason) => (hasLinuxDesign ? {} : { skip: `for Linux: ${reason}` });
+
+/** Test options for what needs Linux's kernel, in either design. */
+export const needsLinux = (reason) => (process.platform === "linux" ? {} : { skip: `for Linux: ${reason}` });
+
+const PROGRAMS_OF_LINUX = ["bwrap", "prlimit", "setpriv", "setsid", "unshare", "xclip", "Xvfb"];
+const PROGRAMS_OF_UNIX = ["dash", "direnv", "fish", "redis-server", "su", "zsh"];
+
+function isInstalled(program) {
+  const name = process.platform === "win32" ? [`${program}.exe`, `${program}.cmd`] : [program];
+  return process.env.PATH.split(delimiter).some((folder) => name.some((file) => existsSync(join(folder, file))));
+}
+
 export function needsPrograms(...programs) {
-  const missing = programs.filter((name) => spawnSync("sh", ["-c", 'command -v "$0"', name]).status !== 0);
+  const elsewhere = { linux: [], win32: [...PROGRAMS_OF_LINUX, ...PROGRAMS_OF_UNIX] }[process.platform];
+  const foreign = programs.filter((name) => (elsewhere ?? PROGRAMS_OF_LINUX).includes(name));
+  if (foreign.length > 0) return { skip: `${process.platform} has no ${foreign.join(", ")}` };
+  const missing = programs.filter((name) => !isInstalled(name));
   return needs(missing.length === 0, `${missing.join(", ")} not installed`);
 }
 
@@ -68,6 +88,7 @@ export function host(source, { env, flags = [], runtime = process.execPath } = {
 
 /** Bun's binary, taken from its platform package so that no install script has to run. */
 export const bun =
+  process.env.TEST_BUN ??
   readdirSync(join(packageRoot, "node_modules/@oven"))
     .map((name) =>
       join(packageRoot, "node_modules/@oven", name, process.platform === "win32" ? "bin/bun.exe" : "bin/bun"),

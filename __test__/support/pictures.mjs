@@ -146,3 +146,35 @@ export async function pixelsOf(source) {
   const at = (x, y) => range(4).map((channel) => (channel < channels ? sample(x * channels + channel, y) : 255));
   return { width, height, at, all: () => range(height).flatMap((y) => range(width).map((x) => at(x, y))) };
 }
+
+/** A BMP of 24 bits, or of 32 with an alpha mask if pixels have four samples. `pixel(x, y)` returns them as RGB(A). */
+export function bmp(width, height, pixel, { topDown = false } = {}) {
+  const depth = pixel(0, 0).length;
+  const row = (y) => range(width).flatMap((x) => [...pixel(x, y).slice(0, 3).reverse(), ...pixel(x, y).slice(3)]);
+  const rows = range(height).map((y) => bytes(row(topDown ? y : height - 1 - y), Buffer.alloc(-(width * depth) & 3)));
+  const info = Buffer.alloc(depth === 4 ? 108 : 40);
+  const fields = [le(info.length, 4), le(width, 4), le(topDown ? -height : height, 4), le(1, 2), le(depth * 8, 2)];
+  bytes(...fields, le(depth === 4 ? 3 : 0, 4)).copy(info);
+  if (depth === 4) bytes(...[0xff0000, 0xff00, 0xff, 0xff000000].map((mask) => le(mask, 4))).copy(info, 40);
+  return bytes("BM", le(14 + info.length + bytes(...rows).length, 4), le(0, 4), le(14 + info.length, 4), info, ...rows);
+}
+
+/** A TIFF of `chunks`, which are strips unless `tags` has a tile width. `tags` maps a number to 16-bit values. */
+export function tiff(width, height, chunks, tags, { littleEndian = true } = {}) {
+  const [short, long] = littleEndian ? [(value) => le(value, 2), (value) => le(value, 4)] : [be16, be32];
+  const [offsetsTag, lengthsTag] = tags[322] ? [324, 325] : [273, 279];
+  const fields = { 256: [width], 257: [height], ...tags, [lengthsTag]: chunks.map((chunk) => chunk.length) };
+  const head = (start) => {
+    fields[offsetsTag] = chunks.map((_, index) => start + bytes(...chunks.slice(0, index)).length);
+    const [entries, values] = [Object.entries(fields), []];
+    const entry = ([tag, numbers]) => {
+      const [data, offset] = [bytes(...numbers.map(short)), 14 + 12 * entries.length + bytes(...values).length];
+      if (data.length > 4) values.push(data);
+      const value = data.length > 4 ? long(offset) : bytes(data, [0, 0]).subarray(0, 4);
+      return bytes(short(Number(tag)), short(3), long(numbers.length), value);
+    };
+    const directory = bytes(short(entries.length), ...entries.map(entry), long(0));
+    return bytes(littleEndian ? "II" : "MM", short(42), long(8), directory, ...values);
+  };
+  return bytes(head(head(0).length), ...chunks);
+}

@@ -1,9 +1,26 @@
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Shell } from "agent-natives";
 
+export const bashMajor = Number(spawnSync("bash", ["-c", "echo $BASH_VERSINFO"], { encoding: "utf8" }).stdout);
+
+/** On Windows, the ids that bash prints are MSYS2's own. */
+const printedByBash = new Set();
+
+function isAliveOnWindows(pid) {
+  if (printedByBash.has(pid)) return spawnSync("bash", ["-c", `kill -0 ${pid}`]).status === 0;
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 /** A zombie counts as gone: whether it is reaped is up to whoever inherited it. */
 export function isAlive(pid) {
+  if (process.platform === "win32") return isAliveOnWindows(Number(pid));
   return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
 }
 
@@ -15,7 +32,11 @@ export async function eventually(condition) {
 }
 
 /** The numbers in `pid=123` lines. */
-export const pidsIn = (text) => [...text.matchAll(/pid=(\d+)/g)].map((match) => Number(match[1]));
+export function pidsIn(text) {
+  const pids = [...text.matchAll(/pid=(\d+)/g)].map((match) => Number(match[1]));
+  for (const pid of pids) printedByBash.add(pid);
+  return pids;
+}
 
 /** A command that prints its pid and then sleeps. */
 export const SLEEPER = `sh -c 'echo pid=$$; exec sleep 600'`;
@@ -33,4 +54,22 @@ export function runAndAbort(shell, options, pattern = /pid=/g, count = 1) {
   return shell.run({ ...options, signal: controller.signal }, (chunk) => {
     if (((seen += chunk).match(pattern)?.length ?? 0) >= count) controller.abort();
   });
+}
+
+export const CAN_WAIT_FOR_INPUT = process.platform === "linux";
+
+/** A loopback port that was ours a moment ago. */
+export async function unusedPort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Under Wine, MSYS2 3.6.1 crashes at any signal if the processor's saved state is no multiple of 64 bytes long. */
+export function whyNoSubshells() {
+  const crashes =
+    process.env.TEST_WINE && spawnSync("bash", ["-c", "(exit 3); exit"], { timeout: 20_000 }).status !== 3;
+  return crashes && "under Wine on this processor, MSYS2 crashes when a subshell ends";
 }

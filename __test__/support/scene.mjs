@@ -4,14 +4,14 @@ import { mkdtempSync, readdirSync, readlinkSync, realpathSync, rmSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ImageFormat, PhotonImage } from "agent-natives";
-import { needs, needsPrograms, write } from "./fixtures.mjs";
+import { needsLinux, needsPrograms, write } from "./fixtures.mjs";
 import { noise } from "./pictures.mjs";
 import { startDisplay, startRedisServer } from "./servers.mjs";
 
 /** Test options for the domains that need a server. */
 export const DOMAIN_NEEDS = {
   clipboard: {
-    ...needs(process.platform === "linux", "the clipboard is tested on Linux only"),
+    ...needsLinux("the clipboard is tested on Linux only"),
     ...needsPrograms("Xvfb"),
   },
   queue: needsPrograms("redis-server"),

@@ -34,5 +34,5 @@ export async function startRedisServer(folder) {
     server.kill("SIGKILL");
     return exited;
   };
-  return { connection: { host: "127.0.0.1", port }, stop };
+  return { connection: { host: "127.0.0.1", port }, stop, pid: server.pid };
 }

@@ -1,7 +1,10 @@
 //! Cooperative cancellation: one stop reason, set once.
 
 use std::{
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::SeqCst, fence},
+    },
     time::{Duration, Instant},
 };
 
@@ -13,7 +16,7 @@ use crate::{
 };
 
 /// Longer timeouts count as none, so that no clock arithmetic can overflow.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+const MAX_TIMEOUT: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum AbortReason {
@@ -31,7 +34,9 @@ impl From<AbortReason> for Error {
 
 #[derive(Default)]
 struct State {
-    reason: OnceLock<AbortReason>,
+    /// `None` once the work has committed.
+    reason: OnceLock<Option<AbortReason>>,
+    has_begun_changes: AtomicBool,
     deadline: OnceLock<Instant>,
     parent: Option<Arc<State>>,
     /// Wakes `wait`. The reason is always set first.
@@ -41,18 +46,21 @@ struct State {
 impl State {
     fn reason(&self) -> Option<AbortReason> {
         if let Some(reason) = self.reason.get() {
-            return Some(*reason);
+            return *reason;
         }
         if let Some(reason) = self.parent.as_deref().and_then(State::reason) {
-            return Some(self.stop(reason));
+            return self.stop(reason);
         }
-        self.deadline.get().filter(|deadline| Instant::now() >= **deadline).map(|_| self.stop(AbortReason::Timeout))
+        self.deadline
+            .get()
+            .filter(|deadline| Instant::now() >= **deadline)
+            .and_then(|_| self.stop(AbortReason::Timeout))
     }
 
-    fn stop(&self, reason: AbortReason) -> AbortReason {
-        let first = *self.reason.get_or_init(|| reason);
+    fn stop(&self, reason: AbortReason) -> Option<AbortReason> {
+        let first = (*self.reason.get_or_init(|| Some(reason)))?;
         self.wake.cancel();
-        first
+        Some(first)
     }
 
     fn deadline(&self) -> Option<Instant> {
@@ -67,7 +75,7 @@ pub struct AbortToken(Arc<State>);
 impl AbortToken {
     /// Returns the reason that won. A deadline that passed unnoticed still came first.
     pub fn abort(&self, reason: AbortReason) -> AbortReason {
-        self.0.reason().unwrap_or_else(|| self.0.stop(reason))
+        self.0.reason().or_else(|| self.0.stop(reason)).unwrap_or(reason)
     }
 }
 
@@ -87,7 +95,7 @@ impl CancelToken {
     pub fn new(timeout_ms: Option<f64>, signal: Option<AbortToken>) -> Result<Self> {
         let state = signal.unwrap_or_default().0;
         let timeout = timeout_ms.map(|ms| check::duration("timeoutMs", ms)).transpose()?;
-        if let Some(timeout) = timeout.filter(|timeout| *timeout < LONGEST_TIMEOUT) {
+        if let Some(timeout) = timeout.filter(|timeout| *timeout < MAX_TIMEOUT) {
             state.deadline.get_or_init(|| Instant::now() + timeout);
         }
         Ok(Self(state))
@@ -109,6 +117,26 @@ impl CancelToken {
     /// Call this in every loop over input of outside size. It costs an atomic load, and a clock read with a timeout.
     pub fn heartbeat(&self) -> Result<()> {
         self.reason().map_or(Ok(()), |reason| Err(reason.into()))
+    }
+
+    /// From here on a stopped call waits for its work, which has files to clean up or a change to report.
+    pub fn begin_changes(&self) -> Result<()> {
+        self.0.has_begun_changes.store(true, SeqCst);
+        // With the fence below: either the work sees the stop, or the stopper sees this.
+        fence(SeqCst);
+        self.heartbeat()
+    }
+
+    pub fn has_begun_changes(&self) -> bool {
+        fence(SeqCst);
+        self.0.has_begun_changes.load(SeqCst)
+    }
+
+    /// The point of no return: unless the token has stopped by now, it never will. Do not `wait` on it afterwards.
+    pub fn commit(&self) -> Result<()> {
+        self.heartbeat()?;
+        self.0.reason.get_or_init(|| None);
+        self.heartbeat()
     }
 
     /// Passes on a failure, unless it is this token's stop. For work that has a partial result to return.

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 
-use napi::Env;
 use tokio_util::sync::CancellationToken;
 
 thread_local! {
@@ -14,7 +13,7 @@ pub fn thread_end() -> CancellationToken {
     END.with_borrow(CancellationToken::clone)
 }
 
-pub(super) fn watch(env: &Env) -> napi::Result<()> {
+pub(super) fn announce() {
     // The next environment on this thread, if there is one, gets a new token.
-    env.add_env_cleanup_hook((), |()| END.try_with(RefCell::take).unwrap_or_default().cancel()).map(drop)
+    END.try_with(RefCell::take).unwrap_or_default().cancel();
 }

@@ -11,7 +11,10 @@ use std::{
     time::Instant,
 };
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    memory,
+};
 
 pub static LOGGING: AtomicBool = AtomicBool::new(false);
 
@@ -48,6 +51,7 @@ impl Trace {
     }
 
     fn log<T>(self, started: Instant, outcome: Result<T>) -> Result<T> {
+        memory::release_when_idle(started.elapsed());
         if LOGGING.load(Relaxed) {
             let line = format!(
                 "AGENT-NATIVES {}: {} queue={:.3}ms run={:.3}ms outcome={}\n",

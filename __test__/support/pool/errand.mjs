@@ -46,7 +46,9 @@ export default class Errand extends Worker {
   }
 
   async spin() {
-    await tell("started", { helper: spawn("sleep", ["600"], { stdio: "ignore" }).pid });
+    // Node itself ends a child on Windows, unless it is detached.
+    const options = { stdio: "ignore", detached: process.platform === "win32" };
+    await tell("started", { helper: spawn(process.execPath, ["-e", "setTimeout(() => {}, 6e5)"], options).pid });
     for (;;);
   }
 

@@ -1,0 +1,23 @@
+// Skips the tests that `skips-windows.mjs` lists. On Windows, `scripts/test.mjs` loads this ahead of each test file.
+import { createRequire } from "node:module";
+import { basename } from "node:path";
+import { SKIPS } from "./skips-windows.mjs";
+
+// A pool's workers would inherit it.
+process.execArgv = process.execArgv.filter((flag) => !flag.endsWith("skips.mjs"));
+const listed = SKIPS[basename(process.argv[1] ?? "", ".test.mjs")];
+
+if (listed && !process.execArgv.includes("--test")) {
+  // The first `import` of a built-in module fixes its exports.
+  const runner = createRequire(import.meta.url)("node:test");
+  const unseen = new Set(Object.keys(listed));
+  for (const kind of ["test", "describe"]) {
+    const declare = runner[kind];
+    runner[kind] = (name, ...rest) => {
+      unseen.delete(name);
+      const [body, options] = [rest.pop(), rest.pop()];
+      return declare(name, { ...options, skip: options?.skip || listed[name] }, body);
+    };
+  }
+  process.on("beforeExit", () => unseen.size && console.error("skips-windows.mjs lists no such tests:", ...unseen));
+}

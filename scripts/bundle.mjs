@@ -1,0 +1,49 @@
+// Bundles `lib/` into `dist/`. One file loads in a third of the time that thirty take.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { build } from "esbuild";
+
+/** @type {import("esbuild").BuildOptions} */
+const COMMON = { outdir: "dist", bundle: true, platform: "node", target: "node20", external: ["*.node"] };
+
+/** An entry that another imports is loaded from its own file, so that there is one copy of it. */
+const SHARED = { index: "lib/index.ts", tools: "lib/tools/index.ts", mcp: "lib/cli/mcp.ts" };
+
+/** @type {import("esbuild").Plugin} */
+const shareEntries = {
+  name: "share-entries",
+  setup(build) {
+    build.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
+      const source = resolve(resolveDir, path.replace(/js$/, "ts"));
+      const [name] = Object.entries(SHARED).find(([, entry]) => resolve(entry) === source) ?? [];
+      return name ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
+};
+
+/** @param {string[]} inputs */
+function licencesOf(inputs) {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  return [...folders].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    if (!file) throw new Error(`${name} is bundled, and has no licence file`);
+    return `${name} ${version}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+  });
+}
+
+export async function bundle() {
+  const { mcp, ...libraries } = SHARED;
+  const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
+  await build({ ...COMMON, plugins: [shareEntries], entryPoints: { ...libraries, ...others }, packages: "external" });
+  // The MCP SDK goes inside, so that the package has no dependency at run time.
+  const { metafile } = await build({
+    ...COMMON,
+    plugins: [shareEntries],
+    entryPoints: { mcp },
+    minify: true,
+    metafile: true,
+    banner: { js: "// The licences of the packages in this file are in mcp.LICENSES.txt." },
+  });
+  writeFileSync("dist/mcp.LICENSES.txt", licencesOf(Object.keys(metafile.inputs)).join(`\n${"=".repeat(80)}\n`));
+}

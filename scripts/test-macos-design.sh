@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs tests on Linux against the design for macOS. It needs a built `dist/`, and leaves the checkout's addon alone.
+# Usage: scripts/test-macos-design.sh [test file prefix…]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/toolchains.sh
+
+(($#)) || set -- shell pty grep glob search cache checkpoints pool hosts
+# Outside the checkout, where its ignore files do not apply.
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+stage_checkout "$stage"
+node scripts/build.mjs --quick --addon-into "$stage" --features macos-design
+TEST_MACOS_DESIGN=1 node "$stage/scripts/test.mjs" "$@"
