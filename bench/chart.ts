@@ -3,8 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 
 /** A label, and the suite, the start of the work and the start of the peer that pick its row. */
 const HEADLINES = [
-  ["grep, against ripgrep", "search", "`grep`, rare literal", "ripgrep"],
-  ["cached grep, against ripgrep", "cache", "`grep`, rare literal", "ripgrep"],
+  ["a mix of searches, against ripgrep", "search", "`grep`, the mix: geometric", "ripgrep"],
+  ["the same mix, with the index", "cache", 'the mix, `"fast"`: geometric', "ripgrep"],
+  ["its slowest search, with the index", "cache", 'the mix, `"fast"`: the slowest', "ripgrep"],
   ["glob, against pi-natives", "search", "`glob`", "pi-natives"],
   ["shell.run, against spawn", "shell", "`shell.run` of `/bin/true`", "`spawn`"],
   ["10 MB through a PTY, against node-pty", "pty", "10 MB", "node-pty"],

@@ -45,18 +45,25 @@ export async function time<T>(run: () => T): Promise<[number, Awaited<T>]> {
   return [performance.now() - start, value];
 }
 
-/** One warm-up round, then `rounds` timed ones. A contender that repeats its work says how often in `per`. */
-export async function compare(
+interface Method {
+  rounds?: number;
+  /** How often a contender repeats its work. */
+  per?: number;
+  /** Untimed, before each turn. Ours is contender 0. */
+  before?: (contender: number) => unknown;
+}
+
+/** One warm-up round, then `rounds` timed ones. Gives each contender's times. */
+export async function takeTurns(
   work: string,
-  ours: Contender,
-  peers: Record<string, Peer>,
-  { rounds = 9, per = 1 } = {},
-): Promise<void> {
-  const contenders = [ours, ...Object.values(peers).map((peer) => peer.run)];
+  contenders: Contender[],
+  { rounds = 9, per = 1, before }: Method = {},
+): Promise<number[][]> {
   const times = contenders.map((): number[] => []);
   for (let round = 0; round <= rounds; round++) {
     let expected: unknown;
     for (const [index, contender] of contenders.entries()) {
+      await before?.(index);
       globalThis.gc?.();
       const [ms, value] = await time(contender);
       if (index === 0) expected = value;
@@ -64,10 +71,23 @@ export async function compare(
       if (round > 0) times[index]?.push(ms / per);
     }
   }
-  const [ourTimes = [], ...peerTimes] = times;
+  return times;
+}
+
+export const medianRatio = (ours: number[], theirs: number[]): number =>
+  median(theirs.map((ms, round) => (ours[round] ?? NaN) / ms));
+
+export async function compare(
+  work: string,
+  ours: Contender,
+  peers: Record<string, Peer>,
+  method?: Method,
+): Promise<void> {
+  const contenders = [ours, ...Object.values(peers).map((peer) => peer.run)];
+  const [ourTimes = [], ...peerTimes] = await takeTurns(work, contenders, method);
   for (const [index, [name, { target }]] of Object.entries(peers).entries()) {
     const theirs = peerTimes[index] ?? [];
-    const ratio = median(theirs.map((ms, round) => (ourTimes[round] ?? NaN) / ms));
+    const ratio = medianRatio(ourTimes, theirs);
     report({
       work,
       ours: milliseconds(median(ourTimes)),

@@ -33,8 +33,8 @@ interface RipgrepMessage {
 }
 
 /** What a Node program does today: spawn ripgrep and parse its JSON. */
-export async function ripgrep(cwd: string, pattern: string): Promise<Hit[]> {
-  const args = ["--no-config", "--json", "--hidden", "--glob=!.git", "-e", pattern, "."];
+export async function ripgrep(cwd: string, pattern: string, flags: string[] = []): Promise<Hit[]> {
+  const args = ["--no-config", "--json", "--hidden", "--glob=!.git", ...flags, "-e", pattern, "."];
   const child = spawn(rgPath, args, { cwd, stdio: ["ignore", "pipe", "inherit"] });
   const hits: (Hit & { line: string | undefined })[] = [];
   const lines = createInterface({ input: child.stdout }).on("line", (line) => {

@@ -11,5 +11,8 @@ const all = readdirSync(new URL("../suites", import.meta.url)).map((file) => fil
 const runner = fileURLToPath(new URL("run-suite.js", import.meta.url));
 
 for (const suite of named.length > 0 ? named : all) {
-  execFileSync(process.execPath, ["--expose-gc", runner, suite, ...flags], { stdio: "inherit" });
+  // In a user namespace, a suite can set the limit on watches for itself alone.
+  const namespace = suite === "cache" ? ["unshare", "--user", "--map-root-user"] : [];
+  const [program = "", ...rest] = [...namespace, process.execPath, "--expose-gc", runner, suite, ...flags];
+  execFileSync(program, rest, { stdio: "inherit" });
 }

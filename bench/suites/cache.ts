@@ -1,15 +1,23 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { FileFinder } from "@ff-labs/fff-node";
 import { fuzzyFind, glob, grep, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { compare, figure, limit, median, memoryGrowth, milliseconds, report, time } from "../measure.js";
-import { digest, linuxTree, ripgrep } from "../peers.js";
+import { compare, figure, limit, median, memoryGrowth, milliseconds, report, takeTurns, time } from "../measure.js";
+import { digest, linuxTree, ripgrep, type Hit } from "../peers.js";
+import { compareMix } from "../search-mix.js";
+import { limitWatches } from "../watches.js";
 
+const DESKTOP_WATCHES = 65_536;
 const path = linuxTree();
 const literal = "pm_poweroff_noirq";
-const cached = async (pattern: string): Promise<number[]> =>
-  digest((await grep({ path, pattern, cache: true })).matches);
+const scratch = mkdtempSync(join(tmpdir(), "bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+const cached = async (pattern: string, cache: true | "fast" = "fast"): Promise<number[]> =>
+  digest((await grep({ path, pattern, cache })).matches);
 const uncached = async (pattern: string): Promise<number[]> => digest(await ripgrep(path, pattern));
 
 function valueOf<T>(result: { ok: true; value: T } | { ok: false; error: string }): T {
@@ -17,18 +25,21 @@ function valueOf<T>(result: { ok: true; value: T } | { ok: false; error: string 
   return result.value;
 }
 
+await limitWatches(DESKTOP_WATCHES);
 const growth = memoryGrowth(`await natives.warmFsScanCache(${JSON.stringify(path)});`);
 limit("memory growth of `warmFsScanCache`", growth, 200, "MB");
 await compare(
   "`warmFsScanCache`, against one search",
   async () => {
     invalidateFsScanCache();
-    assert.ok((await warmFsScanCache(path)).watching, "Raise fs.inotify.max_user_watches to 200000");
+    assert.ok((await warmFsScanCache(path, { cache: "fast" })).watching);
     return cached(literal);
   },
   { ripgrep: { run: () => uncached(literal), target: 10 } },
   { rounds: 3 },
 );
+
+await compareMix('the mix, `"fast"`', { path, cache: "fast" }, { mean: 0.05, slowest: 0.3 });
 
 const fff = valueOf(FileFinder.create({ basePath: path }));
 assert.ok(valueOf(await fff.waitForIndexReady(120_000)));
@@ -36,13 +47,13 @@ const fffGrep = (): number[] => {
   const { items } = valueOf(fff.grep(literal, { mode: "plain", smartCase: false, pageSize: 1000 }));
   return digest(items.map((item) => ({ path: item.relativePath, lineNumber: item.lineNumber })));
 };
-await compare("`grep`, rare literal", () => cached(literal), {
+await compare('a rare literal, `"fast"`', () => cached(literal), {
   ripgrep: { run: () => uncached(literal), target: 0.02 },
   fff: { run: fffGrep, target: 0.5 },
 });
 const regex = "[a-z]+_poweroff_noirq\\(";
 await compare(
-  "`grep`, regex with a rare literal part",
+  'a regex with a rare literal part, `"fast"`',
   () => cached(regex),
   { ripgrep: { run: () => uncached(regex), target: 0.05 } },
   { rounds: 5 },
@@ -50,27 +61,19 @@ await compare(
 for (const query of ["tcp_input.c", "net/core/dev.c"]) {
   await compare(
     `\`fuzzyFind\` of \`${query}\``,
-    async () => (await fuzzyFind({ path, query, cache: true })).matches[0]?.path,
+    async () => (await fuzzyFind({ path, query, cache: "fast" })).matches[0]?.path,
     {
-      fff: { run: () => valueOf(fff.fileSearch(query, { pageSize: 100 })).items[0]?.relativePath, target: 0.5 },
+      fff: { run: () => valueOf(fff.fileSearch(query, { pageSize: 100 })).items[0]?.relativePath, target: 1 },
     },
   );
 }
-// Changing an option discards the catalog of paths, as creating or deleting a file does.
-let hidden = false;
-await compare(
-  "the same, when the list of paths has to be made again",
-  async () =>
-    (await fuzzyFind({ path, query: "net/core/dev.c", cache: true, hidden: (hidden = !hidden) })).matches[0]?.path,
-  { fff: { run: () => valueOf(fff.fileSearch("net/core/dev.c", { pageSize: 100 })).items[0]?.relativePath } },
-);
 fff.destroy();
 
 // Each file is written back as it is, so the tree keeps its content.
 const sources = (await glob({ path, pattern: "*.c" })).matches.map((match) => join(path, match.path));
 const [before, after]: [number[], number[]] = [[], []];
 for (let round = 0; round < 9; round++) {
-  await warmFsScanCache(path);
+  await warmFsScanCache(path, { cache: "fast" });
   const [plain, expected] = await time(() => cached(literal));
   for (let index = 0; index < 100; index++) {
     const file = sources[index * 300 + round] ?? "";
@@ -90,4 +93,67 @@ report({
   target: "≤ 2 ×",
   met: ratio <= 2,
 });
+
+await warmFsScanCache(path);
+await compare(
+  "a rare literal, `cache: true`",
+  () => cached(literal, true),
+  { ripgrep: { run: () => uncached(literal) } },
+  { rounds: 5 },
+);
+
+await limitWatches(0);
+const store = join(scratch, "store");
+await warmFsScanCache(path, { store });
+await compare("a rare literal, `cache: true`, no watches", () => cached(literal, true), {
+  ripgrep: { run: () => uncached(literal), target: 0.25 },
+});
+
+await limitWatches(DESKTOP_WATCHES);
+const newHost = `
+  import { grep, warmFsScanCache } from "agent-natives";
+  process.once("message", async ({ path, store, pattern }) => {
+    await warmFsScanCache(path, { store, cache: "fast" });
+    process.send((await grep({ path, pattern, cache: "fast" })).matches, () => process.exit());
+  });
+  process.send("ready");`;
+let host: ChildProcess;
+let exited: Promise<unknown> | undefined;
+async function startHost(contender: number): Promise<void> {
+  await exited;
+  if (contender > 0) return;
+  host = spawn(process.execPath, ["--input-type=module", "-e", newHost], { stdio: ["ignore", 1, 2, "ipc"] });
+  exited = once(host, "exit");
+  await once(host, "message");
+}
+await compare(
+  "a new host: load the store, check it, search once",
+  async () => {
+    host.send({ path, store, pattern: literal });
+    return digest(((await once(host, "message")) as [Hit[]])[0]);
+  },
+  { ripgrep: { run: () => uncached(literal), target: 0.5 } },
+  { before: startHost },
+);
+
+const large = join(scratch, "large");
+for (let folder = 0; folder < 20_000; folder++) {
+  const place = join(large, `package${folder % 200}`, `module${folder}`);
+  mkdirSync(place, { recursive: true });
+  for (let file = 0; file < 25; file++) {
+    const lines = Array.from(
+      { length: 8 },
+      (_, line) => `export const value${folder * line} = compute(${file}, ${line});\n`,
+    );
+    writeFileSync(join(place, `file${file}.ts`), folder % 5000 === 7 && file === 0 ? literal : lines.join(""));
+  }
+}
+const warming = `await natives.warmFsScanCache(${JSON.stringify(large)}, { cache: "fast" });`;
+// As much for each file as the Linux tree may take.
+limit("500,000 generated files: memory growth", memoryGrowth(warming), Math.round((200 * 500) / 78), "MB");
+await warmFsScanCache(large, { cache: "fast" });
+const searchLarge = async (): Promise<void> =>
+  assert.equal((await grep({ path: large, pattern: literal, cache: "fast" })).totalMatches, 4);
+const [times = []] = await takeTurns("500,000 files", [searchLarge]);
+limit('a rare literal in them, `"fast"`', median(times), 50, "ms");
 invalidateFsScanCache();

@@ -45,7 +45,10 @@ async function compareFit(work: string, source: Buffer, side: number, target: nu
     const { data, info } = await resized.toBuffer({ resolveWithObject: true });
     return { data, mimeType: `image/${info.format}`, width: info.width, height: info.height };
   };
-  const shape = (fit: () => Promise<object>) => async () => ({ ...(await fit()), data: null });
+  const shape = (fit: typeof ours | typeof theirs) => async () => {
+    const { mimeType, width, height } = await fit();
+    return { mimeType, width, height };
+  };
   await compare(work, shape(ours), { sharp: { run: shape(theirs), target } }, { rounds: 21 });
 
   const [our, their] = [(await ours()).data, (await theirs()).data];

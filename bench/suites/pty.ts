@@ -27,11 +27,20 @@ function nodePty(file: string, args: string[], expected = 0): Promise<Ending> {
 }
 
 // These come first, while no peer has left a thread or a timer behind.
-function contextSwitches(pid: number): number {
-  const threads = readdirSync(`/proc/${pid}/task`).filter((thread) => thread !== String(process.pid));
-  const statuses = threads.map((thread) => readFileSync(`/proc/${pid}/task/${thread}/status`, "utf8"));
-  const counts = statuses.filter((status) => /^Name:\s+agent-/.test(status)).join("");
-  return [...counts.matchAll(/ctxt_switches:\s+(\d+)/g)].reduce((sum, match) => sum + Number(match[1]), 0);
+function contextSwitches(...pids: number[]): Map<string, number> {
+  const byThread = new Map<string, number>();
+  for (const pid of pids) {
+    for (const thread of readdirSync(`/proc/${pid}/task`)) {
+      const status = readFileSync(`/proc/${pid}/task/${thread}/status`, "utf8");
+      if (thread === String(process.pid) || !/^Name:\s+agent-/.test(status)) continue;
+      const counts = [...status.matchAll(/ctxt_switches:\s+(\d+)/g)];
+      byThread.set(
+        thread,
+        counts.reduce((sum, match) => sum + Number(match[1]), 0),
+      );
+    }
+  }
+  return byThread;
 }
 
 async function wakeUps(input: string): Promise<number> {
@@ -41,11 +50,12 @@ async function wakeUps(input: string): Promise<number> {
   const waiting = pty.waitFor("never").catch(() => {});
   pty.write(input);
   await sleep(200);
-  const before = contextSwitches(process.pid) + contextSwitches(keeper);
+  const before = contextSwitches(process.pid, keeper);
   await sleep(2000);
-  const after = contextSwitches(process.pid) + contextSwitches(keeper);
+  const after = contextSwitches(process.pid, keeper);
   await Promise.all([pty.close(), waiting]);
-  return after - before;
+  // Thread by thread, or one that ends meanwhile would cancel out the others' wake-ups.
+  return [...after].reduce((sum, [thread, count]) => sum + count - (before.get(thread) ?? 0), 0);
 }
 limit("an idle terminal with a screen and a `waitFor`, over 2 s", await wakeUps(""), 1, "wake-ups");
 limit("the same, with 1 MiB written and never read", await wakeUps("x".repeat(1 << 20)), 1, "wake-ups");

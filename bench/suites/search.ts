@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fuzzyFind, glob, grep, type GrepOptions } from "agent-natives";
 import { compare, limit, longestStall, median, memoryGrowth, time } from "../measure.js";
 import { digest, linuxTree, piNatives, ripgrep, type Hit } from "../peers.js";
+import { compareMix } from "../search-mix.js";
 
 const pi = piNatives<Record<"grep" | "glob" | "fuzzyFind", (options: object) => Promise<{ matches: Hit[] }>>>();
 const path = linuxTree();
@@ -20,6 +21,20 @@ for (const [kind, pattern] of [
     "pi-natives": { run: async () => digest((await pi.grep({ path, pattern })).matches), target: 0.85 },
   });
 }
+
+for (const [kind, pattern, flags, target] of [
+  ["Unicode classes", "\\b[A-Z]{2}\\d{6}\\b", [], 0.5],
+  ["lookahead, against `-P`", "kmalloc\\((?!sizeof)", ["-P"], 1],
+  ["a backreference, against `-P`", "\\b(\\w{4,}) \\1\\b", ["-P"], 1],
+] as const) {
+  await compare(
+    `\`grep\`, ${kind}`,
+    async () => digest((await grep({ path, pattern })).matches),
+    { ripgrep: { run: async () => digest(await ripgrep(path, pattern, [...flags])), target } },
+    { rounds: 3 },
+  );
+}
+await compareMix("`grep`, the mix", { path });
 
 const common = { path, pattern: "return" };
 await compare(

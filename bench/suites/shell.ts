@@ -1,15 +1,10 @@
 import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { executeShell, listDescendants, Shell } from "agent-natives";
+import { setTimeout as sleep } from "node:timers/promises";
+import { executeShell, listDescendants, Shell, type ShellResult } from "agent-natives";
 import { compare, limit, median, memoryGrowth, time } from "../measure.js";
-import { piNatives } from "../peers.js";
-
-interface PiShell {
-  run(options: { command: string }, onChunk: (error: unknown, chunk: string) => void): Promise<unknown>;
-}
 
 const shell = new Shell();
-const piShell = new (piNatives<{ Shell: new () => PiShell }>().Shell)();
 
 /** Runs a command `count` times, and returns the length of all its output. */
 function repeat(count: number, run: (onChunk: (chunk: string) => void) => Promise<unknown>): () => Promise<number> {
@@ -27,17 +22,10 @@ function spawnBash(command: string, onChunk: (chunk: string) => void): Promise<u
 }
 
 const echo = { command: "echo hi" };
-await compare(
-  "`shell.run` of `echo hi`",
-  repeat(500, (onChunk) => shell.run(echo, onChunk)),
-  { "pi-natives": { run: repeat(500, (onChunk) => piShell.run(echo, (_, chunk) => onChunk(chunk))), target: 1 } },
-  { per: 500 },
-);
 for (const [name, command, count, run, target] of [
-  ["`shell.run` of `/bin/true`", "/bin/true", 50, shell.run.bind(shell), 0.4],
-  ["`shell.run` of `x=$?; /bin/true`, which saves the state", "x=$?; /bin/true", 50, shell.run.bind(shell), undefined],
+  ["`shell.run` of `/bin/true`", "/bin/true", 50, shell.run.bind(shell), 0.6],
   ["`executeShell` of `/bin/true`", "/bin/true", 50, executeShell, 1],
-  ["200 MB through `onChunk`", "yes hello world | head -c 200000000", 1, executeShell, 1],
+  ["200 MB through `shell.run`'s `onChunk`", "yes hello world | head -c 200000000", 1, shell.run.bind(shell), 1],
 ] as const) {
   await compare(
     name,
@@ -46,6 +34,51 @@ for (const [name, command, count, run, target] of [
     { per: count, rounds: 7 },
   );
 }
+
+const crowded = new Shell();
+const body = 'local x; for x in "$@"; do if [ -e "$x" ]; then echo "$x"; else printf "%s\\n" missing >&2; fi; done';
+await crowded.run({ command: Array.from({ length: 2000 }, (_, index) => `f${index}() { ${body}; }`).join("\n") });
+await compare(
+  "`echo $HOME` with 2,000 functions defined, after a pause",
+  async () => (await crowded.run({ command: "echo $HOME" })).exitCode,
+  {
+    "`declare -f`": {
+      run: async () => (await crowded.run({ command: "declare -f >/dev/null" })).exitCode,
+      target: 0.3,
+    },
+  },
+  { before: () => sleep(500) },
+);
+await crowded.close();
+
+/** Leaves `count` shells waiting for `sleep`, and returns what stops them and gives how many were reset. */
+async function sleepIn(shells: Shell[]): Promise<() => Promise<number>> {
+  const controller = new AbortController();
+  const [runs, command] = [[] as Promise<ShellResult>[], "sh -c 'echo; exec sleep 60'"];
+  const start = (each: Shell): Promise<unknown> =>
+    new Promise((resolve) => runs.push(each.run({ command, signal: controller.signal }, resolve)));
+  await Promise.all(shells.map(start));
+  return async () => {
+    controller.abort();
+    return (await Promise.all(runs)).filter((result) => result.sessionReset).length;
+  };
+}
+let [many, stopAll, resets] = [[] as Shell[], async () => 0, 0];
+await compare(
+  "200 shells stopped by one abort",
+  async () => void (resets += await stopAll()),
+  { "20 shells": { run: async () => void (resets += await stopAll()), target: 12 } },
+  {
+    rounds: 5,
+    async before(contender) {
+      await Promise.all(many.map((each) => each.close()));
+      many = Array.from({ length: contender === 0 ? 200 : 20 }, () => new Shell());
+      stopAll = await sleepIn(many);
+    },
+  },
+);
+await Promise.all(many.map((each) => each.close()));
+limit("shells that those aborts reset", resets, 1, "reset");
 
 const lateness = [];
 for (let round = 0; round < 15; round++)

@@ -1,0 +1,57 @@
+// A mix of searches as agents make them, against ripgrep.
+import { readFileSync } from "node:fs";
+import { grep, type GrepOptions } from "agent-natives";
+import { figure, median, medianRatio, milliseconds, report, takeTurns } from "./measure.js";
+import { digest, ripgrep } from "./peers.js";
+
+interface Query {
+  pattern: string;
+  ignoreCase?: boolean;
+  word?: boolean;
+}
+
+const geometricMean = (values: number[]): number =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
+export async function compareMix(
+  work: string,
+  options: Pick<GrepOptions, "cache"> & { path: string },
+  targets: { mean?: number; slowest?: number } = {},
+): Promise<void> {
+  const file = process.env.QUERIES;
+  if (!file) throw new Error("Set QUERIES to a JSON list of searches; see docs/benchmarks.md");
+  const results = [];
+  for (const query of JSON.parse(readFileSync(file, "utf8")) as Query[]) {
+    const flags = [query.ignoreCase && "-i", query.word && "-w"].filter((flag) => typeof flag === "string");
+    const [ours = [], theirs = []] = await takeTurns(
+      query.pattern,
+      [
+        async () => digest((await grep({ ...options, ...query })).matches),
+        async () => digest(await ripgrep(options.path, query.pattern, flags)),
+      ],
+      { rounds: 3 },
+    );
+    const result = { ours: median(ours), theirs: median(theirs), ratio: medianRatio(ours, theirs) };
+    console.log(`  ${query.pattern}: ${milliseconds(result.ours)}, ${figure(result.ratio)} ×`);
+    results.push(result);
+  }
+  const mean = {
+    ours: geometricMean(results.map(({ ours }) => ours)),
+    theirs: geometricMean(results.map(({ theirs }) => theirs)),
+    ratio: geometricMean(results.map(({ ratio }) => ratio)),
+  };
+  const slowest = results.reduce((worst, result) => (result.ratio > worst.ratio ? result : worst));
+  for (const [label, { ours, theirs, ratio }, target] of [
+    ["geometric mean", mean, targets.mean],
+    ["the slowest", slowest, targets.slowest],
+  ] as const) {
+    report({
+      work: `${work}: ${label}`,
+      ours: milliseconds(ours),
+      peer: `ripgrep ${milliseconds(theirs)}`,
+      result: `${figure(ratio)} ×`,
+      target: target === undefined ? "" : `≤ ${target} ×`,
+      met: target === undefined ? undefined : ratio <= target,
+    });
+  }
+}

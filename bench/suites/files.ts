@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { execFile, execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { diff, editFile, readText, type Hunk } from "agent-natives";
+import { compare, figure, limit, longestStall, median, memoryGrowth, report, time } from "../measure.js";
+import { linuxTree, piNatives } from "../peers.js";
+
+const pi = piNatives<{ structuredPatchHunks(oldText: string, newText: string, context: number): Hunk[] }>();
+const scratch = fs.mkdtempSync(join(tmpdir(), "agent-natives-bench-"));
+process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+
+const onePath = join(linuxTree(), "kernel/bpf/verifier.c");
+const otherPath = join(linuxTree(), "drivers/infiniband/hw/hfi1/chip.c");
+const [one, other] = [fs.readFileSync(onePath, "utf8"), fs.readFileSync(otherPath, "utf8")];
+
+/** `git diff` exits with 1 when it finds a difference. */
+const outputOf = (program: string, ...args: string[]): Promise<string> =>
+  new Promise((resolve) => execFile(program, args, { maxBuffer: 1 << 28 }, (_, stdout) => resolve(stdout)));
+
+/** Two right patches may differ, but not in how many lines the file gains. */
+function growth(patch: string): number {
+  const headers = [...patch.matchAll(/\n@@ -\d+,(\d+) \+\d+,(\d+)/g)];
+  return headers.reduce((sum, [, oldLines, newLines]) => sum + Number(newLines) - Number(oldLines), 0);
+}
+
+await compare(
+  "`diff` of two unrelated files",
+  async () => growth((await diff(one, other)).patch),
+  {
+    "`git diff`": {
+      run: async () => growth(await outputOf("git", "diff", "--no-index", onePath, otherPath)),
+      target: 0.7,
+    },
+  },
+  { rounds: 21 },
+);
+
+const edited = one
+  .split("\n")
+  .map((line, index) => (index % 52 === 7 && index < 52 * 300 ? `${line} /* edit ${index} */` : line))
+  .join("\n");
+const shape = (hunks: Hunk[]): number[] => [
+  hunks.length,
+  hunks.reduce((sum, hunk) => sum + hunk.newLines - hunk.oldLines, 0),
+];
+await compare(
+  "`diff` after 300 small edits",
+  async () => shape((await diff(one, edited)).hunks),
+  { "pi-natives": { run: () => shape(pi.structuredPatchHunks(one, edited, 3)), target: 0.7 } },
+  { rounds: 41 },
+);
+
+const git = (args: string[], input?: string): Buffer =>
+  execFileSync("git", args, { cwd: new URL("../..", import.meta.url), input, maxBuffer: 1 << 30 });
+const history = ["log", "--format=", "--no-renames", "--diff-filter=M", "--diff-algorithm=myers"];
+const pairs = [...String(git([...history, "--raw", "--no-abbrev"])).matchAll(/^:\d+ \d+ (\w+) (\w+)/gm)];
+const counts = [...String(git([...history, "--numstat"])).matchAll(/^(\S+)\t(\S+)\t/gm)];
+const blobs = git(["cat-file", "--batch"], pairs.map(([, from, to]) => `${from}\n${to}\n`).join(""));
+let [read, ourLines, gitLines] = [0, 0, 0];
+function nextBlob(): string {
+  const start = blobs.indexOf("\n", read) + 1;
+  read = start + Number(blobs.toString("latin1", read, start).split(" ")[2]) + 1;
+  return blobs.toString("utf8", start, read - 1);
+}
+for (const [, added, removed] of counts) {
+  const ours = await diff(nextBlob(), nextBlob());
+  if (added === "-") continue;
+  assert.equal(ours.added - ours.removed, Number(added) - Number(removed));
+  ourLines += ours.added + ours.removed;
+  gitLines += Number(added) + Number(removed);
+}
+report({
+  work: `lines added and removed over this project's ${counts.length} changes to a file`,
+  ours: String(ourLines),
+  peer: `git ${gitLines}`,
+  result: `${figure(ourLines / gitLines)} ×`,
+  target: "≤ 1.05 ×",
+  met: ourLines <= 1.05 * gitLines,
+});
+
+const [long, longOther] = [one.repeat(60), other.repeat(60)];
+limit("longest stall during a `diff` of a million lines", await longestStall(() => diff(long, longOther)), 100, "ms");
+
+for (const [copies, most] of [
+  [1, 20],
+  [10, 200],
+] as const) {
+  const path = join(scratch, "edited.c");
+  fs.writeFileSync(path, one.repeat(copies));
+  const oldText =
+    "static int check_stack_writing(struct bpf_verifier_env *env,\n\t\tint ptr_regno, int offset, int size,\n\t\tint value_reg, int insn_idx)";
+  const attempt = (): Promise<void> =>
+    assert.rejects(editFile(path, [{ oldText, newText: "" }]), { code: "ERR_NO_MATCH" });
+  const times: number[] = [];
+  for (let round = 0; round < 9; round++) times.push((await time(attempt))[0]);
+  limit(
+    `a failed \`editFile\`, with its \`closest\`${copies > 1 ? ", at ten times the size" : ""}`,
+    median(times),
+    most,
+    "ms",
+  );
+}
+
+const huge = join(scratch, "huge.c");
+const copies = Math.ceil(1e9 / one.length);
+for (let copy = 0; copy < copies; copy++) fs.appendFileSync(huge, one);
+const window = { offset: (copies >> 1) * (one.split("\n").length - 1), limit: 200 };
+assert.deepEqual((await readText(huge, window)).lines, one.split("\n").slice(0, 200));
+await compare(
+  "`readText` of 200 lines from the middle of 1 GB",
+  async () => (await readText(huge, window)).totalLines,
+  { "`wc -l`": { run: async () => parseInt(await outputOf("wc", "-l", huge)), target: 2 } },
+  { rounds: 5 },
+);
+limit(
+  "memory growth for that",
+  memoryGrowth(`await natives.readText(${JSON.stringify(huge)}, ${JSON.stringify(window)});`),
+  50,
+  "MB",
+);

@@ -1,0 +1,13 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { invalidateFsScanCache } from "agent-natives";
+
+/** Drops the index, and sets how many watches this user namespace has. */
+export async function limitWatches(count: number): Promise<void> {
+  if (readFileSync("/proc/self/uid_map", "utf8").includes("4294967295"))
+    throw new Error("This suite needs a user namespace of its own: start it with `npm start`");
+  invalidateFsScanCache();
+  // The old watches are closed on another thread.
+  await sleep(1000);
+  writeFileSync("/proc/sys/user/max_inotify_watches", String(count));
+}
