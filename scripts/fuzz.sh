@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # scripts/fuzz.sh [seconds] [target…]
 # Runs each target of fuzz/ under libFuzzer, on stable Rust. A failing input is saved in fuzz/artifacts/.
+# Needs a built addon (npm run build), which makes the images that the corpus starts from.
 set -euo pipefail
 cd "$(dirname "$0")/../fuzz"
 seconds=${1:-180}
