@@ -1,24 +1,16 @@
 // The index with all, some or no watches, in both modes, and from a store.
 import assert from "node:assert/strict";
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { grep, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { host, linuxOnly, needs, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
+import { bytesReadBy, needsWatchLimit, withWatches } from "./support/files.mjs";
+import { host, linuxOnly, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
 
 const run = promisify(execFile);
 const linux = linuxOnly("only Linux has a watcher");
-const namespaces = linux.skip
-  ? linux
-  : needs(spawnSync("unshare", ["-Urm", "true"]).status === 0, "user namespaces are not available");
-
-/** Runs Node in a namespace of its own, which has this many watches. */
-function withWatches(limit, args, cwd) {
-  const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches && exec "$@"`;
-  return run("unshare", ["-Urm", "sh", "-c", inside, "sh", process.execPath, ...args], { cwd });
-}
 
 for (const [mode, watches] of [
   ["exact"],
@@ -29,7 +21,7 @@ for (const [mode, watches] of [
   ["exact", 120],
   ["fast", 40],
 ]) {
-  const options = watches === undefined ? {} : namespaces;
+  const options = watches === undefined ? {} : needsWatchLimit;
   test(`random edits, ${mode}, with ${watches ?? "all"} watches`, options, async (t) => {
     const args = [join(packageRoot, "__test__/support/index-host.mjs"), mode, tree(t), "1", "2"];
     await (watches === undefined ? run(process.execPath, args) : withWatches(watches, args));
@@ -68,10 +60,10 @@ test("a rare word of three letters reads a small part of a large file", linux, a
   const lines = prose(random(1), 60_000, "\n");
   const path = tree(t, { large: lines.with(30_000, "a Q_Q b\n").join("") });
   const { bytes } = await warmFsScanCache(path, { cache: "fast" });
-  const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
-  const before = bytesRead();
-  assert.equal((await grep({ path, pattern: "Q_Q", cache: "fast" })).matches[0].lineNumber, 30_001);
-  assert.ok(bytesRead() - before < bytes / 3);
+  const read = await bytesReadBy(async () => {
+    assert.equal((await grep({ path, pattern: "Q_Q", cache: "fast" })).matches[0].lineNumber, 30_001);
+  });
+  assert.ok(read < bytes / 3);
 });
 
 test("a store serves the next host, and only its user can read it", async (t) => {
@@ -160,7 +152,7 @@ test("a search during warming is right", async (t) => {
   await warming;
 });
 
-test("three hosts together leave half of the watches free", namespaces, async (t) => {
+test("three hosts together leave half of the watches free", needsWatchLimit, async (t) => {
   const warm = `require(${JSON.stringify(packageRoot)}).warmFsScanCache(".").then(() => { console.log(); process.stdin.resume(); })`;
   const script = `
     const hosts = [1, 2, 3].map(() => child_process.spawn(process.execPath, ["-e", ${JSON.stringify(warm)}]));
@@ -177,7 +169,7 @@ test("three hosts together leave half of the watches free", namespaces, async (t
   assert.equal((await withWatches(400, ["-e", script], cwd)).stdout, "ENOSPC true\n");
 });
 
-test("on overlayfs, an edit to a lower file with several links is seen", namespaces, async (t) => {
+test("on overlayfs, an edit to a lower file with several links is seen", needsWatchLimit, async (t) => {
   const script = `
     const { grep, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
     child_process.execSync(\`mount -t tmpfs none . && cd "$PWD" && mkdir low up work all && echo old >low/a && ln low/a low/b &&

@@ -1,25 +1,19 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fuzzyFind, glob, grep, grepStream, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { host, linuxOnly, needs, needsPrograms, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
+import { bytesReadBy, needsWatchLimit, withWatches } from "./support/files.mjs";
+import { host, linuxOnly, needsPrograms, packageRoot, paths, random, tree, write } from "./support/fixtures.mjs";
 import { eventually } from "./support/processes.mjs";
 import { change, randomRepository } from "./support/random-edits.mjs";
 import { randomSearch } from "./support/random-trees.mjs";
 
 const linux = linuxOnly("only Linux has a watcher");
 const hits = async (path, pattern) => paths(await grep({ path, pattern, cache: true }));
-const bytesRead = () => Number(/rchar: (\d+)/.exec(fs.readFileSync("/proc/self/io", "utf8"))[1]);
 const bulk = (count) =>
   Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i % 5}/f${i}`, `file ${i}\n`.repeat(5000)]));
-
-async function bytesReadBy(work) {
-  const before = bytesRead();
-  await work();
-  return bytesRead() - before;
-}
 
 test("after any change, a cached search returns what an uncached one does", async (t) => {
   for (let seed = 0; seed < 8; seed++) {
@@ -192,13 +186,8 @@ test("a folder that leaves the tree gives its memory back", linux, async (t) => 
   assert.ok((await warmFsScanCache(path)).memoryBytes < memoryBytes / 2);
 });
 
-const canUnshare = spawnSync("unshare", ["-Urm", "true"]).status === 0;
-
-test(
-  "past the watch limit, and under a new mount, answers stay right",
-  linux.skip ? linux : needs(canUnshare, "user namespaces are not available"),
-  (t) => {
-    const script = `
+test("past the watch limit, and under a new mount, answers stay right", needsWatchLimit, async (t) => {
+  const script = `
     const { warmFsScanCache, fuzzyFind, grep } = require(${JSON.stringify(packageRoot)});
     const count = async (pattern) => (await grep({ pattern, cache: true })).totalMatches;
     (async () => {
@@ -212,19 +201,14 @@ test(
       child_process.execSync("mount -t tmpfs none d0 && echo mounted >d0/new");
       console.log(watching, edited, await count("edited"), await count("mounted"), created, await named());
     })();`;
-    for (const [limit, watching] of [
-      [8, false],
-      [1000, true],
-    ]) {
-      const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches && exec "$0" -e "$1"`;
-      const output = execFileSync("unshare", ["-Urm", "sh", "-c", inside, process.execPath, script], {
-        cwd: tree(t, bulk(20)),
-        encoding: "utf8",
-      });
-      assert.equal(output, `${watching} 20 16 1 1 2\n`);
-    }
-  },
-);
+  for (const [limit, watching] of [
+    [8, false],
+    [1000, true],
+  ]) {
+    const { stdout } = await withWatches(limit, ["-e", script], tree(t, bulk(20)));
+    assert.equal(stdout, `${watching} 20 16 1 1 2\n`);
+  }
+});
 
 test("a file system without events is not watched, and bad input rejects", linux, async () => {
   assert.equal((await warmFsScanCache("/proc/sys/fs/inotify")).watching, false);

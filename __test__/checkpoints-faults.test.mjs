@@ -1,13 +1,12 @@
 // Checkpoints under real faults: kills, stops, full disks, closed folders, rivals and damage.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Checkpoints } from "agent-natives";
 import { age, databaseOf, historyFor, idsOf, noise, shown, sizeOf } from "./support/checkpoints.mjs";
-import { contents, inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
+import { contents, firstChange, inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
 import { host, packageRoot, random, tree, write } from "./support/fixtures.mjs";
 
 const many = (count, text) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`file-${n}`, text(n)]));
@@ -19,13 +18,6 @@ const rival = ({ root, store }, source, options) =>
     const root = ${JSON.stringify(root)};
     const history = new natives.Checkpoints(root, ${JSON.stringify({ store, ...options })});
     ${source}`);
-
-/** Resolves when something in `folder` first changes. */
-async function firstChange(folder) {
-  const watcher = fs.watch(folder);
-  await once(watcher, "change");
-  watcher.close();
-}
 
 test("a kill during a save loses no checkpoint", async (t) => {
   const setting = historyFor(t, many(20, String));

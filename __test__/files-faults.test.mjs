@@ -1,19 +1,11 @@
 // Files under real faults: kills, stops, full disks, closed folders and rivals.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { applyPatch, diff, editFile, readText, writeText } from "agent-natives";
-import { inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
+import { firstChange, inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
 import { host, random, tree } from "./support/fixtures.mjs";
-
-/** Resolves when something in `folder` first changes. */
-async function firstChange(folder) {
-  const watcher = fs.watch(folder);
-  await once(watcher, "change");
-  watcher.close();
-}
 
 test("a host that is killed while it writes leaves the file whole", async (t) => {
   const size = 20 << 20;

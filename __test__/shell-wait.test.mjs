@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { needsPrograms } from "./support/fixtures.mjs";
-import { CAN_WAIT_FOR_INPUT, shellFor, unusedPort } from "./support/processes.mjs";
+import { CAN_WAIT_FOR_INPUT, shellFor } from "./support/processes.mjs";
+import { unusedPort } from "./support/servers.mjs";
 import { terminal } from "./support/terminals.mjs";
 
 const NODE = JSON.stringify(process.execPath);

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as natives from "agent-natives";
 import { errand, next } from "./pools.mjs";
-import { CAN_WAIT_FOR_INPUT, pidsIn, SLEEPER, unusedPort } from "./processes.mjs";
+import { CAN_WAIT_FOR_INPUT, pidsIn, SLEEPER } from "./processes.mjs";
+import { unusedPort } from "./servers.mjs";
 
 const { Checkpoints, ImageFormat, PhotonImage, ProcessPool, PtySession, Shell } = natives;
 const JOB = fileURLToPath(new URL("pool/job.mjs", import.meta.url));

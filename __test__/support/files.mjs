@@ -1,8 +1,10 @@
 // Helpers for the tests of files and checkpoints.
-import { execFileSync, spawnSync } from "node:child_process";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { execFile, execFileSync, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, watch } from "node:fs";
 import { join } from "node:path";
-import { needs, packageRoot } from "./fixtures.mjs";
+import { promisify } from "node:util";
+import { hasLinuxDesign, linuxOnly, needs, packageRoot } from "./fixtures.mjs";
 
 const GIT_ENV = { ...process.env, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
@@ -24,12 +26,34 @@ export function contents(root, { skip = (path) => path === ".git", folders = fal
   return found;
 }
 
+/** Resolves when something in `folder` first changes. */
+export async function firstChange(folder) {
+  const watcher = watch(folder);
+  await once(watcher, "change");
+  watcher.close();
+}
+
+export async function bytesReadBy(work) {
+  const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))[1]);
+  const before = bytesRead();
+  await work();
+  return bytesRead() - before;
+}
+
 export const unixOnly = process.platform === "win32" ? { skip: "it needs links, modes or signals of Unix" } : {};
 
 export const needsNamespaces =
   process.platform === "linux"
     ? needs(spawnSync("unshare", ["-Urm", "true"]).status === 0, "user namespaces are not allowed")
     : { skip: "it needs Linux's namespaces" };
+
+export const needsWatchLimit = hasLinuxDesign ? needsNamespaces : linuxOnly("only Linux has a watcher");
+
+/** Runs Node in a namespace of its own, which has this many watches. */
+export function withWatches(limit, args, cwd) {
+  const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches && exec "$@"`;
+  return promisify(execFile)("unshare", ["-Urm", "sh", "-c", inside, "sh", process.execPath, ...args], { cwd });
+}
 
 /** Runs a module, with `root` in scope, in a mount namespace of its own after the shell commands `setup`. */
 export function inNamespace(root, setup, source) {

@@ -1,6 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Shell } from "agent-natives";
 
@@ -57,15 +55,6 @@ export function runAndAbort(shell, options, pattern = /pid=/g, count = 1) {
 }
 
 export const CAN_WAIT_FOR_INPUT = process.platform === "linux";
-
-/** A loopback port that was ours a moment ago. */
-export async function unusedPort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Under Wine, MSYS2 3.6.1 crashes at any signal if the processor's saved state is no multiple of 64 bytes long. */
 export function whyNoSubshells() {

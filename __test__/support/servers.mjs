@@ -12,7 +12,8 @@ export async function startDisplay() {
   return { server, name: `:${String(number).trim()}` };
 }
 
-async function freePort() {
+/** A loopback port that was ours a moment ago. */
+export async function unusedPort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
@@ -22,7 +23,7 @@ async function freePort() {
 
 /** Returns only once this very server says that it listens, so that no client can reach another. */
 export async function startRedisServer(folder) {
-  const port = await freePort();
+  const port = await unusedPort();
   const args = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--dir", folder];
   const server = spawn("redis-server", args, { stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");

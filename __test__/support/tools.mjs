@@ -1,14 +1,13 @@
 // The tools, through `createTools` and through the MCP server.
 import assert from "node:assert/strict";
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
-import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { packageRoot, write } from "./fixtures.mjs";
 import { eventually, isAlive, pidsIn } from "./processes.mjs";
+import { unusedPort } from "./servers.mjs";
 
 export const CLI = join(packageRoot, "dist/cli.js");
 
@@ -57,14 +56,6 @@ export async function connect(t, files = {}, { command = [process.execPath, CLI]
   return { client, errors, ...helpers(root, call) };
 }
 
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 export const PROJECT = {
   "src/sum.js": "exports.sum = (a, b) => a - b;\n",
   "check.js": 'require("assert").equal(require("./src/sum.js").sum(2, 3), 5);\nconsole.log("passed");\n',
@@ -81,7 +72,7 @@ export async function doWholeJob({ client, errors, ok, fails, file }) {
   assert.match(await ok("edit", { path, old_text: "a - b", new_text: "a + b" }), /^\+.*a \+ b;$/m);
   assert.equal(await ok("bash", { command: `${node} check.js | tee log.txt` }), "passed\n[exit 0]");
 
-  const port = await freePort();
+  const port = await unusedPort();
   let output = await ok("bash", { command: `${node} serve.js ${port}`, background: "true" });
   output += await ok("job", { action: "wait", id: 1, port: String(port) });
   assert.equal(await (await fetch(`http://127.0.0.1:${port}`)).text(), "up");
