@@ -409,3 +409,9 @@ test("a full store of many checkpoints does not evict at every save", async (t) 
   assert.ok(sinceFull.length > 10 && sinceFull.filter(Boolean).length < sinceFull.length / 2, String(sinceFull));
   for (const id of await idsOf(history)) assert.match((await history.diff(id)).patch, /^$|^diff/);
 });
+
+test("a close that is already stopped still closes", async (t) => {
+  const { history } = historyFor(t, { a: "a" });
+  await assert.rejects(history.close({ signal: AbortSignal.abort() }), { code: "ABORT_ERR" });
+  await assert.rejects(history.save(), { code: "ERR_CLOSED" });
+});

@@ -70,6 +70,7 @@ describe("on X11", { ...onLinux, ...needsPrograms("Xvfb", "xclip") }, () => {
       "image/tiff": tiff(2, 1, [[9, 200]], { 258: [8], 262: [1] }),
       "image/jpeg": jpeg(16, 8, (x) => [x * 200]),
       "image/gif": gif(1, 1, [0, 0, 1]),
+      "image/webp": (await natives.fitImage(noise(4, 4), { format: natives.ImageFormat.WEBP })).data,
       "image/png": bmp(1, 1, () => [4, 5, 6]),
     };
     for (const [kind, file] of Object.entries(files)) {

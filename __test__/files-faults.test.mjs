@@ -46,6 +46,25 @@ test("a stopped call has either changed nothing or resolved", async (t) => {
   assert.ok(outcomes.has("written"));
 });
 
+test("so has a stopped edit, or a patch to two files", async (t) => {
+  const [old, edited] = ["old", "new"].map((word) => `${word}\n${"line\n".repeat(1 << 20)}`);
+  const patchOf = (name) => `--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n-old\n+new\n`;
+  for (const [change, done] of [
+    [(cwd, signal) => editFile(join(cwd, "a"), { oldText: "old", newText: "new" }, { signal }), [edited, old]],
+    [(cwd, signal) => applyPatch(patchOf("a") + patchOf("b"), { cwd, signal }), [edited, edited]],
+  ]) {
+    const [cwd, controller] = [tree(t, { a: old, b: old }), new AbortController()];
+    const stopped = firstChange(cwd).then(() => controller.abort());
+    const expected = await change(cwd, controller.signal).then(
+      () => done,
+      (error) => (assert.equal(error.code, "ABORT_ERR"), [old, old]),
+    );
+    await stopped;
+    assert.deepEqual(fs.readdirSync(cwd), ["a", "b"]);
+    assert.ok(["a", "b"].every((name, index) => fs.readFileSync(join(cwd, name), "utf8") === expected[index]));
+  }
+});
+
 test("a stopped diff leaves the processor", async () => {
   const { below } = random(1);
   const [one, other] = [0, 1].map(() => Array.from({ length: 2e6 }, () => below(30)).join("\n"));

@@ -145,6 +145,8 @@ test("expectVersion is about content", async (t) => {
   fs.writeFileSync(path, "c");
   fs.utimesSync(path, mtime, mtime);
   await assert.rejects(writeText(path, "d", { expectVersion: edited.version }), { code: "ERR_STALE" });
+  const stale = editFile(path, [{ oldText: "c", newText: "d" }], { expectVersion: edited.version });
+  await assert.rejects(stale, { code: "ERR_STALE" });
   assert.equal(fs.readFileSync(path, "utf8"), "c");
 });
 
@@ -284,4 +286,11 @@ test("an edit leaves every other byte alone", async (t) => {
     await editFile(path, edits, { encoding });
     assert.ok(fs.readFileSync(path).equals(Buffer.concat(after)), `seed ${seed}`);
   }
+});
+
+test("readText returns up to 16 MiB unless maxBytes says otherwise", async (t) => {
+  const path = join(tree(t, { file: `${"x".repeat(1023)}\n`.repeat(16_400) }), "file");
+  const page = await readText(path);
+  assert.deepEqual([page.lines.length, page.limitReached, page.totalLines], [16_384, true, 16_400]);
+  assert.equal((await readText(path, { maxBytes: Infinity })).limitReached, false);
 });

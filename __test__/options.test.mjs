@@ -102,7 +102,8 @@ test("the typings allow null and undefined for every option, under exactOptional
       type Each<T> = T extends object ? Strict<T> : never;
       type Refused<F> = F extends ((...args: infer A) => unknown) | (new (...args: infer A) => unknown) ? Each<Plain<A[number]>> : never;
       type Members<T> = { [K in keyof T]: Refused<T[K]> }[keyof T];
-      declare const refused: Members<typeof api> | Members<api.Shell> | Members<api.PtySession> | Members<api.ProcessPool>;
+      declare const refused: Members<typeof api> | Members<api.Shell> | Members<api.PtySession> | Members<api.ProcessPool>
+        | Members<api.Checkpoints> | Members<api.Job> | Members<api.PhotonImage>;
       export const none: never = refused;
       void api.grep({ pattern: "a", glob: null, exclude: [null], maxCount: undefined }, null);
       void new api.Shell(null).run({ command: "", env: { A: null, B: undefined } });`,

@@ -142,7 +142,9 @@ test("a timeout fires past a blocked write, a pause, a stuck callback and a floo
   assert.deepEqual(await Promise.all([blocked.done, paused.done, stuck, flood]), Array(4).fill(TIMED_OUT));
 });
 
-test("a pause holds back output, even past the exit, and loses none", async (t) => {
+const exitsUnread = process.platform === "darwin" ? { skip: "macOS holds an exit until the output is read" } : {};
+
+test("a pause holds back output, even past the exit, and loses none", exitsUnread, async (t) => {
   const run = terminal(t, { command: "echo one; echo two" });
   run.pty.pause();
   await eventually(() => !isAlive(run.pty.pid));

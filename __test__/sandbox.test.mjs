@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readdirSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
@@ -43,6 +43,22 @@ const NO_KEEPER_FILE = readdirSync(packageRoot)
   .filter((name) => name.endsWith(".keeper"))
   .flatMap((name) => ["--ro-bind", "/dev/null", join(packageRoot, name)]);
 
+const MEMFD_NOEXEC = "/proc/sys/vm/memfd_noexec";
+/** The setting belongs to the PID namespace, which is a new one. */
+const REFUSING_MEMFD_EXEC = {
+  wrapper: [
+    "unshare",
+    "--pid",
+    "--kill-child",
+    "--mount-proc",
+    "sh",
+    "-c",
+    `echo 2 >${MEMFD_NOEXEC} && exec "$@"`,
+    "sh",
+  ],
+  skip: (process.getuid?.() !== 0 || !existsSync(MEMFD_NOEXEC)) && "vm.memfd_noexec takes root, and Linux 6.3",
+};
+
 const SANDBOXES = {
   "a /proc that shows other ids": { args: [...ROOT, ...FOREIGN_PROC] },
   "no /proc": { args: [...ROOT, ...NO_PROC] },
@@ -55,6 +71,12 @@ const SANDBOXES = {
     denied: MEMFD_CALLS,
     settleMs: 2500,
   },
+  "no keeper's file, and vm.memfd_noexec=2": {
+    args: [...ROOT, ...OWN_PROC, ...NO_KEEPER_FILE],
+    parent: "node",
+    ...REFUSING_MEMFD_EXEC,
+  },
+  "nothing writable, and vm.memfd_noexec=2": { args: [...READ_ONLY, ...OWN_PROC], ...REFUSING_MEMFD_EXEC },
   "a filter on sockets and pidfds": { args: [...ROOT, ...OWN_PROC], denied: { ...SOCKET_CALLS, ...PIDFD_CALLS } },
   "nothing writable": { args: [...READ_ONLY, ...OWN_PROC] },
   "nothing writable, a foreign /proc and a filter": { args: [...READ_ONLY, ...FOREIGN_PROC], denied: SOCKET_CALLS },
@@ -62,12 +84,13 @@ const SANDBOXES = {
 
 const options = hasLinuxDesign ? needsPrograms("bwrap", "timeout") : linuxOnly("bubblewrap");
 
-for (const [name, { args, denied = {}, parent, settleMs = 0 }] of Object.entries(SANDBOXES)) {
-  test(`commands run and stop with ${name}`, options, async (t) => {
+for (const [name, { args, denied = {}, parent, settleMs = 0, wrapper = [], skip }] of Object.entries(SANDBOXES)) {
+  test(`commands run and stop with ${name}`, { skip, ...options }, async (t) => {
     const filter = openSync(join(tree(t, { filter: denying(denied) }), "filter"));
     const plan = JSON.stringify({ knowsParents: args.includes("--proc"), parent });
     const script = join(packageRoot, "__test__/support/sandboxed.mjs");
-    const child = spawn("bwrap", [...args, "--die-with-parent", "--seccomp", "3", process.execPath, script, plan], {
+    const [program, ...rest] = [...wrapper, "bwrap", ...args, "--die-with-parent", "--seccomp", "3"];
+    const child = spawn(program, [...rest, process.execPath, script, plan], {
       stdio: ["ignore", "pipe", "pipe", filter],
       env: { ...process.env, SETTLE_MS: settleMs },
       timeout: 120_000,

@@ -109,5 +109,5 @@ test("a job's onChunk gets everything before wait resolves, and its throw stops 
   const { output } = await job.wait();
   assert.ok(output === streamed && output === job.read() && output.endsWith("\n100000\n"));
   const failing = shell.start({ command: SLEEPER }, (chunk) => Promise.reject(new Error(chunk)));
-  await assert.rejects(failing.wait(), (error) => !isAlive(pidsIn(error.message)[0]));
+  await assert.rejects(failing.wait(), ({ message }) => /pid=\d+/.test(message) && !isAlive(pidsIn(message)[0]));
 });

@@ -64,6 +64,8 @@ test("encoding decodes the output, across chunks too", async (t) => {
     let streamed = "";
     const { output } = await shell.run({ command, encoding }, (chunk) => void (streamed += chunk));
     assert.deepEqual([output, streamed], [expected, expected]);
+    const job = shell.start({ command: `{ ${command}; } >&2`, encoding, splitStderr: true });
+    assert.deepEqual([(await job.wait()).stderr, job.read()], [expected, expected]);
   }
   const message = /encoding.*klingon/;
   await assert.rejects(shell.run({ command: "", encoding: "klingon" }), { code: "ERR_INVALID_ARG_VALUE", message });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { write } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
+import { unusedPort } from "./support/servers.mjs";
 import { toolsFor } from "./support/tools.mjs";
 
 test("bash keeps its state, but not set -e, and says where it is", async (t) => {
@@ -132,4 +133,28 @@ test("when checkpoints cannot be saved, the tools work, and changes and undo say
     assert.equal(readFileSync(join(root, "a"), "utf8"), "x\n");
     for (const name of ["changes", "undo"]) assert.match(await fails(name), /are off: /);
   }
+});
+
+test("a call reports a command's latest line, and end_input closes a job's input", async (t) => {
+  const { ok, root } = await toolsFor(t);
+  const onProgress = ({ message }) => message === "waiting" && write(root, { go: "" });
+  const command = "echo waiting; until [ -e go ]; do sleep 0.02; done";
+  assert.equal(await ok("bash", { command }, { onProgress }), "waiting\n[exit 0]");
+  await ok("bash", { command: "sort", background: true });
+  let output = await ok("job", { action: "write", text: "b\na", end_input: true });
+  await eventually(async () => /has ended: exit 0/.test((output += await ok("job", { action: "read" }))));
+  assert.match(output, /a\nb\n/);
+});
+
+test("of several terminals, id chooses one, which takes a line and opens a port", async (t) => {
+  const serve = 'require("net").createServer().listen(process.argv[2], "127.0.0.1");';
+  const [{ ok, fails }, port] = [await toolsFor(t, { "serve.js": serve }), await unusedPort()];
+  await ok("terminal", {
+    action: "start",
+    command: `read -r port; ${JSON.stringify(process.execPath)} serve.js $port`,
+  });
+  await ok("terminal", { action: "start", command: "sleep 600" });
+  assert.match(await fails("terminal", { action: "screen" }), /Give the id of a terminal/);
+  await ok("terminal", { action: "type", id: 1, text: port, enter: true });
+  assert.match(await ok("terminal", { action: "wait", id: 1, port }), RegExp(`^${port}\\n\\[Terminal 1 is running`));
 });

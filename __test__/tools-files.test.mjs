@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, symlinkSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -219,4 +219,25 @@ test("bad options throw, and a stopped or closed call is an error result", async
   await close();
   assert.match(await fails("write", { path: "a", content: "" }), /closed/);
   assert.equal(file("a"), undefined);
+});
+
+test("each option of grep, glob and edit has its effect", async (t) => {
+  const { ok, root, file } = await toolsFor(t, { "a.ts": "x\na.c\ny\n", "b.py": "abc abc\n" });
+  const found = async (input) => withoutNotes(await ok("grep", input));
+  assert.deepEqual(await found({ pattern: "a.c", type: "py" }), ["b.py:1:abc abc"]);
+  assert.deepEqual(await found({ pattern: "a.c", literal: true, before: 1 }), ["a.ts-1-x", "a.ts:2:a.c"]);
+  assert.deepEqual(await found({ pattern: "a.c", literal: true, after: 1 }), ["a.ts:2:a.c", "a.ts-3-y"]);
+  assert.deepEqual(await found({ pattern: "x\\sa" }), []);
+  assert.deepEqual(await found({ pattern: "x\\sa", multiline: true }), ["a.ts:1:x", "a.ts:2:a.c"]);
+  utimesSync(join(root, "a.ts"), 1e9, 1e9);
+  assert.equal(await ok("glob", { pattern: "*", newest_first: true }), "b.py\na.ts");
+  await ok("edit", { path: "b.py", old_text: "abc", new_text: "z", replace_all: true });
+  assert.equal(file("b.py"), "z z\n");
+});
+
+test("each tool describes itself, and says whether it only reads", async (t) => {
+  for (const { name, description, readOnly, annotations } of (await toolsFor(t)).tools) {
+    assert.match(description, /^[A-Z].+\.$/, name);
+    assert.equal(readOnly, annotations.readOnlyHint, name);
+  }
 });

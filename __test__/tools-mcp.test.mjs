@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { bun, host, packageRoot } from "./support/fixtures.mjs";
+import { bun, host, packageRoot, tree } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
 import { CLI, connect, doWholeJob, PROJECT } from "./support/tools.mjs";
 
@@ -56,6 +56,15 @@ test("tools are annotated, and --read-only offers none that can write", async (t
     reading,
   );
   await assert.rejects(call("bash", { command: "true" }), /no tool "bash"/);
+});
+
+test("--allow-folder, --max-output-chars and --no-checkpoints reach the tools", async (t) => {
+  const other = tree(t, { long: "line\n".repeat(1000) });
+  const flags = ["--allow-folder", other, "--max-output-chars", "300", "--no-checkpoints"];
+  const { ok, fails } = await connect(t, {}, { flags });
+  const text = await ok("read", { path: join(other, "long") });
+  assert.ok(text.startsWith("1\tline\n") && text.length <= 300, text);
+  assert.match(await fails("changes"), /the host has turned checkpoints off/);
 });
 
 test("the command line", () => {
