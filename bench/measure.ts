@@ -1,6 +1,9 @@
 // The method of every suite: contenders take turns in one run, their results are compared, and medians are reported.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export interface Row {
@@ -27,6 +30,25 @@ export const rows: Row[] = [];
 export function report(row: Row): void {
   rows.push(row);
   console.log([row.met === false ? "MISSED" : "ok", row.work, row.ours, row.peer, row.result, row.target].join(" | "));
+}
+
+/** Reports ours over the peer's, which has to be at most `target`. */
+export function reportRatio(work: string, ours: string, peer: string, ratio: number, target?: number): void {
+  report({
+    work,
+    ours,
+    peer,
+    result: `${figure(ratio)} ×`,
+    target: target === undefined ? "" : `≤ ${target} ×`,
+    met: target === undefined ? undefined : ratio <= target,
+  });
+}
+
+/** It is removed when the suite exits, also after a failed comparison. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "agent-natives-bench-"));
+  process.on("exit", () => rmSync(folder, { recursive: true }));
+  return folder;
 }
 
 export function median(values: number[]): number {
@@ -87,15 +109,8 @@ export async function compare(
   const [ourTimes = [], ...peerTimes] = await takeTurns(work, contenders, method);
   for (const [index, [name, { target }]] of Object.entries(peers).entries()) {
     const theirs = peerTimes[index] ?? [];
-    const ratio = medianRatio(ourTimes, theirs);
-    report({
-      work,
-      ours: milliseconds(median(ourTimes)),
-      peer: `${name} ${milliseconds(median(theirs))}`,
-      result: `${figure(ratio)} ×`,
-      target: target === undefined ? "" : `≤ ${target} ×`,
-      met: target === undefined ? undefined : ratio <= target,
-    });
+    const [ours, peer] = [milliseconds(median(ourTimes)), `${name} ${milliseconds(median(theirs))}`];
+    reportRatio(work, ours, peer, medianRatio(ourTimes, theirs), target);
   }
 }
 

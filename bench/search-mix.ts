@@ -1,7 +1,7 @@
 // A mix of searches as agents make them, against ripgrep.
 import { readFileSync } from "node:fs";
 import { grep, type GrepOptions } from "agent-natives";
-import { figure, median, medianRatio, milliseconds, report, takeTurns } from "./measure.js";
+import { figure, median, medianRatio, milliseconds, reportRatio, takeTurns } from "./measure.js";
 import { digest, ripgrep } from "./peers.js";
 
 interface Query {
@@ -45,13 +45,6 @@ export async function compareMix(
     ["geometric mean", mean, targets.mean],
     ["the slowest", slowest, targets.slowest],
   ] as const) {
-    report({
-      work: `${work}: ${label}`,
-      ours: milliseconds(ours),
-      peer: `ripgrep ${milliseconds(theirs)}`,
-      result: `${figure(ratio)} ×`,
-      target: target === undefined ? "" : `≤ ${target} ×`,
-      met: target === undefined ? undefined : ratio <= target,
-    });
+    reportRatio(`${work}: ${label}`, milliseconds(ours), `ripgrep ${milliseconds(theirs)}`, ratio, target);
   }
 }

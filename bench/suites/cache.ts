@@ -1,12 +1,22 @@
 import assert from "node:assert/strict";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { FileFinder } from "@ff-labs/fff-node";
 import { fuzzyFind, glob, grep, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { compare, figure, limit, median, memoryGrowth, milliseconds, report, takeTurns, time } from "../measure.js";
+import {
+  compare,
+  limit,
+  median,
+  medianRatio,
+  memoryGrowth,
+  milliseconds,
+  reportRatio,
+  scratchFolder,
+  takeTurns,
+  time,
+} from "../measure.js";
 import { digest, linuxTree, ripgrep, type Hit } from "../peers.js";
 import { compareMix } from "../search-mix.js";
 import { limitWatches } from "../watches.js";
@@ -14,8 +24,7 @@ import { limitWatches } from "../watches.js";
 const DESKTOP_WATCHES = 65_536;
 const path = linuxTree();
 const literal = "pm_poweroff_noirq";
-const scratch = mkdtempSync(join(tmpdir(), "bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true }));
+const scratch = scratchFolder();
 const cached = async (pattern: string, cache: true | "fast" = "fast"): Promise<number[]> =>
   digest((await grep({ path, pattern, cache })).matches);
 const uncached = async (pattern: string): Promise<number[]> => digest(await ripgrep(path, pattern));
@@ -84,15 +93,13 @@ for (let round = 0; round < 9; round++) {
   before.push(plain);
   after.push(edited);
 }
-const ratio = median(after.map((ms, round) => ms / (before[round] ?? NaN)));
-report({
-  work: "`grep` right after editing 100 files",
-  ours: milliseconds(median(after)),
-  peer: `before ${milliseconds(median(before))}`,
-  result: `${figure(ratio)} ×`,
-  target: "≤ 2 ×",
-  met: ratio <= 2,
-});
+reportRatio(
+  "`grep` right after editing 100 files",
+  milliseconds(median(after)),
+  `before ${milliseconds(median(before))}`,
+  medianRatio(after, before),
+  2,
+);
 
 await warmFsScanCache(path);
 await compare(

@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Checkpoints, glob } from "agent-natives";
-import { compare, figure, limit, memoryGrowth, milliseconds, report, time } from "../measure.js";
+import { compare, figure, limit, memoryGrowth, milliseconds, reportRatio, scratchFolder, time } from "../measure.js";
 import { linuxTree } from "../peers.js";
 
-const scratch = fs.mkdtempSync(join(tmpdir(), "agent-natives-bench-"));
-process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+const scratch = scratchFolder();
 const [root, store, gitDir] = [join(scratch, "tree"), join(scratch, "store"), join(scratch, "git")];
 execFileSync("cp", ["-r", linuxTree(), root]);
 execFileSync("sync");
@@ -20,9 +18,8 @@ const git = async (...args: string[]): Promise<string> =>
 const gitSave = async (): Promise<string> => git("add", "-A").then(() => git("write-tree"));
 const megabytesIn = (folder: string): number => (parseInt(String(execFileSync("du", ["-sk", folder]))) * 1024) / 1e6;
 
-function reportRatio(work: string, [ours, peer]: [number, number], target: number, show: typeof figure): void {
-  const [result, met] = [`${figure(ours / peer)} ×`, ours <= target * peer];
-  report({ work, ours: show(ours), peer: `git ${show(peer)}`, result, target: `≤ ${target} ×`, met });
+function reportAgainstGit(work: string, [ours, peer]: [number, number], target: number, show: typeof figure): void {
+  reportRatio(work, show(ours), `git ${show(peer)}`, ours / peer, target);
 }
 
 // git takes too long over this for more than one round.
@@ -35,8 +32,8 @@ assert.equal(
   files + skipped.tooLarge.length,
   Number(/\d+/.exec(await git("diff", "--cached", "--shortstat", "--no-renames"))),
 );
-reportRatio("the first save", [first, gitFirst], 0.25, milliseconds);
-reportRatio("its size on disk", [megabytesIn(store), megabytesIn(gitDir)], 0.7, (size) => `${figure(size)} MB`);
+reportAgainstGit("the first save", [first, gitFirst], 0.25, milliseconds);
+reportAgainstGit("its size on disk", [megabytesIn(store), megabytesIn(gitDir)], 0.7, (size) => `${figure(size)} MB`);
 const fresh = `new natives.Checkpoints(${JSON.stringify(root)}, { store: ${JSON.stringify(join(scratch, "other"))} })`;
 limit("its memory growth", memoryGrowth(`await ${fresh}.save({ onProgress() {} });`), 300, "MB");
 execFileSync("sync");

@@ -1,12 +1,21 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fitImage, htmlToMarkdown } from "agent-natives";
 import sharp from "sharp";
 import TurndownService from "turndown";
-import { compare, figure, limit, longestStall, memoryGrowth, report, time } from "../measure.js";
+import {
+  compare,
+  figure,
+  limit,
+  longestStall,
+  memoryGrowth,
+  report,
+  reportRatio,
+  scratchFolder,
+  time,
+} from "../measure.js";
 import { piNatives } from "../peers.js";
 import { fidelity, photo, screenshot } from "../pictures.js";
 
@@ -53,14 +62,7 @@ async function compareFit(work: string, source: Buffer, side: number, target: nu
 
   const [our, their] = [(await ours()).data, (await theirs()).data];
   const [ratio, kB] = [our.length / their.length, (file: Buffer) => `${figure(file.length / 1000)} kB`];
-  report({
-    work: "its size",
-    ours: kB(our),
-    peer: `sharp ${kB(their)}`,
-    result: `${figure(ratio)} ×`,
-    target: "≤ 1.05 ×",
-    met: ratio <= 1.05,
-  });
+  reportRatio("its size", kB(our), `sharp ${kB(their)}`, ratio, 1.05);
   const [ourDb, theirDb] = [await fidelity(source, our), await fidelity(source, their)];
   // sharp's own kernel is the reference, so a lossless result of sharp's has no error to compare with.
   const least = Number.isFinite(theirDb) ? theirDb - 0.25 : 40;
@@ -77,11 +79,10 @@ async function compareFit(work: string, source: Buffer, side: number, target: nu
 
 const jpeg = await photo();
 await compareFit(`\`fitImage\`, a 12 MP JPEG of ${figure(jpeg.length / 1e6)} MB to 1024 px`, jpeg, 1024, 0.85);
-const scratch = mkdtempSync(join(tmpdir(), "bench-"));
+const scratch = scratchFolder();
 writeFileSync(join(scratch, "photo"), jpeg);
 const load = `const photo = fs.readFileSync(${JSON.stringify(join(scratch, "photo"))});`;
 limit("its memory growth", memoryGrowth("await natives.fitImage(photo, { maxWidth: 1024 });", load), 100, "MB");
-rmSync(scratch, { recursive: true });
 limit("its longest stall", await longestStall(() => fitImage(jpeg, { maxWidth: 1024 })), 100, "ms");
 
 const png = await screenshot(readFileSync(new URL("../../measure.ts", import.meta.url), "utf8"));

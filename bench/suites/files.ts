@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { diff, editFile, readText, type Hunk } from "agent-natives";
-import { compare, figure, limit, longestStall, median, memoryGrowth, report, time } from "../measure.js";
+import { compare, limit, longestStall, median, memoryGrowth, reportRatio, scratchFolder, time } from "../measure.js";
 import { linuxTree, piNatives } from "../peers.js";
 
 const pi = piNatives<{ structuredPatchHunks(oldText: string, newText: string, context: number): Hunk[] }>();
-const scratch = fs.mkdtempSync(join(tmpdir(), "agent-natives-bench-"));
-process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+const scratch = scratchFolder();
 
 const onePath = join(linuxTree(), "kernel/bpf/verifier.c");
 const otherPath = join(linuxTree(), "drivers/infiniband/hw/hfi1/chip.c");
@@ -71,14 +69,13 @@ for (const [, added, removed] of counts) {
   ourLines += ours.added + ours.removed;
   gitLines += Number(added) + Number(removed);
 }
-report({
-  work: `lines added and removed over this project's ${counts.length} changes to a file`,
-  ours: String(ourLines),
-  peer: `git ${gitLines}`,
-  result: `${figure(ourLines / gitLines)} ×`,
-  target: "≤ 1.05 ×",
-  met: ourLines <= 1.05 * gitLines,
-});
+reportRatio(
+  `lines added and removed over this project's ${counts.length} changes to a file`,
+  String(ourLines),
+  `git ${gitLines}`,
+  ourLines / gitLines,
+  1.05,
+);
 
 const [long, longOther] = [one.repeat(60), other.repeat(60)];
 limit("longest stall during a `diff` of a million lines", await longestStall(() => diff(long, longOther)), 100, "ms");

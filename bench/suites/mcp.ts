@@ -1,12 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
-import { compare } from "../measure.js";
+import { compare, scratchFolder } from "../measure.js";
 
 const ANSWER = "src/7.ts:1:const needle = 7;";
 const EMPTY_SERVER = `
@@ -18,7 +17,7 @@ const EMPTY_SERVER = `
   server.connect(new StdioServerTransport());`;
 
 const checkout = fileURLToPath(new URL("../../..", import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), "bench-mcp-"));
+const folder = scratchFolder();
 const [repository, bundled] = [join(folder, "repository"), join(folder, "empty.cjs")];
 for (const name of [".git", "src"]) mkdirSync(join(repository, name), { recursive: true });
 for (let file = 0; file < 200; file++) {
@@ -55,4 +54,3 @@ await compare(
   { rounds: 15, before: () => exited },
 );
 await exited;
-rmSync(folder, { recursive: true });

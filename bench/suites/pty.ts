@@ -1,10 +1,9 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawn } from "@lydell/node-pty";
 import { PtySession } from "agent-natives";
-import { compare, limit, median, memoryGrowth, time } from "../measure.js";
+import { compare, limit, median, memoryGrowth, scratchFolder, time } from "../measure.js";
 
 type Ending = [exitCode: number | undefined, characters: number];
 const size = { cols: 120, rows: 40 };
@@ -83,7 +82,7 @@ await compare(
 );
 ballast.length = 0;
 
-const folder = mkdtempSync(join(tmpdir(), "agent-natives-"));
+const folder = scratchFolder();
 const log = join(folder, "log");
 const line = `${"compiling a module ".repeat(5)}done`;
 writeFileSync(log, `${line}\n`.repeat(100_000));
@@ -96,7 +95,6 @@ await compare("10 MB of lines", () => ours(...print), { "node-pty": { run: () =>
 await compare("the same, with `screen: true`", () => ours(...print, true), {
   "node-pty": { run: () => nodePty(...print) },
 });
-rmSync(folder, { recursive: true });
 
 for (const megabytes of [10, 200]) {
   const slowly = `

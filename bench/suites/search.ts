@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fuzzyFind, glob, grep, type GrepOptions } from "agent-natives";
-import { compare, limit, longestStall, median, memoryGrowth, time } from "../measure.js";
+import { compare, limit, longestStall, median, memoryGrowth, scratchFolder, time } from "../measure.js";
 import { digest, linuxTree, piNatives, ripgrep, type Hit } from "../peers.js";
 import { compareMix } from "../search-mix.js";
 
@@ -72,13 +71,12 @@ async function stopCost(options: GrepOptions, afterMs: number): Promise<number> 
   return median(samples);
 }
 
-const scratch = mkdtempSync(join(tmpdir(), "bench-"));
+const scratch = scratchFolder();
 writeFileSync(join(scratch, "huge"), "the quick brown fox jumps over the dog.\n".repeat(5e6));
 const slow = { path: scratch, pattern: "\\w+\\s+\\w+\\s+\\d" };
 limit("`abort()` to settled and idle", await stopCost({ path, pattern: "no such text" }, 100), 25, "ms");
 limit("the same, inside one 200 MB file", await stopCost(slow, 50), 25, "ms");
 limit("the same, with `multiline`", await stopCost({ ...slow, multiline: true }, 300), 25, "ms");
-rmSync(scratch, { recursive: true });
 
 const searches = Promise.all(Array.from({ length: 8 }, () => grep({ path, pattern: "no such text" })));
 let slowestRead = 0;

@@ -1,12 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PtySession, Shell, type CallOptions, type WaitCondition } from "agent-natives";
-import { compare, limit, median, memoryGrowth } from "../measure.js";
+import { compare, limit, median, memoryGrowth, scratchFolder } from "../measure.js";
 
 type Target = string | RegExp | WaitCondition;
 
@@ -125,7 +124,7 @@ for (const [files, aliases] of [
   ["stock start-up files", "export VERSION=50"],
   ["200 functions and 50 programs at start-up", manager],
 ] as const) {
-  const HOME = mkdtempSync(join(tmpdir(), "agent-natives-"));
+  const HOME = scratchFolder();
   cpSync("/etc/skel", HOME, { recursive: true });
   writeFileSync(join(HOME, ".bash_aliases"), aliases);
   const [sessionEnv, command] = [{ HOME, SHELL: "/bin/bash" }, "echo $VERSION"];
@@ -148,5 +147,4 @@ for (const [files, aliases] of [
     { before: closeAll, rounds: 15 },
   );
   await closeAll();
-  rmSync(HOME, { recursive: true });
 }
