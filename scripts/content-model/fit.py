@@ -130,7 +130,7 @@ def variants(extractor, page):
         yield {**extractor.add({**page, "html": html}), "weight": 0.5}
 
 
-def fit_pass(extractor, pages, trees, final=True):
+def fit_pass(extractor, pages, trees):
     """Gives each page the scores of a forest that has not seen it, and returns one that has seen them all."""
     rows = extractor.features(pages)
     labels, weight = (np.concatenate([get(page) for page in pages]) for get in (lambda page: page["labels"], weights))
@@ -144,7 +144,7 @@ def fit_pass(extractor, pages, trees, final=True):
         scores[folds == fold] = forest.predict(rows[folds == fold], num_threads=1)
     for page, part in zip(pages, np.split(scores, np.cumsum([len(page["blocks"]) for page in pages]))):
         page["scores"] = part.tolist()
-    return lightgbm.train(PARAMETERS, data, trees) if final else None
+    return lightgbm.train(PARAMETERS, data, trees)
 
 
 def report(extractor, pages):

@@ -66,7 +66,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let kept = select::select(&page, &scores);
             let settings = Settings { skip_images: true, links_as_text: true, ..Settings::default() };
             let markdown = convert(tree, &select::dropped_nodes(&page, &kept), &settings, token)?;
-            println!("{}", json!({ "markdown": markdown, "kept": kept }));
+            println!("{}", json!({ "markdown": markdown }));
         }
     }
     Ok(())

@@ -137,7 +137,7 @@ impl<'a> Page<'a> {
             is_thread: metadata.kind == Kind::Discussion || share(Cue::Forum) > 0.5,
             size: Sums::new(blocks.iter().map(|block| block.size)),
             sentences: Sums::new(blocks.iter().zip(&wording).map(|both| both.0.size * flag(is_sentences(both)))),
-            headings: Sums::new(blocks.iter().map(|block| flag(matches!(outline.shape_of(block), Shape::Heading(_))))),
+            headings: Sums::new(blocks.iter().map(|block| flag(outline.is_heading(block)))),
             title: (0..blocks.len()).rev().max_by_key(rank).filter(|index| rank(index) > 0),
             shares: [Cue::Forum, Cue::Comments, Cue::Product, Cue::Body, Cue::Main, Cue::Card].map(share).into(),
             group_count: numbers.len(),
@@ -197,7 +197,7 @@ fn read_wording(outline: &Outline, metadata: &Metadata, token: &CancelToken) -> 
         let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
         let count = |is_one: fn(&u8) -> bool| sample.bytes().filter(is_one).count() as f32 / sample.len().max(1) as f32;
         let ending = text.trim_end_matches(['"', '\'', ')', '”', '’', '»', '」']);
-        let is_heading = matches!(outline.shape_of(block), Shape::Heading(_));
+        let is_heading = outline.is_heading(block);
         let is_title = is_heading && {
             let own = letters(sample);
             !own.is_empty() && own.len() * 4 >= title.len() && (title.starts_with(&own) || title.ends_with(&own))
@@ -392,7 +392,7 @@ impl<'a> Scored<'a> {
                 ratio(group.kept, self.kept.total()),
             ]);
         }
-        let depth = page.outline.regions[page.outline.regions[page.outline.blocks[index].region].container].depth;
+        let depth = page.outline.container_of(index).depth;
         for center in [self.core, self.densest] {
             let shared = around().find(|region| {
                 region.depth <= center.depth
@@ -418,7 +418,7 @@ impl<'a> Scored<'a> {
         for other in [index.checked_sub(1), Some(index + 1).filter(|next| *next < count)] {
             row.extend(other.map_or([-1.0; 5], |other| {
                 let block = &page.outline.blocks[other];
-                let is_heading = matches!(page.outline.shape_of(block), Shape::Heading(_));
+                let is_heading = page.outline.is_heading(block);
                 let is_alike = page.groups[other][0] == page.groups[index][0];
                 [self.scores[other], block.size, block.linked / block.size, flag(is_heading), flag(is_alike)]
             }));

@@ -197,6 +197,15 @@ impl Outline {
         self.text[block.text.clone()].trim_ascii()
     }
 
+    /// The nearest block-level element around the block `index`.
+    pub fn container_of(&self, index: usize) -> &Region {
+        &self.regions[self.regions[self.blocks[index].region].container]
+    }
+
+    pub fn is_heading(&self, block: &Block) -> bool {
+        matches!(self.shape_of(block), Shape::Heading(_))
+    }
+
     pub fn shape_of(&self, block: &Block) -> Shape {
         self.regions[block.region].shape
     }

@@ -42,8 +42,9 @@ pub fn select(page: &Page, scores: &[f32]) -> Vec<bool> {
     let mut selection = Selection { page, scores, content, threshold, kept };
     let is_beside = selection.inside(|region| region.cues.has_any(&BESIDE_CONTENT) || region.is_hidden);
     selection.keep_structures_whole(&is_beside);
-    selection.fill_gaps(&is_beside);
-    selection.keep_posts();
+    let scored = Scored::new(page, scores);
+    selection.fill_gaps(&scored.core.blocks, &is_beside);
+    selection.keep_posts(&scored);
     selection.keep_headings(&is_beside);
     selection.drop_surroundings();
     selection.trim_article();
@@ -93,18 +94,17 @@ impl Selection<'_> {
     /// Whether the text before it, but for a heading, is content and a paragraph beside it.
     fn follows_content(&self, region: &Region) -> bool {
         let outline = self.page.outline;
-        let is_text = |index: &usize| !matches!(outline.shape_of(&outline.blocks[*index]), Shape::Heading(_));
+        let is_text = |index: &usize| !outline.is_heading(&outline.blocks[*index]);
         let Some(before) = (0..region.blocks.start).rev().take(2).find(is_text) else { return false };
-        let paragraph = &outline.regions[outline.regions[outline.blocks[before].region].container];
+        let paragraph = outline.container_of(before);
         // A wide table has a wrapper that scrolls.
         let is_sibling = |outer: &Region| outer.parent == paragraph.parent;
         self.kept[before] && (is_sibling(region) || is_sibling(&outline.regions[region.parent]))
     }
 
     /// Keeps the code, formulas, tables and running text that lie among the content.
-    fn fill_gaps(&mut self, is_beside: &[bool]) {
+    fn fill_gaps(&mut self, core: &Range<usize>, is_beside: &[bool]) {
         let outline = self.page.outline;
-        let core = Scored::new(self.page, self.scores).core.blocks.clone();
         let around_core = |index: usize| {
             let mut around = outline.ancestors(outline.blocks[index].region).take(6);
             around.any(|region| region.blocks.start <= core.start && region.blocks.end >= core.end && region.depth > 2)
@@ -135,18 +135,16 @@ impl Selection<'_> {
 
     /// Whether it is built like the content on either side of its gap.
     fn continues(&self, index: usize, gap: &Range<usize>) -> bool {
-        let outline = self.page.outline;
-        let container = |index: usize| &outline.regions[outline.regions[outline.blocks[index].region].container];
-        [gap.start - 1, gap.end].into_iter().any(|kept| container(kept).parent == container(index).parent)
+        let parent = |index: usize| self.page.outline.container_of(index).parent;
+        [gap.start - 1, gap.end].into_iter().any(|kept| parent(kept) == parent(index))
     }
 
     /// A thread keeps all of its posts, however short: the text of each is built like that of the others.
-    fn keep_posts(&mut self) {
+    fn keep_posts(&mut self, scored: &Scored) {
         let page = self.page;
         if !page.is_thread {
             return;
         }
-        let scored = Scored::new(page, self.scores);
         for (index, block) in page.outline.blocks.iter().enumerate() {
             self.kept[index] |= block.linked < block.size && scored.mean_of_alike(index) > self.threshold;
         }
@@ -176,8 +174,7 @@ impl Selection<'_> {
     }
 
     fn kept_size(&self) -> Sums {
-        let blocks = self.page.outline.blocks.iter().zip(&self.kept);
-        Sums::new(blocks.map(|(block, is_kept)| if *is_kept { block.size } else { 0.0 }))
+        kept_size(&self.page.outline.blocks, &self.kept)
     }
 
     /// A heading or a label stays with the text that it introduces.
@@ -186,7 +183,7 @@ impl Selection<'_> {
         let Some(first) = self.kept.iter().position(|is_kept| *is_kept) else { return };
         for index in (first.saturating_sub(1)..self.kept.len() - 1).rev() {
             let block = &outline.blocks[index];
-            let is_heading = matches!(outline.shape_of(block), Shape::Heading(_)) || is_label(outline, index);
+            let is_heading = outline.is_heading(block) || is_label(outline, index);
             let is_own = block.linked - block.linked_here < 0.5 * block.size && !is_beside[index];
             self.kept[index] |= is_heading && is_own && self.kept[index + 1];
         }
@@ -213,10 +210,14 @@ impl Selection<'_> {
     }
 }
 
+fn kept_size(blocks: &[Block], kept: &[bool]) -> Sums {
+    Sums::new(blocks.iter().zip(kept).map(|(block, is_kept)| if *is_kept { block.size } else { 0.0 }))
+}
+
 /// Whether it is a line in bold that opens an element, as the label of a tab does.
 fn is_label(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
-    let paragraph = &outline.regions[outline.regions[block.region].container];
+    let paragraph = outline.container_of(index);
     let panel = &outline.regions[paragraph.parent].blocks;
     let opens = panel.start == index && panel.len() > 1;
     let labels_code = outline.blocks.get(index + 1).is_some_and(|next| outline.shape_of(next) == Shape::Code);
@@ -257,7 +258,7 @@ pub fn dropped_nodes(page: &Page, kept: &[bool]) -> NodeSet {
 /// An image or a rule goes with the nearest region that has text, apart from its own caption.
 fn kept_media(page: &Page, kept: &[bool]) -> Vec<bool> {
     let Outline { regions, blocks, media, .. } = page.outline;
-    let kept_size = Sums::new(blocks.iter().zip(kept).map(|(block, is_kept)| if *is_kept { block.size } else { 0.0 }));
+    let kept_size = kept_size(blocks, kept);
     let is_caption = |block: &Block| page.inherited[block.region].has(Cue::Caption);
     let text_size = Sums::new(blocks.iter().map(|block| if is_caption(block) { 0.0 } else { block.size }));
     let mut is_content = vec![true; regions.len()];

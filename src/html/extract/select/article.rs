@@ -138,7 +138,7 @@ fn is_closing_line(page: &Page, index: usize) -> bool {
     let is_short = block.size < MAX_LINE_SIZE;
     let is_legal = text.contains('©') || count(Topic::Legal) > 1;
     let is_contact = (block.links > 0 || text.contains('@')) && count(Topic::Action) > u8::from(!is_short);
-    matches!(page.outline.shape_of(block), Shape::Heading(_))
+    page.outline.is_heading(block)
         || is_remark(page, block)
             && (wording.names_author || is_legal || is_contact || is_short && is_dateline(page, index))
 }
