@@ -46,3 +46,10 @@ pub fn path(name: &str, path: &str) -> Result<std::path::PathBuf> {
     let absolute = std::path::absolute(if path.is_empty() { "." } else { path });
     Ok(absolute.map_err(|cause| Error::io(format_args!("resolve {name}"), cause))?.components().collect())
 }
+
+/// The encoding that a WHATWG label names.
+pub fn encoding(label: &str) -> Result<&'static encoding_rs::Encoding> {
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Error::invalid(format!("Invalid encoding: expected a WHATWG label such as latin1 or utf-16le, got {label:?}"))
+    })
+}

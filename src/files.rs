@@ -102,7 +102,7 @@ pub struct EditSummary {
 }
 
 fn target(path: &str, encoding: Option<String>, expect_version: Option<String>) -> Result<Target> {
-    let encoding = encoding.as_deref().map(encoding::for_label).transpose()?;
+    let encoding = encoding.as_deref().map(check::encoding).transpose()?;
     Ok(Target { path: check::path("path", path)?, encoding, expect_version })
 }
 
@@ -189,7 +189,7 @@ pub fn apply_patch(
     encoding: Option<String>,
 ) -> Result<Promise<()>> {
     check_size("patch", patch.len())?;
-    let encoding = encoding.as_deref().map(encoding::for_label).transpose()?;
+    let encoding = encoding.as_deref().map(check::encoding).transpose()?;
     let settings = patch::Settings { cwd: check::path("cwd", &cwd)?, encoding, dry_run };
     let sender = call.sender()?;
     Ok(task::blocking("applyPatch", call.token(), move |token| {

@@ -39,6 +39,7 @@ pub use self::{
     names::{compose, composed},
     plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
+    rebase::joined,
     rules::{RuleCache, Rules, Verdict},
     schedule::{Flow, Outbox, PausingCollector},
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},

@@ -22,12 +22,6 @@ pub struct Format {
     pub bom_bytes: usize,
 }
 
-pub fn for_label(label: &str) -> Result<&'static Encoding> {
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        Error::invalid(format!("Invalid encoding: expected a WHATWG label such as latin1 or utf-16le, got {label:?}"))
-    })
-}
-
 impl Format {
     /// From the start of a file.
     pub fn detect(head: &[u8], given: Option<&'static Encoding>, path: &Path) -> Result<Self> {

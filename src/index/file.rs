@@ -23,12 +23,11 @@ pub struct FileVersion {
     /// `None` if it had changed too recently for `stat` to show a further change.
     pub fingerprint: Option<Fingerprint>,
     pub size: u64,
-    pub is_executable: bool,
 }
 
 impl From<Stamp> for FileVersion {
     fn from(stamp: Stamp) -> Self {
-        Self { fingerprint: stamp.fingerprint(), size: stamp.size, is_executable: stamp.is_executable }
+        Self { fingerprint: stamp.fingerprint(), size: stamp.size }
     }
 }
 

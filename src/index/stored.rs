@@ -1,4 +1,4 @@
-//! The format of a stored index. `docs/search.md` describes it.
+//! The format of a stored index. `docs/search-index.md` describes it.
 
 use std::{
     fs::File,
@@ -248,7 +248,7 @@ fn restore_folders(
                         StoredContent::Binary => Content::Binary,
                         StoredContent::Text(chunks) => Content::Text(claim(chunks)?),
                     };
-                    let version = FileVersion { fingerprint: Some(fingerprint), size, is_executable: false };
+                    let version = FileVersion { fingerprint: Some(fingerprint), size };
                     (Kind::File, Child::File(FileEntry { version, content, ..FileEntry::default() }.into()))
                 }
                 StoredEntry::Symlink => (Kind::Symlink, Child::Other),

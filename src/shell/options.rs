@@ -52,12 +52,6 @@ fn check_env(option: &str, env: Option<EnvironmentChanges>) -> Result<Environmen
     check_changes(option, &env).map(|()| env)
 }
 
-fn check_encoding(label: &str) -> Result<&'static encoding_rs::Encoding> {
-    let unknown =
-        || Error::invalid(format!("Invalid encoding: expected a WHATWG label such as \"shift_jis\", got {label:?}"));
-    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)
-}
-
 impl SessionOptions {
     pub fn check(self, host_env: Environment) -> Result<Config> {
         let host_env = host_environment(host_env);
@@ -94,7 +88,7 @@ impl CommandOptions {
                     plain: self.plain.unwrap_or(false),
                     mark_omitted: self.mark_omitted.unwrap_or(false),
                 },
-                encoding: self.encoding.as_deref().map_or(Ok(encoding_rs::UTF_8), check_encoding)?,
+                encoding: self.encoding.as_deref().map_or(Ok(encoding_rs::UTF_8), check::encoding)?,
                 spill: self.spill.unwrap_or(false),
                 split_stderr: self.split_stderr.unwrap_or(false),
             },

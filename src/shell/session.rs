@@ -1,7 +1,7 @@
 //! A shell's life across the bash processes that carry it.
 
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -24,6 +24,7 @@ use crate::{
     error::{Error, Result},
     process::{Exit, Signal, Spawn, check_directory},
     task::{CancelToken, off_worker},
+    walk::joined,
 };
 
 /// What a shell shares with its jobs.
@@ -100,13 +101,7 @@ impl Session {
     pub fn directory_for(&self, cwd: Option<&Path>) -> Result<Option<PathBuf>> {
         let Some(cwd) = cwd else { return Ok(None) };
         // As `cd` does, `..` is taken from the spelling of the path.
-        let mut dir = PathBuf::new();
-        for component in self.state.cwd.join(cwd).components() {
-            match component {
-                Component::ParentDir => drop(dir.pop()),
-                other => dir.push(other),
-            }
-        }
+        let dir = joined(&self.state.cwd, cwd);
         check_directory(&dir).map(|()| Some(dir))
     }
 

@@ -114,7 +114,6 @@ impl Dir {
             size: stat.st_size as u64,
             id: (stat.st_dev, stat.st_ino),
             links: stat.st_nlink as u64,
-            is_executable: stat.st_mode & 0o100 != 0,
             modified_ns: Stamp::nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
             changed_ns: Stamp::nanoseconds(stat.st_ctime, stat.st_ctime_nsec as i64),
             taken_ns,

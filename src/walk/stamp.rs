@@ -23,7 +23,6 @@ pub struct Stamp {
     /// The device and the inode. On Windows, zero and the time of creation.
     pub id: (u64, u64),
     pub links: u64,
-    pub is_executable: bool,
     pub modified_ns: i64,
     pub changed_ns: i64,
     /// A moment just before the `stat`.

@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     io::ErrorKind,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     rc::Rc,
 };
 
@@ -25,6 +25,7 @@ use crate::{
         turns::in_turn,
     },
     task::CancelToken,
+    walk::joined,
 };
 
 /// The most that the files of one patch may hold together, since they are all kept in memory.
@@ -117,13 +118,7 @@ fn locate(root: &Path, cwd: &Path, name: &str) -> Result<Location> {
     if name.contains('\0') {
         return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {name:?} has a NUL character")));
     }
-    let mut path = PathBuf::new();
-    for part in root.join(Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name))).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            _ => path.push(part),
-        }
-    }
+    let path = joined(root, Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name)));
     let name = inside(&path)?;
     let real = disk::resolve(&path)?;
     inside(&real)?;
