@@ -14,7 +14,7 @@ import { native } from "./native.js";
 import { checkOptions } from "./options/check.js";
 import { CALL, CHANGES, CHECKPOINT_DIFF, CHECKPOINTS, RESTORE, SAVE } from "./options/descriptions.js";
 import { applyRule, string } from "./options/rules.js";
-import { collect, parseBatch } from "./search/matches.js";
+import { collect, itemsOf } from "./search/matches.js";
 
 /** How far a save has come. */
 export interface SaveProgress {
@@ -102,12 +102,6 @@ function userStateFolder(): string {
 const checkId = (id: string): string => applyRule(string, id, "id") as string;
 const listOf = (paths: RestoreOptions["paths"]): string[] | undefined =>
   paths === undefined ? undefined : [paths].flat();
-
-async function itemsOf<Item>(call: Call): Promise<Item[]> {
-  const items: Item[] = [];
-  await call.drain((batch) => parseBatch<Item>(batch).forEach((item) => items.push(item)));
-  return items;
-}
 
 /** Saves the state of a folder, shows what has changed since, and puts it back. Calls run in the order made. */
 export class Checkpoints implements AsyncDisposable {

@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import type { ExtractedContent, MarkdownOptions } from "../binding.js";
+import type { Call, ExtractedContent, MarkdownOptions } from "../binding.js";
 import { invoke, type CallOptions } from "../call.js";
 import { codedError, invalidType, show } from "../errors.js";
 import { native } from "../native.js";
@@ -35,28 +35,28 @@ function charsetOf(contentType: HtmlToMarkdownOptions["contentType"]): string | 
   return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType ?? "")?.[1];
 }
 
+function convert<T>(
+  start: (
+    call: Call,
+    html: string | Uint8Array,
+    options: MarkdownOptions,
+    baseUrl?: string,
+    charset?: string,
+  ) => Promise<T>,
+  html: Html,
+  options: HtmlToMarkdownOptions,
+): Promise<T> {
+  return invoke(HTML_TO_MARKDOWN, options, (call, options) =>
+    start(call, checkHtml(html), options, checkBaseUrl(options.baseUrl), charsetOf(options.contentType)),
+  );
+}
+
 /** Converts a page, or a fragment of one, to GitHub-flavoured Markdown. */
 export function htmlToMarkdown(html: Html, options: HtmlToMarkdownOptions = {}): Promise<string> {
-  return invoke(HTML_TO_MARKDOWN, options, (call, options) =>
-    native.htmlToMarkdown(
-      call,
-      checkHtml(html),
-      options,
-      checkBaseUrl(options.baseUrl),
-      charsetOf(options.contentType),
-    ),
-  );
+  return convert((...args) => native.htmlToMarkdown(...args), html, options);
 }
 
 /** Gives a page's own content as Markdown, without what surrounds it, and the page's metadata. */
 export function extractContent(html: Html, options: HtmlToMarkdownOptions = {}): Promise<ExtractedContent> {
-  return invoke(HTML_TO_MARKDOWN, options, (call, options) =>
-    native.extractContent(
-      call,
-      checkHtml(html),
-      options,
-      checkBaseUrl(options.baseUrl),
-      charsetOf(options.contentType),
-    ),
-  );
+  return convert((...args) => native.extractContent(...args), html, options);
 }

@@ -5,7 +5,7 @@ import { codedError, converting } from "../errors.js";
 import { native } from "../native.js";
 import { APPLY_PATCH, EDIT_FILE, EDITS, READ_TEXT, WRITE_TEXT } from "../options/descriptions.js";
 import { applyRule, isObject } from "../options/rules.js";
-import { parseBatch } from "../search/matches.js";
+import { itemsOf } from "../search/matches.js";
 import { checkWritableText, linesOf } from "./text.js";
 import { absolutePath, inTurn } from "./turns.js";
 
@@ -128,9 +128,7 @@ export function editFile(
     const start = (): Promise<EditSummary> =>
       native.editFile(call.native, file, checked, name, dryRun, encoding, expectVersion);
     const summary = await inTurn(call, file, start);
-    const replacements: Replacement[] = [];
-    await call.drain((batch) => replacements.push(...parseBatch<Replacement>(batch)));
-    return { ...summary, replacements };
+    return { ...summary, replacements: await itemsOf<Replacement>(call) };
   });
 }
 
@@ -140,8 +138,6 @@ export function applyPatch(patch: string, options: ApplyPatchOptions = {}): Prom
     call.throwIfStopped();
     checkWritableText("patch", patch);
     await call.result(converting(() => native.applyPatch(call.native, patch, cwd, dryRun, encoding)));
-    const files: PatchedFile[] = [];
-    await call.drain((batch) => files.push(...parseBatch<PatchedFile>(batch)));
-    return { files };
+    return { files: await itemsOf<PatchedFile>(call) };
   });
 }

@@ -92,7 +92,7 @@ export const FUZZY_FIND: Description<Api.FuzzyFindOptions> = {
 export const WARM: Description<Api.WarmOptions> = {
   onProgress: callback,
   maxMemoryBytes: number,
-  cache: either(flag, oneOf("fast")),
+  cache: SCAN.cache,
   store: either(flag, string),
   ...CALL,
 };

@@ -26,7 +26,7 @@ const SYNONYMS = new Map<string, string[]>([
   ["root", ["path", "cwd"]],
 ]);
 
-const normalize = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+export const normalize = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 
 /** How many letters must be added, dropped, changed or swapped. */
 function editDistance(from: string, to: string): number {

@@ -10,6 +10,13 @@ export function parseBatch<Match>(batch: string): Match[] {
   return JSON.parse(`[${batch.slice(0, -1)}]`) as Match[];
 }
 
+/** The items that finished work has left in its stream. */
+export async function itemsOf<Item>(call: Call): Promise<Item[]> {
+  const items: Item[] = [];
+  await call.drain((batch) => parseBatch<Item>(batch).forEach((item) => items.push(item)));
+  return items;
+}
+
 export function nothingSkipped(): Skipped {
   return { ignored: 0, hidden: 0, binary: 0, special: 0, tooLarge: 0, errors: [] };
 }

@@ -1,6 +1,6 @@
 // A tool's input: its JSON Schema, and reading what a model typed.
 import { show } from "../../errors.js";
-import { nearestName } from "../../options/nearest-name.js";
+import { nearestName, normalize } from "../../options/nearest-name.js";
 import { ToolError } from "./failure.js";
 
 export interface Field<T> {
@@ -73,8 +73,6 @@ export function boolean(description: string, ...aliases: string[]): Field<boolea
     aliases,
   };
 }
-
-const normalize = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 
 export function choice<const T extends string>(choices: T[], description: string, ...aliases: string[]): Field<T> {
   return {
