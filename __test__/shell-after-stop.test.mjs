@@ -1,6 +1,6 @@
 // Nothing of a command runs after its stop, and the stop ends nothing else.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -63,6 +63,35 @@ test("nothing runs after a stop, however the command is made", async (t) => {
       assert.match(output, new RegExp(`^lib\n${kept}\n\\d{3,}\n$`), `${traps}; ${command}`);
       assert.match(result.output, /^pid=\d+\n$/, `${traps}; ${command}`);
       assert.deepEqual(pidsIn(result.output).filter(isAlive), []);
+      await shell.close();
+    }
+  }
+});
+
+/** Holds bash back after its next fork once `hold` exists, as a busy machine may. A signal ends the delay. */
+const SLOW_FORK = `#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <unistd.h>
+pid_t fork(void) {
+  pid_t child = ((pid_t (*)(void))dlsym(RTLD_NEXT, "fork"))();
+  if (child > 0 && unlink("hold") == 0) usleep(300000);
+  return child;
+}`;
+const withPreload = { ...needsPrograms("cc"), ...linuxOnly("it needs LD_PRELOAD") };
+
+test("a stop between bash's fork and its wait sets off no trap, and keeps the state", withPreload, async (t) => {
+  const library = join(tree(t), "slow-fork.so");
+  execFileSync("cc", ["-shared", "-fPIC", "-xc", "-", "-ldl", "-o", library], { input: SLOW_FORK });
+  const longRun = "for ((i = 0; i < 1500; i++)); do :; done";
+  for (const before of [":", "trap ': >a' CHLD", "trap ': >a' ERR", "set -e"]) {
+    for (const command of [BLOCK, `f() { ${BLOCK}; }; set -E; f`, `${longRun}; ${BLOCK}`, `${longRun}; $block`]) {
+      const cwd = tree(t, { block: BLOCK });
+      const shell = shellFor(t, { cwd, sessionEnv: { LD_PRELOAD: library, block: "sh block" } });
+      await shell.run({ command: before });
+      const result = await runAndAbort(shell, { command: `kept=1; : >hold; ${command}; : >b` });
+      const { output } = await shell.run({ command: "echo * $kept; trap -p ERR" });
+      const errorTrap = before.endsWith("ERR") ? "trap -- ': >a' ERR\n" : "";
+      assert.deepEqual([output, result.stateLost], [`block 1\n${errorTrap}`, undefined], `${before}; ${command}`);
       await shell.close();
     }
   }

@@ -4,6 +4,9 @@
     *__natives_*) ;;
     3*PIPESTATUS*|4.[0-3]*PIPESTATUS*)
       case $((__natives_position = __natives_must_rearm = 1))$(\builtin eval "$__natives_unwatched") in esac;;
-    *) { __natives_last_argument=$_; \builtin eval "$__natives_before_command"; \builtin : "$__natives_last_argument"; } >&2;;
+    *)
+      # `on_exit.bash` says why this comes first.
+      [[ -s $__natives_request ]] || \builtin trap - CHLD || ((1));
+      { __natives_last_argument=$_; \builtin eval "$__natives_before_command"; \builtin : "$__natives_last_argument"; } >&2;;
   esac;
 } 2>/dev/null

@@ -1,1 +1,1 @@
-{ __natives_status=$?; \builtin eval "$__natives_on_exit" && ((1)); } >/dev/null 2>&1
+{ ((__natives_status = $?, 1)); \builtin eval "$__natives_on_exit" && ((1)); } >/dev/null 2>&1
