@@ -82,7 +82,7 @@ const withPreload = { ...needsPrograms("cc"), ...linuxOnly("it needs LD_PRELOAD"
 test("a stop between bash's fork and its wait sets off no trap, and keeps the state", withPreload, async (t) => {
   const library = join(tree(t), "slow-fork.so");
   execFileSync("cc", ["-shared", "-fPIC", "-xc", "-", "-ldl", "-o", library], { input: SLOW_FORK });
-  const longRun = "for ((i = 0; i < 1500; i++)); do :; done";
+  const longRun = "for i in {1..600}; do :; done";
   for (const before of [":", "trap ': >a' CHLD", "trap ': >a' ERR", "set -e"]) {
     for (const command of [BLOCK, `f() { ${BLOCK}; }; set -E; f`, `${longRun}; ${BLOCK}`, `${longRun}; $block`]) {
       const cwd = tree(t, { block: BLOCK });
