@@ -2,7 +2,7 @@
 // With TEST_BASH set to the path of a bash, that one is `bash` for the package and for the tests.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -18,5 +18,7 @@ if (process.env.TEST_BASH) {
   process.env.PATH = bin + delimiter + process.env.PATH;
 }
 const options = ["--test", "--test-reporter=spec", "--test-timeout=600000"];
+// Node's default leaves a core idle, and many tests only wait.
+options.push(`--test-concurrency=${availableParallelism()}`);
 if (process.platform === "win32") options.push(`--import=${new URL("../__test__/support/skips.mjs", import.meta.url)}`);
 process.exitCode = spawnSync(process.execPath, [...options, ...files], { stdio: "inherit" }).status ?? 1;
