@@ -53,10 +53,10 @@ function convert<T>(
 
 /** Converts a page, or a fragment of one, to GitHub-flavoured Markdown. */
 export function htmlToMarkdown(html: Html, options: HtmlToMarkdownOptions = {}): Promise<string> {
-  return convert((...args) => native.htmlToMarkdown(...args), html, options);
+  return convert(native.htmlToMarkdown, html, options);
 }
 
 /** Gives a page's own content as Markdown, without what surrounds it, and the page's metadata. */
 export function extractContent(html: Html, options: HtmlToMarkdownOptions = {}): Promise<ExtractedContent> {
-  return convert((...args) => native.extractContent(...args), html, options);
+  return convert(native.extractContent, html, options);
 }
