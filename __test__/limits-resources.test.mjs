@@ -117,6 +117,26 @@ test("with too few threads a call gives EAGAIN, and works once there is room", {
   assert.deepEqual([codes.html[0], codes.executeShell[0]], ["EAGAIN", "EAGAIN"]);
 });
 
+test(
+  "a pool worker with too few threads to start is killed, and its task fails",
+  { ...CAPPED, ...AS_ROOT },
+  async (t) => {
+    const root = tree(t, { "work.mjs": "export default class { run() {} }" });
+    chmodSync(root, 0o755);
+    // With room for some of its threads, Node waits for the others for ever.
+    const body = `
+    require("node:child_process").execSync("prlimit --pid " + process.pid + " --nproc=" + (status("Threads") + 3));
+    process.chdir(${JSON.stringify(root)});
+    const pool = new natives.ProcessPool({ size: 1, startTimeoutMs: 1000 });
+    process.setuid(2_000_000_000 + process.pid);
+    const task = pool.run(${JSON.stringify({ executableFilePath: join(root, "work.mjs") })});
+    const { pid } = pool.stats().workers[0];
+    await assert.rejects(task, { code: "ERR_WORKER_START", message: /ulimit -u/ });
+    return fs.existsSync("/proc/" + pid);`;
+    assert.equal(await capped(body), false);
+  },
+);
+
 test("memory is given back after images and pages", CAPPED, async (t) => {
   const file = join(tree(t, { "noise.png": noise(200, 200) }), "noise.png");
   const kept = await capped(`
