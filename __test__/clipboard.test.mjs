@@ -6,7 +6,7 @@ import { after, before, describe, test } from "node:test";
 import * as natives from "agent-natives";
 import { bun, host, needsLinux, needsPrograms, packageRoot, tree } from "./support/fixtures.mjs";
 import { bmp, gif, jpeg, noise, pixelsOf, tiff } from "./support/pictures.mjs";
-import { startDisplay } from "./support/servers.mjs";
+import { startCompositor, startDisplay } from "./support/servers.mjs";
 
 const { copyImageToClipboard, copyToClipboard, readImageFromClipboard, readTextFromClipboard } = natives;
 const TEXT = "naïve 日本語 😀\r\n\tsecond line\n";
@@ -99,16 +99,23 @@ describe("on X11", { ...onLinux, ...needsPrograms("Xvfb", "xclip") }, () => {
     assert.equal(paste().length, text.length);
   });
 
-  test("without a compositor's data control, X11's limits and stops hold", async (t) => {
+  async function assertX11LimitsHold(t, WAYLAND_DISPLAY) {
     (await copyWithXclip(t, "theirs")).kill("SIGSTOP");
     const source = `
       await natives.readTextFromClipboard({ timeoutMs: 50 }).catch((error) => console.log(error.code));
       await natives.copyToClipboard("c".repeat(2 ** 24)).catch((error) => console.log(error.code));
       await natives.copyToClipboard("next", { timeoutMs: 3000 });
       console.log(await natives.readTextFromClipboard());`;
-    const { stdout } = await host(source, { env: { WAYLAND_DISPLAY: join(tree(t), "no-compositor") } });
+    const { stdout } = await host(source, { env: { WAYLAND_DISPLAY } });
     assert.equal(stdout, "ETIMEDOUT\nERR_LIMIT\nnext\n");
-  });
+  }
+
+  test("with a WAYLAND_DISPLAY that nothing serves, X11's limits and stops hold", (t) =>
+    assertX11LimitsHold(t, join(tree(t), "no-compositor")));
+
+  test("so they do under a compositor without data control", needsPrograms("weston"), async (t) =>
+    assertX11LimitsHold(t, await startCompositor(t, "weston")),
+  );
 
   test("copies work again after the server has restarted", async () => {
     for (const text of ["second server", "third server"]) {
@@ -141,6 +148,11 @@ describe("on X11", { ...onLinux, ...needsPrograms("Xvfb", "xclip") }, () => {
     await assert.rejects(readTextFromClipboard({ timeoutMs: 50 }), { code: "ETIMEDOUT" });
     await copyToClipboard("next");
     assert.equal(await readTextFromClipboard(), "next");
+  });
+
+  test("a read with no timeout gives up on a frozen owner", async (t) => {
+    (await copyWithXclip(t, "theirs")).kill("SIGSTOP");
+    await assert.rejects(readTextFromClipboard(), { code: "ERR_CLIPBOARD" });
   });
 
   for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {

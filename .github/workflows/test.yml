@@ -44,7 +44,8 @@ jobs:
         run: |
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap direnv fish nano redis-server ripgrep vim-tiny xclip xvfb zsh
+          sudo apt-get install -y -qq bubblewrap direnv fish nano redis-server ripgrep sway vim-tiny weston \
+            wl-clipboard xclip xvfb zsh
       - if: runner.os == 'macOS'
         run: brew install direnv fish nano nasm redis ripgrep
       - if: runner.os == 'Windows'
@@ -72,7 +73,8 @@ jobs:
       - run: |
           docker run --rm --init --privileged -e CI -v "$PWD:/src" -w /src rust:1.94-alpine sh -ec '
             apk add bash bubblewrap build-base coreutils dash direnv fish git less nano nasm nodejs npm openssl \
-              procps-ng python3 redis ripgrep setpriv shadow-login util-linux vim xclip xvfb zsh
+              procps-ng python3 redis ripgrep setpriv shadow-login sway util-linux vim weston weston-backend-headless \
+              wl-clipboard xclip xvfb zsh
             git config --global safe.directory /src
             npm ci --ignore-scripts
             npm test'

@@ -39,7 +39,18 @@ export const linuxOnly = (reason) => (hasLinuxDesign ? {} : { skip: `for Linux: 
 /** Test options for what needs Linux's kernel, in either design. */
 export const needsLinux = (reason) => (process.platform === "linux" ? {} : { skip: `for Linux: ${reason}` });
 
-const PROGRAMS_OF_LINUX = ["bwrap", "prlimit", "setpriv", "setsid", "unshare", "xclip", "Xvfb"];
+const PROGRAMS_OF_LINUX = [
+  "bwrap",
+  "prlimit",
+  "setpriv",
+  "setsid",
+  "sway",
+  "unshare",
+  "weston",
+  "wl-copy",
+  "xclip",
+  "Xvfb",
+];
 const PROGRAMS_OF_UNIX = ["dash", "direnv", "fish", "redis-server", "su", "zsh"];
 
 function isInstalled(program) {

@@ -1,8 +1,11 @@
 // Servers of a test's own, which nothing outside this machine can reach.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { tree } from "./fixtures.mjs";
+import { eventually } from "./processes.mjs";
 
 export async function startDisplay() {
   const server = spawn("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "64x64x24"], {
@@ -10,6 +13,26 @@ export async function startDisplay() {
   });
   const [number] = await once(server.stdout, "data");
   return { server, name: `:${String(number).trim()}` };
+}
+
+const COMPOSITORS = {
+  // Like GNOME's, it has no data control.
+  weston: ["weston", "--backend=headless-backend.so", "--shell=kiosk-shell.so", "--no-config", "--socket=wayland-1"],
+  // It refuses to run as root.
+  sway: ["unshare", "--map-user=1000", "--map-group=1000", "sway", "--config", "config"],
+};
+
+/** Starts a compositor for one test, and resolves to its WAYLAND_DISPLAY. */
+export async function startCompositor(t, name) {
+  let server;
+  t.after(() => server.kill("SIGKILL"));
+  const cwd = tree(t, { config: "xwayland disable\nswaybg_command -\n" });
+  const env = { PATH: process.env.PATH, XDG_RUNTIME_DIR: cwd, WLR_BACKENDS: "headless", WLR_RENDERER: "pixman" };
+  const [program, ...args] = COMPOSITORS[name];
+  server = spawn(program, args, { cwd, env, stdio: "ignore" });
+  const socket = join(cwd, "wayland-1");
+  await eventually(() => once(connect(socket).end(), "connect").catch(() => false));
+  return socket;
 }
 
 /** A loopback port that was ours a moment ago. */
