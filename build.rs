@@ -1,4 +1,4 @@
-use std::{env, fs, path::Path, process::Command};
+use std::{env, path::Path, process::Command};
 
 fn main() {
     napi_build::setup();
@@ -20,10 +20,8 @@ fn build_keeper() {
     rustc.args(["-Crelocation-model=static", "-Clink-args=-nostdlib -static"]);
     // For musl, rustc would add start-up files of its own.
     rustc.args(variable("TARGET").ends_with("musl").then_some("-Clink-self-contained=no"));
-    let keeper = Path::new(&variable("OUT_DIR")).join("keeper");
-    rustc.arg("-o").arg(&keeper);
+    // `scripts/keeper-path.mjs` finds it here.
+    rustc.arg("-o").arg(Path::new(&variable("OUT_DIR")).join("keeper"));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     assert!(rustc.status().expect("rustc runs").success(), "the keeper did not compile");
-    // Beside the library, where `scripts/build.mjs` finds it.
-    let _ = keeper.ancestors().nth(4).map(|profile| fs::copy(&keeper, profile.join("agent-keeper")));
 }

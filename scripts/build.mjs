@@ -8,6 +8,7 @@ import { execFileSync, execSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { keeperPath } from "./keeper-path.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const flags = process.argv.slice(2);
@@ -30,8 +31,9 @@ function run(script, ...args) {
 /** @param {number} built @param {string[]} sources */
 const isWanted = (built, sources) => !flags.includes("--if-stale") || sources.some((path) => lastChange(path) > built);
 
-/** Puts Linux's keeper, which `build.rs` has compiled, beside the addon. */
-function copyKeeper() {
+/** Puts Linux's keeper, which `build.rs` has compiled, beside the addon.
+ * @param {string} cargoMessages */
+function copyKeeper(cargoMessages) {
   const host = () => execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
   const target = flags.includes("--target") ? (flags[flags.indexOf("--target") + 1] ?? "") : host();
   const [, cpu, libc] = /^(\w+)-\w+-linux-(\w+)$/.exec(target) ?? [];
@@ -39,7 +41,7 @@ function copyKeeper() {
   const keeper = `agent-natives.linux-${cpu === "x86_64" ? "x64" : "arm64"}-${libc}.keeper`;
   // A running one cannot be overwritten.
   rmSync(keeper, { force: true });
-  copyFileSync(join(process.env.CARGO_TARGET_DIR ?? "target", target, "release/agent-keeper"), keeper);
+  copyFileSync(keeperPath(cargoMessages), keeper);
 }
 
 if (!existsSync("node_modules/esbuild")) {
@@ -52,15 +54,16 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs",
   // Overriding one package keeps the dependencies of the release build, which are most of the time.
   const quick = ["opt-level=1", "incremental=true", "debug-assertions=true", "overflow-checks=true"];
   const overrides = quick.flatMap((setting) => ["--config", `profile.release.package.agent-natives.${setting}`]);
-  run(
-    "@napi-rs/cli/dist/cli.js",
+  const args = [
+    "node_modules/@napi-rs/cli/dist/cli.js",
     ...["build", "--release", "--platform", "--no-js", "--output-dir", addonFolder ?? "."],
     ...["--dts", addonFolder ? "binding.d.ts" : "lib/binding.d.ts"],
     ...flags.filter((flag) => !OWN_FLAGS.includes(flag)),
-    ...(flags.includes("--quick") ? ["--", ...overrides] : []),
-  );
+    ...["--", "--message-format=json-render-diagnostics", ...(flags.includes("--quick") ? overrides : [])],
+  ];
+  const cargoMessages = execFileSync(process.execPath, args, { stdio: ["ignore", "pipe", 2], maxBuffer: Infinity });
   if (addonFolder) process.exit();
-  copyKeeper();
+  copyKeeper(String(cargoMessages));
 }
 
 if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {

@@ -52,12 +52,13 @@ fi
 cp "$musl/libgcc_s.so" "$rustlib"
 
 CC_x86_64_unknown_linux_musl=musl-gcc CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=musl-gcc \
-  cargo rustc --locked --lib --crate-type cdylib --target $target "$build_std" --target-dir target/cross
+  cargo rustc --locked --lib --crate-type cdylib --target $target "$build_std" --target-dir target/cross \
+  --message-format=json-render-diagnostics >"$musl/messages.json"
 
 stage=target/musl
 stage_checkout $stage
 cp target/cross/$target/debug/libagent_natives.so $stage/agent-natives.linux-x64-musl.node
-cp target/cross/$target/debug/agent-keeper $stage/agent-natives.linux-x64-musl.keeper
+cp "$(node scripts/keeper-path.mjs "$musl/messages.json")" $stage/agent-natives.linux-x64-musl.keeper
 cd $stage
 # Not LD_LIBRARY_PATH, which the programs that it starts would take too.
 run=(/lib/ld-musl-x86_64.so.1 --library-path "$musl" "$bun")
