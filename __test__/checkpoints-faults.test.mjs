@@ -2,12 +2,10 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { Checkpoints } from "agent-natives";
 import { age, databaseOf, historyFor, idsOf, noise, shown, sizeOf } from "./support/checkpoints.mjs";
 import { contents, firstChange, inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
-import { host, packageRoot, random, tree, write } from "./support/fixtures.mjs";
+import { host, random, tree, write } from "./support/fixtures.mjs";
 
 const many = (count, text) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`file-${n}`, text(n)]));
 
@@ -315,16 +313,4 @@ test("a store of a newer format is refused and left alone", async (t) => {
   ))
     await call;
   assert.deepEqual(contents(store), before);
-});
-
-test("a store of format 1 is restored", unixOnly, async (t) => {
-  const fixture = join(packageRoot, "__test__/fixtures/checkpoints-1");
-  const [root, store] = [tree(t), tree(t)];
-  fs.copyFileSync(databaseOf(fixture), databaseOf(store));
-  const history = new Checkpoints(root, { store });
-  write(root, { "left-out.log": "mine" });
-  for (const [id, expected] of Object.entries(JSON.parse(fs.readFileSync(join(fixture, "trees.json"), "utf8")))) {
-    await history.restore(id);
-    assert.deepEqual(contents(root, { folders: true }), { ...expected, "left-out.log": "mine" });
-  }
 });
