@@ -4,7 +4,7 @@
 //   --js        leave the addon as it is
 //   --addon-into <folder>  build the addon alone, into that folder
 // Other arguments go to `napi build`.
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync, execSync, spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -61,9 +61,10 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs",
     ...flags.filter((flag) => !OWN_FLAGS.includes(flag)),
     ...["--", "--message-format=json-render-diagnostics", ...(flags.includes("--quick") ? overrides : [])],
   ];
-  const cargoMessages = execFileSync(process.execPath, args, { stdio: ["ignore", "pipe", 2], maxBuffer: Infinity });
+  const { status, stdout } = spawnSync(process.execPath, args, { stdio: ["ignore", "pipe", 2], maxBuffer: Infinity });
+  if (status !== 0) process.exit(status ?? 1);
   if (addonFolder) process.exit();
-  copyKeeper(String(cargoMessages));
+  copyKeeper(String(stdout));
 }
 
 if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {
