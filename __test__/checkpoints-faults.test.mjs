@@ -182,6 +182,26 @@ test(
   },
 );
 
+test("a read-only folder comes back with its files, and that can be undone", needsNamespaces, (t) => {
+  inNamespace(
+    tree(t, { "tree/closed/file": "1" }),
+    "true",
+    `${OPEN}
+    const folder = tree + "/closed";
+    fs.chmodSync(folder, 0o555);
+    const { id } = await history.save();
+    for (const change of [() => put("closed/file", "2"), () => fs.rmSync(folder, { recursive: true })]) {
+      fs.chmodSync(folder, 0o755);
+      change();
+      const before = contents(tree, { folders: true });
+      const { undo } = await history.restore(id);
+      assert.deepEqual([contents(tree), fs.statSync(folder).mode & 0o777], [{ "closed/file": "1" }, 0o555]);
+      await history.restore(undo);
+      assert.deepEqual(contents(tree, { folders: true }), before);
+    }`,
+  );
+});
+
 test("hosts that share a store take turns, also to create it and to evict", async (t) => {
   const setting = historyFor(t, { shared: noise(50_000) });
   const source = (name) => `
@@ -305,11 +325,11 @@ test("a store of a newer format is refused and left alone", async (t) => {
   const { id } = await history.save();
   const database = fs.readFileSync(databaseOf(store));
   // Where SQLite keeps `user_version`.
-  database.writeUInt32BE(2, 60);
+  database.writeUInt32BE(3, 60);
   fs.writeFileSync(databaseOf(store), database);
   const before = contents(store);
   for (const call of [history.save(), history.list(), history.restore(id), history.remove(id), history.changes(id)].map(
-    (call) => assert.rejects(call, { code: "ERR_STORE_VERSION", message: /format 2/ }),
+    (call) => assert.rejects(call, { code: "ERR_STORE_VERSION", message: /format 3/ }),
   ))
     await call;
   assert.deepEqual(contents(store), before);

@@ -234,7 +234,7 @@ test("nothing is written through a link", unixOnly, async (t) => {
   assert.deepEqual(contents(outside), { file: "outside", hard: "outside" });
 });
 
-test("a file comes back with its mode, and one that is there keeps all but the executable bit", unixOnly, async (t) => {
+test("a file comes back with its permissions, whether or not it is there", unixOnly, async (t) => {
   const { root, history, at } = historyFor(t, { key: "1", script: "1", hardened: "1", locked: "1", plain: "1" });
   const chmod = (modes) => Object.entries(modes).forEach(([path, mode]) => fs.chmodSync(at(path), mode));
   chmod({ key: 0o600, script: 0o750, hardened: 0o644, plain: 0o644 });
@@ -244,8 +244,34 @@ test("a file comes back with its mode, and one that is there keeps all but the e
   chmod({ script: 0o640, hardened: 0o600, locked: 0o444, plain: 0o755 });
   assert.equal((await history.restore(id)).changes.length, 5);
   const modes = ["key", "script", "hardened", "locked", "plain"].map((path) => fs.statSync(at(path)).mode & 0o777);
-  assert.deepEqual(modes, [0o600, 0o750, 0o600, 0o444, 0o644]);
+  assert.deepEqual(modes, [0o600, 0o750, 0o644, 0o644, 0o644]);
 });
+
+for (const cache of [false, "fast"]) {
+  test(`folders come back with their permissions, with cache: ${cache}`, unixOnly, async (t) => {
+    const files = { "private/inner/key": "1", "shared/": "", secret: "1" };
+    const { root, history, at } = historyFor(t, files, { cache });
+    const modes = { ".": 0o750, private: 0o700, "private/inner": 0o710, shared: 0o2770, secret: 0o600 };
+    const modesNow = () => Object.keys(modes).map((path) => fs.statSync(at(path)).mode & 0o7777);
+    await history.save();
+    for (const path in modes) fs.chmodSync(at(path), modes[path]);
+    const { id } = await history.save();
+
+    for (const path in modes) fs.chmodSync(at(path), path === "secret" ? 0o666 : 0o777);
+    assert.deepEqual([shown(await history.changes(id)), (await history.diff(id)).patch], [["modified secret"], ""]);
+    const { undo } = await history.restore(id);
+    assert.deepEqual(modesNow(), Object.values(modes));
+    await history.restore(undo);
+    assert.deepEqual(modesNow(), [0o777, 0o777, 0o777, 0o777, 0o666]);
+
+    fs.rmSync(at("private"), { recursive: true });
+    await history.restore(id, { paths: "private/inner/key" });
+    assert.deepEqual(modesNow(), [0o777, 0o700, 0o710, 0o777, 0o666]);
+    fs.rmSync(root, { recursive: true });
+    await history.restore(id);
+    assert.deepEqual(modesNow(), Object.values(modes));
+  });
+}
 
 test("any name and any bytes come back", unixOnly, async (t) => {
   const names = ["-rf", " ", "a\nb", "a\\b", "*", "é😀", "a:b", "n".repeat(255), "__proto__/x", ".gitx", "\ufffd"];

@@ -54,7 +54,7 @@ export interface CheckpointDiffOptions extends ChangesOptions {
 export interface FileChange {
   /** Relative to the root, with `/`. */
   path: string;
-  /** A change of the executable bit, or between a file and a link, is `modified`. */
+  /** A change of permissions, or between a file and a link, is `modified`. */
   type: "added" | "modified" | "deleted";
 }
 

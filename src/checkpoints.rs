@@ -1,11 +1,13 @@
 //! `Checkpoints`. Progress, changes, lists and patches go through the call's stream.
 
+mod apply;
 mod compare;
 mod eviction;
 pub mod manifest;
 pub mod nodes;
 mod objects;
 mod patch;
+mod record;
 mod restore;
 mod scan;
 mod session;

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, collections::HashSet, sync::Arc};
 
 use serde::Serialize;
 
-use super::manifest::{Content, Item, Manifest, parents, path_order};
+use super::manifest::{Content, Item, Manifest, is_same, parents, path_order};
 use crate::{error::Result, task::CancelToken};
 
 /// The files and folders that a call is about. `None` is the whole tree.
@@ -65,11 +65,7 @@ pub fn differences<'a>(
         let (old, new) = (olds.next_if(|_| order.is_le()), news.next_if(|_| order.is_ge()));
         let Some(path) = old.or(new).map(|entry| &entry.path) else { break };
         let (old, new) = (old.map(|entry| &entry.item), new.map(|entry| &entry.item));
-        let is_same = match (old, new) {
-            (Some(Item::Held(old)), Some(Item::Held(new))) => old.is_same(new),
-            _ => old == new,
-        };
-        if !is_same && selection.includes(path) {
+        if !is_same(old, new) && selection.includes(path) {
             found.push(Difference { path, old, new });
         }
     }

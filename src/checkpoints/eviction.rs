@@ -6,7 +6,8 @@ use super::{
     manifest::Hash,
     nodes::{self, Node},
     objects::is_damage,
-    store::{Record, Store},
+    record::Record,
+    store::Store,
 };
 use crate::{
     error::{Error, Result},

@@ -22,6 +22,8 @@ pub struct Content {
     pub mode: u16,
     /// While the file has this, it need not be read again.
     pub fingerprint: Option<Fingerprint>,
+    /// Tells a file that was changed or moved from another one in its place. 0 for a link, and in format 1.
+    pub inode: u64,
 }
 
 impl Content {
@@ -29,19 +31,25 @@ impl Content {
         self.mode & 0o100 != 0
     }
 
+    /// Whether it stands for the file that has `fingerprint` now. One of format 1 is read again, for its inode.
+    pub fn is_current(&self, fingerprint: Option<Fingerprint>) -> bool {
+        fingerprint.is_some() && self.fingerprint == fingerprint && self.inode != 0
+    }
+
     pub fn has_bytes_of(&self, other: &Self) -> bool {
         (self.hash, self.is_link) == (other.hash, other.is_link)
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.has_bytes_of(other) && self.is_executable() == other.is_executable()
+        self.has_bytes_of(other) && self.mode == other.mode
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Item {
     Held(Content),
-    Folder,
+    /// With its twelve permission bits, except on Windows and in format 1.
+    Folder(Option<u16>),
     /// Something was there, and neither it nor anything below it was read.
     LeftOut,
 }
@@ -49,6 +57,19 @@ pub enum Item {
 impl Item {
     pub fn content(&self) -> Option<&Content> {
         if let Self::Held(content) = self { Some(content) } else { None }
+    }
+}
+
+pub fn is_folder(item: Option<&Item>) -> bool {
+    matches!(item, Some(Item::Folder(_)))
+}
+
+/// Whether a restore would have nothing to change. `None` is a path with nothing at it.
+pub fn is_same(one: Option<&Item>, other: Option<&Item>) -> bool {
+    match (one, other) {
+        (Some(Item::Held(one)), Some(Item::Held(other))) => one.is_same(other),
+        (Some(Item::Folder(one)), Some(Item::Folder(other))) => one == other || one.is_none() || other.is_none(),
+        _ => one == other,
     }
 }
 

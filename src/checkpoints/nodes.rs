@@ -2,7 +2,10 @@
 //!
 //! A node ends where the hash of its last path says so, whatever comes before it. `docs/checkpoints.md` has the format.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    num::NonZeroU64,
+};
 
 use twox_hash::XxHash3_128;
 
@@ -17,9 +20,11 @@ use crate::{error::Result, task::CancelToken, walk::Fingerprint};
 const LEAF_BITS: u32 = 4;
 const BRANCH_BITS: u32 = 3;
 
-const FILE: u8 = b'f';
+const FILE: u8 = b'F';
+const FILE_WITHOUT_INODE: u8 = b'f';
 const LINK: u8 = b'l';
-const FOLDER: u8 = b'd';
+const FOLDER: u8 = b'D';
+const FOLDER_WITHOUT_MODE: u8 = b'd';
 const LEFT_OUT: u8 = b'x';
 
 #[derive(Debug, PartialEq)]
@@ -28,51 +33,79 @@ pub enum Node {
     Branch { level: u8, children: Vec<Hash> },
 }
 
-pub fn encode_entry(entry: &Entry, bytes: &mut Vec<u8>) {
-    bytes.push(match entry.item {
-        Item::Held(Content { is_link: false, .. }) => FILE,
-        Item::Held(_) => LINK,
-        Item::Folder => FOLDER,
+pub fn kind_of(item: &Item) -> u8 {
+    match item {
+        Item::Held(Content { is_link: true, .. }) => LINK,
+        Item::Held(Content { inode: 0, .. }) => FILE_WITHOUT_INODE,
+        Item::Held(_) => FILE,
+        Item::Folder(Some(_)) => FOLDER,
+        Item::Folder(None) => FOLDER_WITHOUT_MODE,
         Item::LeftOut => LEFT_OUT,
-    });
-    bytes.extend_from_slice(entry.path.as_bytes());
-    bytes.push(0);
-    if let Item::Held(content) = &entry.item {
-        bytes.extend_from_slice(&content.hash);
-        bytes.extend_from_slice(&content.mode.to_le_bytes());
-        bytes.extend_from_slice(&content.fingerprint.map_or(0, Fingerprint::get).to_le_bytes());
     }
 }
 
+/// All of it but its kind.
+pub fn encode_item(item: &Item, bytes: &mut Vec<u8>) {
+    match item {
+        Item::Held(content) => {
+            bytes.extend_from_slice(&content.hash);
+            bytes.extend_from_slice(&content.mode.to_le_bytes());
+            bytes.extend_from_slice(&content.fingerprint.map_or(0, Fingerprint::get).to_le_bytes());
+            if kind_of(item) == FILE {
+                bytes.extend_from_slice(&content.inode.to_le_bytes());
+            }
+        }
+        Item::Folder(Some(mode)) => bytes.extend_from_slice(&mode.to_le_bytes()),
+        Item::Folder(None) | Item::LeftOut => {}
+    }
+}
+
+pub fn encode_entry(entry: &Entry, bytes: &mut Vec<u8>) {
+    bytes.push(kind_of(&entry.item));
+    bytes.extend_from_slice(entry.path.as_bytes());
+    bytes.push(0);
+    encode_item(&entry.item, bytes);
+}
+
 /// Whether a restore may write to `path`: it stays below the root, and out of `.git`.
-fn is_safe(path: &str) -> bool {
+pub fn is_safe(path: &str) -> bool {
     path.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".." | b".git"))
         && !(cfg!(windows) && path.contains(['\\', ':']))
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+pub fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     let (taken, rest) = bytes.split_first_chunk()?;
     *bytes = rest;
     Some(*taken)
 }
 
-fn decode_entry(bytes: &mut &[u8]) -> Option<Entry> {
-    let [kind] = take(bytes)?;
-    let length = memchr::memchr(0, bytes)?;
-    let path = std::str::from_utf8(&bytes[..length]).ok().filter(|path| is_safe(path))?;
-    *bytes = &bytes[length + 1..];
-    let item = match kind {
-        FILE | LINK => Item::Held(Content {
+pub fn take_path<'a>(bytes: &mut &'a [u8]) -> Option<&'a str> {
+    let (path, rest) = bytes.split_at(memchr::memchr(0, bytes)?);
+    *bytes = &rest[1..];
+    std::str::from_utf8(path).ok()
+}
+
+pub fn decode_item(kind: u8, bytes: &mut &[u8]) -> Option<Item> {
+    let mode = |bytes: &mut &[u8], most| Some(u16::from_le_bytes(take(bytes)?)).filter(|mode| *mode <= most);
+    Some(match kind {
+        FILE | FILE_WITHOUT_INODE | LINK => Item::Held(Content {
             is_link: kind == LINK,
             hash: take(bytes)?,
-            mode: Some(u16::from_le_bytes(take(bytes)?)).filter(|mode| *mode <= 0o777)?,
+            mode: mode(bytes, 0o777)?,
             fingerprint: Fingerprint::new(u64::from_le_bytes(take(bytes)?)),
+            inode: if kind == FILE { NonZeroU64::new(u64::from_le_bytes(take(bytes)?))?.get() } else { 0 },
         }),
-        FOLDER => Item::Folder,
+        FOLDER => Item::Folder(Some(mode(bytes, 0o7777)?)),
+        FOLDER_WITHOUT_MODE => Item::Folder(None),
         LEFT_OUT => Item::LeftOut,
         _ => return None,
-    };
-    Some(Entry { path: path.into(), item })
+    })
+}
+
+fn decode_entry(bytes: &mut &[u8]) -> Option<Entry> {
+    let [kind] = take(bytes)?;
+    let path = take_path(bytes).filter(|path| is_safe(path))?;
+    Some(Entry { path: path.into(), item: decode_item(kind, bytes)? })
 }
 
 fn comes_before(one: &Entry, other: &Entry) -> bool {

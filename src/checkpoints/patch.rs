@@ -52,6 +52,10 @@ pub fn write(
         if let (Some((old, old_bytes)), Some((new, new_bytes))) = (&mut old, &mut new)
             && old.has_bytes_of(new)
         {
+            // A patch has no way to say that only other permissions differ.
+            if old.is_executable() == new.is_executable() {
+                continue;
+            }
             // Only the mode differs, so a binary file must not be said to.
             old_bytes.clear();
             new_bytes.clear();

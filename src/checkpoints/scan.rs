@@ -170,7 +170,7 @@ impl Scanner<'_> {
             }
             *size = version.size;
             let fingerprint = version.fingerprint;
-            if let Some(known) = known.filter(|known| fingerprint.is_some() && known.fingerprint == fingerprint) {
+            if let Some(known) = known.filter(|known| known.is_current(fingerprint)) {
                 return Ok((known, None));
             }
             let (content, bytes) = tree.read_file(&self.path, *max_file_size, token)?;
@@ -198,7 +198,7 @@ impl Visitor for Scanner<'_> {
         out.tally.special -= u32::from(entry.kind == Kind::Symlink && entry.link_target.is_none());
         let (mut found, known) = self.start(entry.prefix(), entry.name());
         if entry.kind == Kind::Dir {
-            found.entry.item = Item::Folder;
+            found.entry.item = Item::Folder(self.view.folder_mode(entry));
             push(found, out);
             return Ok(());
         }

@@ -9,15 +9,17 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::{
+    apply::Outcome,
     compare::{Change, Difference, Selection, changed_files},
     eviction,
     manifest::{Manifest, hash_of, path_order},
     nodes,
     objects::is_damage,
     patch,
-    restore::{self, Outcome, Plan, Target},
+    record::{Kind, Record},
+    restore::{self, Target},
     scan::{Progress, Scan, Scanned, Sink},
-    store::{Record, Store},
+    store::Store,
     tree::Tree,
 };
 use crate::{
@@ -182,6 +184,11 @@ impl Session<'_> {
         paths.map(|paths| paths.iter().map(relative).collect()).transpose().map(Selection)
     }
 
+    /// A record of the tree as it is, with `manifest` for what is in it.
+    pub fn record_of(&self, kind: Kind, label: Option<String>, manifest: &Manifest) -> Record {
+        Record { root_mode: self.tree.folder_mode(""), ..Record::new(kind, &self.key, label, manifest.top) }
+    }
+
     pub fn save(
         &self,
         store: &mut Store,
@@ -194,7 +201,7 @@ impl Session<'_> {
             let Scanned { entries, too_large, tally, progress } =
                 self.scan(&base, Some(Sink { store, max_bytes, on_progress }))?;
             let manifest = nodes::write(store, entries, &base, token)?;
-            let record = Record::new(&self.key, label, manifest.top, None);
+            let record = self.record_of(Kind::Saved, label, &manifest);
             store.add(&record)?;
             let evicted = eviction::make_room(store, &[&record.id], max_bytes, token)?;
             token.heartbeat()?;
@@ -246,20 +253,21 @@ impl Session<'_> {
         let (mut target, mut present) = (None, None);
         let (plan, undo, evicted) = store.transaction(|store| {
             let mut scanned = self.present(&base, Some(Sink { store, max_bytes, on_progress: &mut |_| () }))?;
-            let target =
-                target.insert(Target { manifest: nodes::load(store, record.manifest, &base, token)?, written });
+            let manifest = nodes::load(store, record.manifest, &base, token)?;
+            let target = target.insert(Target { manifest, written, root_mode: record.root_mode });
             restore::complete(&mut scanned, target, &selection, tree, store, token)?;
             let present: &Manifest = present.insert(nodes::write(store, scanned.entries, &base, token)?);
 
-            let plan = Plan::new(present, target, &selection, tree, token)?;
+            let plan = restore::plan(present, target, &selection, tree, token)?;
             let mut reader = store.reader()?;
             plan.verify(&mut reader, token)?;
             for node in &present.nodes {
                 token.heartbeat()?;
                 reader.get(node)?;
             }
-            let written = nodes::write(store, plan.written(), &Manifest::default(), token)?;
-            let undo = Record::new(&self.key, Some(format!("before restoring {id}")), present.top, Some(written.top));
+            let written = nodes::write(store, restore::written_by(&plan), &Manifest::default(), token)?;
+            let undo = self.record_of(Kind::Saved, Some(format!("before restoring {id}")), present);
+            let undo = Record { written: Some(written.top), ..undo };
             store.add(&undo)?;
             let evicted = eviction::make_room(store, &[id, &undo.id], max_bytes, token)?;
             token.begin_changes()?;
@@ -267,11 +275,11 @@ impl Session<'_> {
         })?;
 
         let mut outcome = Outcome::default();
-        let carried_out = plan.carry_out(tree, store, &mut outcome, token);
+        let applied = plan.apply(tree, store, &mut outcome, token);
         *self.history.newest.lock() = present.map(Arc::new);
         outcome.changes.sort_by(|one, other| path_order(&one.path, &other.path));
         outcome.left_out.sort_by(|one, other| path_order(one, other));
-        match carried_out {
+        match applied {
             Ok(()) => Ok(Restored { undo, outcome, evicted }),
             Err(error) => {
                 let message = format!("{error}. The restore is incomplete, and restoring {undo} takes it back");

@@ -4,14 +4,15 @@ use std::{
     fs::{self, File, TryLockError},
     io,
     path::Path,
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use rusqlite::{Connection, OpenFlags, Params};
 
 use super::{
     manifest::Hash,
     objects::{Reader, Writer, damaged},
+    record::{Kind, Record},
     system,
 };
 use crate::{
@@ -19,7 +20,7 @@ use crate::{
     task::CancelToken,
 };
 
-const FORMAT_VERSION: i64 = 1;
+const FORMAT_VERSION: i64 = 2;
 /// "agnc".
 const APPLICATION_ID: i64 = 0x6167_6e63;
 const DATABASE: &str = "checkpoints.sqlite";
@@ -32,33 +33,11 @@ const TABLES: &str = "
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, root TEXT NOT NULL, label TEXT, time INTEGER NOT NULL,
         manifest BLOB NOT NULL, written BLOB, suspect INTEGER NOT NULL DEFAULT 0
     );";
-const SELECT: &str = "SELECT id, root, label, time, manifest, written, suspect FROM checkpoints";
-
-pub struct Record {
-    pub id: String,
-    pub root: String,
-    pub label: Option<String>,
-    /// Milliseconds since 1970.
-    pub time: i64,
-    pub manifest: Hash,
-    /// For an `undo`, the manifest of what its restore set out to write.
-    pub written: Option<Hash>,
-    /// Damage has been found since it was saved, so a new checkpoint must not rely on its objects.
-    pub is_suspect: bool,
-}
-
-impl Record {
-    pub fn new(root: &str, label: Option<String>, manifest: Hash, written: Option<Hash>) -> Self {
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-        let id = format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), time));
-        Self { id, root: root.into(), label, time, manifest, written, is_suspect: false }
-    }
-
-    fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let (id, root, label, time, manifest, written, is_suspect) = row.try_into()?;
-        Ok(Self { id, root, label, time, manifest, written, is_suspect })
-    }
-}
+/// Format 2 only adds: columns, and kinds of entries and of objects.
+const TO_FORMAT_2: &str = "
+    ALTER TABLE checkpoints ADD COLUMN mode INTEGER;
+    ALTER TABLE checkpoints ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
+    PRAGMA user_version = 2;";
 
 struct Lock(File);
 
@@ -127,7 +106,7 @@ impl Store {
 
     fn check_format(&self, folder: &Path) -> Result<()> {
         match (self.number("application_id")?, self.number("user_version")?) {
-            (APPLICATION_ID, FORMAT_VERSION) => Ok(()),
+            (APPLICATION_ID, 1..=FORMAT_VERSION) => Ok(()),
             (APPLICATION_ID, version) if version > FORMAT_VERSION => Err(Error::new(
                 "ERR_STORE_VERSION",
                 format!(
@@ -137,11 +116,15 @@ impl Store {
                 ),
             )),
             (0, 0) if self.number("schema_version")? == 0 => Ok(self.database.execute_batch(&format!(
-                "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES}
-                PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+                "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES} {TO_FORMAT_2}
+                PRAGMA application_id = {APPLICATION_ID}; COMMIT"
             ))?),
             _ => Err(damaged(format_args!("{DATABASE} is not one of its databases"))),
         }
+    }
+
+    fn has_format_1(&self) -> Result<bool> {
+        Ok(self.number("user_version")? == 1)
     }
 
     /// Makes the commits to come outlast a power cut, which may otherwise take back the last one.
@@ -149,10 +132,18 @@ impl Store {
         Ok(self.database.execute_batch("PRAGMA synchronous = EXTRA")?)
     }
 
-    /// All of `work` is stored, or none of it.
+    /// All of `work` is stored, or none of it. A store of format 1 is migrated with it, and so only by a call that writes.
     pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.database.execute_batch("BEGIN IMMEDIATE")?;
-        let outcome = work(self).and_then(|value| Ok(self.database.execute_batch("COMMIT").map(|()| value)?));
+        let migrate_and_work = || {
+            if self.has_format_1()? {
+                self.database.execute_batch(TO_FORMAT_2)?;
+            }
+            let value = work(self)?;
+            self.database.execute_batch("COMMIT")?;
+            Ok(value)
+        };
+        let outcome = migrate_and_work();
         if outcome.is_err() {
             // After some failures SQLite has already done so.
             let _ = self.database.execute_batch("ROLLBACK");
@@ -173,25 +164,36 @@ impl Store {
         Ok(((self.number("page_count")? - self.number("freelist_count")?) * self.number("page_size")?) as usize)
     }
 
+    /// `rest` is what follows `FROM checkpoints`.
+    pub fn select(&self, rest: &str, values: impl Params) -> Result<Vec<Record>> {
+        let table =
+            if self.has_format_1()? { "(SELECT *, NULL AS mode, 0 AS kind FROM checkpoints)" } else { "checkpoints" };
+        let mut select = self.database.prepare(&format!("SELECT {} FROM {table} {rest}", Record::COLUMNS))?;
+        Ok(select.query_map(values, Record::from_row)?.collect::<rusqlite::Result<_>>()?)
+    }
+
     /// Of all roots, oldest first.
     pub fn records(&self) -> Result<Vec<Record>> {
-        let mut select = self.database.prepare(&format!("{SELECT} ORDER BY number"))?;
-        Ok(select.query_map([], Record::from_row)?.collect::<rusqlite::Result<_>>()?)
+        self.select("ORDER BY number", [])
     }
 
     pub fn record(&self, id: &str) -> Result<Option<Record>> {
-        Ok(self.database.query_row(&format!("{SELECT} WHERE id = ?"), [id], Record::from_row).optional()?)
+        Ok(self.select("WHERE id = ?", [id])?.pop())
     }
 
+    /// The newest checkpoint of the whole tree.
     pub fn newest(&self, root: &str) -> Result<Option<Record>> {
-        let select = format!("{SELECT} WHERE root = ? ORDER BY number DESC LIMIT 1");
-        Ok(self.database.query_row(&select, [root], Record::from_row).optional()?)
+        Ok(self.select("WHERE root = ? AND kind <= ? ORDER BY number DESC LIMIT 1", (root, Kind::Tree as i64))?.pop())
     }
 
     pub fn add(&self, record: &Record) -> Result<()> {
-        let insert = "INSERT INTO checkpoints (id, root, label, time, manifest, written) VALUES (?, ?, ?, ?, ?, ?)";
-        let Record { id, root, label, time, manifest, written, .. } = record;
-        Ok(self.database.execute(insert, (id, root, label, time, manifest, written)).map(drop)?)
+        let insert = "INSERT INTO checkpoints (id, root, label, time, manifest, written, mode, kind)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        let Record { id, root, label, time, manifest, written, root_mode, kind, .. } = record;
+        Ok(self
+            .database
+            .execute(insert, (id, root, label, time, manifest, written, root_mode, *kind as i64))
+            .map(drop)?)
     }
 
     pub fn remove(&self, id: &str) -> Result<()> {

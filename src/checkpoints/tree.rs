@@ -41,7 +41,7 @@ impl Tree {
 
     pub fn read_link(&self, path: &str) -> io::Result<(Content, Vec<u8>)> {
         let bytes = fs::read_link(self.locate(path))?.into_os_string().into_encoded_bytes();
-        Ok((Content { hash: hash_of(&bytes), is_link: true, mode: 0, fingerprint: None }, bytes))
+        Ok((Content { hash: hash_of(&bytes), is_link: true, mode: 0, fingerprint: None, inode: 0 }, bytes))
     }
 
     pub fn read_file(&self, path: &str, max_bytes: usize, token: &CancelToken) -> io::Result<(Content, Vec<u8>)> {
@@ -61,9 +61,9 @@ impl Tree {
                 return Err(ErrorKind::FileTooLarge.into());
             }
             if read < CHUNK_BYTES {
-                let mode = system::mode_of(&metadata);
+                let (mode, inode) = (system::mode_of(&metadata), system::inode_of(&metadata));
                 return Ok((
-                    Content { hash: hasher.finalize().into(), is_link: false, mode, fingerprint: None },
+                    Content { hash: hasher.finalize().into(), is_link: false, mode, fingerprint: None, inode },
                     bytes,
                 ));
             }
@@ -130,6 +130,19 @@ impl Tree {
         Ok(true)
     }
 
+    /// `None` if it is no folder, or the system has no modes.
+    pub fn folder_mode(&self, path: &str) -> Option<u16> {
+        system::folder_mode_of(&self.metadata(path).ok()?.filter(Metadata::is_dir)?)
+    }
+
+    /// It does nothing if `path` is no folder.
+    pub fn change_folder_mode(&self, path: &str, change: impl Fn(u16) -> u16) -> io::Result<()> {
+        match self.folder_mode(path) {
+            Some(mode) if change(mode) != mode => system::set_folder_mode(&self.locate(path), change(mode)),
+            _ => Ok(()),
+        }
+    }
+
     pub fn remove_folder_if_empty(&self, path: &str) {
         if self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_dir())) && !is_git(path) {
             let _ = fs::remove_dir(self.locate(path));
@@ -157,6 +170,15 @@ impl Tree {
             return Ok(false);
         }
         let target = self.locate(path);
+        if let Some(old) = old.filter(|old| !old.is_link && old.has_bytes_of(new))
+            && let Ok(file) = system::open_unless_link(&target)
+            && !files::system::has_other_links(&file, &file.metadata()?)
+            && self.has(path, old, token)?
+            // This needs no right to write in the folder. Another user's file is replaced instead.
+            && system::set_mode(&file, new.mode).is_ok()
+        {
+            return Ok(true);
+        }
         let staged = stage(&target, old, new, bytes, token)?;
         let placed = match old {
             Some(old) if self.has(path, old, token)? => staged.persist(&target),
@@ -186,12 +208,10 @@ fn stage(
         check(token)?;
         file.write_all(chunk)?;
     }
-    let mut mode = new.mode;
-    if let Some(old) = old.filter(|old| !old.is_link) {
+    if old.is_some_and(|old| !old.is_link) {
         // Another user's file becomes ours, as after any editor's save.
         let _ = system::open_unless_link(target).and_then(|like| files::system::copy_metadata(&like, &file));
-        mode = if old.is_executable() == new.is_executable() { old.mode } else { old.mode & 0o666 | new.mode & 0o111 };
     }
-    system::set_mode(&file, mode)?;
+    system::set_mode(&file, new.mode)?;
     Ok(staged)
 }

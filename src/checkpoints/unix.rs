@@ -32,6 +32,19 @@ pub fn mode_of(metadata: &Metadata) -> u16 {
     (metadata.mode() & 0o777) as u16
 }
 
+pub fn folder_mode_of(metadata: &Metadata) -> Option<u16> {
+    Some((metadata.mode() & 0o7777) as u16)
+}
+
+pub fn set_folder_mode(folder: &Path, mode: u16) -> io::Result<()> {
+    fs::set_permissions(folder, Permissions::from_mode(mode.into()))
+}
+
+/// Never 0.
+pub fn inode_of(metadata: &Metadata) -> u64 {
+    metadata.ino().max(1)
+}
+
 pub fn set_mode(file: &File, mode: u16) -> io::Result<()> {
     // A file system without modes refuses a change, but shows the same one for every file.
     if mode_of(&file.metadata()?) == mode { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode.into())) }

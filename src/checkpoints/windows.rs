@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, Metadata},
     io,
-    os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_dir, symlink_file},
+    os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file},
     path::Path,
 };
 
@@ -28,6 +28,19 @@ pub fn open_unless_link(path: &Path) -> io::Result<File> {
 
 pub fn mode_of(_: &Metadata) -> u16 {
     0o644
+}
+
+pub fn folder_mode_of(_: &Metadata) -> Option<u16> {
+    None
+}
+
+pub fn set_folder_mode(_: &Path, _: u16) -> io::Result<()> {
+    Ok(())
+}
+
+/// Never 0. The time of creation stands in, as it goes with a file that is moved.
+pub fn inode_of(metadata: &Metadata) -> u64 {
+    metadata.creation_time().max(1)
 }
 
 pub fn set_mode(_: &File, _: u16) -> io::Result<()> {

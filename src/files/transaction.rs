@@ -167,7 +167,7 @@ fn replace(write: &Write, old: &Snapshot, staged: Option<TempPath>) -> io::Resul
 }
 
 /// Writes in place. The file grows first, so that a full disk is met before any old byte is lost.
-fn overwrite(path: &Path, old: &[u8], new: &[u8], executable: Option<bool>) -> io::Result<()> {
+pub fn overwrite(path: &Path, old: &[u8], new: &[u8], executable: Option<bool>) -> io::Result<()> {
     let mut file = OpenOptions::new().write(true).open(path)?;
     let shared = old.len().min(new.len());
     let put = |file: &mut File, at: usize, bytes: &[u8]| {

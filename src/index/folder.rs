@@ -25,6 +25,8 @@ pub struct FolderEntry {
     pub snapshot: Option<Arc<Snapshot>>,
     /// The device and the inode, once this process has seen them.
     pub id: Option<(u64, u64)>,
+    /// Its permissions when it was last checked.
+    pub mode: Option<u16>,
     pub watch: Option<Watch>,
     /// It was checked under `watch`, and neither that nor its parent has reported a change to its entries since.
     pub is_trusted: bool,

@@ -100,6 +100,12 @@ impl Lookup {
         true
     }
 
+    /// The permissions of the folder at `index`, if a watch vouches for them.
+    pub fn folder_mode(&self, parent: &Folder, index: usize) -> Option<u16> {
+        let folder = Snapshot::of(parent)?.children[index].folder()?.lock();
+        folder.mode.filter(|_| folder.is_trusted && self.is_live(&folder.watch))
+    }
+
     /// Follows `path` down from the top.
     fn find(&self, path: &Path, token: &CancelToken) -> Option<Arc<FolderNode>> {
         let (mut node, mut at) = (self.root.top.clone(), self.root.path.clone());
@@ -179,6 +185,7 @@ impl Lookup {
                 self.root.unwatched.lock().entry(path.into()).or_insert(stamp.fingerprint());
             }
         }
+        folder.mode = stamp.mode;
         let fingerprint = stamp.fingerprint();
         let is_unchanged = |snapshot: &Arc<Snapshot>| {
             folder.is_trusted || (fingerprint.is_some() && snapshot.fingerprint == fingerprint)

@@ -47,6 +47,12 @@ impl<'a> View<'a> {
         Ok(entry.folder.dir()?.stamp(entry.name())?.into())
     }
 
+    /// The permissions of a visited folder. It takes no `stat` where a watch covers the folder.
+    pub fn folder_mode(&self, entry: &Entry) -> Option<u16> {
+        let watched = self.lookup.as_ref().and_then(|lookup| lookup.folder_mode(entry.folder, entry.index));
+        watched.or_else(|| entry.folder.dir().ok()?.stamp(entry.name()).ok()?.mode)
+    }
+
     pub fn for_result(&self, path: String) -> String {
         self.plan.for_result(path)
     }

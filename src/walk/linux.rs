@@ -114,6 +114,7 @@ impl Dir {
             size: stat.st_size as u64,
             id: (stat.st_dev, stat.st_ino),
             links: stat.st_nlink as u64,
+            mode: Some((stat.st_mode & 0o7777) as u16),
             modified_ns: Stamp::nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
             changed_ns: Stamp::nanoseconds(stat.st_ctime, stat.st_ctime_nsec as i64),
             taken_ns,

@@ -60,6 +60,7 @@ impl Dir {
             size: meta.len(),
             id: (meta.dev(), meta.ino()),
             links: meta.nlink(),
+            mode: Some((meta.mode() & 0o7777) as u16),
             modified_ns: Stamp::nanoseconds(meta.mtime(), meta.mtime_nsec()),
             changed_ns: Stamp::nanoseconds(meta.ctime(), meta.ctime_nsec()),
             taken_ns,
@@ -87,6 +88,7 @@ impl Dir {
             size: meta.len(),
             id: (0, times.CreationTime as u64),
             links: 1,
+            mode: None,
             modified_ns: since_1970(times.LastWriteTime),
             // FAT has no time of change.
             changed_ns: since_1970(if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime }),

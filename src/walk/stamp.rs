@@ -23,6 +23,8 @@ pub struct Stamp {
     /// The device and the inode. On Windows, zero and the time of creation.
     pub id: (u64, u64),
     pub links: u64,
+    /// The twelve permission bits. Windows has none.
+    pub mode: Option<u16>,
     pub modified_ns: i64,
     pub changed_ns: i64,
     /// A moment just before the `stat`.
