@@ -677,11 +677,11 @@ export interface TextPage extends TextInfo {
 export interface WriteTextOptions extends FileOptions {
 	/** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
 	expectVersion?: string | null | undefined;
+	/** Give the result, but write nothing. Default: false. */
+	dryRun?: boolean | null | undefined;
 }
 /** The options of `editFile`. */
 export interface EditFileOptions extends WriteTextOptions {
-	/** Give the result, but write nothing. Default: false. */
-	dryRun?: boolean | null | undefined;
 	/** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
 	relativeTo?: string | null | undefined;
 }
@@ -701,6 +701,8 @@ export interface EditResult extends EditSummary {
 export interface ApplyPatchOptions extends FileOptions {
 	/** The folder that the patch's paths start from, and may not leave. Default: the current directory. */
 	cwd?: string | null | undefined;
+	/** Reject with `ERR_STALE` unless each of these files, by its path from `cwd`, has that version or is `"absent"`. */
+	expectVersions?: Record<string, string | null | undefined> | null | undefined;
 	/** Give the result, but write nothing. Default: false. */
 	dryRun?: boolean | null | undefined;
 }
@@ -719,6 +721,8 @@ export interface PatchedFile extends LineCounts {
 export interface PatchResult {
 	/** In the order of the patch. */
 	files: PatchedFile[];
+	/** The version that the patch gives each file that it writes, or `"absent"`. Paths are from `cwd`, with links followed. */
+	versions: Record<string, string>;
 }
 /** Reads some or all lines of a text file of any size. */
 export declare function readText(path: string | URL, options?: ReadTextOptions | null | undefined): Promise<TextPage>;
@@ -825,6 +829,8 @@ export type WaitCondition = {
 	/** The program is blocked, waiting to read its input. Linux only. */
 	input: true;
 };
+/** Text to wait for, or a function that says whether some text has it. */
+export type TextTarget = string | RegExp | ((text: string) => boolean);
 /** How a command ended, or how far it had come when it moved to the background. */
 export interface ShellResult extends CommandResult {
 	/** The command, if it goes on in the background. */
@@ -859,8 +865,8 @@ declare class Job implements AsyncDisposable {
 	 * It rejects with a `JobExitedError` if the job ends first. A stop of this call only ends the wait.
 	 */
 	waitFor(pattern: RegExp, options?: CallOptions | null | undefined): Promise<RegExpExecArray>;
-	/** The same for a string, a pause in the output, an open port, or a program that wants input. */
-	waitFor(target: string | RegExp | WaitCondition, options?: CallOptions | null | undefined): Promise<unknown>;
+	/** The same for a string, a function that tests the text, a pause in the output, an open port, or a program that wants input. */
+	waitFor(target: TextTarget | WaitCondition, options?: CallOptions | null | undefined): Promise<unknown>;
 	/** Stops the job and all that it started, and resolves when they are gone. Given a signal, it only sends that. */
 	kill(signal?: NodeJS.Signals | number | CallOptions | null | undefined): Promise<void>;
 	/** The same as `kill()`. */
@@ -883,6 +889,8 @@ export interface StartOptions extends CommandOptions, CallOptions {
 export interface RunOptions extends StartOptions {
 	/** A run that lasts this many milliseconds goes on as `result.job`, and frees the session. Default: `Infinity`. */
 	backgroundAfterMs?: number | null | undefined;
+	/** `timeoutMs` also ends a run that has gone on as a job. Default: false. */
+	jobKeepsTimeout?: boolean | null | undefined;
 }
 /** The options of `executeShell`. */
 export interface ExecuteShellOptions extends StartOptions, SessionOptions {
@@ -950,9 +958,9 @@ export declare class PtySession implements AsyncDisposable {
 	 * Resolves to the screen once it shows `pattern`, or rejects with a `PtyExitedError` if the program ends without that.
 	 * A stop of this call only ends the wait, and its error has `screen` too. Needs `screen: true`.
 	 */
-	waitFor(pattern: string | RegExp, options?: CallOptions | null | undefined): Promise<PtyScreen>;
+	waitFor(pattern: TextTarget, options?: CallOptions | null | undefined): Promise<PtyScreen>;
 	/** The same for a pause in the output, an open port, or a program that wants input. These need no screen. */
-	waitFor(target: string | RegExp | WaitCondition, options?: CallOptions | null | undefined): Promise<PtyScreen | undefined>;
+	waitFor(target: TextTarget | WaitCondition, options?: CallOptions | null | undefined): Promise<PtyScreen | undefined>;
 	/** Stops the program, resolves when it is gone, and refuses to start another. A stop of this call only ends the wait. */
 	close(options?: CallOptions | null | undefined): Promise<void>;
 	[Symbol.asyncDispose](): Promise<void>;

@@ -2,8 +2,10 @@
 export interface ToolsOptions {
     /** The folder that the tools work in. Default: the working directory. */
     cwd?: string | null | undefined;
-    /** Offer only the tools that cannot write. Default: false. */
+    /** Offer only `read`, `grep`, `glob` and `find`. `fetch` is left out, as any file could leave through it. Default: false. */
     readOnly?: boolean | null | undefined;
+    /** The names of the tools to offer. With `readOnly`, they may be any that cannot write. Default: all. */
+    only?: readonly string[] | null | undefined;
     /** The most characters of text in one result, from 200. Default: 30,000. */
     maxOutputChars?: number | null | undefined;
     /** Folders outside `cwd` that the file tools may use too. Default: none. */
@@ -16,7 +18,10 @@ export interface ToolsOptions {
     maxWaitMs?: number | null | undefined;
     /** Give `bash` and `terminal` what the user's own terminal has. Default: true. */
     userEnvironment?: boolean | null | undefined;
-    /** The folder that stores checkpoints for `changes` and `undo`, or false for none. Default: in the user's state folder. */
+    /**
+     * The folder that stores checkpoints for `changes` and `undo`, true for the default one, or false for none.
+     * Default: in the user's state folder; but where `cwd` is a home or a root, commands then run without checkpoints.
+     */
     checkpoints?: string | boolean | null | undefined;
 }
 /** A piece of a result, as in MCP. An image's `data` is Base64. */

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { applyPatch, diff } from "agent-natives";
+import { applyPatch, diff, readText, writeText } from "agent-natives";
 import { contents, git, unixOnly } from "./support/files.mjs";
 import { needsPrograms, random, tree, write } from "./support/fixtures.mjs";
 
@@ -254,4 +254,21 @@ test("a patch stays inside cwd and out of .git", unixOnly, async (t) => {
   write(cwd, { ".gitignore": "" });
   await applyPatch(envelope("*** Delete File: near\n*** Delete File: .gitignore\n"), { cwd });
   assert.deepEqual([contents(cwd).near, contents(cwd).real], [undefined, "b\n"]);
+});
+
+test("a patch expects and gives the versions of readText and writeText", async (t) => {
+  const cwd = tree(t, { a: "1\n", b: "1\n", other: "1\n" });
+  const { version } = await readText(join(cwd, "a"));
+  const patch =
+    "*** Begin Patch\n*** Delete File: a\n*** Update File: b\n@@\n-1\n+2\n*** Add File: c\n+2\n*** End Patch";
+  const before = contents(cwd);
+  for (const [path, expected] of Object.entries({ a: "absent", b: "0", c: version, other: "0" }))
+    await assert.rejects(applyPatch(patch, { cwd, expectVersions: { [path]: expected } }), { code: "ERR_STALE", path });
+  const planned = await writeText(join(cwd, "b"), "2\n", { dryRun: true });
+  assert.deepEqual(contents(cwd), before);
+  const { versions } = await applyPatch(patch, {
+    cwd,
+    expectVersions: { a: version, [join(cwd, "b")]: version, c: "absent" },
+  });
+  assert.deepEqual(versions, { a: "absent", b: planned.version, c: (await readText(join(cwd, "c"))).version });
 });

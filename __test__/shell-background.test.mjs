@@ -111,3 +111,9 @@ test("a job's onChunk gets everything before wait resolves, and its throw stops 
   const failing = shell.start({ command: SLEEPER }, (chunk) => Promise.reject(new Error(chunk)));
   await assert.rejects(failing.wait(), ({ message }) => /pid=\d+/.test(message) && !isAlive(pidsIn(message)[0]));
 });
+
+test("with jobKeepsTimeout, a run's timeout also ends its job", async (t) => {
+  const options = { command: "sleep 600", backgroundAfterMs: 1, timeoutMs: 1000, jobKeepsTimeout: true };
+  const { job } = await shellFor(t).run(options);
+  assert.equal((await job.wait()).timedOut, true);
+});

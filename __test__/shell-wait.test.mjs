@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { PtySession } from "agent-natives";
 import { needsPrograms } from "./support/fixtures.mjs";
 import { CAN_WAIT_FOR_INPUT, shellFor } from "./support/processes.mjs";
 import { unusedPort } from "./support/servers.mjs";
@@ -153,4 +154,23 @@ test("output that is held back is no pause", async (t) => {
   await printed(/y/);
   pty.pause();
   await assert.rejects(pty.waitFor({ idleMs: 150 }, { timeoutMs: 400 }), TIMED_OUT);
+});
+
+test("a function can say whether the text has come", async (t) => {
+  const command = "printf po; read; echo rt 51; read";
+  const [job, hasPort] = [shellFor(t).start({ command }), (text) => text.includes("port 51")];
+  const waiting = job.waitFor(hasPort);
+  job.write("\n");
+  assert.deepEqual([await waiting, job.read()], [undefined, "port 51\n"]);
+  job.end();
+  await assert.rejects(job.waitFor(hasPort), { code: "ERR_JOB_EXITED" });
+
+  const pty = new PtySession();
+  const ended = pty.start({ command: "echo port 51", screen: true });
+  assert.equal((await pty.waitFor(hasPort)).lines[0], "port 51");
+  await assert.rejects(
+    pty.waitFor(() => false),
+    { code: "ERR_PTY_EXITED" },
+  );
+  await ended;
 });

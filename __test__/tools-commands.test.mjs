@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { write } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
@@ -36,7 +35,7 @@ test("a long command becomes a job, and its timeout still holds", async (t) => {
   await eventually(async () => /Job 1 has ended: exit 0/.test((output += await ok("job", { action: "wait" }))));
   assert.deepEqual(output.match(/first|second/g), ["first", "second"]);
   await ok("bash", { command: "sleep 600", timeout_ms: 2500 });
-  await eventually(async () => /Job 2 has ended/.test(await ok("job", { action: "list" })));
+  await eventually(async () => /Job 2 has ended: timed out/.test(await ok("job", { action: "list" })));
 });
 
 test("a job says that it waits for input, takes it, and can be killed", async (t) => {
@@ -72,74 +71,11 @@ test("a terminal has the shell's state, and takes text and keys", async (t) => {
   assert.equal(isAlive(pidsIn(screen)[0]), false);
 });
 
-test("changes and undo cover every tool, and count the calls that changed something", async (t) => {
-  const { ok, fails, file } = await toolsFor(t, { a: "1\n", "b[1]": "b\n", b1: "other\n" });
-  assert.match(await fails("undo"), /nothing to undo/);
-  await ok("edit", { path: "a", old_text: "1", new_text: "2" });
-  await fails("bash", { command: "echo 3 > a; rm 'b[1]'; mkdir d; echo new > d/c; false" });
-  await ok("bash", { command: "ls" });
-  assert.match(await ok("changes"), /^# bash .*\nmodified a\ndeleted b\[1]\nadded d\/c\n[^]*^-2\n\+3\n[^]*steps=2]$/m);
-  assert.match(await ok("undo"), /\nrestored a\nrestored b\[1]\nremoved d\/c$/);
-  assert.deepEqual(["a", "b[1]", "d/c"].map(file), ["2\n", "b\n", undefined]);
-  await ok("undo", { steps: 9 });
-  assert.equal(file("a"), "1\n");
-});
-
-test("undo leaves the user's changes alone, or refuses", async (t) => {
-  const { ok, fails, file, root } = await toolsFor(t, { a: "1\n", b: "1\n" });
-  await ok("bash", { command: "echo 2 >> a" });
-  write(root, { b: "user\n", c: "user\n" });
-  await ok("bash", { command: "echo 3 >> a; echo model >> b" });
-  await ok("undo", { steps: 2 });
-  assert.deepEqual(["a", "b", "c"].map(file), ["1\n", "user\n", "user\n"]);
-
-  await ok("bash", { command: "echo 2 >> a" });
-  write(root, { a: "user\n" });
-  assert.match(await fails("undo"), /Nothing was undone.* changed a\./);
-  await ok("bash", { command: "echo 3 >> a" });
-  assert.match(await fails("undo", { steps: 2 }), /Nothing was undone/);
-  await ok("undo");
-  assert.equal(file("a"), "user\n");
-  assert.match(await ok("undo", { force: true }), /Discarded/);
-  assert.equal(file("a"), "1\n");
-});
-
-test("undo does not pass over a write that it cannot take back", async (t) => {
-  const { ok, fails, file } = await toolsFor(t, { ".gitignore": ".env\n" });
-  await ok("write", { path: "a", content: "a" });
-  assert.match(await ok("write", { path: ".env", content: "x" }), /undo does not cover .env/);
-  assert.match(await fails("undo"), /Could not undo: write .env/);
-  assert.equal(file("a"), "a");
-});
-
-test("a command that makes a file too large or ignored, or removes a large one, is not passed over", async (t) => {
-  const { ok, fails, file } = await toolsFor(t, { small: "1\n", large: Buffer.alloc(17e6), "src/a": "1\n" });
-  await ok("write", { path: "earlier", content: "kept" });
-  for (const [command, path] of [
-    ["cp large small", "small"],
-    ["rm large", "large"],
-    ["echo src > .gitignore; echo 2 > src/a", "src/a"],
-  ]) {
-    assert.match(await ok("bash", { command }), RegExp(`undo does not cover ${path}]`));
-    assert.match(await fails("undo"), RegExp(`Not covered.*: ${path}. Change that back yourself`));
-  }
-  assert.deepEqual([file("earlier"), file(".gitignore")], ["kept", undefined]);
-});
-
-test("when checkpoints cannot be saved, the tools work, and changes and undo say that they are off", async (t) => {
-  for (const checkpoints of [false, join(process.execPath, "not-a-folder")]) {
-    const { ok, fails, root } = await toolsFor(t, {}, { checkpoints });
-    assert.equal(await ok("bash", { command: "echo x > a" }), "[exit 0]");
-    assert.equal(readFileSync(join(root, "a"), "utf8"), "x\n");
-    for (const name of ["changes", "undo"]) assert.match(await fails(name), /are off: /);
-  }
-});
-
 test("a call reports a command's latest line, and end_input closes a job's input", async (t) => {
   const { ok, root } = await toolsFor(t);
   const onProgress = ({ message }) => message === "waiting" && write(root, { go: "" });
   const command = "echo waiting; until [ -e go ]; do sleep 0.02; done";
-  assert.equal(await ok("bash", { command }, { onProgress }), "waiting\n[exit 0]");
+  assert.equal(await ok("bash", { command }, { onProgress }), "waiting\n[exit 0]\n[step 1: added go]");
   await ok("bash", { command: "sort", background: true });
   let output = await ok("job", { action: "write", text: "b\na", end_input: true });
   await eventually(async () => /has ended: exit 0/.test((output += await ok("job", { action: "read" }))));

@@ -53,7 +53,7 @@ async function serve(t) {
 
 const resolveHost = () => ["127.0.0.1"];
 const allowing = (t, options) =>
-  toolsFor(t, {}, { readOnly: true, resolveHost, allowAddresses: ["127.0.0.1"], ...options });
+  toolsFor(t, {}, { readOnly: true, only: ["fetch"], resolveHost, allowAddresses: ["127.0.0.1"], ...options });
 
 test("it returns main content, text or an image", async (t) => {
   const [{ at, port, seen }, { ok, fails, call }] = [await serve(t), await allowing(t)];
@@ -119,7 +119,7 @@ test("each redirect is resolved once and checked, in Node and Bun", async (t) =>
     const asked = [];
     const resolveHost = (name) => (asked.push(name), [name === "site.test" ? "127.0.0.1" : "127.1"]);
     const fetch = (allowAddresses, url) =>
-      createTools({ readOnly: true, resolveHost, allowAddresses }).tools.find(({ name }) => name === "fetch").call({ url });
+      createTools({ readOnly: true, only: ["fetch"], resolveHost, allowAddresses }).tools.find(({ name }) => name === "fetch").call({ url });
     const results = [
       await fetch(["127.0.0.1"], "${at("/latin").url}"),
       await fetch(["127.0.0.1"], "${at("/to-other").url}"),
@@ -143,7 +143,7 @@ test("a certificate is checked against the name, not the address", needsPrograms
   t.after(() => server.close().closeAllConnections());
   const source = `
     const { createTools } = await import("agent-natives/tools");
-    const { tools } = createTools({ readOnly: true, resolveHost: ${resolveHost}, allowAddresses: ["127.0.0.1"] });
+    const { tools } = createTools({ readOnly: true, only: ["fetch"], resolveHost: ${resolveHost}, allowAddresses: ["127.0.0.1"] });
     for (const name of ["site.test", "other.test"]) {
       const { content } = await tools.find(({ name }) => name === "fetch").call({ url: name + ":${server.address().port}" });
       console.log(content[0].text);
@@ -158,7 +158,7 @@ test("a certificate is checked against the name, not the address", needsPrograms
 test("which addresses count as public", (t) => {
   const outfile = join(tree(t), "addresses.cjs");
   buildSync({
-    entryPoints: [join(packageRoot, "lib/tools/support/addresses.ts")],
+    entryPoints: [join(packageRoot, "lib/tools/runtime/addresses.ts")],
     outfile,
     bundle: true,
     platform: "node",

@@ -9,6 +9,10 @@ import { noise } from "./support/pictures.mjs";
 import { toolsFor } from "./support/tools.mjs";
 
 const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index + 1));
+/** The part of `input` that a tool takes. */
+const inputFor = ({ inputSchema }, input) =>
+  Object.fromEntries(Object.entries(input).filter(([key]) => key in inputSchema.properties));
+const named = (tools, ...names) => tools.filter(({ name }) => names.includes(name));
 const withoutNotes = (text) => text.split("\n").filter((line) => !line.startsWith("["));
 
 test("input is read as models type it", async (t) => {
@@ -38,12 +42,12 @@ test("input is read as models type it", async (t) => {
 });
 
 test("a path may have a line's number, and a wrong one gets advice from every tool", async (t) => {
-  const { ok, fails, file } = await toolsFor(t, { "src/app.ts": "a\nb\n" });
+  const { tools, ok, fails, file } = await toolsFor(t, { "src/app.ts": "a\nb\n" });
   for (const path of ["src/app.ts:2", "src/app.ts:2:", "src/app.ts:2:7"])
     assert.equal(await ok("read", { path }), "2\tb");
-  for (const name of ["read", "edit", "grep", "glob", "find"]) {
-    const input = { old_text: "a", new_text: "b", pattern: "a" };
-    assert.match(await fails(name, { ...input, path: "app.js" }), /^app.js does not exist. Similar paths: src\/app.ts/);
+  for (const tool of named(tools, "read", "edit", "grep", "glob", "find")) {
+    const input = inputFor(tool, { path: "app.js", old_text: "a", new_text: "b", pattern: "a", query: "a" });
+    assert.match(await fails(tool.name, input), /^app.js does not exist. Similar paths: src\/app.ts/);
   }
   assert.match(await fails("grep", { pattern: "a", path: "src/*.ts" }), /no wildcards/);
   assert.match(await fails("edit", { path: "src/app.ts", old_text: "z", new_text: "" }), /^old_text was not found/);
@@ -137,7 +141,7 @@ test("every path in a result can be read", async (t) => {
 
 test("the file tools stay inside their folders, links included", async (t) => {
   const outside = tree(t, { secret: "hit\n" });
-  const { ok, fails, root, home } = await toolsFor(t, { "sub/a": "hit\n", ".git/config": "" });
+  const { tools, ok, fails, root, home } = await toolsFor(t, { "sub/a": "hit\n", ".git/config": "" });
   write(home, { secret: "hit\n" });
   const links = { dir: outside, file: join(outside, "secret"), dangling: join(outside, "new"), inner: "sub" };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, name));
@@ -151,8 +155,8 @@ test("the file tools stay inside their folders, links included", async (t) => {
     `${root}-2`,
   ]) {
     const input = { path, content: "x", old_text: "hit", new_text: "x", pattern: "hit", query: "s" };
-    for (const name of ["read", "write", "edit", "grep", "glob", "find"]) {
-      assert.match(await fails(name, input), /outside the allowed folders/);
+    for (const tool of named(tools, "read", "write", "edit", "grep", "glob", "find")) {
+      assert.match(await fails(tool.name, inputFor(tool, input)), /outside the allowed folders/);
     }
   }
   for (const glob of ["../home/*", `${outside}/*`, "dir/*", "{sub,dir}/secret", "d\\ir/*", "file", "sub/../../**"]) {
@@ -166,7 +170,7 @@ test("the file tools stay inside their folders, links included", async (t) => {
 
   const wider = await toolsFor(t, {}, { allowFolders: [outside] });
   const [path] = (await wider.ok("glob", { pattern: "*", path: outside })).split("\n");
-  assert.match(await wider.ok("edit", { path, old_text: "hit", new_text: "x" }), /undo does not cover/);
+  assert.match(await wider.ok("edit", { path, old_text: "hit", new_text: "x" }), RegExp(`step 1: modified ${path}]$`));
 });
 
 test("edit and write show the diff, and refuse a file that changed since it was read", async (t) => {
@@ -189,7 +193,7 @@ test("edit and write show the diff, and refuse a file that changed since it was 
   assert.match(await fails("write", { path: "a", content: "" }), /changed since you read it/);
   rmSync(join(root, "a"));
   await fails("read", { path: "a" });
-  assert.equal(await ok("write", { path: "a", content: "null" }), "Created a (1 line)");
+  assert.equal(await ok("write", { path: "a", content: "null" }), "Created a (1 line)\n[step 6: added a]");
 });
 
 test("calls that are made together all apply, in order", async (t) => {
@@ -240,4 +244,13 @@ test("each tool describes itself, and says whether it only reads", async (t) => 
     assert.match(description, /^[A-Z].+\.$/, name);
     assert.equal(readOnly, annotations.readOnlyHint, name);
   }
+});
+
+test("only chooses the tools, and readOnly leaves out fetch unless only names it", () => {
+  const names = (options) => createTools(options).tools.map(({ name }) => name);
+  assert.deepEqual(names({ readOnly: true }), ["read", "grep", "glob", "find"]);
+  assert.deepEqual(names({ readOnly: true, only: ["fetch", "read"] }), ["read", "fetch"]);
+  assert.deepEqual(names({ only: ["undo", "edit"] }), ["edit", "undo"]);
+  for (const options of [{ only: ["reed"] }, { readOnly: true, only: ["bash"] }])
+    assert.throws(() => createTools(options), { code: "ERR_INVALID_ARG_VALUE", message: /only/ });
 });

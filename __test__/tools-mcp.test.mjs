@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { bun, host, packageRoot, tree } from "./support/fixtures.mjs";
@@ -45,9 +45,9 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
 
 test("tools are annotated, and --read-only offers none that can write", async (t) => {
   const { tools } = await (await connect(t)).client.listTools();
-  const reading = ["read", "grep", "glob", "find", "fetch"];
+  const reading = ["read", "grep", "glob", "find"];
   const having = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
-  assert.deepEqual(having("readOnlyHint"), [...reading, "changes"]);
+  assert.deepEqual(having("readOnlyHint"), [...reading, "fetch", "changes"]);
   assert.deepEqual(having("destructiveHint"), ["write", "edit", "apply_patch", "bash", "job", "terminal", "undo"]);
   assert.deepEqual(having("openWorldHint"), ["fetch", "bash", "job", "terminal"]);
   const { client, call } = await connect(t, {}, { flags: ["--read-only"] });
@@ -67,6 +67,21 @@ test("--allow-folder, --max-output-chars and --no-checkpoints reach the tools", 
   assert.match(await fails("changes"), /the host has turned checkpoints off/);
 });
 
+test("--only and --checkpoints reach the tools", async (t) => {
+  const store = tree(t);
+  const { client, ok } = await connect(
+    t,
+    {},
+    { flags: ["--only", "write, fetch", "--only", "undo", "--checkpoints", store] },
+  );
+  assert.deepEqual(
+    (await client.listTools()).tools.map(({ name }) => name),
+    ["fetch", "write", "undo"],
+  );
+  await ok("write", { path: "a", content: "" });
+  assert.ok(existsSync(join(store, "checkpoints.sqlite")));
+});
+
 test("the command line", () => {
   const run = (...args) => spawnSync(process.execPath, [CLI, ...args], { encoding: "utf8", input: "" });
   assert.match(run("--help").stdout, /^Usage: agent-natives mcp[^]*not a sandbox/);
@@ -74,6 +89,10 @@ test("the command line", () => {
   for (const [args, message] of [
     [[], /command is missing/],
     [["mcp", "--readonly"], /--readonly/],
+    [["mcp", "--only", "reed"], /only.*"reed"/],
+    [["mcp", "--checkpoints", "a", "--no-checkpoints"], /not both/],
+    [["prune", "docs"], /takes only --checkpoints/],
+    [["prune", "--checkpoints", "docs"], /no checkpoint store in docs/],
     [["mcp", "no-such-folder"], /no-such-folder/],
     [["mcp", "--max-wait-ms", "soon"], /whole number/],
     [["mcp", "--allow-address", "localhost"], /IP address/],

@@ -15,7 +15,6 @@ export declare class Call {
 }
 
 export declare class CheckpointHistory {
-  /** `default_stores` is the folder for the stores of those who name none. */
   constructor(root: string, options: CheckpointsOptions, defaultStores: string)
   save(call: Call, label?: string | undefined | null): Promise<SaveResult>
   changes(call: Call, from: string, to?: string | undefined | null, paths?: Array<string> | undefined | null): Promise<Uncompared>
@@ -72,7 +71,7 @@ export declare class NativePty {
 export declare class NativeShell {
   /** With `is_single`, it closes after its one run. */
   constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean)
-  run(call: Call, options: CommandOptions, streams: boolean, backgroundAfterMs?: number | undefined | null): Promise<RunEnd>
+  run(call: Call, options: CommandOptions, streams: boolean, backgroundAfterMs?: number | undefined | null, jobKeepsTimeout?: boolean | undefined | null): Promise<RunEnd>
   background(): void
   cwd(): string
   /** The result of a run that was stopped before its turn. */
@@ -81,6 +80,23 @@ export declare class NativeShell {
   /** What a terminal starts from. Its processes are the terminal's to end. */
   launcher(): object
   close(): Promise<undefined>
+}
+
+/** Paths that it is given are real and absolute. Its calls must not overlap. */
+export declare class NativeSteps {
+  /** A call waits `max_wait_ms` for another host to leave the store. */
+  constructor(root: string, options: CheckpointsOptions, defaultStores: string, maxWaitMs: number)
+  hold(call: Call, paths: Array<string>, label: string): Promise<undefined>
+  record(call: Call, hold: string, written: Record<string, string>, label: string): Promise<undefined>
+  look(call: Call): Promise<undefined>
+  beginCommand(call: Call, wantsChanges: boolean): Promise<undefined>
+  endCommand(call: Call, end: CommandEnd): Promise<undefined>
+  /** For a command that has begun here, and then does not run. */
+  abandonCommand(): void
+  undo(call: Call, request: UndoRequest): Promise<undefined>
+  page(call: Call, request: PageRequest): Promise<undefined>
+  /** Frees what is kept between calls. */
+  release(): void
 }
 
 /** The native half of a `PhotonImage`. */
@@ -141,7 +157,8 @@ export declare class PoolTickets {
   close(): void
 }
 
-export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding?: string | undefined | null): Promise<undefined>
+/** It resolves to the versions of the files that it has changed. */
+export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<Array<[string, string]>>
 
 /** What `Checkpoints.diff` finds, besides the patch. */
 export interface CheckpointDiffSummary {
@@ -177,6 +194,13 @@ export interface CheckpointsOptions {
   exclude?: string | Array<string>
   /** Find what has changed through the search index, as for `grep`. Default: false. */
   cache?: boolean | "fast"
+}
+
+export interface CommandEnd {
+  label: string
+  /** Whether the command may have moved a file in from another file system. */
+  mayMoveIn: boolean
+  writtenByOthers: Array<string>
 }
 
 /** One command. */
@@ -321,6 +345,9 @@ export interface ExtractSegmentsResult {
   /** How many columns `after` takes. */
   afterWidth: number
 }
+
+/** For the tools: the version of the file at each path, whatever it holds. A link counts as absent. */
+export declare function fileVersions(call: Call, paths: Array<string>): Promise<Array<string>>
 
 export declare function fitImage(call: Call, bytes: Uint8Array, decode: DecodeOptions, budget: ImageBudget, format?: number | undefined | null): Promise<FittedImage>
 
@@ -510,7 +537,20 @@ export interface MatchOptions {
   maxColumns?: number
 }
 
+export interface PageRequest {
+  /** `null` is a step that has no files. */
+  steps: Array<string | undefined | null>
+  paths?: Array<string>
+  /** How many rows to skip. */
+  offset: number
+  maxBytes: number
+  maxLineBytes: number
+}
+
 export declare function parseImage(call: Call, bytes: Uint8Array, options: DecodeOptions): Promise<Pixels>
+
+/** For the tools: the paths that a patch may change. */
+export declare function patchTargets(call: Call, patch: string, cwd: string): Promise<undefined>
 
 /** How a pattern is read. */
 export interface PatternOptions {
@@ -562,6 +602,9 @@ export interface PoolWorker {
   kind?: number
   task?: number
 }
+
+/** Removes the tools' checkpoints from before `time`, in milliseconds since 1970, and gives their number. */
+export declare function pruneSteps(call: Call, store: string, time: number, maxWaitMs: number): Promise<number>
 
 /** A place on the screen. */
 export interface PtyCursor {
@@ -778,6 +821,15 @@ export interface Uncompared {
   leftOut: Array<string>
 }
 
+export interface UndoRequest {
+  /** Oldest first. */
+  steps: Array<string>
+  laterSteps: Array<string>
+  paths?: Array<string>
+  mode: "check" | "whole" | "force"
+  label: string
+}
+
 export declare function visibleWidth(text: unknown, tabWidth: unknown): number
 
 export declare function warmFsScanCache(call: Call, path: string, maxMemoryBytes?: number | undefined | null, cache?: boolean | string | undefined | null, store?: string | undefined | null): Promise<FsScanCacheInfo>
@@ -792,4 +844,4 @@ export interface WriteResult {
   created: boolean
 }
 
-export declare function writeText(call: Call, path: string, text: string, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>
+export declare function writeText(call: Call, path: string, text: string, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>

@@ -1,4 +1,3 @@
-import { isAbsolute, join } from "node:path";
 import type {
   CheckpointDiffSummary,
   CheckpointHistory,
@@ -14,7 +13,9 @@ import { native } from "./native.js";
 import { checkOptions } from "./options/check.js";
 import { CALL, CHANGES, CHECKPOINT_DIFF, CHECKPOINTS, RESTORE, SAVE } from "./options/descriptions.js";
 import { applyRule, string } from "./options/rules.js";
+import { SerialQueue } from "./queue.js";
 import { collect, itemsOf } from "./search/matches.js";
+import { defaultStores } from "./state-folder.js";
 
 /** How far a save has come. */
 export interface SaveProgress {
@@ -89,16 +90,6 @@ export interface Checkpoint {
   time: number;
 }
 
-function userStateFolder(): string {
-  // Loaded here, as `node:os` would slow every host's start.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const home = (): string => (require("node:os") as typeof import("node:os")).homedir();
-  if (process.platform === "win32") return process.env.LOCALAPPDATA || join(home(), "AppData", "Local");
-  const { XDG_STATE_HOME: state = "" } = process.env;
-  if (isAbsolute(state)) return state;
-  return join(home(), process.platform === "darwin" ? "Library/Application Support" : ".local/state");
-}
-
 const checkId = (id: string): string => applyRule(string, id, "id") as string;
 const listOf = (paths: RestoreOptions["paths"]): string[] | undefined =>
   paths === undefined ? undefined : [paths].flat();
@@ -106,21 +97,18 @@ const listOf = (paths: RestoreOptions["paths"]): string[] | undefined =>
 /** Saves the state of a folder, shows what has changed since, and puts it back. Calls run in the order made. */
 export class Checkpoints implements AsyncDisposable {
   readonly #native: CheckpointHistory;
-  /** Settles when the native work of every call so far has ended. */
-  #idle: Promise<unknown> = Promise.resolve();
+  readonly #queue = new SerialQueue();
   #isClosed = false;
 
   /** Nothing is read or written before the first call. */
   constructor(root: string | URL, options: CheckpointsOptions = {}) {
     const [folder, checked] = [absolutePath("root", root), checkOptions(CHECKPOINTS, options)];
-    const stores = checked.store === undefined ? join(userStateFolder(), "agent-natives", "checkpoints") : "";
+    const stores = checked.store === undefined ? defaultStores() : "";
     this.#native = converting(() => new native.CheckpointHistory(folder, checked, stores));
   }
 
   #enqueue<T>(start: () => Promise<T>): Promise<T> {
-    const work = this.#idle.then(() => converting(start));
-    this.#idle = work.catch(() => {});
-    return work;
+    return this.#queue.run(() => converting(start));
   }
 
   #start<T>(start: () => Promise<T>): Promise<T> {
@@ -211,7 +199,7 @@ export class Checkpoints implements AsyncDisposable {
     return beginAndWait(options, async () => {
       this.#isClosed = true;
       // A stopped save adds its removal.
-      for (let awaited; awaited !== this.#idle;) await (awaited = this.#idle);
+      while (this.#queue.idle) await this.#queue.idle;
       this.#native.release();
     });
   }

@@ -18,7 +18,7 @@ export * from "./checkpoints.js";
 
 export type { OnChunk } from "./commands/chunks.js";
 export type { Job, JobExitedError, ShellResult } from "./commands/job.js";
-export type { WaitCondition } from "./commands/wait.js";
+export type { TextTarget, WaitCondition } from "./commands/wait.js";
 export * from "./commands/processes.js";
 export * from "./commands/shell.js";
 

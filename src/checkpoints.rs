@@ -1,21 +1,22 @@
 //! `Checkpoints`. Progress, changes, lists and patches go through the call's stream.
 
-mod apply;
-mod compare;
-mod eviction;
+pub(crate) mod apply;
+pub(crate) mod compare;
+pub(crate) mod eviction;
 pub mod manifest;
 pub mod nodes;
-mod objects;
-mod patch;
-mod record;
+pub(crate) mod objects;
+pub(crate) mod patch;
+pub(crate) mod record;
 mod restore;
-mod scan;
-mod session;
-mod store;
+pub(crate) mod scan;
+pub(crate) mod session;
+pub(crate) mod store;
 #[cfg_attr(unix, path = "checkpoints/unix.rs")]
 #[cfg_attr(windows, path = "checkpoints/windows.rs")]
-mod system;
-mod tree;
+pub(crate) mod system;
+pub mod transitions;
+pub(crate) mod tree;
 
 use std::{
     sync::Arc,
@@ -28,6 +29,7 @@ use serde_json::json;
 
 use self::{
     objects::MAX_OBJECT_BYTES,
+    scan::Progress,
     session::{Comparison, History, Restored, Saved, Session, StoreFolder},
     store::Store,
 };
@@ -60,6 +62,38 @@ pub struct CheckpointsOptions {
     /// Find what has changed through the search index, as for `grep`. Default: false.
     #[napi(ts_type = "boolean | \"fast\"")]
     pub cache: Option<Either<bool, String>>,
+}
+
+impl CheckpointsOptions {
+    /// `default_stores` is the folder for the stores of those who name none.
+    pub(crate) fn check(self, root: &str, default_stores: &str) -> Result<History> {
+        let max_file_size = check::bound_or("maxFileSize", self.max_file_size, DEFAULT_MAX_FILE_SIZE)?;
+        Ok(History {
+            root: check::path("root", root)?,
+            store: match self.store {
+                Some(store) => StoreFolder::Given(check::path("store", &store)?),
+                None => StoreFolder::Default(check::path("store", default_stores)?),
+            },
+            max_bytes: check::bound_or("maxBytes", self.max_bytes, DEFAULT_MAX_BYTES)?,
+            max_file_size: max_file_size.min(MAX_OBJECT_BYTES),
+            max_wait: Duration::MAX,
+            exclude: list(self.exclude),
+            covers_ignored_root: false,
+            cache: check_cache(self.cache)?,
+            newest: Default::default(),
+        })
+    }
+}
+
+/// Passes a save's progress on, about ten times a second.
+pub(crate) fn reporting(sender: &Sender) -> impl FnMut(Progress) + Send {
+    let mut last = Instant::now();
+    move |progress| {
+        if last.elapsed() >= PROGRESS_INTERVAL && !sender.is_full() {
+            last = Instant::now();
+            let _ = sender.push_json(&[progress]);
+        }
+    }
 }
 
 /// What a checkpoint leaves out. A folder counts once, whatever it holds.
@@ -134,22 +168,9 @@ impl CheckpointHistory {
 
 #[napi]
 impl CheckpointHistory {
-    /// `default_stores` is the folder for the stores of those who name none.
     #[napi(constructor, catch_unwind)]
     pub fn new(root: String, options: CheckpointsOptions, default_stores: String) -> Result<Self> {
-        let max_file_size = check::bound_or("maxFileSize", options.max_file_size, DEFAULT_MAX_FILE_SIZE)?;
-        Ok(Self(Arc::new(History {
-            root: check::path("root", &root)?,
-            store: match options.store {
-                Some(store) => StoreFolder::Given(check::path("store", &store)?),
-                None => StoreFolder::Default(check::path("store", &default_stores)?),
-            },
-            max_bytes: check::bound_or("maxBytes", options.max_bytes, DEFAULT_MAX_BYTES)?,
-            max_file_size: max_file_size.min(MAX_OBJECT_BYTES),
-            exclude: list(options.exclude),
-            cache: check_cache(options.cache)?,
-            newest: Default::default(),
-        })))
+        Ok(Self(Arc::new(options.check(&root, &default_stores)?)))
     }
 
     #[napi(catch_unwind)]
@@ -158,13 +179,8 @@ impl CheckpointHistory {
             if label.as_ref().is_some_and(|label| label.len() > MAX_LABEL_BYTES) {
                 return Err(Error::limit(format!("Invalid label: it is longer than {MAX_LABEL_BYTES} bytes")));
             }
-            let mut last = Instant::now();
-            let Saved { id, too_large, tally, progress, evicted } = session.save(store, label, &mut |progress| {
-                if last.elapsed() >= PROGRESS_INTERVAL && !sender.is_full() {
-                    last = Instant::now();
-                    let _ = sender.push_json(&[progress]);
-                }
-            })?;
+            let Saved { id, too_large, tally, progress, evicted } =
+                session.save(store, label, &mut reporting(sender))?;
             sender.push_json(&[progress])?;
             let Skipped { ignored, special, errors, .. } = tally.into();
             Ok(SaveResult { id, skipped: CheckpointSkipped { too_large, ignored, special, errors }, evicted })

@@ -17,6 +17,8 @@ pub(crate) mod system;
 pub(crate) mod transaction;
 mod turns;
 
+use std::{collections::HashMap, path::Path};
+
 use napi_derive::napi;
 
 use self::{change::Target, endings::LineEnding, read::Window};
@@ -144,13 +146,14 @@ pub fn write_text(
     call: &Call,
     path: String,
     text: String,
+    dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
 ) -> Result<Promise<WriteResult>> {
     check_size("text", text.len())?;
     let target = target(&path, encoding, expect_version)?;
     Ok(task::blocking("writeText", call.token(), move |token| {
-        target.write(&text, token).map(|(version, created)| WriteResult { version, created })
+        target.write(&text, dry_run, token).map(|(version, created)| WriteResult { version, created })
     }))
 }
 
@@ -180,6 +183,7 @@ pub fn edit_file(
     }))
 }
 
+/// It resolves to the versions of the files that it has changed.
 #[napi(catch_unwind)]
 pub fn apply_patch(
     call: &Call,
@@ -187,12 +191,34 @@ pub fn apply_patch(
     cwd: String,
     dry_run: bool,
     encoding: Option<String>,
-) -> Result<Promise<()>> {
+    expect_versions: HashMap<String, String>,
+) -> Result<Promise<Vec<(String, String)>>> {
     check_size("patch", patch.len())?;
     let encoding = encoding.as_deref().map(check::encoding).transpose()?;
-    let settings = patch::Settings { cwd: check::path("cwd", &cwd)?, encoding, dry_run };
+    let settings = patch::Settings { cwd: check::path("cwd", &cwd)?, encoding, dry_run, expect_versions };
     let sender = call.sender()?;
     Ok(task::blocking("applyPatch", call.token(), move |token| {
-        sender.push_json(&patch::apply(&patch, &settings, token)?)
+        let (files, versions) = patch::apply(&patch, &settings, token)?;
+        sender.push_json(&files).map(|()| versions)
     }))
+}
+
+/// For the tools: the paths that a patch may change.
+#[napi(catch_unwind)]
+pub fn patch_targets(call: &Call, patch: String, cwd: String) -> Result<Promise<()>> {
+    check_size("patch", patch.len())?;
+    let (cwd, sender) = (check::path("cwd", &cwd)?, call.sender()?);
+    Ok(task::blocking("patchTargets", call.token(), move |token| {
+        sender.push_json(&patch::targets(&patch, &cwd, token)?)
+    }))
+}
+
+/// For the tools: the version of the file at each path, whatever it holds. A link counts as absent.
+#[napi(catch_unwind)]
+pub fn file_versions(call: &Call, paths: Vec<String>) -> Promise<Vec<String>> {
+    task::blocking("fileVersions", call.token(), move |token| {
+        let version =
+            |path: &Path| if path.is_symlink() { Ok(disk::ABSENT.into()) } else { disk::Version::at(path, token) };
+        paths.iter().map(|path| token.heartbeat().and_then(|()| version(path.as_ref()))).collect()
+    })
 }

@@ -23,6 +23,7 @@ pub mod pty;
 pub mod raster;
 pub mod scan;
 pub mod shell;
+pub mod steps;
 pub mod task;
 pub mod text;
 pub mod walk;

@@ -189,6 +189,7 @@ impl NativeShell {
         options: CommandOptions,
         streams: bool,
         background_after_ms: Option<f64>,
+        job_keeps_timeout: Option<bool>,
     ) -> Result<PromiseRaw<'env, RunEnd>> {
         let (command, token) = (options.check()?, call.token());
         let background_after =
@@ -216,7 +217,12 @@ impl NativeShell {
             Ok(match ran? {
                 (outcome, None) => RunEnd { result: CommandResult::new(outcome, &token), job: None },
                 (outcome, Some(run)) => {
-                    let (job, output) = Job::adopt(run, command.output.capture);
+                    let job_token = if job_keeps_timeout == Some(true) {
+                        token.with_deadline_alone()
+                    } else {
+                        CancelToken::default()
+                    };
+                    let (job, output) = Job::adopt(run, command.output.capture, job_token);
                     let result = CommandResult::new(Outcome { output, ..outcome }, &token);
                     RunEnd {
                         result: CommandResult { cancelled: false, timed_out: false, ..result },

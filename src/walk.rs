@@ -5,6 +5,7 @@ mod file_types;
 mod folder;
 mod glob_syntax;
 pub mod globs;
+mod ignore_check;
 mod ignore_file;
 mod listing;
 mod names;
@@ -35,11 +36,13 @@ pub use self::{
     folder::Folder,
     glob_syntax::escape,
     globs::escape_for_caller,
+    ignore_check::IgnoreCheck,
     listing::{Kind, Listing, Meta, letters},
     names::{compose, composed},
     plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark, read_up_to},
-    rebase::joined,
+    rebase::{joined, with_slashes},
+    repository::git_folders,
     rules::{RuleCache, Rules, Verdict},
     schedule::{Flow, Outbox, PausingCollector},
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
@@ -67,6 +70,8 @@ pub struct Scope {
     /// Without `hidden`, the names that start with one of these, in any case, are still visited.
     pub dotted_prefixes: Vec<String>,
     pub gitignore: bool,
+    /// If the repository around `path` ignores all that is in it, none of that repository's rules apply.
+    pub covers_ignored_root: bool,
     pub follow_symlinks: bool,
     pub max_depth: usize,
     /// Globs, of which one must match. None selects everything.

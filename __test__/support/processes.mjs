@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Shell } from "agent-natives";
 
@@ -61,4 +63,18 @@ export function whyNoSubshells() {
   const crashes =
     process.env.TEST_WINE && spawnSync("bash", ["-c", "(exit 3); exit"], { timeout: 20_000 }).status !== 3;
   return crashes && "under Wine on this processor, MSYS2 crashes when a subshell ends";
+}
+
+/** `command` waits until `pass` has seen it arrive, and has done `meanwhile`. Its files are in `folder`. */
+export function gateIn(folder) {
+  const [arrived, open] = [join(folder, "arrived"), join(folder, "open")];
+  return {
+    command: `: > '${arrived}'; until [ -e '${open}' ]; do sleep 0.01; done; rm '${open}'`,
+    async pass(meanwhile) {
+      await eventually(() => existsSync(arrived));
+      rmSync(arrived);
+      await meanwhile?.();
+      writeFileSync(open, "");
+    },
+  };
 }

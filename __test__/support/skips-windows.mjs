@@ -195,8 +195,6 @@ export const SKIPS = {
     "a long command becomes a job, and its timeout still holds": starts("sleep"),
     "a job says that it waits for input, takes it, and can be killed": starts("sleep"),
     "a terminal has the shell's state, and takes text and keys": starts("seq, sleep"),
-    "changes and undo cover every tool, and count the calls that changed something": starts("ls, mkdir, rm"),
-    "a command that makes a file too large or ignored, or removes a large one, is not passed over": starts("rm"),
   },
   "tools-mcp": {
     "a whole job": starts("sleep"),

@@ -1,12 +1,15 @@
 // The tools, through `createTools` and through the MCP server.
 import assert from "node:assert/strict";
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, lstatSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { contents } from "./files.mjs";
 import { packageRoot, write } from "./fixtures.mjs";
-import { eventually, isAlive, pidsIn } from "./processes.mjs";
+import { eventually, gateIn, isAlive, pidsIn } from "./processes.mjs";
 import { unusedPort } from "./servers.mjs";
 
 export const CLI = join(packageRoot, "dist/cli.js");
@@ -39,7 +42,49 @@ export async function toolsFor(t, files = {}, options = {}) {
   const { root, home } = folders(t, files, () => set.close());
   const set = createTools({ cwd: root, userEnvironment: false, checkpoints: join(home, "store"), ...options });
   const call = (name, ...rest) => set.tools.find((tool) => tool.name === name).call(...rest);
-  return { ...set, ...helpers(root, call), home };
+  return { ...set, ...helpers(root, call), home, gate: gateIn(home) };
+}
+
+export const patchOf = (body) => ({ patch: `*** Begin Patch\n${body}\n*** End Patch` });
+export const stepOf = (text) => Number(/\[step (\d+): [^\n]*]$/.exec(text)?.[1]) || undefined;
+
+/** Tools on a repository with one commit, ignored and private files, and a repository inside. */
+export async function projectFor(t, options) {
+  const set = await toolsFor(
+    t,
+    {
+      ".gitignore": ".env\n*.log\napp/data/\nbuild/\n.cache/\n__pycache__/\n.eslintcache\n",
+      ...{
+        ".env": "KEY=made-up\n",
+        "run.log": "token made-up\n",
+        "app/data/db": "rows made-up\n",
+        "app/main.js": "main\n",
+      },
+      ...{
+        a: "1\n",
+        "src/one.js": "one\n",
+        "src/three.js": "three\n",
+        "private/key": "key\n",
+        "nested/file": "file\n",
+      },
+    },
+    options,
+  );
+  const { root, home } = set;
+  write(home, { gitconfig: "[user]\nname = Test\nemail = test@example.com\n" });
+  const variables = { GIT_CONFIG_GLOBAL: join(home, "gitconfig"), GIT_CONFIG_NOSYSTEM: "1" };
+  const shell = (command) =>
+    spawnSync("sh", ["-c", command], { cwd: root, env: { ...process.env, ...variables }, encoding: "utf8" }).stdout;
+  shell("chmod 700 private; chmod 600 private/key; git init -q; git add .; git commit -qm first; git init -q nested");
+  await set.ok("bash", { command: `export GIT_CONFIG_GLOBAL='${variables.GIT_CONFIG_GLOBAL}' GIT_CONFIG_NOSYSTEM=1` });
+  /** Each entry's permissions, and a hash of its content. */
+  function everything() {
+    const found = { ".": "", ...contents(root, { skip: (path) => /(^|\/)\.git$/.test(path), folders: true }) };
+    const describe = (path) =>
+      `${lstatSync(join(root, path)).mode.toString(8)} ${createHash("sha1").update(found[path]).digest("hex")}`;
+    return Object.fromEntries(Object.keys(found).map((path) => [path, describe(path)]));
+  }
+  return { ...set, shell, everything };
 }
 
 export async function connect(t, files = {}, { command = [process.execPath, CLI], flags = [], profile = "" } = {}) {
@@ -70,7 +115,10 @@ export async function doWholeJob({ client, errors, ok, fails, file }) {
   const [path] = (await ok("grep", { pattern: "sum = (", glob: "*.js,*.ts", context: null })).split(":");
   assert.equal(await ok("read", { path }), "1\texports.sum = (a, b) => a - b;");
   assert.match(await ok("edit", { path, old_text: "a - b", new_text: "a + b" }), /^\+.*a \+ b;$/m);
-  assert.equal(await ok("bash", { command: `${node} check.js | tee log.txt` }), "passed\n[exit 0]");
+  assert.equal(
+    await ok("bash", { command: `${node} check.js | tee log.txt` }),
+    "passed\n[exit 0]\n[step 2: added log.txt]",
+  );
 
   const port = await unusedPort();
   let output = await ok("bash", { command: `${node} serve.js ${port}`, background: "true" });
@@ -79,7 +127,7 @@ export async function doWholeJob({ client, errors, ok, fails, file }) {
   await eventually(async () => pidsIn((output += await ok("job", { action: "read" }))).length > 0);
 
   assert.match(await ok("changes", { steps: 2 }), /modified src\/sum.js[^]*added log.txt/);
-  await ok("undo", { steps: "2" });
+  for (const step of ["2", "1"]) await ok("undo", { step });
   assert.deepEqual([file("src/sum.js"), file("log.txt")], [PROJECT["src/sum.js"], undefined]);
 
   const pids = [client.transport.pid, ...pidsIn(output)];

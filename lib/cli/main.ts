@@ -4,16 +4,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import type * as Mcp from "./mcp.js";
+import type * as Prune from "./prune.js";
 
 const USAGE = `Usage: agent-natives mcp [dir] [options]
+       agent-natives prune [--checkpoints <dir>]
 
-Serves a coding agent's tools over MCP, on stdin and stdout. They work in dir, by default the current folder.
+mcp serves a coding agent's tools over MCP, on stdin and stdout. They work in dir, by default the current folder.
+prune removes the copies of files that the tools keep for undo, which otherwise go after 30 days.
 
-  --read-only               offer only the tools that cannot write
+  --read-only               offer only read, grep, glob and find
+  --only <tools>            offer only these, such as read,grep,fetch; may be repeated
   --allow-folder <dir>      let the file tools use this folder too; may be repeated
   --allow-address <range>   let fetch reach a private address, such as 127.0.0.1 or 10.0.0.0/8; may be repeated
   --max-output-chars <n>    the most text in one result (default: 30000)
   --max-wait-ms <n>         when a command moves to the background (default: 45000)
+  --checkpoints <dir>       keep the copies for undo here, and take them even in a home or a root
   --no-checkpoints          keep no copies of files, which turns changes and undo off
   -h, --help                show this text
   -v, --version             show the version
@@ -30,10 +35,12 @@ async function main(): Promise<void> {
     allowPositionals: true,
     options: {
       "read-only": { type: "boolean" },
+      only: { type: "string", multiple: true },
       "allow-folder": { type: "string", multiple: true },
       "allow-address": { type: "string", multiple: true },
       "max-output-chars": { type: "string" },
       "max-wait-ms": { type: "string" },
+      checkpoints: { type: "string" },
       "no-checkpoints": { type: "boolean" },
       help: { type: "boolean", short: "h" },
       version: { type: "boolean", short: "v" },
@@ -42,19 +49,28 @@ async function main(): Promise<void> {
   const { version } = JSON.parse(readFileSync(join(__dirname, "../package.json"), "utf8")) as { version: string };
   if (values.help || values.version) return console.log(values.help ? USAGE : version);
   const [command, cwd, ...extra] = positionals;
+  if (command === "prune") {
+    const others = [...Object.keys(values).filter((flag) => flag !== "checkpoints"), ...positionals.slice(1)];
+    if (others.length > 0) throw new Error("prune takes only --checkpoints <dir>");
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- see the top
+    return (require("./prune.js") as typeof Prune).pruneNow(values.checkpoints);
+  }
   if (command !== "mcp") throw new Error(command ? `there is no command "${command}"` : "a command is missing");
   if (extra.length > 0) throw new Error("give one folder, and others with --allow-folder");
+  if (values.checkpoints !== undefined && values["no-checkpoints"])
+    throw new Error("give --checkpoints or --no-checkpoints, not both");
 
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- see the top
   const { serve } = require("./mcp.js") as typeof Mcp;
   await serve(version, {
     cwd,
     readOnly: values["read-only"],
+    only: values.only?.flatMap((names) => names.split(",").map((name) => name.trim())),
     allowFolders: values["allow-folder"],
     allowAddresses: values["allow-address"],
     maxOutputChars: toNumber("max-output-chars", values["max-output-chars"]),
     maxWaitMs: toNumber("max-wait-ms", values["max-wait-ms"]),
-    checkpoints: !values["no-checkpoints"],
+    checkpoints: values["no-checkpoints"] ? false : values.checkpoints,
   });
 }
 

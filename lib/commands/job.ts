@@ -4,7 +4,7 @@ import { codedError, converting, type CodedError } from "../errors.js";
 import { CALL } from "../options/descriptions.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { describeTarget, isPattern, streamMatcher, waitForCondition } from "./wait.js";
-import type { WaitCondition, WaitTarget } from "./wait.js";
+import type { TextTarget, WaitCondition, WaitTarget } from "./wait.js";
 
 /** How a command ended, or how far it had come when it moved to the background. */
 export interface ShellResult extends CommandResult {
@@ -22,6 +22,8 @@ export interface JobExitedError extends CodedError {
 export class Job implements AsyncDisposable {
   /** The process id of the job's bash. */
   readonly pid: number;
+  /** @internal When it ended, in milliseconds since 1970. */
+  endedAt: number | undefined;
   readonly #native: NativeJob;
   /** That of `shell.start`. A run that has moved to the background has left its own behind. */
   readonly #call: Call | undefined;
@@ -36,7 +38,7 @@ export class Job implements AsyncDisposable {
     this.#call = call;
     this.pid = native.pid();
     const stop = (): void => this.#stop();
-    const ended = new Promise<void>((resolve) => native.onEnd(resolve));
+    const ended = new Promise<void>((resolve) => native.onEnd(resolve)).then(() => (this.endedAt = Date.now()));
     this.#delivered = call && onChunk ? deliverChunks(call, Promise.resolve(), onChunk) : undefined;
     stops.add(stop);
     void Promise.allSettled([ended, this.#delivered]).then(() => {
@@ -102,8 +104,8 @@ export class Job implements AsyncDisposable {
    * It rejects with a `JobExitedError` if the job ends first. A stop of this call only ends the wait.
    */
   waitFor(pattern: RegExp, options?: CallOptions): Promise<RegExpExecArray>;
-  /** The same for a string, a pause in the output, an open port, or a program that wants input. */
-  waitFor(target: string | RegExp | WaitCondition, options?: CallOptions): Promise<unknown>;
+  /** The same for a string, a function that tests the text, a pause in the output, an open port, or a program that wants input. */
+  waitFor(target: TextTarget | WaitCondition, options?: CallOptions): Promise<unknown>;
   waitFor(target: WaitTarget, options: CallOptions = {}): Promise<unknown> {
     return withCall(CALL, options, async (call) => {
       call.throwIfStopped();
@@ -115,7 +117,7 @@ export class Job implements AsyncDisposable {
     });
   }
 
-  async #find(call: Call, pattern: string | RegExp): Promise<RegExpExecArray | true | null> {
+  async #find(call: Call, pattern: TextTarget): Promise<RegExpExecArray | true | null> {
     const match = streamMatcher(pattern);
     this.#native.follow(call.native);
     for (let piece: string | null = ""; piece !== null; piece = await call.result(call.native.next())) {

@@ -8,7 +8,14 @@ import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
 import { encodeKey } from "./keys.js";
 import { LAUNCHER } from "./launcher.js";
 import type { Shell } from "./shell.js";
-import { describeTarget, isPattern, waitForCondition, type WaitCondition, type WaitTarget } from "./wait.js";
+import {
+  describeTarget,
+  isPattern,
+  waitForCondition,
+  type TextTarget,
+  type WaitCondition,
+  type WaitTarget,
+} from "./wait.js";
 
 /** The options of `pty.start`. */
 export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
@@ -121,9 +128,9 @@ export class PtySession implements AsyncDisposable {
    * Resolves to the screen once it shows `pattern`, or rejects with a `PtyExitedError` if the program ends without that.
    * A stop of this call only ends the wait, and its error has `screen` too. Needs `screen: true`.
    */
-  waitFor(pattern: string | RegExp, options?: CallOptions): Promise<PtyScreen>;
+  waitFor(pattern: TextTarget, options?: CallOptions): Promise<PtyScreen>;
   /** The same for a pause in the output, an open port, or a program that wants input. These need no screen. */
-  waitFor(target: string | RegExp | WaitCondition, options?: CallOptions): Promise<PtyScreen | undefined>;
+  waitFor(target: TextTarget | WaitCondition, options?: CallOptions): Promise<PtyScreen | undefined>;
   waitFor(target: WaitTarget, options: CallOptions = {}): Promise<PtyScreen | undefined> {
     return withCall(CALL, options, async (call) => {
       const program = this.#program;
@@ -164,10 +171,14 @@ function notStarted(stage: string): CodedError {
 }
 
 /** Resolves to the screen that shows `pattern`, or to nothing if the program ends first. */
-async function waitForText(call: Call, program: NativePty, pattern: string | RegExp): Promise<PtyScreen | undefined> {
+async function waitForText(call: Call, program: NativePty, pattern: TextTarget): Promise<PtyScreen | undefined> {
   // Unlike `test`, `search` keeps no position between calls.
   const matches = (text: string): boolean =>
-    typeof pattern === "string" ? text.includes(pattern) : text.search(pattern) >= 0;
+    typeof pattern === "string"
+      ? text.includes(pattern)
+      : typeof pattern === "function"
+        ? pattern(text)
+        : text.search(pattern) >= 0;
   for (;;) {
     const version = program.screenVersion();
     // The text is read first, so that the screen that is returned is no older than the match.

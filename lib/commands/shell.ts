@@ -4,6 +4,7 @@ import { checkCallback, codedError, converting } from "../errors.js";
 import { native } from "../native.js";
 import { checkOptions } from "../options/check.js";
 import { EXECUTE_SHELL, RUN, SHELL, START } from "../options/descriptions.js";
+import { SerialQueue } from "../queue.js";
 import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
 import { Job, type ShellResult } from "./job.js";
 import { LAUNCHER } from "./launcher.js";
@@ -21,6 +22,8 @@ export interface StartOptions extends CommandOptions, CallOptions {}
 export interface RunOptions extends StartOptions {
   /** A run that lasts this many milliseconds goes on as `result.job`, and frees the session. Default: `Infinity`. */
   backgroundAfterMs?: number;
+  /** `timeoutMs` also ends a run that has gone on as a job. Default: false. */
+  jobKeepsTimeout?: boolean;
 }
 
 /** The options of `executeShell`. */
@@ -42,8 +45,7 @@ export class Shell implements AsyncDisposable {
   readonly #session: { shell: NativeShell } | { error: unknown };
   readonly #runs = new Set<Run>();
   readonly #jobStops = new Set<() => void>();
-  /** Resolves when the runs so far have ended, and is absent if they have. */
-  #queue: Promise<unknown> | undefined;
+  readonly #queue = new SerialQueue();
   #closed: Promise<void> | undefined;
 
   constructor(options: ShellOptions = {}) {
@@ -71,22 +73,20 @@ export class Shell implements AsyncDisposable {
     return withCall(RUN, options, async (call, options) => {
       checkCallback("onChunk", onChunk);
       const shell = this.#usable();
-      const earlier = this.#queue;
-      let release!: (after: unknown) => void;
-      const queue = (this.#queue = new Promise((resolve) => (release = resolve)).then(() => {
-        if (this.#queue === queue) this.#queue = undefined;
-      }));
+      const { ready, release } = this.#queue.reserve();
       let work: Promise<ShellResult> | undefined;
       const run: Run = { call, phase: "queued", backgroundAfterMs: options.backgroundAfterMs };
       this.#runs.add(run);
       try {
-        if (earlier) await call.until(earlier);
+        if (ready) await call.until(ready);
         if (call.stopped) return shell.notRun(call.native);
-        const started = converting(() => shell.run(call.native, options, onChunk != null, run.backgroundAfterMs));
+        const started = converting(() =>
+          shell.run(call.native, options, onChunk != null, run.backgroundAfterMs, options.jobKeepsTimeout),
+        );
         run.phase = "running";
         work = started.finally(() => (run.phase = "ended")).then((end) => this.#toResult(end));
         // The next run need not wait for this one's callback, which may itself be waiting for that run.
-        release(work.catch(() => {}));
+        release(work);
         return await (onChunk ? deliverChunks(call, work, onChunk) : work);
       } catch (error) {
         // A callback that throws stops the command, even one that has just become a job.
@@ -94,7 +94,7 @@ export class Shell implements AsyncDisposable {
         throw error;
       } finally {
         this.#runs.delete(run);
-        if (!work) release(earlier);
+        release();
       }
     });
   }
@@ -137,7 +137,7 @@ export class Shell implements AsyncDisposable {
   abort(options: CallOptions = {}): Promise<void> {
     return beginAndWait(options, async () => {
       for (const { call } of this.#runs) call.abort("User");
-      await this.#queue;
+      await this.#queue.idle;
     });
   }
 
@@ -149,7 +149,7 @@ export class Shell implements AsyncDisposable {
   async #close(): Promise<void> {
     for (const { call } of this.#runs) call.abort("User");
     for (const stop of this.#jobStops) stop();
-    await this.#queue;
+    await this.#queue.idle;
     if ("shell" in this.#session) await this.#session.shell.close();
   }
 

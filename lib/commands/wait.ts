@@ -22,18 +22,24 @@ export type WaitCondition =
       input: true;
     };
 
-export type WaitTarget = string | RegExp | WaitCondition;
+/** Text to wait for, or a function that says whether some text has it. */
+export type TextTarget = string | RegExp | ((text: string) => boolean);
+
+export type WaitTarget = TextTarget | WaitCondition;
 
 /** A match of a `RegExp` in a stream may be this long. */
 const MAX_MATCH_LENGTH = 64 << 10;
 
-export function isPattern(target: WaitTarget): target is string | RegExp {
+export function isPattern(target: WaitTarget): target is TextTarget {
   // `instanceof` fails across realms, as in Jest.
-  return typeof target === "string" || typeof (target as RegExp | null)?.[Symbol.search] === "function";
+  return (
+    ["string", "function"].includes(typeof target) || typeof (target as RegExp | null)?.[Symbol.search] === "function"
+  );
 }
 
 /** Completes "Failed to wait for …". */
 export function describeTarget(target: WaitTarget): string {
+  if (typeof target === "function") return "the text";
   return isPattern(target) ? String(target) : JSON.stringify(target);
 }
 
@@ -59,12 +65,13 @@ export function waitForCondition(
  * Returns a function that is given each piece of a stream, and gives the match once there is one. It keeps only the end
  * of the stream, and also tries it without escapes.
  */
-export function streamMatcher(pattern: string | RegExp): (piece: string) => RegExpExecArray | true | null {
+export function streamMatcher(pattern: TextTarget): (piece: string) => RegExpExecArray | true | null {
   const keep = typeof pattern === "string" ? pattern.length + 1024 : MAX_MATCH_LENGTH;
-  const finder = typeof pattern === "string" ? pattern : new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g");
+  const finder = typeof pattern !== "object" ? pattern : new RegExp(pattern, pattern.flags.replace(/[gy]/g, "") + "g");
   let [text, isCut] = ["", false];
   const find = (within: string): RegExpExecArray | true | null => {
     if (typeof finder === "string") return within.includes(finder) || null;
+    if (typeof finder === "function") return finder(within) ? true : null;
     // `^` must not take a cut for the start of a line.
     finder.lastIndex = isCut ? 1 : 0;
     return finder.exec(within);

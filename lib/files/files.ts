@@ -28,12 +28,12 @@ export interface TextPage extends TextInfo {
 export interface WriteTextOptions extends FileOptions {
   /** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
   expectVersion?: string;
+  /** Give the result, but write nothing. Default: false. */
+  dryRun?: boolean;
 }
 
 /** The options of `editFile`. */
 export interface EditFileOptions extends WriteTextOptions {
-  /** Give the result, but write nothing. Default: false. */
-  dryRun?: boolean;
   /** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
   relativeTo?: string;
 }
@@ -56,6 +56,8 @@ export interface EditResult extends EditSummary {
 export interface ApplyPatchOptions extends FileOptions {
   /** The folder that the patch's paths start from, and may not leave. Default: the current directory. */
   cwd?: string;
+  /** Reject with `ERR_STALE` unless each of these files, by its path from `cwd`, has that version or is `"absent"`. */
+  expectVersions?: Record<string, string>;
   /** Give the result, but write nothing. Default: false. */
   dryRun?: boolean;
 }
@@ -76,6 +78,8 @@ export interface PatchedFile extends LineCounts {
 export interface PatchResult {
   /** In the order of the patch. */
   files: PatchedFile[];
+  /** The version that the patch gives each file that it writes, or `"absent"`. Paths are from `cwd`, with links followed. */
+  versions: Record<string, string>;
 }
 
 /** Reads some or all lines of a text file of any size. */
@@ -91,12 +95,12 @@ export function readText(path: string | URL, options: ReadTextOptions = {}): Pro
 
 /** Creates a file with its folders, or replaces its text and keeps its encoding and line endings. */
 export function writeText(path: string | URL, text: string, options: WriteTextOptions = {}): Promise<WriteResult> {
-  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion }) => {
+  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion, dryRun = false }) => {
     const file = absolutePath("path", path);
     if (String(path).endsWith("/") || String(path).endsWith(sep))
       throw codedError("EISDIR", `${file} names a folder, not a file`);
     checkWritableText("text", text);
-    return inTurn(call, file, () => native.writeText(call.native, file, text, encoding, expectVersion));
+    return inTurn(call, file, () => native.writeText(call.native, file, text, dryRun, encoding, expectVersion));
   });
 }
 
@@ -134,10 +138,12 @@ export function editFile(
 
 /** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
 export function applyPatch(patch: string, options: ApplyPatchOptions = {}): Promise<PatchResult> {
-  return withCall(APPLY_PATCH, options, async (call, { cwd = ".", dryRun = false, encoding }) => {
+  return withCall(APPLY_PATCH, options, async (call, { cwd = ".", dryRun = false, encoding, expectVersions = {} }) => {
     call.throwIfStopped();
     checkWritableText("patch", patch);
-    await call.result(converting(() => native.applyPatch(call.native, patch, cwd, dryRun, encoding)));
-    return { files: await itemsOf<PatchedFile>(call) };
+    const start = (): Promise<[string, string][]> =>
+      native.applyPatch(call.native, patch, cwd, dryRun, encoding, expectVersions);
+    const versions = Object.fromEntries(await call.result(converting(start)));
+    return { files: await itemsOf<PatchedFile>(call), versions };
   });
 }

@@ -3,8 +3,9 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Call } from "../call.js";
 import { converting, invalidType } from "../errors.js";
+import { SerialQueue } from "../queue.js";
 
-const lastTurns = new Map<string, Promise<unknown>>();
+const queues = new Map<string, SerialQueue>();
 
 /** It is resolved at the call, because the host may change its directory meanwhile. */
 export function absolutePath(name: string, path: string | URL): string {
@@ -17,15 +18,15 @@ export function absolutePath(name: string, path: string | URL): string {
 
 export function inTurn<T>(call: Call, path: string, start: () => Promise<T>): Promise<T> {
   call.throwIfStopped();
-  const previous = lastTurns.get(path);
+  const queue = queues.get(path) ?? new SerialQueue();
+  queues.set(path, queue);
+  const { ready, release } = queue.reserve();
   const run = async (): Promise<T> => {
-    if (previous) await call.result(previous);
+    if (ready) await call.result(ready);
     return call.result(converting(start));
   };
   const outcome = run();
-  const turn = Promise.allSettled([previous, outcome]).then(() => {
-    if (lastTurns.get(path) === turn) lastTurns.delete(path);
-  });
-  lastTurns.set(path, turn);
+  release(outcome);
+  void queue.idle?.then(() => !queue.idle && queues.get(path) === queue && queues.delete(path));
   return outcome;
 }

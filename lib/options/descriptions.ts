@@ -109,15 +109,20 @@ export const READ_TEXT: Description<Api.ReadTextOptions> = {
   ...FILE,
 };
 
-export const WRITE_TEXT: Description<Api.WriteTextOptions> = { expectVersion: string, ...FILE };
+export const WRITE_TEXT: Description<Api.WriteTextOptions> = { expectVersion: string, dryRun: flag, ...FILE };
 
-export const EDIT_FILE: Description<Api.EditFileOptions> = { dryRun: flag, relativeTo: string, ...WRITE_TEXT };
+export const EDIT_FILE: Description<Api.EditFileOptions> = { relativeTo: string, ...WRITE_TEXT };
 
 export const EDITS = sequenceOf(
   nested<Api.Edit>({ oldText: required(string), newText: required(string), replaceAll: flag }),
 );
 
-export const APPLY_PATCH: Description<Api.ApplyPatchOptions> = { cwd: string, dryRun: flag, ...FILE };
+export const APPLY_PATCH: Description<Api.ApplyPatchOptions> = {
+  cwd: string,
+  dryRun: flag,
+  expectVersions: recordOf(string),
+  ...FILE,
+};
 
 export const DIFF: Description<Api.DiffOptions> = { context: number, oldPath: string, newPath: string, ...CALL };
 
@@ -168,7 +173,7 @@ export const START: Description<Api.StartOptions> = {
   ...CALL,
 };
 
-export const RUN: Description<Api.RunOptions> = { ...START, backgroundAfterMs: number };
+export const RUN: Description<Api.RunOptions> = { ...START, backgroundAfterMs: number, jobKeepsTimeout: flag };
 
 export const EXECUTE_SHELL: Description<Api.ExecuteShellOptions> = { ...START, ...SHELL };
 

@@ -1,46 +1,67 @@
-import { resolve } from "node:path";
-import { applyPatch, readText } from "../index.js";
-import { showChange } from "./support/editing.js";
-import { required, verbatim } from "./support/input.js";
-import { defineTool } from "./support/tool.js";
+import { join, relative } from "node:path";
+import { withCall, type CallOptions } from "../call.js";
+import { converting } from "../errors.js";
+import { checkWritableText } from "../files/text.js";
+import { applyPatch } from "../index.js";
+import { native } from "../native.js";
+import { CALL } from "../options/descriptions.js";
+import { itemsOf } from "../search/matches.js";
+import { dryRun, dryRunNote, showChange } from "./runtime/editing.js";
+import { required, verbatim } from "./runtime/input.js";
+import { withNotes } from "./runtime/output.js";
+import { defineTool, type Write } from "./runtime/tool.js";
 
 const VERBS = { added: "Added", modified: "Edited", deleted: "Deleted", renamed: "Renamed" };
+const DRY_VERBS = { added: "Would add", modified: "Would edit", deleted: "Would delete", renamed: "Would rename" };
 
-async function versionOf(path: string): Promise<string | undefined> {
-  return (await readText(path, { limit: 1, maxColumns: 1 }).catch(() => undefined))?.version;
+interface Target {
+  path: string;
+  isLink: boolean;
+  /** The patch deletes the file without listing its lines. */
+  isDeletedUnseen: boolean;
+}
+
+function targetsOf(patch: string, cwd: string, signal: AbortSignal): Promise<Target[]> {
+  return withCall<CallOptions, Target[]>(CALL, { signal }, async (call) => {
+    checkWritableText("patch", patch);
+    await call.result(converting(() => native.patchTargets(call.native, patch, cwd)));
+    return itemsOf<Target>(call);
+  });
 }
 
 export const applyPatchTool = defineTool({
   name: "apply_patch",
   description:
-    "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers need not be right. If any hunk fails, no file changes.",
-  input: { patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")) },
+    "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers need not be right. If any hunk fails, no file changes. It refuses to delete a file that you have not read in full, or that has changed since.",
+  input: {
+    patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")),
+    dry_run: dryRun,
+  },
   readOnly: false,
-  run({ patch }, context) {
-    const { workspace, versions, history } = context.session;
-    const realPath = (path: string): Promise<string> => workspace.confine(resolve(workspace.root, path));
-    const options = { cwd: workspace.root, signal: context.signal };
-    return history.record("apply_patch", context, async (wrote) => {
-      // A file that the model knows as it is stays known. One that has changed behind its back stays stale.
-      const known = [];
-      for (const file of (await applyPatch(patch, { ...options, dryRun: true })).files) {
-        const path = await realPath(file.path);
-        if (!versions.has(path) || versions.get(path) === (await versionOf(path))) known.push(path);
-      }
-      const { files } = await applyPatch(patch, options);
-      for (const path of known) {
-        const version = await versionOf(path);
-        if (version) versions.set(path, version);
-        else versions.delete(path);
-      }
-      const changes = [];
-      for (const file of files) {
-        if (file.patch) wrote(await realPath(file.path));
-        if (file.type === "renamed") versions.delete(await realPath(file.from!));
-        const from = file.from ? `${workspace.show(file.from)} to ` : "";
-        changes.push(showChange(`${VERBS[file.type]} ${from}${workspace.show(file.path)}`, file));
-      }
-      return { text: changes.join("\n") };
+  async plan({ patch, dry_run: isDryRun }, { session, signal }) {
+    // A hunk shows what it replaces, and fails if the file has something else.
+    const toWrite = ({ path, isLink, isDeletedUnseen }: Target): Write => ({
+      path,
+      isLink,
+      needs: isDeletedUnseen ? "whole" : undefined,
+      otherwise: "remove it with bash",
     });
+    return { writes: (await targetsOf(patch, session.workspace.root, signal)).map(toWrite), isDryRun };
+  },
+  async run({ patch, dry_run: dryRun }, { session: { workspace }, signal, writes }) {
+    const { root: cwd } = workspace;
+    const expected = writes.filter(({ isLink }) => !isLink).map(({ path, version }) => [relative(cwd, path), version]);
+    const expectVersions = Object.fromEntries(expected) as Record<string, string>;
+    const { files, versions } = await applyPatch(patch, { cwd, expectVersions, dryRun, signal });
+    const changes = files.map((file) => {
+      const from = file.from ? `${workspace.show(file.from)} to ` : "";
+      return showChange(`${(dryRun ? DRY_VERBS : VERBS)[file.type]} ${from}${workspace.show(file.path)}`, file);
+    });
+    const origins = new Map(files.filter(({ type }) => type !== "modified").map((file) => [file.path, file]));
+    const wrote = Object.entries(versions).map(([name, version]) => {
+      const { type, from } = origins.get(name) ?? {};
+      return { path: join(cwd, name), version, isAuthored: type === "added", from: from && join(cwd, from) };
+    });
+    return { text: withNotes(changes.join("\n"), dryRun && dryRunNote), wrote };
   },
 });

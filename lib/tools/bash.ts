@@ -1,10 +1,10 @@
 import { sanitizeText } from "../index.js";
-import { labelOf } from "./support/commands.js";
-import { boolean, integer, required, text } from "./support/input.js";
-import { JobEntry, OUTPUT_OPTIONS } from "./support/jobs.js";
-import { withNotes } from "./support/output.js";
-import { defineTool, type Context, type Reply } from "./support/tool.js";
-import { endOf, settle } from "./support/waiting.js";
+import { labelOf } from "./runtime/commands.js";
+import { boolean, integer, required, text } from "./runtime/input.js";
+import { JobEntry, OUTPUT_OPTIONS } from "./runtime/jobs.js";
+import { withNotes } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import { endOf, settle } from "./runtime/waiting.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";
 
@@ -27,11 +27,12 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
   const { shell, jobs } = context.session.commands;
   jobs.checkRoom();
   const job = shell.start({ ...OUTPUT_OPTIONS, command, cwd, timeoutMs });
-  const entry = jobs.add((id) => new JobEntry(id, command, job));
+  const entry = jobs.add((id) => new JobEntry(id, command, job, true));
   try {
     await settle(job, 500, context);
     const text = await entry.show(context.signal);
-    return { text: withNotes(text, job.running && JOB_ADVICE), isError: !job.running && job.result?.exitCode !== 0 };
+    const isError = !job.running && job.result?.exitCode !== 0;
+    return { text: withNotes(text, job.running && JOB_ADVICE), isError, program: entry };
   } catch (error) {
     // The model would never learn of this job.
     await job.kill();
@@ -41,16 +42,22 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
 
 async function runCommand({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
   const { session, signal, report, timeLeftMs } = context;
-  const startedAt = performance.now();
-  const options = { ...OUTPUT_OPTIONS, command, cwd, timeoutMs, signal, backgroundAfterMs: timeLeftMs() };
+  const options = {
+    ...OUTPUT_OPTIONS,
+    command,
+    cwd,
+    timeoutMs,
+    signal,
+    backgroundAfterMs: timeLeftMs(),
+    jobKeepsTimeout: true,
+  };
   const result = await session.commands.shell.run(options, (chunk) => report(lastLine(chunk)));
-  const { job, output, warnings = [] } = result;
+  const { job, output } = result;
+  const warnings = [...session.commands.takeWarnings(), ...(result.warnings ?? [])];
   if (job) {
-    // A run's timeout ends when it becomes a job.
-    const left = (timeoutMs ?? Infinity) - (performance.now() - startedAt);
-    if (left < 2 ** 31) setTimeout(() => void job.kill().catch(() => {}), left).unref();
-    const text = await session.commands.jobs.add((id) => new JobEntry(id, command, job, output)).show(signal);
-    return { text: withNotes(text, ...warnings, `It takes long, so it was moved to the background. ${JOB_ADVICE}`) };
+    const entry = session.commands.jobs.add((id) => new JobEntry(id, command, job, false));
+    const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
+    return { text: withNotes(await entry.show(signal, output), ...warnings, moved), program: entry };
   }
   const folder = session.workspace.show(session.commands.shell.cwd);
   const text = withNotes(
@@ -80,11 +87,13 @@ export const bashTool = defineTool({
   },
   readOnly: false,
   openWorld: true,
-  run({ command, cwd: given, timeout_ms, background }, context) {
-    const { workspace, history } = context.session;
-    const request = { command, cwd: given && workspace.absolute(given), timeoutMs: timeout_ms || undefined };
-    const run = background ? startJob : runCommand;
-    const label = `bash ${labelOf(command)}`;
-    return history.record(label, context, () => run(request, context));
+  plan: ({ command }) => ({ command, subject: labelOf(command) }),
+  run({ command, cwd, timeout_ms, background }, context) {
+    const request = {
+      command,
+      cwd: cwd && context.session.workspace.absolute(cwd),
+      timeoutMs: timeout_ms || undefined,
+    };
+    return (background ? startJob : runCommand)(request, context);
   },
 });

@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { extractContent, htmlToMarkdown } from "../index.js";
-import { download, type Download } from "./support/download.js";
-import { ignoring, ToolError } from "./support/failure.js";
-import { imageReply } from "./support/image.js";
-import { boolean, integer, required, text } from "./support/input.js";
-import { headOf, withNotes } from "./support/output.js";
-import { defineTool, type Context, type Reply } from "./support/tool.js";
+import { download, type Download } from "./runtime/download.js";
+import { ignoring, ToolError } from "./runtime/failure.js";
+import { imageReply } from "./runtime/image.js";
+import { boolean, integer, required, text } from "./runtime/input.js";
+import { headOf, withNotes } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
 
 const TIMEOUT_MS = 30_000;
 const MAX_KEPT_PAGES = 4;
@@ -64,6 +64,7 @@ export const fetchTool = defineTool({
   },
   readOnly: true,
   openWorld: true,
+  plan: () => ({}),
   async run({ url: given, offset = 0, whole_page: whole = false }, context) {
     const { session, signal, maxChars, timeLeftMs } = context;
     const url = parseUrl(given);

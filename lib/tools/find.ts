@@ -1,9 +1,8 @@
 import { fuzzyFind } from "../index.js";
-import { existing } from "./support/existing.js";
-import { integer, required, text } from "./support/input.js";
-import { fitPage } from "./support/output.js";
-import * as searching from "./support/searching.js";
-import { defineTool } from "./support/tool.js";
+import { integer, required, text } from "./runtime/input.js";
+import { fitPage } from "./runtime/output.js";
+import * as searching from "./runtime/searching.js";
+import { defineTool } from "./runtime/tool.js";
 
 const MAX_RESULTS = 1000;
 
@@ -18,9 +17,10 @@ export const findTool = defineTool({
     limit: integer("The most results. Default: 20", "max_results"),
   },
   readOnly: true,
-  async run({ query, path, include_ignored, offset = 0, limit }, context) {
+  plan: searching.planSearch,
+  async run({ query, include_ignored, offset = 0, limit }, context) {
     const { workspace } = context.session;
-    const scan = searching.scanOptions((await existing(path, context)).path, include_ignored, context);
+    const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context);
     const result = await fuzzyFind({ ...scan, query, maxResults: offset + Math.min(limit || 20, MAX_RESULTS) });
     const items = result.matches.slice(offset).map(({ path, isDirectory }) => workspace.showEntry(path, isDirectory));
     const text = fitPage(context.maxChars, items, (shown) => [

@@ -1,9 +1,8 @@
 import { FileType, glob } from "../index.js";
-import { existing } from "./support/existing.js";
-import { boolean, integer, required, text } from "./support/input.js";
-import { fitPage } from "./support/output.js";
-import * as searching from "./support/searching.js";
-import { defineTool } from "./support/tool.js";
+import { boolean, integer, required, text } from "./runtime/input.js";
+import { fitPage } from "./runtime/output.js";
+import * as searching from "./runtime/searching.js";
+import { defineTool } from "./runtime/tool.js";
 
 const MAX_RESULTS = 5000;
 
@@ -22,10 +21,11 @@ export const globTool = defineTool({
     limit: integer("The most results. Default: 500", "max_results"),
   },
   readOnly: true,
+  plan: searching.planSearch,
   async run(input, context) {
     const { workspace } = context.session;
     const { pattern, offset = 0 } = input;
-    const { path } = await existing(input.path, context);
+    const { path } = context.reads[0]!;
     await searching.confineGlobs(workspace, path, pattern);
     const result = await searching.orPartial(
       glob({

@@ -1,9 +1,8 @@
 import { grep, type ContextLine, type GrepMatch } from "../index.js";
-import { existing } from "./support/existing.js";
-import { boolean, choice, integer, list, required, text, verbatim } from "./support/input.js";
-import { fitPage } from "./support/output.js";
-import * as searching from "./support/searching.js";
-import { defineTool } from "./support/tool.js";
+import { boolean, choice, integer, list, required, text, verbatim } from "./runtime/input.js";
+import { fitPage } from "./runtime/output.js";
+import * as searching from "./runtime/searching.js";
+import { defineTool } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 400;
 const MAX_CONTEXT = 100;
@@ -51,10 +50,11 @@ export const grepTool = defineTool({
     limit: integer("The most results. Default: 200", "head_limit", "max_results"),
   },
   readOnly: true,
+  plan: searching.planSearch,
   async run(input, context) {
     const { workspace } = context.session;
     const { pattern, offset = 0, mode = "content", literal } = input;
-    const { path } = await existing(input.path, context);
+    const { path } = context.reads[0]!;
     await searching.confineGlobs(workspace, path, input.glob ?? []);
     const result = await searching.orPartial(
       grep({

@@ -1,4 +1,5 @@
 // `agent-natives/tools`. The build copies this file's typings as they are, so they may import nothing.
+import { codedError, show } from "../errors.js";
 import { checkOptions, type Description } from "../options/check.js";
 import { callback, either, flag, listOf, number, string } from "../options/rules.js";
 import { applyPatchTool } from "./apply-patch.js";
@@ -11,8 +12,9 @@ import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
 import { jobTool } from "./job.js";
 import { readTool } from "./read.js";
-import { Session } from "./support/session.js";
-import { bindTool } from "./support/tool.js";
+import { bindTool } from "./runtime/pipeline.js";
+import { Session } from "./runtime/session.js";
+import type { ToolDefinition } from "./runtime/tool.js";
 import { terminalTool } from "./terminal.js";
 import { undoTool } from "./undo.js";
 import { writeTool } from "./write.js";
@@ -21,8 +23,10 @@ import { writeTool } from "./write.js";
 export interface ToolsOptions {
   /** The folder that the tools work in. Default: the working directory. */
   cwd?: string;
-  /** Offer only the tools that cannot write. Default: false. */
+  /** Offer only `read`, `grep`, `glob` and `find`. `fetch` is left out, as any file could leave through it. Default: false. */
   readOnly?: boolean;
+  /** The names of the tools to offer. With `readOnly`, they may be any that cannot write. Default: all. */
+  only?: readonly string[];
   /** The most characters of text in one result, from 200. Default: 30,000. */
   maxOutputChars?: number;
   /** Folders outside `cwd` that the file tools may use too. Default: none. */
@@ -35,7 +39,10 @@ export interface ToolsOptions {
   maxWaitMs?: number;
   /** Give `bash` and `terminal` what the user's own terminal has. Default: true. */
   userEnvironment?: boolean;
-  /** The folder that stores checkpoints for `changes` and `undo`, or false for none. Default: in the user's state folder. */
+  /**
+   * The folder that stores checkpoints for `changes` and `undo`, true for the default one, or false for none.
+   * Default: in the user's state folder; but where `cwd` is a home or a root, commands then run without checkpoints.
+   */
   checkpoints?: string | boolean;
 }
 
@@ -93,6 +100,7 @@ export interface ToolSet extends AsyncDisposable {
 const TOOLS_OPTIONS: Description<ToolsOptions> = {
   cwd: string,
   readOnly: flag,
+  only: listOf(string),
   maxOutputChars: number,
   allowFolders: listOf(string),
   allowAddresses: listOf(string),
@@ -102,13 +110,35 @@ const TOOLS_OPTIONS: Description<ToolsOptions> = {
   checkpoints: either(string, flag),
 };
 
+const SEARCHING = [readTool, grepTool, globTool, findTool];
+const ALL = [
+  ...SEARCHING,
+  fetchTool,
+  writeTool,
+  editTool,
+  applyPatchTool,
+  bashTool,
+  jobTool,
+  terminalTool,
+  changesTool,
+  undoTool,
+];
+
+function offered({ readOnly, only }: ToolsOptions): ToolDefinition[] {
+  if (!only) return readOnly ? SEARCHING : ALL;
+  const allowed = ALL.filter((tool) => tool.readOnly || !readOnly);
+  const names = allowed.map(({ name }) => name);
+  const wrong = only.find((name) => !names.includes(name));
+  if (wrong === undefined) return allowed.filter(({ name }) => only.includes(name));
+  const expected = `${readOnly ? "with readOnly, " : ""}some of ${names.join(", ")}`;
+  throw codedError("ERR_INVALID_ARG_VALUE", `Invalid only: expected ${expected}, got ${show(wrong)}`);
+}
+
 /** Makes a coding agent's tools. It starts no work until one is called, and throws on bad options. */
 export function createTools(options: ToolsOptions = {}): ToolSet {
   options = checkOptions(TOOLS_OPTIONS, options);
-  const session = new Session(options);
-  const reading = [readTool, grepTool, globTool, findTool, fetchTool];
-  const writing = [writeTool, editTool, applyPatchTool, bashTool, jobTool, terminalTool, changesTool, undoTool];
-  const tools = [...reading, ...(options.readOnly ? [] : writing)].map((tool) => bindTool(tool, session));
+  const [definitions, session] = [offered(options), new Session(options)];
+  const tools = definitions.map((tool) => bindTool(tool, session));
   const close = (): Promise<void> => session.close();
   return { tools, close, [Symbol.asyncDispose]: close };
 }

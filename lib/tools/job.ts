@@ -1,10 +1,10 @@
-import { labelOf } from "./support/commands.js";
-import { ignoring, ToolError } from "./support/failure.js";
-import { boolean, choice, text, type InputOf } from "./support/input.js";
-import type { JobEntry } from "./support/jobs.js";
-import { withNotes } from "./support/output.js";
-import { defineTool, type Context, type Reply } from "./support/tool.js";
-import { matcherOf, need, poll, settle, waitFor, waitForInput, waitInput, waitTime } from "./support/waiting.js";
+import { labelOf } from "./runtime/commands.js";
+import { ignoring, ToolError } from "./runtime/failure.js";
+import { boolean, choice, text, type InputOf } from "./runtime/input.js";
+import type { JobEntry } from "./runtime/jobs.js";
+import { withNotes } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import { matcherOf, need, settle, waitFor, waitForInput, waitInput, waitTime } from "./runtime/waiting.js";
 
 async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
   const [{ job }, { signal }] = [entry, context];
@@ -23,9 +23,7 @@ async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: 
     entry.takeShown();
     return { text };
   }
-  const isMet = await (port
-    ? waitFor(job, { port }, timeoutMs, signal)
-    : poll(job, () => matches!(entry.peek()), timeoutMs, signal));
+  const isMet = await waitFor(job, port ? { port } : matches!, timeoutMs, signal);
   const text = await entry.show(signal);
   if (!port) entry.takeShown();
   const advice = job.running ? "Wait again, or kill the job" : "See its output for why";
@@ -35,24 +33,20 @@ async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: 
   };
 }
 
-function write(
+async function write(
   entry: JobEntry,
   text: string | undefined,
   endInput: boolean | undefined,
   context: Context,
 ): Promise<Reply> {
   const { id, job } = entry;
-  if (!endInput) need(text, "text", "write");
-  return context.session.history.record(`input to job ${id}`, context, async () => {
-    if (!job.running) throw new ToolError(`Job ${id} has ended. Read its output, or start it again.`);
-    if (entry.earlierOutput !== undefined)
-      throw new ToolError(`Job ${id} has no input. Start it again with background=true.`);
-    entry.takeShown();
-    if (text !== undefined && (text !== "" || !endInput)) job.write(text.endsWith("\n") ? text : `${text}\n`);
-    if (endInput) job.end();
-    await settle(job, 300, context);
-    return { text: await entry.show(context.signal) };
-  });
+  if (!job.running) throw new ToolError(`Job ${id} has ended. Read its output, or start it again.`);
+  if (!entry.hasInput) throw new ToolError(`Job ${id} has no input. Start it again with background=true.`);
+  entry.takeShown();
+  if (text !== undefined && (text !== "" || !endInput)) job.write(text.endsWith("\n") ? text : `${text}\n`);
+  if (endInput) job.end();
+  await settle(job, 300, context);
+  return { text: await entry.show(context.signal), program: entry };
 }
 
 export const jobTool = defineTool({
@@ -67,6 +61,11 @@ export const jobTool = defineTool({
   },
   readOnly: false,
   openWorld: true,
+  plan({ action, text, end_input }) {
+    if (action !== "write") return {};
+    const command = end_input ? (text ?? "") : need(text, "text", action);
+    return { command, subject: `write ${labelOf(command)}` };
+  },
   async run(input, context) {
     const { jobs } = context.session.commands;
     const { signal } = context;

@@ -1,28 +1,17 @@
-import type { Stats } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { lstat, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readText } from "../index.js";
-import { encoding, filePath } from "./support/editing.js";
-import { codeOf, ToolError } from "./support/failure.js";
-import { existing } from "./support/existing.js";
-import { imageReply } from "./support/image.js";
-import { integer } from "./support/input.js";
-import { fitPage, headOf, plural } from "./support/output.js";
-import { defineTool, type Context, type Reply } from "./support/tool.js";
+import { encoding, filePath } from "./runtime/editing.js";
+import { codeOf, ToolError } from "./runtime/failure.js";
+import { imageReply } from "./runtime/image.js";
+import { integer } from "./runtime/input.js";
+import { fitPage, headOf, pageOf, plural } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 2000;
 const MAX_IMAGE_BYTES = 64 * 2 ** 20;
 /** For a line's number and the notes after it. */
 const MARGIN = 160;
-
-/** A path may end in a line's number, as grep and compilers print it. */
-async function locate(given: string, context: Context): Promise<{ path: string; info: Stats; line?: number }> {
-  const [, name, line] = /^(.+?):([1-9]\d{0,9})(:\d+)?:?$/.exec(given) ?? [];
-  return existing(given, context).catch(async (error: unknown) => {
-    if (name === undefined) throw error;
-    return { ...(await existing(name, context)), line: Number(line) };
-  });
-}
 
 async function listFolder(path: string, offset: number, limit: number, context: Context): Promise<Reply> {
   const entries = (await readdir(path, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -49,12 +38,18 @@ export const readTool = defineTool({
     encoding,
   },
   readOnly: true,
-  async run({ path: given, offset: givenOffset, limit: givenLimit, column = 0, encoding }, context) {
+  async plan(input, { session }) {
+    // A path may end in a line's number, as grep and compilers print it.
+    const [, path, line] = /^(.+?):([1-9]\d{0,9})(:\d+)?:?$/.exec(input.path) ?? [];
+    if (!path || (await lstat(session.workspace.absolute(input.path)).catch(() => false)))
+      return { reads: [input.path] };
+    return { reads: [path], input: { ...input, path, offset: input.offset ?? Number(line) - 1 } };
+  },
+  async run({ offset = 0, limit: givenLimit, column = 0, encoding }, context) {
     const { session, signal, maxChars, timeLeftMs } = context;
     const limit = Math.min(givenLimit || 2000, maxChars);
-    const { path, info, line = 1 } = await locate(given, context);
-    const offset = givenOffset ?? line - 1;
-    if (info.isDirectory()) return listFolder(path, offset, limit, context);
+    const { path, isFolder, size } = context.reads[0]!;
+    if (isFolder) return listFolder(path, offset, limit, context);
 
     const width = Math.max(20, Math.min(limit === 1 ? Infinity : MAX_COLUMNS, maxChars - MARGIN));
     // One more than a character can take, so that a longer line shows as such.
@@ -64,17 +59,16 @@ export const readTool = defineTool({
       page = await readText(path, { offset, limit, maxColumns, encoding, signal, timeoutMs: timeLeftMs() });
     } catch (error) {
       if (codeOf(error) !== "ERR_BINARY_FILE" || !(error as { mimeType?: string }).mimeType) throw error;
-      if (info.size > MAX_IMAGE_BYTES) throw new ToolError("The image is over 64 MiB. Make a smaller copy first.");
+      if (size > MAX_IMAGE_BYTES) throw new ToolError("The image is over 64 MiB. Make a smaller copy first.");
       return imageReply(session.workspace.show(path), await readFile(path, { signal }), context);
     }
-    session.versions.set(path, page.version);
 
     const { totalLines, lossy } = page;
     const parts = page.lines.map((line) => headOf(line.slice(column), width));
     const isCut = (index: number): boolean => page.lines[index]!.length > column + width;
     const items = parts.map((part, index) => `${offset + index + 1}\t${part}${isCut(index) ? "…" : ""}`);
     const cut = parts.findIndex((_, index) => isCut(index));
-    const text = fitPage(maxChars, items, (shown) => [
+    const { text, shown } = pageOf(maxChars, items, (shown) => [
       lossy && `Not valid ${page.encoding}: give encoding, such as latin1`,
       cut >= 0 &&
         cut < shown &&
@@ -82,6 +76,12 @@ export const readTool = defineTool({
       shown === 0 && (totalLines === 0 ? "The file is empty" : `The file has only ${plural(totalLines, "line")}`),
       offset + shown < totalLines && `${totalLines} lines in all. For more, pass offset=${offset + shown}`,
     ]);
+    const pieces = parts.slice(0, shown).map((part, index) => ({
+      line: offset + index,
+      start: column,
+      end: isCut(index) ? column + part.length : Infinity,
+    }));
+    session.knowledge.read(path, page.version, totalLines, pieces);
     return { text };
   },
 });

@@ -1,10 +1,10 @@
 import { PtySession } from "../index.js";
-import { labelOf, type TerminalEntry } from "./support/commands.js";
-import { ToolError } from "./support/failure.js";
-import { boolean, choice, list, required, text, type InputOf } from "./support/input.js";
-import { withNotes } from "./support/output.js";
-import { defineTool, type Context, type Reply } from "./support/tool.js";
-import { endOf, matcherOf, need, poll, settle, waitFor, waitForInput, waitInput, waitTime } from "./support/waiting.js";
+import { labelOf, type TerminalEntry } from "./runtime/commands.js";
+import { ToolError } from "./runtime/failure.js";
+import { boolean, choice, list, required, text, type InputOf } from "./runtime/input.js";
+import { withNotes } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import { endOf, matcherOf, need, settle, waitFor, waitForInput, waitInput, waitTime } from "./runtime/waiting.js";
 
 async function showScreen(entry: TerminalEntry, { signal }: Context, withScrollback = false): Promise<string> {
   const { id, pty } = entry;
@@ -26,23 +26,17 @@ async function start(command: string, context: Context): Promise<Reply> {
   terminals.checkRoom();
   const pty = new PtySession();
   const ended = pty.start({ from: shell, command, screen: true, scrollback: 1000 });
-  const entry = terminals.add((id) => ({ id, command, pty, running: true }));
+  const entry = terminals.add((id) => ({ id, name: `terminal ${id}`, command, pty, running: true }));
   const done = ended.then((result) => (entry.result = result)).finally(() => (entry.running = false));
   try {
     await Promise.race([done, settle(pty, 500, context)]);
-    return { text: await showScreen(entry, context) };
+    return { text: await showScreen(entry, context), program: entry };
   } catch (error) {
     await pty.close();
     // A failure to start says more than the wait that it broke.
     await done;
     throw error;
   }
-}
-
-/** With the spaces before the cursor, so that a prompt such as `>>> ` can be waited for. */
-function screenText(pty: PtySession): string {
-  const { lines, cursor } = pty.screen();
-  return lines.map((line, row) => (row === cursor.row ? line.padEnd(cursor.col) : line)).join("\n");
 }
 
 async function wait(entry: TerminalEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
@@ -53,9 +47,7 @@ async function wait(entry: TerminalEntry, input: InputOf<typeof waitInput>, cont
     if (!canTell) await waitFor(pty, { idleMs: 1000 }, timeoutMs, signal);
     return { text: await showScreen(entry, context) };
   }
-  const isMet = await (port
-    ? waitFor(pty, { port }, timeoutMs, signal)
-    : poll(entry, () => matches!(screenText(pty)), timeoutMs, signal));
+  const isMet = await waitFor(pty, port ? { port } : matches!, timeoutMs, signal);
   const note = !isMet && "What you waited for did not come. See the screen for why";
   return { text: withNotes(await showScreen(entry, context), note), isError: !isMet };
 }
@@ -75,24 +67,27 @@ export const terminalTool = defineTool({
   },
   readOnly: false,
   openWorld: true,
+  plan({ action, command, text, keys }) {
+    const runs = (typed: string): { command: string; subject: string } => ({
+      command: typed,
+      subject: `${action} ${labelOf(typed)}`,
+    });
+    if (action === "start") return runs(need(command, "command", action));
+    if (action === "type") return runs(need(text, "text", action));
+    return action === "press" ? runs(need(keys, "keys", action).join(" ")) : {};
+  },
   async run(input, context) {
-    const { commands, history } = context.session;
     const { action } = input;
-    if (action === "start") {
-      const command = need(input.command, "command", action);
-      return history.record(`terminal ${labelOf(command)}`, context, () => start(command, context));
-    }
-    const entry = commands.terminals.get(input.id);
+    if (action === "start") return start(input.command!, context);
+    const entry = context.session.commands.terminals.get(input.id);
     const { id, pty } = entry;
     if (action === "wait") return wait(entry, input, context);
     if (action === "close") await pty.close({ signal: context.signal });
     if (action === "close" || action === "screen") return { text: await showScreen(entry, context, input.scrollback) };
-    return history.record(`input to terminal ${id}`, context, async () => {
-      if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
-      if (action === "press") pty.press(...need(input.keys, "keys", action));
-      else pty.write(need(input.text, "text", action).replace(/\r?\n/g, "\r") + (input.enter ? "\r" : ""));
-      await settle(pty, 300, context);
-      return { text: await showScreen(entry, context) };
-    });
+    if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
+    if (action === "press") pty.press(...input.keys!);
+    else pty.write(input.text!.replace(/\r?\n/g, "\r") + (input.enter ? "\r" : ""));
+    await settle(pty, 300, context);
+    return { text: await showScreen(entry, context), program: entry };
   },
 });

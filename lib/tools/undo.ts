@@ -1,63 +1,186 @@
-import type { Checkpoints } from "../index.js";
-import { ToolError } from "./support/failure.js";
-import type { Step } from "./support/history.js";
-import { boolean, integer } from "./support/input.js";
-import { withNotes } from "./support/output.js";
-import { defineTool } from "./support/tool.js";
+import { codeOf, ToolError } from "./runtime/failure.js";
+import { boolean, integer } from "./runtime/input.js";
+import { someOf, withNotes } from "./runtime/output.js";
+import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import { showName, showNames, titleOf } from "./steps/describe.js";
+import type { History, Step } from "./steps/history.js";
+import { conflictIn, earlierSteps, filesLeft, outsideEffects, showDoubt, showSequel } from "./steps/refusal.js";
+import * as selection from "./steps/selection.js";
+import type { Summary, Undone } from "./steps/store.js";
 
-const OUTCOMES: Record<string, string> = { added: "restored", modified: "restored", deleted: "removed" };
+const OUTCOMES = { added: "restored", modified: "restored", deleted: "removed" };
 
-/** The files of `steps` that something else changed afterwards: between two of them, or since the last. */
-async function changedByOthers(steps: Step[], checkpoints: Checkpoints, signal: AbortSignal): Promise<string[]> {
-  const saved = steps.flatMap(({ saved, changes }) => (saved ? [{ ...saved, changes }] : []));
-  const [ours, conflicts] = [new Set<string>(), new Set<string>()];
-  for (const [index, { after, changes }] of saved.entries()) {
-    for (const { path } of changes) ours.add(path);
-    for (const { path } of (await checkpoints.changes(after, { to: saved[index + 1]?.before, signal })).changes) {
-      if (ours.has(path)) conflicts.add(path);
-    }
+/** The steps that are meant, oldest first. Without a number, undos are passed over. */
+function choose(history: History, number: number | undefined, count: number): Step[] {
+  if (number) {
+    const [step, undo] = [history.get(number), history.takenBack().get(number)];
+    if (!undo) return [step];
+    throw new ToolError(`Step ${number} has been taken back already. To bring it back, call undo step=${undo.number}.`);
   }
-  return [...conflicts];
+  const open = history.inEffect().filter(({ undoes }) => !undoes);
+  if (count > open.length && history.hasForgotten) {
+    throw new ToolError(`Only the last ${open.length} steps can be undone. For earlier ones, use git.`);
+  }
+  if (open.length > 0) return open.slice(-count);
+  const why = history.steps.length > 0 ? "every step has been taken back" : "no call has changed any file";
+  const jobs = history.sequels.length > 0 ? " What a job or a terminal writes between calls is part of no step." : "";
+  throw new ToolError(`There is nothing to undo: ${why}.${jobs}`);
+}
+
+/** Why the model has to name the step that it means. */
+function doubtsAbout(steps: Step[], since: number, { session: { history, workspace } }: Context): string[] {
+  const inEffect = history.inEffect();
+  const passedOver = history.sequels.filter(
+    ({ step, position, changed }) =>
+      changed.count > 0 && position >= since && (!step || (inEffect.includes(step) && !steps.includes(step))),
+  );
+  return [
+    ...steps
+      .filter(({ doubt }) => doubt)
+      .slice(-3)
+      .map((step) => showDoubt(step, workspace)),
+    ...passedOver.slice(-3).map((sequel) => `It would pass over this: ${showSequel(sequel, workspace)}`),
+  ];
+}
+
+function wayAhead(
+  steps: Step[],
+  undone: Undone,
+  needsNumber: boolean,
+  needsForce: boolean,
+  hasPaths: boolean,
+): string[] {
+  const last = steps.at(-1)!;
+  if (needsNumber && steps.length > 1) {
+    const calls = steps.toReversed().map(({ number }) => `undo step=${number}`);
+    return [`If you mean all of these steps, take them back one at a time: ${someOf(calls)}.`];
+  }
+  if (!steps.some(({ files }) => files?.groups.some(({ isHeld }) => isHeld)) && undone.obstacles.notHeld.count === 0)
+    return [];
+  const call = `undo ${steps.length > 1 ? `steps=${steps.length}` : `step=${last.number}`}${needsForce ? " force=true" : ""}`;
+  const [same, some] = hasPaths ? [" with the same paths", ""] : ["", " For only some files, give paths."];
+  if (undone.obstacles.conflicts.count > 0) {
+    return [`Take your change back with edit, or ask the user and call ${call}${same}, which discards theirs.${some}`];
+  }
+  return [
+    `To take back ${needsForce ? "the part that can be" : `step ${last.number} all the same`}, call ${call}${same}.${some}`,
+  ];
+}
+
+/** The store has failed before any file was changed. */
+function explainFailure(error: unknown): never {
+  const isLost = ["ERR_UNKNOWN_CHECKPOINT", "ERR_STORE_DAMAGED"].includes(codeOf(error) ?? "");
+  const advice = isLost
+    ? "That step is no longer held: use git, or edit the files back"
+    : "Once that is mended, call undo again";
+  throw new ToolError(`Nothing was undone. ${(error as Error).message}\n${advice}.`);
+}
+
+function fileLines(files: Summary | null, { session: { workspace } }: Context): string[] {
+  return (files?.groups ?? []).flatMap(({ type, names: { first, count } }) => [
+    ...first.map((name) => `${OUTCOMES[type]} ${showName(name, workspace)}`),
+    ...(count > first.length ? [`${OUTCOMES[type]} ${count - first.length} more`] : []),
+  ]);
+}
+
+function report(steps: Step[], undone: Undone, left: string[], undo: Step | undefined, context: Context): Reply {
+  const { history, workspace } = context.session;
+  const { obstacles, keptFolders, hasRest } = undone;
+  const titles = someOf(steps.toReversed().map(titleOf));
+  const isWhole = left.length === 0 && !hasRest;
+  const redone = steps[0]!.undoes?.steps;
+  const running = history.sequels.filter(({ step, program }) => step && steps.includes(step) && program.running);
+  const title = isWhole ? `Undid ${titles}` : `Took back ${undo ? "part" : "nothing"} of ${titles}`;
+  const text = withNotes(
+    [title, ...fileLines(undone.step, context)].join("\n"),
+    isWhole && !undo && "Its files were as before already",
+    isWhole && redone && `That is a redo of step ${redone.join(", ")}`,
+    ...left,
+    hasRest && "Its changes outside paths stay",
+    obstacles.conflicts.count > 0 && `Discarded others' changes to ${showNames(obstacles.conflicts, workspace)}`,
+    keptFolders.count > 0 && `Kept for the other files in it: ${showNames(keptFolders, workspace)}`,
+    steps.some(({ hasWrittenIndex }) => hasWrittenIndex) && "What was staged in git stays so: see git status",
+    ...running.map(({ program }) => `That step's ${program.name} is still running, and may write more`),
+    undo && `To redo, call undo step=${undo.number}`,
+  );
+  return { text };
 }
 
 export const undoTool = defineTool({
   name: "undo",
   description:
-    "Take back what your last call changed on disk, also through bash. It counts only the calls that changed something, and calling it again goes further back. It refuses if someone else has changed the same files since.",
+    "Take back a step: a call that changed something on disk, also through bash. By default that is the last one, and calling again goes further back. It takes a step back whole, or changes nothing and says why. An undo is a step too, so undoing that step is a redo.",
   input: {
-    steps: integer("How many such calls to take back. Default: 1"),
-    force: boolean("Also discard what others changed in those files. Ask the user first"),
+    step: selection.step,
+    steps: integer("Without step: how many of the last steps to take back. Default: 1"),
+    paths: selection.paths("Take back only these files and folders, with commas between them"),
+    force: boolean(
+      "Take back the part that can be, and discard what others have since changed in it. Ask the user first",
+    ),
   },
   readOnly: false,
-  run({ steps: count, force }, { session: { history, workspace }, signal }) {
-    return history.inTurn(signal, async () => {
-      if (count === 0) throw new ToolError("steps is 0, so nothing was undone. Give 1 or more.");
-      const { steps, checkpoints } = history.latest(count);
-      if (steps.length === 0) throw new ToolError("There is nothing to undo: no call has changed any file.");
-      const conflicts = await changedByOthers(steps, checkpoints, signal);
-      if (conflicts.length > 0 && !force) {
-        throw new ToolError(
-          `Nothing was undone: the user or a background job has since changed ${history.showPaths(conflicts)}. ` +
-            "Take your change back with edit, or ask the user and pass force=true, which discards theirs.",
-        );
-      }
-      const sections = [];
-      let isComplete = true;
-      for (const step of steps.toReversed()) {
-        const paths = step.changes.map(({ path }) => path);
-        // Not stopped by the signal: half a step would be worse than a late one.
-        const restored =
-          step.saved && paths.length > 0 ? await checkpoints.restore(step.saved.before, { paths }) : undefined;
-        history.steps.pop();
-        const gap = history.gapIn({ ...step, uncovered: [...step.uncovered, ...(restored?.leftOut ?? [])] });
-        isComplete &&= !gap;
-        const files = restored?.changes.map(({ path, type }) => `${OUTCOMES[type]} ${workspace.show(path)}`) ?? [];
-        const title = `${restored ? "Undid" : "Could not undo"}: ${step.label}`;
-        sections.push(withNotes([title, ...files].join("\n"), gap && `${gap}. Change that back yourself`));
-        if (signal.aborted) break;
-      }
-      const discarded = conflicts.length > 0 && `Discarded others' changes to ${history.showPaths(conflicts)}`;
-      return { text: withNotes(sections.join("\n"), discarded), isError: !isComplete };
-    });
+  plan: () => ({ usesHistory: "undoes" }),
+  async run({ step: number, steps: count, paths: given, force = false }, context) {
+    const { session, signal } = context;
+    const { history, workspace } = session;
+    const store = selection.storeOf(session);
+    selection.checkChoice(number, count);
+    const steps = choose(history, number, count || 1);
+    const [numbers, first] = [steps.map(({ number }) => number), steps[0]!.number];
+    // To ask for more steps than there are is to ask for everything.
+    const since = !number && steps.length < (count ?? 0) ? 0 : first;
+    if (history.sequels.some(({ isOpen, position }) => isOpen && position >= since)) {
+      await history.catchUp(() => store.look(context));
+    }
+
+    const paths = await selection.realPaths(given, steps, session, signal);
+    const doubts = number ? [] : doubtsAbout(steps, since, context);
+    const outside = outsideEffects(steps, history.sequels, workspace);
+    const isBarred = doubts.length > 0 || (outside.length > 0 && !force && !paths);
+    // With the undos that took back a part of them, so that only the rest is left to do.
+    const isPart = (step: Step): boolean => step.undoes?.steps.every((number) => numbers.includes(number)) ?? false;
+    const later = history.inEffect().filter((step) => step.number > first && !steps.includes(step));
+    const idsOf = (steps: Step[]): string[] =>
+      steps.toSorted((one, other) => one.number - other.number).flatMap(({ files }) => files?.id ?? []);
+    const label = `undo of step ${someOf(numbers.map(String))}`;
+    const mode = isBarred ? "check" : force ? "force" : "whole";
+    const request = { steps: idsOf([...steps, ...later.filter(isPart)]), laterSteps: idsOf(later), paths, label };
+    const undone = await store.undo({ ...request, mode }, signal).catch(explainFailure);
+
+    if (undone.unmatched.length > 0) {
+      const unmatched = someOf(undone.unmatched.map((path) => workspace.show(path)));
+      throw new ToolError(
+        `Nothing was undone: there is no change to take back at ${unmatched}. changes lists the files.`,
+      );
+    }
+    const left = [...outside, ...filesLeft(undone, workspace)];
+    if (!undone.hasGoneAhead) {
+      const overtaking = later.filter(({ files }) => files && undone.overtakenBy.includes(files.id));
+      const obstacles = [
+        ...(paths ? filesLeft(undone, workspace) : left),
+        ...conflictIn(undone, overtaking, workspace),
+      ];
+      const earlier = history.inEffect().filter((step) => step.number < first && !step.undoes);
+      const reasons = [...doubts, ...obstacles].map((reason) => `${reason}${/git [^:]*$/.test(reason) ? "" : "."}`);
+      const lines = [
+        `Nothing was undone. ${reasons.join("\n")}`,
+        ...wayAhead(steps, undone, doubts.length > 0, obstacles.length > 0, paths !== undefined),
+        ...earlierSteps(earlier, workspace),
+      ];
+      throw new ToolError(lines.join("\n"));
+    }
+
+    const hasRest = undone.hasRest || undone.failure !== null || (paths !== undefined && outside.length > 0);
+    const undo = undone.step
+      ? history.add({ label, files: undone.step, undoes: { steps: numbers, hasRest } })
+      : undefined;
+    if (undone.failure !== null) {
+      const [outcome, then] = undone.isRolledBack
+        ? ["Nothing was undone", ""]
+        : ["The undo stopped midway", ": it goes on from there"];
+      throw new ToolError(`${outcome}. ${undone.failure}\nMend that, and call undo again${then}.`);
+    }
+    if (!undo && !hasRest) for (const step of steps) step.isPassed = true;
+    return report(steps, undone, left, undo, context);
   },
 });

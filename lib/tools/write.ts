@@ -1,9 +1,9 @@
 import { diff, readText, writeText } from "../index.js";
-import { encoding, explainStale, filePath, showChange } from "./support/editing.js";
-import { ignoring, ToolError } from "./support/failure.js";
-import { required, textOrJson } from "./support/input.js";
-import { plural, withNotes } from "./support/output.js";
-import { defineTool } from "./support/tool.js";
+import { dryRun, dryRunNote, encoding, filePath, showChange } from "./runtime/editing.js";
+import { ignoring, ToolError } from "./runtime/failure.js";
+import { boolean, required, textOrJson } from "./runtime/input.js";
+import { plural, withNotes } from "./runtime/output.js";
+import { defineTool } from "./runtime/tool.js";
 
 const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));
 const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
@@ -11,33 +11,37 @@ const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).
 export const writeTool = defineTool({
   name: "write",
   description:
-    "Create a text file, with any missing folders, or replace all of one. To change part of a file, use edit. It refuses a file that has changed since you read it.",
+    "Create a text file, with any missing folders, or replace all of one. To change part of a file, use edit. It refuses to replace a file that you have not read in full, or that has changed since.",
   input: {
     path: filePath,
     content: required(textOrJson("The whole text of the file", "contents", "text", "file_text")),
+    overwrite: boolean("Replace the file even if you have not read what is in it"),
+    dry_run: dryRun,
     encoding,
   },
   readOnly: false,
-  async run({ path: given, content, encoding }, context) {
-    const { workspace, versions, history } = context.session;
-    const { signal } = context;
-    if (given.endsWith("/")) throw new ToolError(`${given} names a folder. Give a file's path: its folders are made.`);
-    return history.record(`write ${given}`, context, async (wrote) => {
-      const path = await workspace.resolveForWriting(given);
-      const shown = workspace.show(path);
-      const old = await readText(path, { encoding, signal }).catch(ignoring("ENOENT"));
-      const lines = linesOf(content);
-      // An existing file keeps its line ending, so the diff is one of lines alone.
-      const change = old && !old.limitReached && (await diff(joinLines(old.lines), joinLines(lines), { signal }));
-      const expectVersion = versions.get(path) ?? old?.version ?? "absent";
-      const { version } = await writeText(path, content, { expectVersion, encoding, signal }).catch(
-        explainStale(shown),
-      );
-      versions.set(path, version);
-      if (version !== old?.version) wrote(path);
-      if (change) return { text: showChange(`Wrote ${shown}`, change) };
-      const summary = `${old ? "Wrote" : "Created"} ${shown} (${plural(lines.length, "line")})`;
-      return { text: withNotes(summary, old && "The old text was too large to compare") };
-    });
+  plan({ path, overwrite, dry_run: isDryRun }, { session }) {
+    if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give a file's path: its folders are made.`);
+    const write = {
+      path,
+      needs: overwrite ? undefined : "whole",
+      otherwise: "pass overwrite=true to discard it",
+    } as const;
+    return { writes: [write], isDryRun, subject: session.workspace.showTyped(path) };
+  },
+  async run({ content, dry_run: dryRun, encoding }, { session, signal, writes }) {
+    const { path, version: expectVersion } = writes[0]!;
+    const shown = session.workspace.show(path);
+    const old = await readText(path, { encoding, signal }).catch(ignoring("ENOENT"));
+    const lines = linesOf(content);
+    // An existing file keeps its line ending, so the diff is one of lines alone.
+    const change = old && !old.limitReached && (await diff(joinLines(old.lines), joinLines(lines), { signal }));
+    const { version } = await writeText(path, content, { expectVersion, dryRun, encoding, signal });
+    const [replaced, created] = dryRun ? ["Would write", "Would create"] : ["Wrote", "Created"];
+    const title = `${old ? replaced : created} ${shown}`;
+    const text = change
+      ? showChange(title, change)
+      : withNotes(`${title} (${plural(lines.length, "line")})`, old && "The old text was too large to compare");
+    return { text: withNotes(text, dryRun && dryRunNote), wrote: [{ path, version, isAuthored: true }] };
   },
 });

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    manifest::Hash,
+    manifest::{Hash, Item},
     nodes::{self, Node},
     objects::is_damage,
     record::Record,
     store::Store,
+    transitions,
 };
 use crate::{
     error::{Error, Result},
@@ -31,6 +32,21 @@ fn objects_by_first_user(store: &Store, records: &[Record], token: &CancelToken)
     // Apart from the map, because a file may have the same bytes as a node.
     let mut read_nodes = HashSet::new();
     for (user, record) in records.iter().enumerate() {
+        if !record.kind.is_whole_tree() {
+            token.heartbeat()?;
+            first_users.entry(record.manifest).or_insert(user);
+            match transitions::read(&mut reader, &record.manifest) {
+                Ok(transitions) => {
+                    let sides = transitions.iter().flat_map(|transition| [&transition.old, &transition.new]);
+                    for content in sides.flatten().filter_map(Item::content) {
+                        first_users.entry(content.hash).or_insert(user);
+                    }
+                }
+                Err(error) if is_damage(&error) => store.suspect_all()?,
+                Err(error) => return Err(error),
+            }
+            continue;
+        }
         // A list of written files only serves to recognise them, and needs no contents.
         let mut waiting = vec![(record.manifest, true)];
         waiting.extend(record.written.map(|top| (top, false)));
@@ -64,8 +80,8 @@ fn objects_by_first_user(store: &Store, records: &[Record], token: &CancelToken)
     Ok(groups)
 }
 
-pub fn remove(store: &Store, id: &str, token: &CancelToken) -> Result<()> {
-    store.remove(id)?;
+pub fn remove(store: &Store, ids: &[&str], token: &CancelToken) -> Result<()> {
+    ids.iter().try_for_each(|id| store.remove(id))?;
     let mut unused = objects_by_first_user(store, &store.records()?, token)?.pop().unwrap_or_default();
     store.remove_objects(&mut unused, token)
 }

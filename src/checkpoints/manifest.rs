@@ -94,6 +94,11 @@ pub fn path_order(one: &str, other: &str) -> Ordering {
     rank(one).cmp(&rank(other))
 }
 
+/// The root is `""`.
+pub fn is_inside(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/') || (folder.is_empty() && !rest.is_empty()))
+}
+
 /// The folders that lead to `path`, from the outermost.
 pub fn parents(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.match_indices('/').map(|(at, _)| &path[..at])

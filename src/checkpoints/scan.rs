@@ -30,6 +30,8 @@ pub struct Progress {
 #[derive(Default)]
 pub struct Scanned {
     pub entries: Vec<Entry>,
+    /// What no manifest lists: each `.git`, and the names that are not UTF-8.
+    pub unlisted: Vec<Arc<str>>,
     pub too_large: Vec<String>,
     pub tally: Tally,
     pub progress: Progress,
@@ -55,6 +57,7 @@ struct Found {
     entry: Entry,
     size: u64,
     is_too_large: bool,
+    is_unlisted: bool,
     /// The content, unless the store is known to have it.
     packed: Option<Vec<u8>>,
 }
@@ -65,9 +68,13 @@ impl Scan<'_> {
         let is_saving = sink.is_some();
         let new_scanner = || Scanner { scan: self, view: &view, is_saving, packer: None, next: 0, path: String::new() };
         let mut scanned = Scanned { entries: Vec::with_capacity(self.base.entries.len() + 64), ..Scanned::default() };
-        let Scanned { entries, too_large, tally, progress } = &mut scanned;
+        let Scanned { entries, unlisted, too_large, tally, progress } = &mut scanned;
         let mut batch = Batch::default();
-        view.walk(token, tally, new_scanner, &mut |Found { entry, size, is_too_large, packed }| {
+        view.walk(token, tally, new_scanner, &mut |Found { entry, size, is_too_large, is_unlisted, packed }| {
+            if is_unlisted {
+                unlisted.push(entry.path);
+                return Ok(ControlFlow::Continue(()));
+            }
             if is_too_large {
                 too_large.push(entry.path.to_string());
             }
@@ -148,7 +155,13 @@ impl Scanner<'_> {
         self.next = position.map_or_else(|after| after, |at| at + 1);
         let known = position.ok().map(|at| &base.entries[at]);
         let path = known.map_or_else(|| Arc::from(&*self.path), |known| known.path.clone());
-        let found = Found { entry: Entry { path, item: Item::LeftOut }, size: 0, is_too_large: false, packed: None };
+        let found = Found {
+            entry: Entry { path, item: Item::LeftOut },
+            size: 0,
+            is_too_large: false,
+            is_unlisted: false,
+            packed: None,
+        };
         (found, known.and_then(|known| known.item.content().copied()))
     }
 
@@ -226,8 +239,7 @@ impl Visitor for Scanner<'_> {
         let child = &folder.listing.children[index];
         let name = folder.listing.name(child);
         // No scan ever holds these, so no restore can touch them.
-        if name != ".git" && !child.misnamed {
-            push(self.start(&folder.place.shown, name).0, out);
-        }
+        let is_unlisted = name == ".git" || child.misnamed;
+        push(Found { is_unlisted, ..self.start(&folder.place.shown, name).0 }, out);
     }
 }

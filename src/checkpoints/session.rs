@@ -3,6 +3,7 @@
 use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -12,14 +13,15 @@ use super::{
     apply::Outcome,
     compare::{Change, Difference, Selection, changed_files},
     eviction,
-    manifest::{Manifest, hash_of, path_order},
+    manifest::{Item, Manifest, hash_of, path_order},
     nodes,
-    objects::is_damage,
+    objects::{Packer, is_damage},
     patch,
     record::{Kind, Record},
     restore::{self, Target},
     scan::{Progress, Scan, Scanned, Sink},
     store::Store,
+    transitions::{self, Transition},
     tree::Tree,
 };
 use crate::{
@@ -28,7 +30,7 @@ use crate::{
     files::disk::{is_missing, resolve},
     index::Freshness,
     task::CancelToken,
-    walk::{Scope, Tally, escape_for_caller},
+    walk::{Scope, Tally, escape_for_caller, with_slashes},
 };
 
 pub enum StoreFolder {
@@ -42,7 +44,11 @@ pub struct History {
     pub store: StoreFolder,
     pub max_bytes: usize,
     pub max_file_size: usize,
+    /// How long a call waits for another to leave the store.
+    pub max_wait: Duration,
     pub exclude: Vec<String>,
+    /// See `Scope`.
+    pub covers_ignored_root: bool,
     pub cache: Option<Freshness>,
     /// The newest manifest that a call has met, which spares the next one from loading it.
     pub newest: Mutex<Option<Arc<Manifest>>>,
@@ -70,12 +76,18 @@ pub struct Comparison {
 }
 
 pub struct Session<'a> {
-    history: &'a History,
-    tree: Tree,
+    pub history: &'a History,
+    pub tree: Tree,
     /// The root, as the store names it.
-    key: String,
-    scope: Scope,
-    token: &'a CancelToken,
+    pub key: String,
+    pub store_folder: PathBuf,
+    pub scope: Scope,
+    pub token: &'a CancelToken,
+}
+
+/// A file name that stands for a root.
+pub fn short_name(key: &str) -> String {
+    blake3::Hash::from(hash_of(key.as_bytes())).to_hex()[..16].into()
 }
 
 impl History {
@@ -85,7 +97,7 @@ impl History {
         let key = root.to_string_lossy().into_owned();
         let folder = resolve(&match &self.store {
             StoreFolder::Given(folder) => folder.clone(),
-            StoreFolder::Default(stores) => stores.join(&blake3::Hash::from(hash_of(key.as_bytes())).to_hex()[..16]),
+            StoreFolder::Default(stores) => stores.join(short_name(&key)),
         })?;
         let mut exclude = self.exclude.clone();
         match &self.store {
@@ -107,10 +119,11 @@ impl History {
             skip_node_modules: true,
             max_depth: usize::MAX,
             exclude,
+            covers_ignored_root: self.covers_ignored_root,
             ..Scope::default()
         };
-        let session = Session { history: self, tree: Tree { root }, key, scope, token };
-        let outcome = Store::open(&folder, token).and_then(|mut store| {
+        let session = Session { history: self, tree: Tree { root }, key, store_folder: folder.clone(), scope, token };
+        let outcome = Store::open(&folder, self.max_wait, token).and_then(|mut store| {
             // If this fails too, the damage is met again.
             work(&session, &mut store).inspect_err(|error| drop(is_damage(error).then(|| store.suspect_all())))
         });
@@ -123,13 +136,23 @@ impl History {
 
 impl Session<'_> {
     /// A checkpoint of another root counts only if that root is gone, as after a move.
-    fn find(&self, store: &Store, id: &str) -> Result<Record> {
+    pub fn find(&self, store: &Store, id: &str) -> Result<Record> {
         let is_gone = |root: &str| Path::new(root).symlink_metadata().is_err_and(|cause| is_missing(&cause));
         store.record(id)?.filter(|record| record.root == self.key || is_gone(&record.root)).ok_or_else(|| {
             let id: String = id.chars().take(40).collect();
             let message = format!("{} has no checkpoint {id:?}. It may have been removed or evicted", self.key);
             Error::new("ERR_UNKNOWN_CHECKPOINT", message)
         })
+    }
+
+    /// What the step `id` did.
+    pub fn transitions(&self, store: &Store, id: &str) -> Result<Vec<Transition>> {
+        transitions::read(&mut store.reader()?, &self.find(store, id)?.manifest)
+    }
+
+    /// A step knows only its own paths. For the others it stands for whatever it is compared with, `other`.
+    fn before_step(&self, store: &Store, step: &Record, other: &Manifest) -> Result<Manifest> {
+        Ok(transitions::rewind(other, &self.transitions(store, &step.id)?))
     }
 
     fn load(&self, store: &Store, record: &Record) -> Result<Arc<Manifest>> {
@@ -141,7 +164,7 @@ impl Session<'_> {
     }
 
     /// The newest checkpoint, if a new one can build on it. Without one, every object is written again.
-    fn base(&self, store: &Store) -> Result<Arc<Manifest>> {
+    pub fn base(&self, store: &Store) -> Result<Arc<Manifest>> {
         let Some(newest) = store.newest(&self.key)?.filter(|newest| !newest.is_suspect) else {
             return Ok(Arc::default());
         };
@@ -157,10 +180,37 @@ impl Session<'_> {
     }
 
     /// A root that has been removed has no files.
+    pub fn scan_unless_gone(&self, base: &Manifest, sink: Option<Sink>) -> Result<Scanned> {
+        if matches!(self.tree.root.try_exists(), Ok(false)) { Ok(Scanned::default()) } else { self.scan(base, sink) }
+    }
+
     fn present(&self, base: &Manifest, sink: Option<Sink>) -> Result<Manifest> {
-        let is_gone = matches!(self.tree.root.try_exists(), Ok(false));
-        let entries = if is_gone { Vec::new() } else { self.scan(base, sink)?.entries };
-        Ok(Manifest { entries, ..Manifest::default() })
+        Ok(Manifest { entries: self.scan_unless_gone(base, sink)?.entries, ..Manifest::default() })
+    }
+
+    /// A real path as manifests have it, if it is in the tree.
+    pub fn name_inside(&self, path: &Path) -> Option<String> {
+        path.strip_prefix(&self.tree.root).ok().map(with_slashes)
+    }
+
+    /// A real path as steps have it.
+    pub fn name_of(&self, path: &Path) -> String {
+        self.name_inside(path).unwrap_or_else(|| with_slashes(path))
+    }
+
+    /// What is at one path now, whatever the rules say, and its bytes.
+    pub fn look(&self, path: &str, max_bytes: usize) -> Result<(Option<Item>, Vec<u8>)> {
+        let found = self.tree.look(path, max_bytes, self.token);
+        self.token.heartbeat().map(|()| found)
+    }
+
+    /// The same, and stores the bytes.
+    pub fn hold(&self, store: &Store, path: &str, max_bytes: usize) -> Result<(Option<Item>, Vec<u8>)> {
+        let (item, bytes) = self.look(path, max_bytes)?;
+        if let Some(Item::Held(content)) = item {
+            store.writer()?.put(&content.hash, &Packer::for_files()?.pack(&bytes)?)?;
+        }
+        Ok((item, bytes))
     }
 
     fn select(&self, paths: Option<&[String]>) -> Result<Selection> {
@@ -198,7 +248,7 @@ impl Session<'_> {
         let (token, max_bytes) = (self.token, self.history.max_bytes);
         let base = self.base(store)?;
         let (saved, manifest) = store.transaction(|store| {
-            let Scanned { entries, too_large, tally, progress } =
+            let Scanned { entries, too_large, tally, progress, .. } =
                 self.scan(&base, Some(Sink { store, max_bytes, on_progress }))?;
             let manifest = nodes::write(store, entries, &base, token)?;
             let record = self.record_of(Kind::Saved, label, &manifest);
@@ -219,11 +269,21 @@ impl Session<'_> {
         use_changes: impl FnOnce(&[Difference]) -> Result<T>,
     ) -> Result<(T, Vec<String>)> {
         let selection = self.select(paths.as_deref())?;
-        let old = self.load(store, &self.find(store, from)?)?;
-        let new = match to {
-            Some(to) => self.load(store, &self.find(store, to)?)?,
+        let (from, to) = (self.find(store, from)?, to.as_ref().map(|to| self.find(store, to)).transpose()?);
+        let whole = match [to.as_ref(), to.as_ref().and(Some(&from))]
+            .into_iter()
+            .flatten()
+            .find(|record| record.kind.is_whole_tree())
+        {
+            Some(record) => self.load(store, record)?,
             None => Arc::new(self.present(&*self.base(store)?, None)?),
         };
+        let side = |record: Option<&Record>| match record.filter(|record| record.manifest != whole.top) {
+            Some(record) if record.kind.is_whole_tree() => self.load(store, record),
+            Some(record) => self.before_step(store, record, &whole).map(Arc::new),
+            None => Ok(whole.clone()),
+        };
+        let (old, new) = (side(Some(&from))?, side(to.as_ref())?);
         let (changed, left_out) = changed_files(&old, &new, &selection, self.token)?;
         Ok((use_changes(&changed)?, left_out))
     }
@@ -253,7 +313,10 @@ impl Session<'_> {
         let (mut target, mut present) = (None, None);
         let (plan, undo, evicted) = store.transaction(|store| {
             let mut scanned = self.present(&base, Some(Sink { store, max_bytes, on_progress: &mut |_| () }))?;
-            let manifest = nodes::load(store, record.manifest, &base, token)?;
+            let manifest = match record.kind.is_whole_tree() {
+                true => nodes::load(store, record.manifest, &base, token)?,
+                false => self.before_step(store, &record, &scanned)?,
+            };
             let target = target.insert(Target { manifest, written, root_mode: record.root_mode });
             restore::complete(&mut scanned, target, &selection, tree, store, token)?;
             let present: &Manifest = present.insert(nodes::write(store, scanned.entries, &base, token)?);
@@ -290,11 +353,15 @@ impl Session<'_> {
     }
 
     pub fn list(&self, store: &Store) -> Result<Vec<Record>> {
-        Ok(store.records()?.into_iter().filter(|record| record.root == self.key).collect())
+        Ok(store
+            .records()?
+            .into_iter()
+            .filter(|record| record.root == self.key && record.kind != Kind::UnusedHold)
+            .collect())
     }
 
     pub fn remove(&self, store: &mut Store, id: &str) -> Result<()> {
         self.find(store, id)?;
-        store.transaction(|store| eviction::remove(store, id, self.token).and_then(|()| self.token.commit()))
+        store.transaction(|store| eviction::remove(store, &[id], self.token).and_then(|()| self.token.commit()))
     }
 }

@@ -4,7 +4,7 @@ use std::{
     fs::{self, File, TryLockError},
     io,
     path::Path,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rusqlite::{Connection, OpenFlags, Params};
@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
+    files::{disk::is_missing, system::is_same_file},
     task::CancelToken,
 };
 
@@ -42,16 +43,25 @@ const TO_FORMAT_2: &str = "
 struct Lock(File);
 
 impl Lock {
-    /// A blocking `flock` could not be stopped.
-    fn take(file: File, token: &CancelToken) -> Result<Self> {
+    /// A blocking `flock` could not be stopped. `None` if the store has been deleted meanwhile.
+    fn take(file: File, path: &Path, max_wait: Duration, token: &CancelToken) -> Result<Option<Self>> {
+        let began = Instant::now();
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Self(file)),
+                Ok(()) => break,
+                Err(TryLockError::WouldBlock) if began.elapsed() >= max_wait => {
+                    return Err(Error::new("EBUSY", "Another program is using the checkpoint store"));
+                }
                 Err(TryLockError::WouldBlock) => token.heartbeat()?,
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock the checkpoint store", cause)),
             }
             std::thread::sleep(LOCK_POLL);
         }
+        let is_deleted = match (file.metadata(), path.metadata()) {
+            (Ok(locked), Ok(named)) => !is_same_file(&locked, &named),
+            (_, named) => named.is_err_and(|cause| is_missing(&cause)),
+        };
+        Ok(Some(Self(file)).filter(|_| !is_deleted))
     }
 }
 
@@ -80,13 +90,19 @@ fn make_folder(folder: &Path) -> io::Result<()> {
 }
 
 impl Store {
-    pub fn open(folder: &Path, token: &CancelToken) -> Result<Self> {
+    /// It waits up to `max_wait` for another call to end.
+    pub fn open(folder: &Path, max_wait: Duration, token: &CancelToken) -> Result<Self> {
         let failed = |cause| Error::io(format_args!("open the checkpoint store {}", folder.display()), cause);
         let (lock, path) = (folder.join(LOCK), folder.join(DATABASE));
-        if !lock.exists() {
-            make_folder(folder).map_err(failed)?;
-        }
-        let lock = Lock::take(system::open_private(&lock).map_err(failed)?, token)?;
+        let lock = loop {
+            token.heartbeat()?;
+            if !lock.exists() {
+                make_folder(folder).map_err(failed)?;
+            }
+            if let Some(lock) = Lock::take(system::open_private(&lock).map_err(failed)?, &lock, max_wait, token)? {
+                break lock;
+            }
+        };
         // SQLite would create it for all to read, and does not tell why it cannot open a file.
         drop(system::open_private(&path).map_err(failed)?);
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -98,6 +114,17 @@ impl Store {
             PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON",
         )?;
         Ok(store)
+    }
+
+    /// Removes its files from `folder`, and then that if it is empty.
+    pub fn delete(self, folder: &Path) -> Result<()> {
+        let Self { database, _lock } = self;
+        drop(database);
+        for name in [DATABASE, LOCK] {
+            let failed = |cause| Error::io(format_args!("delete the checkpoint store {}", folder.display()), cause);
+            fs::remove_file(folder.join(name)).map_err(failed)?;
+        }
+        fs::remove_dir(folder).or(Ok(()))
     }
 
     fn number(&self, pragma: &str) -> Result<i64> {
@@ -184,6 +211,14 @@ impl Store {
     /// The newest checkpoint of the whole tree.
     pub fn newest(&self, root: &str) -> Result<Option<Record>> {
         Ok(self.select("WHERE root = ? AND kind <= ? ORDER BY number DESC LIMIT 1", (root, Kind::Tree as i64))?.pop())
+    }
+
+    pub fn last_number(&self) -> Result<i64> {
+        Ok(self.select("ORDER BY number DESC LIMIT 1", [])?.pop().map_or(0, |record| record.number))
+    }
+
+    pub fn set_kind(&self, id: &str, kind: Kind) -> Result<()> {
+        Ok(self.database.execute("UPDATE checkpoints SET kind = ? WHERE id = ?", (kind as i64, id)).map(drop)?)
     }
 
     pub fn add(&self, record: &Record) -> Result<()> {

@@ -9,7 +9,7 @@ use std::{
 use tempfile::TempPath;
 
 use super::{
-    manifest::{Content, hash_of, parents},
+    manifest::{Content, Item, hash_of, parents},
     objects::MAX_OBJECT_BYTES,
     system,
 };
@@ -105,6 +105,21 @@ impl Tree {
         }
     }
 
+    /// What is at `path`, and its bytes. It is left out if it is too large, is no file or folder, or cannot be read.
+    pub fn look(&self, path: &str, max_bytes: usize, token: &CancelToken) -> (Option<Item>, Vec<u8>) {
+        let item = match self.metadata(path) {
+            Ok(None) => None,
+            Err(cause) if is_missing(&cause) => None,
+            Ok(Some(found)) if found.is_dir() => Some(Item::Folder(system::folder_mode_of(&found))),
+            Ok(Some(found)) if found.len() <= max_bytes as u64 => match self.read(path, token) {
+                Ok(Some((content, bytes))) => return (Some(Item::Held(content)), bytes),
+                _ => Some(Item::LeftOut),
+            },
+            _ => Some(Item::LeftOut),
+        };
+        (item, Vec::new())
+    }
+
     /// Whether the bytes at `path` are those of `content`. No fingerprint is trusted for this.
     fn has(&self, path: &str, content: &Content, token: &CancelToken) -> io::Result<bool> {
         Ok(self.read(path, token)?.is_some_and(|(found, _)| found.has_bytes_of(content)))
@@ -130,6 +145,15 @@ impl Tree {
         Ok(true)
     }
 
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_dir()))
+    }
+
+    pub fn has_other_links(&self, path: &str) -> bool {
+        let file = system::open_unless_link(&self.locate(path));
+        file.is_ok_and(|file| file.metadata().is_ok_and(|metadata| files::system::has_other_links(&file, &metadata)))
+    }
+
     /// `None` if it is no folder, or the system has no modes.
     pub fn folder_mode(&self, path: &str) -> Option<u16> {
         system::folder_mode_of(&self.metadata(path).ok()?.filter(Metadata::is_dir)?)
@@ -144,7 +168,7 @@ impl Tree {
     }
 
     pub fn remove_folder_if_empty(&self, path: &str) {
-        if self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_dir())) && !is_git(path) {
+        if self.has_folder(path) && !is_git(path) {
             let _ = fs::remove_dir(self.locate(path));
         }
     }
@@ -155,6 +179,30 @@ impl Tree {
             return Ok(self.metadata(path).is_ok_and(|found| found.is_none()));
         }
         system::remove_file(&self.locate(path)).map(|()| true)
+    }
+
+    fn set_mode(&self, path: &str, mode: u16) -> io::Result<()> {
+        system::set_mode(&system::open_unless_link(&self.locate(path))?, mode)
+    }
+
+    /// Writes `new` into the file itself, which changes it under all its names. Returns false if it is neither version.
+    pub fn overwrite(
+        &self,
+        path: &str,
+        old: &Content,
+        new: &Content,
+        bytes: &[u8],
+        token: &CancelToken,
+    ) -> io::Result<bool> {
+        match self.read(path, token)? {
+            Some((found, _)) if found.has_bytes_of(new) => {}
+            Some((found, old_bytes)) if found.has_bytes_of(old) => {
+                self.set_mode(path, found.mode | 0o200)?;
+                files::transaction::overwrite(&self.locate(path), &old_bytes, bytes, None)?;
+            }
+            _ => return Ok(false),
+        }
+        self.set_mode(path, new.mode).map(|()| true)
     }
 
     /// Puts `new` in the place of `old`, or of nothing. Returns false, and changes no file, if anything else is there.
@@ -171,11 +219,10 @@ impl Tree {
         }
         let target = self.locate(path);
         if let Some(old) = old.filter(|old| !old.is_link && old.has_bytes_of(new))
-            && let Ok(file) = system::open_unless_link(&target)
-            && !files::system::has_other_links(&file, &file.metadata()?)
+            && !self.has_other_links(path)
             && self.has(path, old, token)?
             // This needs no right to write in the folder. Another user's file is replaced instead.
-            && system::set_mode(&file, new.mode).is_ok()
+            && self.set_mode(path, new.mode).is_ok()
         {
             return Ok(true);
         }

@@ -9,6 +9,7 @@ use std::{
         fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink},
     },
     path::Path,
+    time::SystemTime,
 };
 
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
@@ -56,4 +57,20 @@ pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
 
 pub fn remove_file(path: &Path) -> io::Result<()> {
     fs::remove_file(path)
+}
+
+/// A moment that is later than the times of all files so far, and no later than those of any to come. Linux takes a
+/// file's times from a clock that ticks every 1 to 10 ms, so this waits for the tick.
+pub fn next_tick() -> SystemTime {
+    let now = SystemTime::now();
+    #[cfg(target_os = "linux")]
+    for _ in 0..50 {
+        use std::time::Duration;
+        let tick = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        if SystemTime::UNIX_EPOCH + Duration::new(tick.tv_sec as u64, tick.tv_nsec as u32) > now {
+            break;
+        }
+        std::thread::sleep(Duration::from_micros(250));
+    }
+    now
 }

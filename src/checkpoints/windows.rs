@@ -5,6 +5,7 @@ use std::{
     io,
     os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file},
     path::Path,
+    time::{Duration, SystemTime},
 };
 
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_OPEN_REPARSE_POINT;
@@ -55,4 +56,12 @@ pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
 
 pub fn remove_file(path: &Path) -> io::Result<()> {
     if path.symlink_metadata()?.file_type().is_symlink_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+}
+
+/// A moment that is later than the times of all files so far, and no later than those of any to come. A file's times
+/// come from a clock that ticks every 16 ms, so this waits for the tick.
+pub fn next_tick() -> SystemTime {
+    let now = SystemTime::now();
+    std::thread::sleep(Duration::from_millis(17));
+    now
 }

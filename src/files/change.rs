@@ -10,7 +10,7 @@ use super::{
     edit::{self, Edit, Replacement},
     encoding::Format,
     endings::{LineEnding, content, ending_of},
-    transaction::{self, Write, stale},
+    transaction::{self, Write, check_version},
     turns::in_turn,
 };
 use crate::{
@@ -37,22 +37,16 @@ impl Target {
         let real = [disk::resolve(&self.path)?];
         in_turn(&real, token, || {
             let old = Snapshot::take(&real[0], token)?;
-            let problem = match (self.expect_version.as_deref(), &old) {
-                (None, _) | (Some("absent"), None) => None,
-                (Some("absent"), Some(_)) => Some("exists, but was expected to be absent"),
-                (Some(_), None) => Some("has been removed since it was read"),
-                (Some(expected), Some(old)) => {
-                    (Version::of(&old.bytes) != expected).then_some("has changed since it was read")
-                }
-            };
-            // Inside the result, so that it is final.
-            problem
-                .map_or_else(|| change(&real[0], old.as_ref()).map(Ok), |problem| Ok(Err(stale(&self.path, problem))))
+            match self.expect_version.as_ref().map(|expected| check_version(&self.path, expected, old.as_ref())) {
+                // Inside the result, so that it is final.
+                Some(Err(stale)) => Ok(Err(stale)),
+                _ => change(&real[0], old.as_ref()).map(Ok),
+            }
         })?
     }
 
-    /// The new version, and whether the file was created.
-    pub fn write(&self, text: &str, token: &CancelToken) -> Result<(String, bool)> {
+    /// The new version, and whether the file is new.
+    pub fn write(&self, text: &str, dry_run: bool, token: &CancelToken) -> Result<(String, bool)> {
         self.with_file(token, |path, old| {
             let bytes = match old.filter(|old| !old.bytes.is_empty()) {
                 Some(old) => self.encode_like(
@@ -67,7 +61,9 @@ impl Target {
                 }
             };
             let version = Version::of(&bytes);
-            save(path, &bytes, old, token)?;
+            if !dry_run {
+                save(path, &bytes, old, token)?;
+            }
             Ok((version, old.is_none()))
         })
     }

@@ -17,6 +17,8 @@ use crate::{
 
 const MAX_LINKS: usize = 40;
 const READ_BYTES: u64 = 4 << 20;
+/// The version of a path with no file.
+pub const ABSENT: &str = "absent";
 
 pub fn failed<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
     move |cause| Error::io(format_args!("{verb} {}", path.display()), cause)
@@ -35,6 +37,18 @@ impl Version {
         let mut version = Self::default();
         version.add(bytes);
         version.finish()
+    }
+
+    /// Of a file of any size. What is no file, or cannot be read, counts as absent.
+    pub fn at(path: &Path, token: &CancelToken) -> Result<String> {
+        let Ok(file) = open_regular(path) else { return Ok(ABSENT.into()) };
+        let (mut version, mut bytes) = (Self::default(), Vec::new());
+        while (&file).take(READ_BYTES).read_to_end(&mut bytes).map_err(failed("read", path))? > 0 {
+            token.heartbeat()?;
+            version.add(&bytes);
+            bytes.clear();
+        }
+        Ok(version.finish())
     }
 
     pub fn add(&mut self, bytes: &[u8]) {

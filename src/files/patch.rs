@@ -10,7 +10,7 @@ mod unified;
 use serde_json::json;
 
 pub use self::{
-    apply::{Applied, Settings, apply},
+    apply::{Applied, Settings, apply, targets},
     place::patched,
 };
 use crate::{

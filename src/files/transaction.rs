@@ -12,7 +12,7 @@ use std::{
 use tempfile::TempPath;
 
 use super::{
-    disk::{Snapshot, failed, is_missing},
+    disk::{ABSENT, Snapshot, Version, failed, is_missing},
     system,
 };
 use crate::{
@@ -49,6 +49,17 @@ enum Done<'a> {
 
 pub fn stale(path: &Path, what: &str) -> Error {
     Error::new("ERR_STALE", format!("{} {what}. Read it again", path.display()))
+}
+
+/// `found` is what is at `path`.
+pub fn check_version(path: &Path, expected: &str, found: Option<&Snapshot>) -> Result<()> {
+    match (expected, found) {
+        (ABSENT, None) => Ok(()),
+        (ABSENT, Some(_)) => Err(stale(path, "exists, but was expected to be absent")),
+        (_, None) => Err(stale(path, "has been removed since it was read")),
+        (_, Some(found)) if Version::of(&found.bytes) == expected => Ok(()),
+        _ => Err(stale(path, "has changed since it was read")),
+    }
 }
 
 pub fn commit(writes: &[Write], removals: &[Removal], token: &CancelToken) -> Result<()> {

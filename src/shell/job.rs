@@ -86,8 +86,8 @@ impl Job {
     }
 
     /// Takes over a running command. Returns its output so far too.
-    pub fn adopt(mut run: Run, capture: CaptureOptions) -> (Self, Output) {
-        let (output, token) = (JobOutput::new(capture), CancelToken::default());
+    pub fn adopt(mut run: Run, capture: CaptureOptions, token: CancelToken) -> (Self, Output) {
+        let output = JobOutput::new(capture);
         let so_far = run.pipes.transcript.hand_over(output.clone());
         let processes = JobProcesses { tree: run.bash.tree.clone(), since: run.bash.epoch };
         let job = Self::supervise(processes, run.grace, output, token.clone(), async move {

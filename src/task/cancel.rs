@@ -106,6 +106,14 @@ impl CancelToken {
         Self(Arc::new(State { parent: Some(self.0.clone()), wake: self.0.wake.child_token(), ..State::default() }))
     }
 
+    /// A token of its own that has the same deadline.
+    pub fn with_deadline_alone(&self) -> Self {
+        Self(Arc::new(State {
+            deadline: self.0.deadline().map(OnceLock::from).unwrap_or_default(),
+            ..State::default()
+        }))
+    }
+
     pub fn abort_token(&self) -> AbortToken {
         AbortToken(self.0.clone())
     }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{
-    FolderState, Listed, Origin, Source, Tally,
+    FolderState, Listed, Origin, Scope, Source, Tally,
     listing::Listing,
     plan::{Plan, Root},
     rebase::with_slashes,
@@ -206,7 +206,7 @@ pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(V
             position: vec![index as u32],
             patterns: patterns.clone(),
             rules: if plan.scope.gitignore && !plan.is_one_file {
-                rules_above(&real, source.rule_cache())?
+                rules_above(&real, plan.scope, source.rule_cache())?
             } else {
                 Rules::default()
             },
@@ -226,18 +226,23 @@ pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(V
 }
 
 /// The rules that `dir` inherits from the repository around it. Outside one it inherits none.
-fn rules_above(dir: &Path, cache: Option<&RuleCache>) -> Result<Rules> {
+pub(super) fn rules_above(dir: &Path, scope: &Scope, cache: Option<&RuleCache>) -> Result<Rules> {
     let Some(top) = dir.ancestors().position(|ancestor| ancestor.join(".git").symlink_metadata().is_ok()) else {
         return Ok(Rules::default());
     };
     let parents: Vec<_> = dir.ancestors().skip(1).take(top).collect();
-    parents.into_iter().rev().try_fold(Rules::default(), |rules, parent| match Dir::open(parent, false) {
-        Ok(dir) => {
-            let read = |name: &str| rules::read_source(dir.open_file(name)).map(Into::into);
-            rules.enter(&as_prefix(parent), &look_up(&dir, Vec::new(), &mut |_, _| ()), read, cache, &mut |_, _| ())
-        }
-        Err(_) => Ok(rules),
-    })
+    let rules =
+        parents.into_iter().rev().try_fold(Rules::default(), |rules, parent| rules_inside(rules, parent, cache))?;
+    // Only a rule for every name matches this one.
+    let ignores_all = || rules.verdict(&format!("{}\u{1}", as_prefix(dir)), false) == Verdict::Ignored;
+    Ok(if scope.covers_ignored_root && ignores_all() { Rules::default() } else { rules })
+}
+
+/// The rules in a folder that is not listed, given those of its parent.
+pub(super) fn rules_inside(outer: Rules, folder: &Path, cache: Option<&RuleCache>) -> Result<Rules> {
+    let Ok(dir) = Dir::open(folder, false) else { return Ok(outer) };
+    let read = |name: &str| rules::read_source(dir.open_file(name)).map(Into::into);
+    outer.enter(&as_prefix(folder), &look_up(&dir, Vec::new(), &mut |_, _| ()), read, cache, &mut |_, _| ())
 }
 
 fn as_prefix(dir: &Path) -> String {

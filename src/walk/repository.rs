@@ -20,15 +20,22 @@ pub struct Repository {
     pub tracked: Option<Arc<Tracked>>,
 }
 
+/// Git's folder for the worktree at `root`, and the one that all worktrees share. Its `.git` is that folder, or the file
+/// that points to it in a linked worktree or a submodule.
+pub fn git_folders(root: &Path) -> (PathBuf, PathBuf) {
+    let mut git_dir = root.join(".git");
+    if let Some(target) = read(&git_dir).trim().strip_prefix("gitdir:") {
+        git_dir = root.join(target.trim());
+        git_dir = dunce::canonicalize(&git_dir).unwrap_or(git_dir);
+    }
+    let common_dir = git_dir.join(read(&git_dir.join("commondir")).trim());
+    (git_dir, common_dir)
+}
+
 impl Repository {
-    /// `root` ends in `/`, and holds a `.git`: a directory, or the file that points to one in a worktree or submodule.
+    /// `root` ends in `/`, and holds a `.git`.
     pub fn at(root: &str) -> Self {
-        let mut git_dir = Path::new(root).join(".git");
-        if let Some(target) = read(&git_dir).trim().strip_prefix("gitdir:") {
-            git_dir = Path::new(root).join(target.trim());
-            git_dir = dunce::canonicalize(&git_dir).unwrap_or(git_dir);
-        }
-        let common_dir = git_dir.join(read(&git_dir.join("commondir")).trim());
+        let (git_dir, common_dir) = git_folders(Path::new(root));
         let home = variable("HOME").or_else(std::env::home_dir).unwrap_or_default();
         let user_dir = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("git");
 

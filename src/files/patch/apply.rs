@@ -1,7 +1,7 @@
 //! Works out a patch's effect on a tree in memory, and then commits it.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -17,24 +17,29 @@ use crate::{
     diff::{DEFAULT_CONTEXT, Mode, Patch, Side},
     error::{Error, Result},
     files::{
-        disk::{self, Snapshot, failed},
+        disk::{self, ABSENT, Snapshot, Version, failed},
         encoding::Format,
         matcher::Lines,
         refusal, system,
-        transaction::{self, Removal, Write},
+        transaction::{self, Removal, Write, check_version},
         turns::in_turn,
     },
     task::CancelToken,
-    walk::joined,
+    walk::{joined, with_slashes},
 };
 
 /// The most that the files of one patch may hold together, since they are all kept in memory.
 const MAX_TOTAL_BYTES: usize = 1 << 30;
 
+/// By real paths from the root.
+type Versions = Vec<(String, String)>;
+
 pub struct Settings {
     pub cwd: PathBuf,
     pub encoding: Option<&'static Encoding>,
     pub dry_run: bool,
+    /// By the paths of files, from `cwd`.
+    pub expect_versions: HashMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -67,11 +72,45 @@ struct Content {
     origin: Option<PathBuf>,
 }
 
-pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<Vec<Applied>> {
+/// A path that a patch may change.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    /// Real, unless it is a link that the patch deletes.
+    path: String,
+    is_link: bool,
+    /// The patch deletes the file without listing its lines.
+    is_deleted_unseen: bool,
+}
+
+/// It reads no file. A path that `apply` would refuse is left out.
+pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Target>> {
+    let root = dunce::canonicalize(cwd).map_err(failed("resolve", cwd))?;
+    let mut targets = BTreeMap::new();
+    for FilePatch { operation, .. } in parse(patch, token)? {
+        token.heartbeat()?;
+        for Location { real, link, .. } in names(&operation).into_iter().flat_map(|name| locate(&root, cwd, name)) {
+            let (path, is_unseen) = match (&operation, link) {
+                (Operation::Delete { .. }, Some(link)) => (link, false),
+                _ => (real, matches!(operation, Operation::Delete { verify: false, .. })),
+            };
+            *targets.entry(path).or_default() |= is_unseen;
+        }
+    }
+    let target = |(path, is_deleted_unseen): (PathBuf, _)| Target {
+        is_link: path.is_symlink(),
+        path: path.to_string_lossy().into(),
+        is_deleted_unseen,
+    };
+    Ok(targets.into_iter().map(target).collect())
+}
+
+/// What it did to each file, and the versions that it leaves.
+pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(Vec<Applied>, Versions)> {
     let files = parse(patch, token)?;
     let root = dunce::canonicalize(&settings.cwd).map_err(failed("resolve", &settings.cwd))?;
     let mut locations = BTreeMap::new();
-    for name in files.iter().flat_map(|file| names(&file.operation)) {
+    for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
         token.heartbeat()?;
         locations.insert(name.as_str(), locate(&root, &settings.cwd, name));
     }
@@ -79,6 +118,18 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<Ve
     let paths = Vec::from_iter(paths);
     in_turn(&paths, token, || {
         let mut tree = Tree::read(&paths, &locations, settings, token)?;
+        for (name, expected) in &settings.expect_versions {
+            let Location { name, real, .. } = tree.location(name)?;
+            if let Err(stale) = check_version(Path::new(name), expected, tree.snapshot(real)) {
+                // Inside the result, so that it is final.
+                return Ok(Err(tree.on_disk[&**real]
+                    .as_ref()
+                    .err()
+                    .cloned()
+                    .unwrap_or(stale)
+                    .with(json!({ "path": name }))));
+            }
+        }
         let mut applied = Vec::with_capacity(files.len());
         for file in &files {
             token.heartbeat()?;
@@ -88,8 +139,8 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<Ve
         if !settings.dry_run {
             tree.commit()?;
         }
-        Ok(applied)
-    })
+        Ok(Ok((applied, tree.versions(&root))))
+    })?
 }
 
 fn names(operation: &Operation) -> Vec<&String> {
@@ -334,6 +385,15 @@ impl<'a> Tree<'a> {
         }
         let from = old.filter(|_| kind == "renamed").map(|old| old.path);
         Ok(Applied::new(kind, new.or(old).map_or("", |side| side.path), from, patch))
+    }
+
+    fn versions(&self, root: &Path) -> Versions {
+        let changed = self.changed.iter().map(|(path, content)| (*path, content.as_ref()));
+        let version = |(path, content): (&Path, Option<&Content>)| {
+            let version = content.map_or(ABSENT.into(), |content| Version::of(&content.bytes));
+            (with_slashes(path.strip_prefix(root).unwrap_or(path)), version)
+        };
+        changed.chain(self.removed_links.iter().map(|link| (*link, None))).map(version).collect()
     }
 
     fn commit(&self) -> Result<()> {

@@ -106,8 +106,16 @@ export function schemaOf(fields: Fields): { type: "object"; properties: Record<s
   };
 }
 
-/** The input, and a note on the names in it that the tool does not know. */
-export function readInput<F extends Fields>(fields: F, given: unknown): { input: InputOf<F>; ignored?: string } {
+/** What models add to say why they make a call. It changes nothing about the call. */
+const REMARKS =
+  /^(description|explanation|reason(ing)?|justification|rationale|purpose|intent|comments?|notes?|thoughts?|summary|title)$/;
+
+/** The input, and a note on the names in it that the tool does not know. With `isStrict`, those are refused. */
+export function readInput<F extends Fields>(
+  fields: F,
+  given: unknown,
+  { isStrict }: { isStrict: boolean },
+): { input: InputOf<F>; ignored?: string } {
   const names = Object.keys(fields);
   const object = typeof given === "string" && given.trim() !== "" ? parseJson(given) : given || {};
   if (typeof object !== "object" || object === null || Array.isArray(object)) {
@@ -121,7 +129,7 @@ export function readInput<F extends Fields>(fields: F, given: unknown): { input:
     const name = names.find(isKey) ?? names.find((name) => fields[name]?.aliases?.some(isKey));
     const field = name && fields[name];
     if (!field) {
-      unknown.push(key);
+      if (!REMARKS.test(normalize(key))) unknown.push(key);
     } else if (field.verbatim || typeof value !== "string" || !/^\s*(null|undefined)?\s*$/.test(value)) {
       const parsed = field.parse(value);
       if (parsed === undefined) throw new ToolError(`${name} must be ${field.takes}, but is ${show(value)}.`);
@@ -134,6 +142,11 @@ export function readInput<F extends Fields>(fields: F, given: unknown): { input:
     const meant = nearestName(key, names);
     return show(key) + (meant ? ` (did you mean ${meant}?)` : "");
   });
+  if (isStrict && unknown.length > 0) {
+    throw new ToolError(
+      `Nothing was done: unknown input ${described.join(", ")}. This tool takes: ${names.join(", ")}.`,
+    );
+  }
   return {
     input: input as InputOf<F>,
     ...(unknown.length > 0 && { ignored: `Ignored input: ${described.join(", ")}` }),

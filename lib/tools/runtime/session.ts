@@ -1,9 +1,13 @@
 // What the tools of one conversation share.
 import { codedError } from "../../errors.js";
+import { SerialQueue } from "../../queue.js";
 import type { ToolsOptions } from "../index.js";
+import { History } from "../steps/history.js";
+import { Recorder } from "../steps/recorder.js";
+import { StepStore } from "../steps/store.js";
 import { AddressPolicy } from "./addresses.js";
 import { Commands } from "./commands.js";
-import { History } from "./history.js";
+import { Knowledge } from "./knowledge.js";
 import { SavedOutputs } from "./output.js";
 import { Workspace } from "./workspace.js";
 
@@ -19,9 +23,13 @@ export class Session {
   readonly workspace: Workspace;
   readonly addresses: AddressPolicy;
   readonly commands: Commands;
-  readonly history: History;
-  /** By real path, the version of each file that the model last read or wrote. */
-  readonly versions = new Map<string, string>();
+  readonly knowledge: Knowledge;
+  readonly history = new History();
+  /** Absent if the host has turned checkpoints off. */
+  readonly store: StepStore | undefined;
+  readonly recorder: Recorder;
+  /** Calls that can write take turns, so that each change belongs to one of them. */
+  readonly turns = new SerialQueue();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
   readonly pages = new Map<string, string>();
   readonly #closing = new AbortController();
@@ -29,12 +37,16 @@ export class Session {
   #closed: Promise<void> | undefined;
 
   constructor(options: ToolsOptions) {
+    const { checkpoints } = options;
     this.maxOutputChars = checkRange("maxOutputChars", options.maxOutputChars ?? 30_000, 200, 2 ** 24);
     this.maxWaitMs = checkRange("maxWaitMs", options.maxWaitMs ?? 45_000, 1, 2 ** 31 - 1);
     this.workspace = new Workspace(options.cwd ?? ".", options.allowFolders ?? [], this.outputs);
     this.addresses = new AddressPolicy(options.allowAddresses ?? [], options.resolveHost);
     this.commands = new Commands(this.workspace.root, options.userEnvironment ?? true);
-    this.history = new History(this.workspace, !options.readOnly && (options.checkpoints ?? true), this.closing);
+    this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
+    const folder = typeof checkpoints === "string" ? checkpoints : undefined;
+    this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
+    this.recorder = new Recorder(this, { surveysAnyFolder: checkpoints !== undefined });
   }
 
   get closing(): AbortSignal {
@@ -47,8 +59,6 @@ export class Session {
       return await call;
     } finally {
       this.#calls.delete(call);
-      // A model reads before it writes, which leaves time for the first checkpoint.
-      this.history.prepareSoon();
     }
   }
 
@@ -59,6 +69,7 @@ export class Session {
   async #close(): Promise<void> {
     this.#closing.abort();
     await Promise.all([this.commands.close(), ...this.#calls]);
-    await Promise.all([this.history.close(), this.outputs.close()]);
+    await Promise.all([this.store?.close(), this.outputs.close()]);
+    await this.turns.idle;
   }
 }

@@ -27,6 +27,8 @@ function splitGlobs(text: string): string[] {
 
 export const globs = (description: string, ...aliases: string[]) => list(splitGlobs, description, ...aliases);
 
+export const planSearch = ({ path = "." }: { path?: string }): { reads: string[] } => ({ reads: [path] });
+
 /** The options that every search takes. Result paths are relative to the working folder. */
 export function scanOptions(path: string, includeIgnored: boolean | undefined, context: Context) {
   const { session, signal, timeLeftMs } = context;

@@ -1,17 +1,15 @@
 // Waiting on a job or a terminal, and saying what state it is in.
-import { setTimeout as sleep } from "node:timers/promises";
-import { hasMatch, type CallOptions, type WaitCondition } from "../../index.js";
+import { hasMatch, type CallOptions, type TextTarget, type WaitCondition } from "../../index.js";
 import { codeOf, ToolError } from "./failure.js";
 import { integer, text, verbatim, type InputOf } from "./input.js";
 import type { Context } from "./tool.js";
 
 interface Waitable {
-  waitFor(condition: WaitCondition, options: CallOptions): Promise<unknown>;
+  waitFor(condition: TextTarget | WaitCondition, options: CallOptions): Promise<unknown>;
 }
 
 /** How long it takes to tell that a program is waiting for input. */
 const INPUT_PROBE_MS = 150;
-const POLL_MS = 25;
 
 export const waitInput = {
   text: verbatim("What to send. For wait, the text to wait for", "input", "data"),
@@ -28,24 +26,10 @@ export function matcherOf({ text, pattern }: InputOf<typeof waitInput>): Matcher
   return text ? (output) => output.includes(text) : undefined;
 }
 
-/** Whether `isMet` came true before the time ran out or the program ended. */
-export async function poll(
-  program: { running: boolean },
-  isMet: () => boolean,
-  timeoutMs: number,
-  signal: AbortSignal,
-): Promise<boolean> {
-  for (const deadline = performance.now() + timeoutMs; ; await sleep(POLL_MS, null, { signal })) {
-    const isLastLook = !program.running || performance.now() >= deadline;
-    if (isMet()) return true;
-    if (isLastLook) return false;
-  }
-}
-
 /** Whether `condition` came true before the time ran out or the program ended. */
 export async function waitFor(
   program: Waitable,
-  condition: WaitCondition,
+  condition: TextTarget | WaitCondition,
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<boolean> {

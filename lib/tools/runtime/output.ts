@@ -27,14 +27,20 @@ export function someOf(names: string[], count = 10): string {
 }
 
 /** As many items as fit beside their notes, and at least one. */
-export function fitPage(maxChars: number, items: string[], notesFor: (shown: number) => Note[]): string {
+export function pageOf(
+  maxChars: number,
+  items: string[],
+  notesFor: (shown: number) => Note[],
+): { text: string; shown: number } {
   let [shown, length] = [0, 0];
   while (shown < items.length && length + items[shown]!.length <= maxChars) length += items[shown++]!.length + 1;
   while (shown > 1 && length + withNotes("", ...notesFor(shown)).length > maxChars)
     length -= items[--shown]!.length + 1;
   shown = Math.min(items.length, Math.max(1, shown));
-  return withNotes(items.slice(0, shown).join("\n"), ...notesFor(shown));
+  return { text: withNotes(items.slice(0, shown).join("\n"), ...notesFor(shown)), shown };
 }
+
+export const fitPage = (...page: Parameters<typeof pageOf>): string => pageOf(...page).text;
 
 const countLines = (text: string): number => text.split("\n").length;
 

@@ -6,7 +6,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { fileURLToPath } from "node:url";
 import { codedError } from "../../errors.js";
 import { ignoring, ToolError } from "./failure.js";
-import type { SavedOutputs } from "./output.js";
+import { headOf, type SavedOutputs } from "./output.js";
 
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 32_768;
@@ -17,7 +17,7 @@ function realFolder(name: string, path: string): string {
   throw codedError("ENOTDIR", `Invalid ${name}: ${path} is not a folder`);
 }
 
-function contains(folder: string, path: string): boolean {
+export function contains(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
@@ -71,7 +71,7 @@ export class Workspace {
   }
 
   /** The real path of what the model typed. */
-  resolve(given = "."): Promise<string> {
+  resolve(given: string): Promise<string> {
     return this.confine(this.absolute(given), given);
   }
 
@@ -91,6 +91,11 @@ export class Workspace {
   /** A path for a result, which `resolve` reads back. */
   show(path: string): string {
     return this.showEntry(path, false);
+  }
+
+  /** The same for what the model typed. */
+  showTyped(given: string): string {
+    return headOf(this.show(this.absolute(given)), 200);
   }
 
   /** The same, with a final `/` for a folder. */

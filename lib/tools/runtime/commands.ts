@@ -3,12 +3,13 @@ import { Shell, type PtyResult, type PtySession } from "../../index.js";
 import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
 import { headOf } from "./output.js";
+import type { Program } from "./tool.js";
 
 /** How many that have ended are kept, for their last output. */
 const MAX_ENDED = 20;
 const MAX_RUNNING = 64;
 
-export interface TerminalEntry {
+export interface TerminalEntry extends Program {
   id: string;
   command: string;
   pty: PtySession;
@@ -59,9 +60,32 @@ export class Commands {
   readonly shell: Shell;
   readonly jobs = new Registry<JobEntry>("job", "Start one with bash and background=true.");
   readonly terminals = new Registry<TerminalEntry>("terminal", "Start one with action=start.");
+  #warnings: string[] = [];
+  #hasStarted = false;
 
   constructor(cwd: string, userEnvironment: boolean) {
     this.shell = new Shell({ cwd, userEnvironment, resetShellOptions: true });
+  }
+
+  /** Gets the slow start of the user's shell out of the way, so that a command's time is its own. */
+  async start(signal: AbortSignal): Promise<void> {
+    if (this.#hasStarted) return;
+    const { warnings = [], cancelled } = await this.shell.run({ command: ":", signal });
+    this.#warnings.push(...warnings);
+    this.#hasStarted = !cancelled;
+  }
+
+  /** What went wrong at the start, once. */
+  takeWarnings(): string[] {
+    return this.#warnings.splice(0);
+  }
+
+  /** Only a job that has ended by itself counts: a server would cover all that the user saves in hours. */
+  wasJobRunning(time: number): boolean {
+    return this.jobs.entries.some(
+      ({ job, startedAt }) =>
+        job.result?.exitCode !== undefined && time >= startedAt && time <= (job.endedAt ?? Infinity),
+    );
   }
 
   async close(): Promise<void> {

@@ -19,7 +19,9 @@ const ADVICE: Record<string, string> = {
   ERR_INVALID_PATTERN: "Correct the pattern.",
   ERR_LIMIT: "Ask for less at a time.",
   ERR_OUTSIDE_ROOT: "Use a path inside the working folder.",
-  ERR_UNKNOWN_CHECKPOINT: "That call is too long ago. Use git, or edit the files back.",
+  ERR_STALE: "Another program keeps changing it: try again in a moment.",
+  EBUSY: "Try again in a moment.",
+  ERR_UNKNOWN_CHECKPOINT: "That step is no longer held. Use git, or edit the files back.",
 };
 
 export const codeOf = (error: unknown): string | undefined => (error as CodedError | undefined)?.code;

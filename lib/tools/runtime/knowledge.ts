@@ -1,0 +1,149 @@
+// What the model has seen of each file, so that it replaces nothing that it does not know of.
+import { stat } from "node:fs/promises";
+import { invoke, type CallOptions } from "../../call.js";
+import { native } from "../../native.js";
+import { CALL } from "../../options/descriptions.js";
+import { ToolError } from "./failure.js";
+import type { RunContext, Write, Written } from "./tool.js";
+import type { Workspace } from "./workspace.js";
+
+export const ABSENT = "absent";
+/** How many of a file's versions stay known in whole, for when an undo brings one back. */
+const MAX_WHOLE_VERSIONS = 16;
+/** Each command costs two `stat`s of each file that is followed. */
+const MAX_FOLLOWED_FILES = 2000;
+const MAX_FOLLOWED_BYTES = 64 * 2 ** 20;
+/** Sooner than this after a write, another may leave the times as they are. */
+const RACY_MS = 50;
+
+interface Known {
+  /** What the model last read or wrote, or what its own commands have made of that. */
+  version: string;
+  whole: string[];
+  /** Of a version that it is reading in parts: how far it has seen each line, by the line's index. */
+  seen?: { version: string; columns: Map<number, number>; wholeLines: number };
+  onDisk?: { stamp: string; version: string };
+}
+
+/** A piece of a line that was shown. `end` is `Infinity` if the line ends in it. */
+export interface Piece {
+  line: number;
+  start: number;
+  end: number;
+}
+
+const versionsOf = (paths: string[], signal: AbortSignal): Promise<string[]> =>
+  paths.length === 0
+    ? Promise.resolve([])
+    : invoke<CallOptions, string[]>(CALL, { signal }, (call) => native.fileVersions(call, paths));
+
+export class Knowledge {
+  /** By real path. The one that was used last comes last. */
+  readonly #files = new Map<string, Known>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    /** Whether one of the model's own jobs, which has since ended, was running at a time. */
+    private readonly wasJobRunning: (time: number) => boolean,
+  ) {}
+
+  #learn(path: string, version: string, isWhole: boolean): Known {
+    const known = this.#files.get(path) ?? { version, whole: [] };
+    known.version = version;
+    if (isWhole) known.whole = [...known.whole.slice(-MAX_WHOLE_VERSIONS), version];
+    this.#files.delete(path);
+    this.#files.set(path, known);
+    return known;
+  }
+
+  read(path: string, version: string, totalLines: number, pieces: Piece[]): void {
+    const known = this.#learn(path, version, false);
+    if (known.whole.includes(version)) return;
+    const seen = known.seen?.version === version ? known.seen : { version, columns: new Map(), wholeLines: 0 };
+    for (const { line, start, end } of pieces) {
+      const column = seen.columns.get(line) ?? 0;
+      if (start > column || end <= column) continue;
+      seen.columns.set(line, end);
+      if (end === Infinity) seen.wholeLines++;
+    }
+    known.seen = seen.wholeLines < totalLines ? seen : undefined;
+    this.#learn(path, version, !known.seen);
+  }
+
+  /** Gives each write the version that it will replace. It throws if the model does not know enough of that. */
+  async check(writes: Write[], signal: AbortSignal): Promise<RunContext["writes"]> {
+    const versions = await versionsOf(
+      writes.map(({ path }) => path),
+      signal,
+    );
+    const checked = writes.map((write, index) => ({ ...write, version: versions[index]! }));
+    for (const { path, version, needs, otherwise } of checked) {
+      const known = this.#files.get(path);
+      if (!needs || version === ABSENT || known?.whole.includes(version)) continue;
+      if (needs === "fresh" && (known?.version ?? version) === version) continue;
+      const { size, mtimeMs } = await stat(path);
+      const isStale = known !== undefined && known.version !== version && !this.wasJobRunning(mtimeMs);
+      if (needs === "fresh" && !isStale) this.#learn(path, version, false);
+      if (needs === "fresh" ? !isStale : size === 0) continue;
+      const [problem, advice] = isStale
+        ? ["has changed since you read it", "Read it again first"]
+        : ["has content that you have not read", "Read all of it first"];
+      throw new ToolError(
+        `${this.workspace.show(path)} ${problem}, so nothing was written. ${[advice, otherwise].filter(Boolean).join(", or ")}.`,
+      );
+    }
+    return checked;
+  }
+
+  /** A file that had changed behind the model's back stays so. */
+  wrote(written: Written[], writes: RunContext["writes"]): void {
+    const replaced = new Map(writes.map(({ path, version }) => [path, version]));
+    const learnt = written.map((file) => {
+      const source = file.from ?? file.path;
+      const [known, old] = [this.#files.get(source), replaced.get(source) ?? ABSENT];
+      const isWhole = file.isAuthored || (known?.whole.includes(old) ?? false);
+      return { ...file, isWhole, isStale: !isWhole && known !== undefined && known.version !== old && old !== ABSENT };
+    });
+    for (const { path, version, isWhole, isStale } of learnt) if (!isStale) this.#learn(path, version, isWhole);
+  }
+
+  /** The version on disk of each file that is not too large. Only those whose `stat` has changed are read. */
+  async #onDisk(files: [string, Known][], signal: AbortSignal): Promise<(string | undefined)[]> {
+    const stats = await Promise.all(files.map(([path]) => stat(path).catch(() => undefined)));
+    const looks = files.map(([path, known], index) => {
+      const { ino, size = 0, mtimeMs, ctimeMs = 0 } = stats[index] ?? {};
+      const stamp = [ino, size, mtimeMs, ctimeMs].join();
+      const version = known.onDisk?.stamp === stamp ? known.onDisk.version : undefined;
+      return { path, known, stamp, size, version, isRacy: Date.now() - ctimeMs < RACY_MS };
+    });
+    const unread = looks.filter(({ version, size }) => !version && size <= MAX_FOLLOWED_BYTES);
+    for (const [index, version] of (
+      await versionsOf(
+        unread.map(({ path }) => path),
+        signal,
+      )
+    ).entries()) {
+      const look = unread[index]!;
+      look.version = version;
+      look.known.onDisk = look.isRacy ? undefined : { stamp: look.stamp, version };
+    }
+    return looks.map(({ version }) => version);
+  }
+
+  /**
+   * Call it before the model's own command or undo, and what it returns afterwards. Files that the model knew as they
+   * were then stay fresh, apart from those at the paths `except`.
+   */
+  async follow(signal: AbortSignal): Promise<(except: string[], signal: AbortSignal) => Promise<void>> {
+    const files = [...this.#files].slice(-MAX_FOLLOWED_FILES);
+    const before = await this.#onDisk(files, signal);
+    const isFresh = ([, { version, whole }]: [string, Known], index: number): boolean =>
+      [version, ABSENT, ...whole].includes(before[index] ?? "");
+    const fresh = files.filter(isFresh);
+    return async (except, signal) => {
+      const followed = fresh.filter(([path]) => !except.includes(path));
+      const after = await this.#onDisk(followed, signal);
+      for (const [index, [, known]] of followed.entries()) known.version = after[index] ?? known.version;
+    };
+  }
+}

@@ -1,0 +1,158 @@
+// The one way through which every call of every tool goes:
+//
+//     read the input → plan → take a turn → confine → check → hold → run → record the step → add notes → fit the text
+//
+// Paths are confined inside the turn, because an earlier call may make or change a link.
+import { basename, dirname, join } from "node:path";
+import { checkOptions, type Description } from "../../options/check.js";
+import { abortSignal, callback } from "../../options/rules.js";
+import type { Turn } from "../../queue.js";
+import { abortOf } from "../../triggers.js";
+import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
+import { stepLine } from "../steps/describe.js";
+import type { Recording } from "../steps/recorder.js";
+import type { Step } from "../steps/history.js";
+import { existing } from "./existing.js";
+import { codeOf, describeFailure } from "./failure.js";
+import { readInput, schemaOf, type Fields, type InputOf } from "./input.js";
+import { withNotes } from "./output.js";
+import { reportProgress } from "./progress.js";
+import type { Session } from "./session.js";
+import { unlessStopped } from "./stopping.js";
+import type { Context, Plan, Reply, RunContext, ToolDefinition, Write } from "./tool.js";
+
+const TOOL_CALL: Description<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
+/** How often a file tool starts again because someone wrote a file between its check and its write. */
+const MAX_ATTEMPTS = 5;
+/** How long a stopped call waits for its step. After that the step is recorded behind it. */
+const RECORDING_GRACE_MS = 250;
+
+/** What a call has come to. One that fails or is stopped can be a step too. */
+interface Outcome {
+  reply?: Reply;
+  error?: unknown;
+  step?: Step;
+}
+
+const needsTurn = ({ writes, command, usesHistory }: Plan): boolean =>
+  writes !== undefined || command !== undefined || usesHistory !== undefined;
+
+async function confine(plan: Plan, context: Context): Promise<{ reads: RunContext["reads"]; writes: Write[] }> {
+  const { workspace } = context.session;
+  const realPath = async ({ path, isLink }: Write): Promise<string> =>
+    isLink ? join(await workspace.resolveForWriting(dirname(path)), basename(path)) : workspace.resolveForWriting(path);
+  const writes = await Promise.all(
+    (plan.writes ?? []).map(async (write) => ({ ...write, path: await realPath(write) })),
+  );
+  return { writes, reads: await Promise.all((plan.reads ?? []).map((path) => existing(path, context))) };
+}
+
+/** `undefined` for a call that changes nothing. */
+function hold(tool: ToolDefinition, plan: Plan, context: RunContext): Promise<Recording> | undefined {
+  const { recorder } = context.session;
+  const label = [tool.name, plan.subject].filter(Boolean).join(" ");
+  if (plan.command !== undefined) return recorder.beginCommand(label, plan.command, context);
+  if (plan.usesHistory === "undoes") return recorder.beginUndo(context);
+  if (plan.writes && !plan.isDryRun) return recorder.beginWrites(label, context);
+  return undefined;
+}
+
+async function act(tool: ToolDefinition, given: InputOf<Fields>, turn: Turn, context: Context): Promise<Outcome> {
+  const { session, signal } = context;
+  let plan = await tool.plan(given, context);
+  if (!needsTurn(plan)) {
+    turn.release();
+  } else if (turn.ready) {
+    await unlessStopped(turn.ready, signal);
+    plan = await tool.plan(given, context);
+  }
+  for (let attempt = 1; ; attempt++) {
+    const { reads, writes } = await confine(plan, context);
+    const runContext = { ...context, reads, writes: await session.knowledge.check(writes, signal) };
+    const recording = await hold(tool, plan, runContext);
+    const outcome: Outcome = {};
+    try {
+      signal.throwIfAborted();
+      outcome.reply = await tool.run(plan.input ?? given, runContext);
+    } catch (error) {
+      outcome.error = error;
+    }
+    if (!recording) return outcome;
+    const recorded = recording.end(outcome.reply);
+    const startsAgain = codeOf(outcome.error) === "ERR_STALE" && attempt < MAX_ATTEMPTS && !signal.aborted;
+    if (!startsAgain) turn.release(recorded);
+    // A call that has done its work is past stopping.
+    const step = await unlessStopped(recorded, signal, RECORDING_GRACE_MS).catch(() => undefined);
+    if (!startsAgain) return { ...outcome, step };
+  }
+}
+
+async function call(
+  tool: ToolDefinition,
+  session: Session,
+  given: unknown,
+  options: ToolCallOptions,
+): Promise<ToolResult> {
+  // Taken before any wait, so that calls that are made together run in their order.
+  const turn = session.turns.reserve();
+  const controller = new AbortController();
+  const { signal } = controller;
+  const cleanups = [(): void => turn.release()];
+  let outcome: Outcome;
+  let remark: string | undefined;
+  try {
+    const { signal: callerSignal, onProgress } = checkOptions(TOOL_CALL, options);
+    const { input, ignored } = readInput(tool.input, given, { isStrict: !tool.readOnly });
+    remark = ignored;
+    for (const stop of [session.closing, ...(callerSignal ? [callerSignal] : [])]) {
+      cleanups.push(abortOf(stop).subscribe(() => controller.abort()));
+      if (stop.aborted) controller.abort();
+    }
+    signal.throwIfAborted();
+    const { report, end } = reportProgress(onProgress);
+    cleanups.push(end);
+    const deadline = performance.now() + session.maxWaitMs;
+    // A call that has waited for its turn still gets a moment.
+    const timeLeftMs = (): number => Math.max(Math.min(1000, session.maxWaitMs), deadline - performance.now());
+    const maxChars = session.maxOutputChars - withNotes("\n", remark).length + 1;
+    outcome = await act(tool, input, turn, { session, signal, maxChars, timeLeftMs, report });
+  } catch (error) {
+    outcome = { error };
+  } finally {
+    for (const cleanup of cleanups) cleanup();
+  }
+  const stopped = signal.aborted && (session.closing.aborted ? "The tools have been closed." : "Cancelled.");
+  const reply = outcome.reply ?? { text: stopped || describeFailure(outcome.error), isError: true };
+  return toResult({ ...reply, text: withNotes(reply.text, !stopped && remark) }, outcome.step, session);
+}
+
+async function toResult(
+  { text, image, isError = false }: Reply,
+  step: Step | undefined,
+  session: Session,
+): Promise<ToolResult> {
+  const { maxOutputChars, outputs, workspace } = session;
+  const lastLine = step ? `\n[${stepLine(step, workspace, Math.min(600, Math.floor(maxOutputChars / 3)))}]` : "";
+  const content: ToolResult["content"] = [
+    { type: "text", text: (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine },
+  ];
+  if (image) content.push({ type: "image", data: image.data.toString("base64"), mimeType: image.mimeType });
+  return { content, isError };
+}
+
+export function bindTool(tool: ToolDefinition, session: Session): Tool {
+  const { name, description, readOnly, openWorld = false } = tool;
+  return {
+    name,
+    description,
+    inputSchema: schemaOf(tool.input),
+    readOnly,
+    annotations: {
+      readOnlyHint: readOnly,
+      destructiveHint: !readOnly,
+      idempotentHint: readOnly,
+      openWorldHint: openWorld,
+    },
+    call: (input, options = {}) => session.track(call(tool, session, input, options)),
+  };
+}

@@ -1,0 +1,20 @@
+// Tells the host how a long call is getting on.
+import type { ToolCallOptions } from "../index.js";
+import { headOf } from "./output.js";
+
+const INTERVAL_MS = 250;
+const HEARTBEAT_MS = 5000;
+
+export function reportProgress(onProgress: ToolCallOptions["onProgress"]): {
+  report(message: string): void;
+  end(): void;
+} {
+  let [progress, message, sent, sentAt] = [0, "Working", "Working", performance.now()];
+  const send = async (): Promise<void> => {
+    if (message === sent && performance.now() - sentAt < HEARTBEAT_MS - INTERVAL_MS) return;
+    [sent, sentAt] = [message, performance.now()];
+    await onProgress?.({ progress: ++progress, message });
+  };
+  const timer = onProgress && setInterval(() => send().catch(() => {}), INTERVAL_MS);
+  return { report: (latest) => (message = headOf(latest, 200) || message), end: () => clearInterval(timer) };
+}

@@ -1,0 +1,99 @@
+// The steps of one tool set, and which of them have been taken back.
+import { ToolError } from "../runtime/failure.js";
+import type { Program } from "../runtime/tool.js";
+import type { Movement, Names, Summary } from "./store.js";
+
+const MAX_STEPS = 1000;
+
+/** A call that changed something. */
+export interface Step {
+  number: number;
+  label: string;
+  /** Absent if it changed no file, or ran without a checkpoint. */
+  files?: Summary;
+  /** Why it ran without a checkpoint. */
+  whyNotHeld?: string;
+  /** Why some of its changes may be someone else's. It completes "it …". */
+  doubt?: string;
+  /** The repositories whose `HEAD` or stash it moved. */
+  git?: Movement[];
+  hasWrittenIndex?: boolean;
+  /** For an undo: what it was about, and whether it leaves some of that for a later one. */
+  undoes?: { steps: number[]; hasRest: boolean };
+  /** An undo found nothing in it to change, so it counts as taken back. */
+  isPassed?: boolean;
+}
+
+/** A call that left a job or a terminal running. What that writes afterwards is part of no step. */
+export interface Sequel {
+  program: Program;
+  label: string;
+  /** The call's own step, if it is one. */
+  step?: Step;
+  /** The number of the newest step when the call returned. */
+  position: number;
+  /** What has changed between calls while the program ran. */
+  changed: Names;
+  /** It may have written since the tree was last looked at. */
+  isOpen: boolean;
+}
+
+export class History {
+  /** Oldest first. */
+  readonly steps: Step[] = [];
+  sequels: Sequel[] = [];
+  #count = 0;
+
+  add(step: Omit<Step, "number">): Step {
+    if (this.steps.push({ number: ++this.#count, ...step }) > MAX_STEPS) this.steps.shift();
+    return this.steps.at(-1)!;
+  }
+
+  get hasForgotten(): boolean {
+    return this.#count > this.steps.length;
+  }
+
+  get(number: number): Step {
+    const step = this.steps.find((step) => step.number === number);
+    if (step) return step;
+    if (number <= this.#count) throw new ToolError(`Step ${number} is too long ago. Use git, or edit the files back.`);
+    const last = this.#count === 0 ? "no call has changed any file" : `the last is step ${this.#count}`;
+    throw new ToolError(`There is no step ${number}: ${last}.`);
+  }
+
+  /** By the number of each step that is taken back now, the undo that did it. */
+  takenBack(): Map<number, Step> {
+    const undone = new Map<number, Step>();
+    for (const step of this.steps.toReversed()) {
+      if (undone.has(step.number) || !step.undoes || step.undoes.hasRest) continue;
+      for (const number of step.undoes.steps) undone.set(number, step);
+    }
+    return undone;
+  }
+
+  /** The steps that are in effect, undos too. */
+  inEffect(): Step[] {
+    const undone = this.takenBack();
+    return this.steps.filter(({ number, isPassed }) => !isPassed && !undone.has(number));
+  }
+
+  addSequel(program: Program, label: string, step: Step | undefined): void {
+    for (const sequel of this.sequels) sequel.isOpen &&= sequel.program !== program;
+    const matters = ({ isOpen, changed, position }: Sequel): boolean =>
+      isOpen || (changed.count > 0 && position > this.#count - MAX_STEPS);
+    const sequel = { program, label, step, position: this.#count, changed: { first: [], count: 0 }, isOpen: true };
+    this.sequels = [...this.sequels.filter(matters), sequel];
+  }
+
+  /** Runs `look`, which saves the tree, and charges what that finds changed to the programs that were running. */
+  async catchUp(look: (wantsChanges: boolean) => Promise<Names>): Promise<void> {
+    const open = this.sequels.filter(({ isOpen }) => isOpen).map((sequel) => [sequel, sequel.program.running] as const);
+    const { first, count } = await look(open.length > 0);
+    for (const [sequel, isRunning] of open) {
+      const news = first.filter((path) => !sequel.changed.first.includes(path));
+      sequel.changed.count += count - first.length + news.length;
+      sequel.changed.first = [...sequel.changed.first, ...news].slice(0, 20);
+      sequel.isOpen = isRunning;
+    }
+  }
+}
