@@ -487,7 +487,7 @@ interface Uncompared {
 }
 /** What `writeText` did. */
 export interface WriteResult {
-	/** Stands for the file's new content. Pass it as `expectVersion`. */
+	/** Stands for the file's new content, or after a dry run for what is there. Pass it as `expectVersion`. */
 	version: string;
 	/** Whether the file is new. */
 	created: boolean;
@@ -721,7 +721,10 @@ export interface PatchedFile extends LineCounts {
 export interface PatchResult {
 	/** In the order of the patch. */
 	files: PatchedFile[];
-	/** The version that the patch gives each file that it writes, or `"absent"`. Paths are from `cwd`, with links followed. */
+	/**
+	 * The version of each file that the patch changes, or `"absent"`, by its real path from `cwd`. After a dry run they are
+	 * those of the unchanged files, to pass as `expectVersions`.
+	 */
 	versions: Record<string, string>;
 }
 /** Reads some or all lines of a text file of any size. */

@@ -135,7 +135,8 @@ test("applyPatch takes git's patches, and git takes the ones that it reports", w
     const patch = git(repository, ["diff", "-M", ...flags, from, to]);
     const planned = await applyPatch(patch, { cwd: ours, dryRun: true });
     assert.deepEqual(contents(ours), contents(theirs));
-    assert.deepEqual(await applyPatch(patch, { cwd: ours }), planned);
+    const applied = await applyPatch(patch, { cwd: ours, expectVersions: planned.versions });
+    assert.deepEqual(applied.files, planned.files);
     assert.deepEqual(contents(ours), contents(expected), flags.join(" "));
     git(theirs, ["apply", "--whitespace=nowarn"], planned.files.map((file) => file.patch).join(""));
     assert.deepEqual(contents(theirs), contents(expected));
@@ -264,11 +265,15 @@ test("a patch expects and gives the versions of readText and writeText", async (
   const before = contents(cwd);
   for (const [path, expected] of Object.entries({ a: "absent", b: "0", c: version, other: "0" }))
     await assert.rejects(applyPatch(patch, { cwd, expectVersions: { [path]: expected } }), { code: "ERR_STALE", path });
-  const planned = await writeText(join(cwd, "b"), "2\n", { dryRun: true });
+  assert.deepEqual(await writeText(join(cwd, "b"), "2\n", { dryRun: true }), { version, created: false });
+  assert.deepEqual(await writeText(join(cwd, "c"), "2\n", { dryRun: true }), { version: "absent", created: true });
+  const planned = await applyPatch(patch, { cwd, dryRun: true });
+  assert.deepEqual(planned.versions, { a: version, b: version, c: "absent" });
   assert.deepEqual(contents(cwd), before);
   const { versions } = await applyPatch(patch, {
     cwd,
     expectVersions: { a: version, [join(cwd, "b")]: version, c: "absent" },
   });
-  assert.deepEqual(versions, { a: "absent", b: planned.version, c: (await readText(join(cwd, "c"))).version });
+  const written = await readText(join(cwd, "c"));
+  assert.deepEqual(versions, { a: "absent", b: written.version, c: written.version });
 });

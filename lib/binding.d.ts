@@ -838,7 +838,7 @@ export declare function wrapTextWithAnsi(text: unknown, width: unknown, tabWidth
 
 /** What `writeText` did. */
 export interface WriteResult {
-  /** Stands for the file's new content. Pass it as `expectVersion`. */
+  /** Stands for the file's new content, or after a dry run for what is there. Pass it as `expectVersion`. */
   version: string
   /** Whether the file is new. */
   created: boolean

@@ -72,7 +72,7 @@ pub struct TextInfo {
 /// What `writeText` did.
 #[napi(object, object_from_js = false)]
 pub struct WriteResult {
-    /// Stands for the file's new content. Pass it as `expectVersion`.
+    /// Stands for the file's new content, or after a dry run for what is there. Pass it as `expectVersion`.
     pub version: String,
     /// Whether the file is new.
     pub created: bool,

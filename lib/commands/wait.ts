@@ -49,7 +49,7 @@ export function waitForCondition(
   program: Pick<NativeJob, "waitFor">,
   condition: WaitCondition,
 ): Promise<boolean> {
-  const takes = "a string, a RegExp, { idleMs }, { port } or { input: true }";
+  const takes = "a string, a RegExp, a function, { idleMs }, { port } or { input: true }";
   if (!isObject(condition)) throw invalidType("pattern", takes, condition);
   const { idleMs, port, input } = checkOptions<{ idleMs?: number; port?: number; input?: boolean }>(
     WAIT_CONDITION,

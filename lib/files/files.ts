@@ -78,7 +78,10 @@ export interface PatchedFile extends LineCounts {
 export interface PatchResult {
   /** In the order of the patch. */
   files: PatchedFile[];
-  /** The version that the patch gives each file that it writes, or `"absent"`. Paths are from `cwd`, with links followed. */
+  /**
+   * The version of each file that the patch changes, or `"absent"`, by its real path from `cwd`. After a dry run they are
+   * those of the unchanged files, to pass as `expectVersions`.
+   */
   versions: Record<string, string>;
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{
-    disk::{self, Snapshot, Version},
+    disk::{self, ABSENT, Snapshot, Version},
     document::{BOM, Document, Literally},
     edit::{self, Edit, Replacement},
     encoding::Format,
@@ -45,7 +45,7 @@ impl Target {
         })?
     }
 
-    /// The new version, and whether the file is new.
+    /// The version that it leaves, and whether the file is new.
     pub fn write(&self, text: &str, dry_run: bool, token: &CancelToken) -> Result<(String, bool)> {
         self.with_file(token, |path, old| {
             let bytes = match old.filter(|old| !old.bytes.is_empty()) {
@@ -60,11 +60,10 @@ impl Target {
                     self.encode(format, format.is_utf16(), text, token)?
                 }
             };
-            let version = Version::of(&bytes);
-            if !dry_run {
-                save(path, &bytes, old, token)?;
+            if dry_run {
+                return Ok((old.map_or(ABSENT.into(), |old| Version::of(&old.bytes)), old.is_none()));
             }
-            Ok((version, old.is_none()))
+            save(path, &bytes, old, token).map(|()| (Version::of(&bytes), old.is_none()))
         })
     }
 

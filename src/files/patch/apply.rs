@@ -139,7 +139,7 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
         if !settings.dry_run {
             tree.commit()?;
         }
-        Ok(Ok((applied, tree.versions(&root))))
+        Ok(Ok((applied, tree.versions(&root, settings.dry_run))))
     })?
 }
 
@@ -387,13 +387,16 @@ impl<'a> Tree<'a> {
         Ok(Applied::new(kind, new.or(old).map_or("", |side| side.path), from, patch))
     }
 
-    fn versions(&self, root: &Path) -> Versions {
+    fn versions(&self, root: &Path, dry_run: bool) -> Versions {
         let changed = self.changed.iter().map(|(path, content)| (*path, content.as_ref()));
         let version = |(path, content): (&Path, Option<&Content>)| {
-            let version = content.map_or(ABSENT.into(), |content| Version::of(&content.bytes));
+            let bytes =
+                if dry_run { self.snapshot(path).map(|old| &old.bytes[..]) } else { content.map(|new| &new.bytes[..]) };
+            let version = bytes.map_or(ABSENT.into(), Version::of);
             (with_slashes(path.strip_prefix(root).unwrap_or(path)), version)
         };
-        changed.chain(self.removed_links.iter().map(|link| (*link, None))).map(version).collect()
+        let links = self.removed_links.iter().filter(|_| !dry_run);
+        changed.chain(links.map(|link| (*link, None))).map(version).collect()
     }
 
     fn commit(&self) -> Result<()> {
