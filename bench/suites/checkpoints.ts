@@ -1,21 +1,14 @@
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { Checkpoints, glob } from "agent-natives";
+import { copyOfLinuxTree } from "../git-snapshots.js";
 import { compare, figure, limit, memoryGrowth, milliseconds, reportRatio, scratchFolder, time } from "../measure.js";
-import { linuxTree } from "../peers.js";
 
 const scratch = scratchFolder();
-const [root, store, gitDir] = [join(scratch, "tree"), join(scratch, "store"), join(scratch, "git")];
-execFileSync("cp", ["-r", linuxTree(), root]);
-execFileSync("sync");
-
-const env = { ...process.env, GIT_DIR: gitDir, GIT_WORK_TREE: root, GIT_CONFIG_GLOBAL: "/dev/null" };
-const git = async (...args: string[]): Promise<string> =>
-  (await promisify(execFile)("git", args, { cwd: root, env })).stdout.trim();
-const gitSave = async (): Promise<string> => git("add", "-A").then(() => git("write-tree"));
+const { root, gitDir, git, gitSave } = copyOfLinuxTree(scratch);
+const store = join(scratch, "store");
 const megabytesIn = (folder: string): number => (parseInt(String(execFileSync("du", ["-sk", folder]))) * 1024) / 1e6;
 
 function reportAgainstGit(work: string, [ours, peer]: [number, number], target: number, show: typeof figure): void {
