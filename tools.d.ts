@@ -19,7 +19,7 @@ export interface ToolsOptions {
     /** Give `bash` and `terminal` what the user's own terminal has. Default: true. */
     userEnvironment?: boolean | null | undefined;
     /**
-     * The folder that stores checkpoints for `changes` and `undo`, true for the default one, or false for none.
+     * The folder outside `cwd` that stores checkpoints for `changes` and `undo`, true for the default one, or false for none.
      * Default: in the user's state folder; but where `cwd` is a home or a root, commands then run without checkpoints.
      */
     checkpoints?: string | boolean | null | undefined;

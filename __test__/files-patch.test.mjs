@@ -265,6 +265,9 @@ test("a patch expects and gives the versions of readText and writeText", async (
   const before = contents(cwd);
   for (const [path, expected] of Object.entries({ a: "absent", b: "0", c: version, other: "0" }))
     await assert.rejects(applyPatch(patch, { cwd, expectVersions: { [path]: expected } }), { code: "ERR_STALE", path });
+  await assert.rejects(applyPatch(patch, { cwd, expectVersions: new Map([["b", "0"]]) }), {
+    code: "ERR_INVALID_ARG_TYPE",
+  });
   assert.deepEqual(await writeText(join(cwd, "b"), "2\n", { dryRun: true }), { version, created: false });
   assert.deepEqual(await writeText(join(cwd, "c"), "2\n", { dryRun: true }), { version: "absent", created: true });
   const planned = await applyPatch(patch, { cwd, dryRun: true });

@@ -162,6 +162,10 @@ test("a function can say whether the text has come", async (t) => {
   const waiting = job.waitFor(hasPort);
   job.write("\n");
   assert.deepEqual([await waiting, job.read()], [undefined, "port 51\n"]);
+  await assert.rejects(
+    job.waitFor(() => Promise.reject(new Error("async"))),
+    { code: "ERR_INVALID_ARG_VALUE" },
+  );
   job.end();
   await assert.rejects(job.waitFor(hasPort), { code: "ERR_JOB_EXITED" });
 

@@ -76,3 +76,24 @@ test(
     }
   },
 );
+
+test(
+  "a copy of .env stays secret through later moves and changes",
+  { ...unixOnly, ...needsPrograms("git") },
+  async (t) => {
+    const { ok } = await projectFor(t);
+    for (const command of [
+      "mv .env off",
+      "mv off .env",
+      "echo MORE=made-up >> .env; cp .env copy",
+      "echo KEY=other > .env",
+      "echo LAST=1 >> copy",
+      "rm copy",
+    ]) {
+      await ok("bash", { command });
+      assert.doesNotMatch(await ok("changes"), /^[-+ ].*made-up/m, command);
+    }
+    await ok("bash", { command: "echo made-up > copy" });
+    assert.match(await ok("changes"), /^\+made-up/m);
+  },
+);

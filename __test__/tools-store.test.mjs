@@ -6,6 +6,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Checkpoints } from "agent-natives";
+import { createTools } from "agent-natives/tools";
 import { databaseOf, noise, query, releasedStore, shown } from "./support/checkpoints.mjs";
 import { contents, inNamespace, needsNamespaces, unixOnly } from "./support/files.mjs";
 import { host, needsPrograms, tree, write } from "./support/fixtures.mjs";
@@ -33,7 +34,7 @@ test("a call that finds the store's disk full says so, and the next one saves ag
     fs.rmSync(root + "/store/filler");
     assert.match(await call("bash", { command: "echo 2 > c" }), /\\[step 4: modified c]$/);
     assert.match(await call("undo"), /^Undid step 4/);
-    assert.match(await call("undo"), /^Nothing was undone. Step 3 ran without a checkpoint[^]*undo step=1/);
+    assert.match(await call("undo"), /^Nothing was undone. Step 3 .* ran without a checkpoint[^]*undo step=1/);
     assert.match(await call("undo", { step: 1 }), /^Undid step 1/);
     assert.deepEqual(contents(tree), { a: "1", b: "2", c: "1", d: "" });`,
   );
@@ -130,6 +131,25 @@ test("what is written while a command's step waits for the store casts doubt on 
   await gate.pass(async () => (unlock = await lock(t, join(home, "store"))));
   await running;
   assert.match(await fails("undo"), /may have made some of its changes: added mine, user/);
+  assert.match(await fails("undo", { step: 1 }), /Someone else wrote.*: user/);
+});
+
+test("a command whose save fails afterwards gets its step at the next call", unixOnly, async (t) => {
+  const { ok, file, home, gate } = await toolsFor(t, { a: "1" });
+  const lock = join(home, "store/checkpoints.lock");
+  const running = ok("bash", { command: `rm a; ${gate.command}` });
+  await gate.pass(() => (fs.rmSync(lock), fs.mkdirSync(lock)));
+  assert.match(await running, /step 1: not held, as it could not be saved/);
+  fs.rmdirSync(lock);
+  assert.match(await ok("undo", { step: 1 }), /^Undid step 1/);
+  assert.equal(file("a"), "1");
+});
+
+test("a store inside the working folder is refused at once, also through a link", unixOnly, (t) => {
+  const [cwd, other] = [tree(t), tree(t)];
+  fs.symlinkSync(cwd, join(other, "link"));
+  for (const checkpoints of ["", cwd, join(cwd, "new/store"), join(other, "link/store")])
+    assert.throws(() => createTools({ cwd, checkpoints }), { code: "ERR_INVALID_ARG_VALUE" });
 });
 
 test("with checkpoints off there are no steps, and with a store that never works each call says so", async (t) => {
@@ -188,8 +208,10 @@ test("in a home, nothing is copied but what a file tool replaces, unless the hos
   assert.ok(!holds(storesIn(home)[0], key));
   assert.match((await inHome(home, { cwd: "/" }, [["bash", { command: "true" }]]))[0], /a home or a root/);
 
-  const asked = await inHome(home, { cwd: home, checkpoints: true }, [["bash", { command: "rm -r .ssh" }], ["undo"]]);
-  assert.match(asked.join("\n"), /\[step 1: deleted .ssh\/key]\nUndid/);
+  for (const checkpoints of [true, join(home, "copies")]) {
+    const asked = await inHome(home, { cwd: home, checkpoints }, [["bash", { command: "rm -r .ssh" }], ["undo"]]);
+    assert.match(asked.join("\n"), /\[step 1: deleted .ssh\/key]\nUndid/);
+  }
 });
 
 test("a file tool copies its own files alone, into a store that only the user can read", unixOnly, async (t) => {

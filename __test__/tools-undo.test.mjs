@@ -1,6 +1,5 @@
 // What `undo` takes back, and what it refuses to. `.env`, `app/data/` and the caches are ignored.
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -29,6 +28,7 @@ for (const [what, name, input] of [
   ["a generator", "bash", { command: "mkdir -p gen/empty; for n in $(seq 300); do echo $n > gen/$n.js; done" }],
   ["rm -r", "bash", { command: "rm -r src" }],
   ["a move and a change", "bash", { command: "mv src lib; echo more >> lib/one.js" }],
+  ["a change to a log that the command names", "bash", { command: "echo more >> run.log" }],
   ["git mv", "bash", { command: "git mv src lib" }],
   ["an archive that is unpacked", "bash", { command: "mkdir x; tar c src | tar x -C x; mv x y" }],
   [
@@ -69,9 +69,11 @@ for (const [command, line, reason, stays] of [
   ["rm -r app", /deleted app\/data\/ \(not held\)/, /Not held.*app\/data\//],
   ["rm -r app/data; mkdir app/data; echo > app/data/db", /modified app\/data\/ \(not held\)/, /Not held/],
   ["rm app/data/db", /deleted app\/data\/db \(not held\)/, /Not held.*app\/data\/db/],
+  ["echo oops > app/data/db", /modified app\/data\/db \(not held\)/, /Not held.*app\/data\/db/],
+  ["sed -i s/e/E/ src/one.js app/data/*", /modified app\/data\/db \(not held\)/, /Not held.*app\/data\/db/],
   ["rm -r nested", /deleted nested\/.git\/ \(not held\)/, /nested\/.git\/.*git clone/],
   ["rm -r .git", /deleted .git\/ \(not held\)/, /git clone/],
-  ["git init -q fresh", /added fresh\/.git\/ \(not held\)/, /Not held.*fresh\/.git\//],
+  ["git init -q fresh", /added fresh\/.git\/ \(not held\)/, /Not held.*fresh\/.git\/\.$/m],
   ["echo >> large", /modified large \(not held\)/, /Not held.*large/],
   ["cp large src/one.js", /modified src\/one.js \(not held\)/, /Not held.*src\/one.js/],
   ["cp large new.log", /added new.log \(not held\)/, /Not held.*new.log/, "new.log"],
@@ -85,14 +87,16 @@ for (const [command, line, reason, stays] of [
     const after = everything();
     const refusal = await fails("undo");
     assert.match(refusal, reason);
-    assert.match(refusal, /^Nothing was undone[^]*call undo step=2 force=true[^]*undo step=1 for edit a: modified a$/);
+    assert.match(refusal, /^Nothing was undone[^]*undo step=1 for edit a: modified a$/);
     assert.deepEqual(everything(), after);
 
-    const forced = await ok("undo", { step: 2, force: true });
-    assert.match(forced, /^Took back (part|nothing) of step 2/);
+    // It is named only where it takes something back.
+    const isNamed = refusal.includes("call undo step=2 force=true");
+    const forced = await (isNamed ? ok : fails)("undo", { step: 2, force: true });
+    assert.match(forced, isNamed ? /^Took back part of step 2/ : /^Took back nothing of step 2/);
     assert.equal(file("a"), "2\n");
     if (stays) assert.equal(everything()[stays], after[stays]);
-    if (!stepOf(forced)) return assert.deepEqual(everything(), after);
+    if (!isNamed) return assert.deepEqual(everything(), after);
     await ok("undo", { step: stepOf(forced) });
     assert.deepEqual(everything(), after);
   });
@@ -124,42 +128,11 @@ test("the loss of a file whose name is not UTF-8 is named", linux, async (t) => 
   await fails("undo");
 });
 
-for (const [setup, command, advice] of [
-  ["", "git commit -qam second", /git reset --soft [\da-f]{40}/],
-  ["git stash -q", "git stash pop -q", /git stash store [\da-f]{40}/],
-  ["", "git stash -q", /git stash pop/],
-  ['git branch -m "it\'s;\\$x"; git branch other', "git checkout -q other", /git checkout 'it'\\''s;\$x'/],
-  ["git commit -qam second; git pack-refs --all", "git reset -q --hard HEAD~", /git reset --keep [\da-f]{40}/],
-  ["", "git -C nested commit -q --allow-empty -m first", /git -C \S+\/nested update-ref -d HEAD/],
-  [
-    "git init -q --object-format=sha256 sha; git -C sha commit -q --allow-empty -m 1",
-    "git -C sha commit -q --allow-empty -m 2",
-    /git -C \S+ reset --soft [\da-f]{64}/,
-  ],
-  ["git worktree add -q --detach side", "git -C side checkout -q -b mine", /git -C \S+\/side checkout [\da-f]{40}/],
-]) {
-  test(`after ${command}, the refusal names a git command that works`, withGit, async (t) => {
-    const { ok, fails, everything, root, shell } = await projectFor(t);
-    await ok("edit", EDIT);
-    shell(setup);
-    const stateOfGit = () =>
-      shell(
-        "for d in . nested sha side; do git -C $d status -sb; git -C $d rev-parse HEAD; done; git stash list --format=%H",
-      );
-    const before = stateOfGit().replace(/^( M|M ).*\n/gm, "");
-    assert.match(await ok("bash", { command }), /(moved HEAD|changed the stash)]$/);
-    const after = everything();
-    const [named] = advice.exec(await fails("undo"));
-    assert.deepEqual(everything(), after);
-    execSync(named, { cwd: root, stdio: "pipe" });
-    assert.equal(stateOfGit().replace(/^( M|M ).*\n/gm, ""), before);
-  });
-}
-
 test("git commands that move nothing, and a test run that writes only caches, are no steps", withGit, async (t) => {
-  const { ok, file } = await projectFor(t);
+  const { ok, file, root } = await projectFor(t);
+  write(root, { "app/data/new": "" });
   await ok("edit", EDIT);
-  const caches = ".cache/$RANDOM src/__pycache__/one.pyc .eslintcache .pytest_cache/v/last build/out app/data/new";
+  const caches = ".cache/$RANDOM src/__pycache__/one.pyc .eslintcache .pytest_cache/v/last build/out app/d*a/ne?";
   for (const command of [
     "git status; git log; git gc -q",
     `mkdir -p .cache src/__pycache__ .pytest_cache/v build; echo '*' > .pytest_cache/.gitignore; touch ${caches}`,
@@ -169,6 +142,43 @@ test("git commands that move nothing, and a test run that writes only caches, ar
   }
   assert.match(await ok("undo"), /^Undid step 1/);
   assert.equal(file("a"), "1\n");
+});
+
+test("a log that grows during a command is no part of its step, whatever its size", withGit, async (t) => {
+  const { ok, file, root, gate } = await projectFor(t);
+  write(root, { "large.log": "x".repeat(2 << 20), "app/data/server.log": "" });
+  const logs = ["run.log", "large.log", "app/data/server.log"];
+  const running = ok("bash", { command: `echo 2 > a; ls app/data/; ${gate.command}` });
+  await gate.pass(() => logs.forEach((log) => fs.appendFileSync(join(root, log), "a request\n")));
+  assert.match(await running, /\[step 1: modified a]$/);
+  assert.match(await ok("undo", { step: 1 }), /^Undid/);
+  for (const log of logs) assert.match(file(log), /a request\n$/);
+  assert.match(await ok("bash", { command: "for log in r*.log; do echo > $log; done" }), /modified run.log]$/);
+});
+
+for (const command of ["rm -r src", "mv src lib"]) {
+  test(`${command} is taken back although Python has run there`, withGit, async (t) => {
+    const { ok, file, root } = await projectFor(t);
+    write(root, { "src/__pycache__/one.pyc": "" });
+    await ok("bash", { command });
+    assert.match(await ok("undo"), /^Undid step 1/);
+    assert.equal(file("src/one.js"), "one\n");
+  });
+}
+
+test("a conflict with a later step names the way that discards nothing", async (t) => {
+  const { ok, fails, file } = await toolsFor(t, { a: "1" });
+  await ok("edit", EDIT);
+  await ok("edit", { path: "a", old_text: "2", new_text: "3" });
+  assert.match(await fails("undo", { step: 1 }), /first call undo step=2/);
+  for (const step of [2, 1]) assert.match(await ok("undo", { step }), /^Undid/);
+  assert.equal(file("a"), "1");
+});
+
+test("an undo that removes the shell's folder says so", unixOnly, async (t) => {
+  const { ok } = await toolsFor(t);
+  await ok("bash", { command: "mkdir new && cd new" });
+  assert.match(await ok("undo"), /The shell's folder is gone/);
 });
 
 test("a command that ran long is taken back only by its number, or in part", withGit, async (t) => {
@@ -231,7 +241,7 @@ test("a file that both a command and another set wrote is not reverted", withGit
   await gate.pass(() => other.ok("edit", EDIT));
   await running;
   assert.match(await fails("undo", { step: 1 }), /Someone else wrote.*: a/);
-  await ok("undo", { step: 1, force: true });
+  await fails("undo", { step: 1, force: true });
   assert.equal(file("a"), "2\nmodel\n");
 });
 
@@ -244,6 +254,28 @@ test("a command knows that another host's command runs all around it", withGit, 
   await gate.pass(() => ok("bash", { command: "touch mine" }));
   await other;
   assert.match(await fails("undo"), /ran beside/);
+});
+
+test("a command knows of another set's job, in this host or another, while that runs", withGit, async (t) => {
+  const { ok, fails, root, home, gate } = await projectFor(t);
+  const job = { command: gate.command, background: true };
+  const other = await toolsFor(t, {}, { cwd: root, checkpoints: false });
+  await other.ok("bash", job);
+  await gate.pass(() => ok("bash", { command: "touch first" }));
+  assert.match(await fails("undo"), /ran beside/);
+  await other.ok("job", { action: "wait" });
+  await ok("bash", { command: "touch second" });
+  assert.match(await ok("undo"), /^Undid step 2/);
+
+  const options = { cwd: root, checkpoints: join(home, "store"), userEnvironment: false };
+  const elsewhere = host(`
+    const { tools } = (await import("agent-natives/tools")).createTools(${JSON.stringify(options)});
+    await tools.find(({ name }) => name === "bash").call({ command: "read", background: true });
+    const { executeShell } = await import("agent-natives");
+    await executeShell(${JSON.stringify({ command: gate.command })});`);
+  await gate.pass(() => ok("bash", { command: "touch third" }));
+  await elsewhere;
+  assert.match(await fails("undo"), /ran beside.*third/);
 });
 
 test("a file of the user's in a folder that has to give way is a conflict", withGit, async (t) => {

@@ -91,8 +91,9 @@ export declare class NativeSteps {
   look(call: Call): Promise<undefined>
   beginCommand(call: Call, wantsChanges: boolean): Promise<undefined>
   endCommand(call: Call, end: CommandEnd): Promise<undefined>
-  /** For a command that has begun here, and then does not run. */
-  abandonCommand(): void
+  /** Tells other sets that nothing of this one runs any more. */
+  leave(): void
+  gitStates(call: Call, worktrees: Array<string>): Promise<undefined>
   undo(call: Call, request: UndoRequest): Promise<undefined>
   page(call: Call, request: PageRequest): Promise<undefined>
   /** Frees what is kept between calls. */
@@ -198,6 +199,10 @@ export interface CheckpointsOptions {
 
 export interface CommandEnd {
   label: string
+  /** The start of its text. */
+  command: string
+  /** In milliseconds since 1970. */
+  ended: number
   /** Whether the command may have moved a file in from another file system. */
   mayMoveIn: boolean
   writtenByOthers: Array<string>

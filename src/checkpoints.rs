@@ -78,7 +78,7 @@ impl CheckpointsOptions {
             max_file_size: max_file_size.min(MAX_OBJECT_BYTES),
             max_wait: Duration::MAX,
             exclude: list(self.exclude),
-            covers_ignored_root: false,
+            is_for_tools: false,
             cache: check_cache(self.cache)?,
             newest: Default::default(),
         })

@@ -9,6 +9,7 @@ mod git;
 mod neighbours;
 mod page;
 mod prune;
+mod secrets;
 mod summary;
 mod survey;
 mod undo;
@@ -26,7 +27,10 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
 
-use self::command::{Commands, Ending, OnProgress, Running};
+use self::{
+    command::{Commands, Ending, OnProgress},
+    neighbours::Presence,
+};
 use crate::{
     call::Call,
     check,
@@ -35,7 +39,7 @@ use crate::{
         session::{History, Session},
         store::Store,
     },
-    error::{Error, Result},
+    error::Result,
     task::{self, Promise},
 };
 
@@ -64,6 +68,10 @@ pub struct PageRequest {
 #[napi(object, object_to_js = false)]
 pub struct CommandEnd {
     pub label: String,
+    /// The start of its text.
+    pub command: String,
+    /// In milliseconds since 1970.
+    pub ended: f64,
     /// Whether the command may have moved a file in from another file system.
     pub may_move_in: bool,
     pub written_by_others: Vec<String>,
@@ -72,7 +80,7 @@ pub struct CommandEnd {
 struct Shared {
     history: History,
     commands: Mutex<Commands>,
-    running: Mutex<Option<Running>>,
+    presence: Presence,
 }
 
 /// Paths that it is given are real and absolute. Its calls must not overlap.
@@ -102,8 +110,8 @@ impl NativeSteps {
     #[napi(constructor, catch_unwind)]
     pub fn new(root: String, options: CheckpointsOptions, default_stores: String, max_wait_ms: f64) -> Result<Self> {
         let max_wait = check::duration("maxWaitMs", max_wait_ms)?;
-        let history = History { max_wait, covers_ignored_root: true, ..options.check(&root, &default_stores)? };
-        Ok(Self(Arc::new(Shared { history, commands: Mutex::default(), running: Mutex::default() })))
+        let history = History { max_wait, is_for_tools: true, ..options.check(&root, &default_stores)? };
+        Ok(Self(Arc::new(Shared { history, commands: Mutex::default(), presence: Presence::default() })))
     }
 
     #[napi(catch_unwind)]
@@ -135,29 +143,33 @@ impl NativeSteps {
 
     #[napi(catch_unwind)]
     pub fn begin_command(&self, call: &Call, wants_changes: bool) -> Result<Promise<()>> {
-        self.abandon_command();
         self.start("steps.beginCommand", call, move |shared, session, store, on_progress| {
-            let (running, changed) = shared.commands.lock().begin(session, store, wants_changes, on_progress)?;
-            *shared.running.lock() = Some(running);
-            Ok(changed)
+            shared.commands.lock().begin(session, store, &shared.presence, wants_changes, on_progress)
         })
     }
 
     #[napi(catch_unwind)]
     pub fn end_command(&self, call: &Call, end: CommandEnd) -> Result<Promise<()>> {
-        let running = self.0.running.lock().take().ok_or_else(|| Error::internal("No command has begun"))?;
-        let CommandEnd { label, may_move_in, written_by_others } = end;
+        let CommandEnd { label, command, ended, may_move_in, written_by_others } = end;
         let written_by_others = written_by_others.into_iter().map(PathBuf::from).collect();
-        let ending = Ending { label, ended: SystemTime::now(), may_move_in, written_by_others };
+        let ended = SystemTime::UNIX_EPOCH + Duration::from_millis(ended as u64);
+        let ending = Ending { label, command, ended, may_move_in, written_by_others };
         self.start("steps.endCommand", call, move |shared, session, store, on_progress| {
-            shared.commands.lock().end(session, store, running, ending, on_progress)
+            shared.commands.lock().end(session, store, &shared.presence, ending, on_progress)
         })
     }
 
-    /// For a command that has begun here, and then does not run.
+    /// Tells other sets that nothing of this one runs any more.
     #[napi]
-    pub fn abandon_command(&self) {
-        self.0.running.lock().take();
+    pub fn leave(&self) {
+        self.0.presence.leave();
+    }
+
+    #[napi(catch_unwind)]
+    pub fn git_states(&self, call: &Call, worktrees: Vec<String>) -> Result<Promise<()>> {
+        self.start("steps.gitStates", call, move |_, _, _, _| {
+            Ok(Vec::from_iter(worktrees.iter().map(|worktree| Some(git::Repository::at(worktree.as_ref())?.state))))
+        })
     }
 
     #[napi(catch_unwind)]
@@ -189,7 +201,7 @@ impl NativeSteps {
     /// Frees what is kept between calls.
     #[napi]
     pub fn release(&self) {
-        self.abandon_command();
+        self.leave();
         self.0.history.newest.lock().take();
         // A call that was stopped may still be winding down.
         self.0.commands.try_lock().map(|mut commands| std::mem::take(&mut *commands));

@@ -196,7 +196,7 @@ export async function checkRandomSteps(createTools, base, seed, rounds) {
     if (steps.length === 1 && isPlain(steps[0], before) && !hasDoubt && !input.paths)
       assert.match(result.text, /^Undid/);
     counts[result.isError ? "refused" : /^Undid/.test(result.text) ? "whole" : "part"]++;
-    if (result.isError) return;
+    if (result.isError && !/^Took back nothing/.test(result.text)) return;
     const own = model.add(before, after, result, { undoes: input.paths ? [] : steps });
     if (own.changes.size === 0 && !/outside paths|^Took back nothing[^]*only git/.test(input.paths ? result.text : ""))
       steps.forEach((step) => (step.isPassed = true));

@@ -11,6 +11,7 @@ import type { Shell } from "./shell.js";
 import {
   describeTarget,
   isPattern,
+  passes,
   waitForCondition,
   type TextTarget,
   type WaitCondition,
@@ -177,7 +178,7 @@ async function waitForText(call: Call, program: NativePty, pattern: TextTarget):
     typeof pattern === "string"
       ? text.includes(pattern)
       : typeof pattern === "function"
-        ? pattern(text)
+        ? passes(pattern, text)
         : text.search(pattern) >= 0;
   for (;;) {
     const version = program.screenVersion();

@@ -37,6 +37,17 @@ export function isPattern(target: WaitTarget): target is TextTarget {
   );
 }
 
+/** An async function would pass any text. */
+export function passes(test: (text: string) => unknown, text: string): boolean {
+  const verdict = test(text);
+  if (typeof (verdict as PromiseLike<unknown> | null)?.then !== "function") return Boolean(verdict);
+  Promise.resolve(verdict).catch(() => {});
+  throw codedError(
+    "ERR_INVALID_ARG_VALUE",
+    "Invalid pattern: expected a function that returns a boolean, got an async one",
+  );
+}
+
 /** Completes "Failed to wait for …". */
 export function describeTarget(target: WaitTarget): string {
   if (typeof target === "function") return "the text";
@@ -71,7 +82,7 @@ export function streamMatcher(pattern: TextTarget): (piece: string) => RegExpExe
   let [text, isCut] = ["", false];
   const find = (within: string): RegExpExecArray | true | null => {
     if (typeof finder === "string") return within.includes(finder) || null;
-    if (typeof finder === "function") return finder(within) ? true : null;
+    if (typeof finder === "function") return passes(finder, within) || null;
     // `^` must not take a cut for the start of a line.
     finder.lastIndex = isCut ? 1 : 0;
     return finder.exec(within);

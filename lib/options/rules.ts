@@ -104,7 +104,9 @@ export function listOf<T>(item: Rule<T>): Rule<readonly T[]> {
 /** An object of any names, from which `undefined` is dropped. So is `null`, unless it has a meaning of its own. */
 export function recordOf<T>(item: Rule<T>, { keepNull = false } = {}): Rule<Record<string, T | null | undefined>> {
   return {
-    ...object,
+    takes: object.takes,
+    // A `Map` has no properties, so it would pass for an empty record.
+    accepts: (value) => isObject(value) && !(Symbol.iterator in value),
     read: (record, name) =>
       Object.fromEntries(
         Object.entries(record)

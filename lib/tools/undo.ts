@@ -1,14 +1,27 @@
+import { existsSync } from "node:fs";
 import { codeOf, ToolError } from "./runtime/failure.js";
 import { boolean, integer } from "./runtime/input.js";
 import { someOf, withNotes } from "./runtime/output.js";
 import { defineTool, type Context, type Reply } from "./runtime/tool.js";
 import { showName, showNames, titleOf } from "./steps/describe.js";
 import type { History, Step } from "./steps/history.js";
-import { conflictIn, earlierSteps, filesLeft, outsideEffects, showDoubt, showSequel } from "./steps/refusal.js";
+import {
+  conflictIn,
+  earlierSteps,
+  filesLeft,
+  leftToGit,
+  outsideEffects,
+  showDoubt,
+  showSequel,
+} from "./steps/refusal.js";
 import * as selection from "./steps/selection.js";
 import type { Summary, Undone } from "./steps/store.js";
 
 const OUTCOMES = { added: "restored", modified: "restored", deleted: "removed" };
+const FAILURE_ADVICE: Record<string, string> = {
+  ERR_UNKNOWN_CHECKPOINT: "That step is no longer held: use git, or edit the files back",
+  ERR_STORE_DAMAGED: "paths may still take back the step's other files. For the rest use git, or edit them back",
+};
 
 /** The steps that are meant, oldest first. Without a number, undos are passed over. */
 function choose(history: History, number: number | undefined, count: number): Step[] {
@@ -23,8 +36,10 @@ function choose(history: History, number: number | undefined, count: number): St
   }
   if (open.length > 0) return open.slice(-count);
   const why = history.steps.length > 0 ? "every step has been taken back" : "no call has changed any file";
-  const jobs = history.sequels.length > 0 ? " What a job or a terminal writes between calls is part of no step." : "";
-  throw new ToolError(`There is nothing to undo: ${why}.${jobs}`);
+  const jobs = history.sequels.length > 0 ? ", or what a job or a terminal writes between calls," : "";
+  throw new ToolError(
+    `There is nothing to undo: ${why}. What a command writes in an ignored folder or elsewhere${jobs} is part of no step.`,
+  );
 }
 
 /** Why the model has to name the step that it means. */
@@ -43,6 +58,17 @@ function doubtsAbout(steps: Step[], since: number, { session: { history, workspa
   ];
 }
 
+/** What the steps did that no undo can take back, apart from their files, newest first. */
+async function beyondFiles(steps: Step[], { session, signal }: Context): Promise<string[]> {
+  const { history, workspace } = session;
+  const worktrees = [...new Set(steps.flatMap(({ git = [] }) => git.map(({ worktree }) => worktree)))];
+  const states = await selection.storeOf(session).gitStates(worktrees, signal).catch(explainFailure);
+  const now = new Map(worktrees.map((worktree, index) => [worktree, states[index] ?? null]));
+  return steps
+    .toReversed()
+    .flatMap((step) => [...leftToGit(step, now, workspace), ...outsideEffects(step, history.sequels, workspace)]);
+}
+
 function wayAhead(
   steps: Step[],
   undone: Undone,
@@ -55,12 +81,13 @@ function wayAhead(
     const calls = steps.toReversed().map(({ number }) => `undo step=${number}`);
     return [`If you mean all of these steps, take them back one at a time: ${someOf(calls)}.`];
   }
-  if (!steps.some(({ files }) => files?.groups.some(({ isHeld }) => isHeld)) && undone.obstacles.notHeld.count === 0)
-    return [];
+  if (needsForce && !undone.hasChanges) return [];
   const call = `undo ${steps.length > 1 ? `steps=${steps.length}` : `step=${last.number}`}${needsForce ? " force=true" : ""}`;
   const [same, some] = hasPaths ? [" with the same paths", ""] : ["", " For only some files, give paths."];
   if (undone.obstacles.conflicts.count > 0) {
-    return [`Take your change back with edit, or ask the user and call ${call}${same}, which discards theirs.${some}`];
+    return [
+      `Take your change back with edit, or ask the user and call ${call}${same}, which discards that later change.${some}`,
+    ];
   }
   return [
     `To take back ${needsForce ? "the part that can be" : `step ${last.number} all the same`}, call ${call}${same}.${some}`,
@@ -69,10 +96,7 @@ function wayAhead(
 
 /** The store has failed before any file was changed. */
 function explainFailure(error: unknown): never {
-  const isLost = ["ERR_UNKNOWN_CHECKPOINT", "ERR_STORE_DAMAGED"].includes(codeOf(error) ?? "");
-  const advice = isLost
-    ? "That step is no longer held: use git, or edit the files back"
-    : "Once that is mended, call undo again";
+  const advice = FAILURE_ADVICE[codeOf(error) ?? ""] ?? "Once that is mended, call undo again";
   throw new ToolError(`Nothing was undone. ${(error as Error).message}\n${advice}.`);
 }
 
@@ -84,7 +108,7 @@ function fileLines(files: Summary | null, { session: { workspace } }: Context): 
 }
 
 function report(steps: Step[], undone: Undone, left: string[], undo: Step | undefined, context: Context): Reply {
-  const { history, workspace } = context.session;
+  const { history, workspace, commands } = context.session;
   const { obstacles, keptFolders, hasRest } = undone;
   const titles = someOf(steps.toReversed().map(titleOf));
   const isWhole = left.length === 0 && !hasRest;
@@ -96,14 +120,16 @@ function report(steps: Step[], undone: Undone, left: string[], undo: Step | unde
     isWhole && !undo && "Its files were as before already",
     isWhole && redone && `That is a redo of step ${redone.join(", ")}`,
     ...left,
+    !isWhole && !undo && !hasRest && "The next undo passes over it",
     hasRest && "Its changes outside paths stay",
-    obstacles.conflicts.count > 0 && `Discarded others' changes to ${showNames(obstacles.conflicts, workspace)}`,
+    obstacles.conflicts.count > 0 && `Discarded later changes to ${showNames(obstacles.conflicts, workspace)}`,
     keptFolders.count > 0 && `Kept for the other files in it: ${showNames(keptFolders, workspace)}`,
     steps.some(({ hasWrittenIndex }) => hasWrittenIndex) && "What was staged in git stays so: see git status",
     ...running.map(({ program }) => `That step's ${program.name} is still running, and may write more`),
-    undo && `To redo, call undo step=${undo.number}`,
+    !existsSync(commands.shell.cwd) && "The shell's folder is gone: begin the next command with cd",
+    undo && `To ${redone ? "take this back" : "redo"}, call undo step=${undo.number}`,
   );
-  return { text };
+  return { text, isError: !isWhole && !undo };
 }
 
 export const undoTool = defineTool({
@@ -135,7 +161,7 @@ export const undoTool = defineTool({
 
     const paths = await selection.realPaths(given, steps, session, signal);
     const doubts = number ? [] : doubtsAbout(steps, since, context);
-    const outside = outsideEffects(steps, history.sequels, workspace);
+    const outside = await beyondFiles(steps, context);
     const isBarred = doubts.length > 0 || (outside.length > 0 && !force && !paths);
     // With the undos that took back a part of them, so that only the rest is left to do.
     const isPart = (step: Step): boolean => step.undoes?.steps.every((number) => numbers.includes(number)) ?? false;
@@ -149,18 +175,19 @@ export const undoTool = defineTool({
 
     if (undone.unmatched.length > 0) {
       const unmatched = someOf(undone.unmatched.map((path) => workspace.show(path)));
+      const globs = unmatched.includes("*") ? "paths takes no globs, and " : "";
       throw new ToolError(
-        `Nothing was undone: there is no change to take back at ${unmatched}. changes lists the files.`,
+        `Nothing was undone: there is no change to take back at ${unmatched}. ${globs}changes lists the files.`,
       );
     }
-    const left = [...outside, ...filesLeft(undone, workspace)];
+    const unheld = filesLeft(steps, undone, workspace);
+    const left = [...outside, ...unheld];
     if (!undone.hasGoneAhead) {
-      const overtaking = later.filter(({ files }) => files && undone.overtakenBy.includes(files.id));
-      const obstacles = [
-        ...(paths ? filesLeft(undone, workspace) : left),
-        ...conflictIn(undone, overtaking, workspace),
-      ];
-      const earlier = history.inEffect().filter((step) => step.number < first && !step.undoes);
+      const overtaking = later.filter(({ files, whyNotHeld }) =>
+        files ? undone.overtakenBy.includes(files.id) : whyNotHeld,
+      );
+      const obstacles = [...(paths ? unheld : left), ...conflictIn(undone, overtaking, workspace)];
+      const earlier = history.inEffect().filter((step) => step.number < first && !step.undoes && !step.whyNotHeld);
       const reasons = [...doubts, ...obstacles].map((reason) => `${reason}${/git [^:]*$/.test(reason) ? "" : "."}`);
       const lines = [
         `Nothing was undone. ${reasons.join("\n")}`,

@@ -47,8 +47,8 @@ pub struct History {
     /// How long a call waits for another to leave the store.
     pub max_wait: Duration,
     pub exclude: Vec<String>,
-    /// See `Scope`.
-    pub covers_ignored_root: bool,
+    /// The tools hold a root that an outer repository ignores, and may be given a store inside a home.
+    pub is_for_tools: bool,
     pub cache: Option<Freshness>,
     /// The newest manifest that a call has met, which spares the next one from loading it.
     pub newest: Mutex<Option<Arc<Manifest>>>,
@@ -101,6 +101,9 @@ impl History {
         })?;
         let mut exclude = self.exclude.clone();
         match &self.store {
+            StoreFolder::Given(_) if self.is_for_tools && folder.starts_with(&root) && folder != root => {
+                exclude.push(escape_for_caller(&folder.to_string_lossy()));
+            }
             StoreFolder::Given(_) if folder.starts_with(&root) => {
                 let message = format!("Invalid store: expected a folder outside {key}, got {}", folder.display());
                 return Err(Error::invalid(message));
@@ -119,7 +122,7 @@ impl History {
             skip_node_modules: true,
             max_depth: usize::MAX,
             exclude,
-            covers_ignored_root: self.covers_ignored_root,
+            covers_ignored_root: self.is_for_tools,
             ..Scope::default()
         };
         let session = Session { history: self, tree: Tree { root }, key, store_folder: folder.clone(), scope, token };

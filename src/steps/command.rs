@@ -12,11 +12,20 @@ use super::{
     effects::Effects,
     git::Movement,
     neighbours::{Neighbours, Presence},
+    secrets::Secrets,
     summary::{Names, Summary, add_step},
     survey::Survey,
 };
 use crate::{
-    checkpoints::{eviction, manifest::parents, record::Kind, scan::Progress, session::Session, store::Store, system},
+    checkpoints::{
+        eviction,
+        manifest::{Item, parents},
+        record::Kind,
+        scan::Progress,
+        session::Session,
+        store::Store,
+        system,
+    },
     error::{Error, Result},
 };
 
@@ -31,17 +40,21 @@ pub type OnProgress<'a> = &'a mut (dyn FnMut(Progress) + Send);
 #[derive(Default)]
 pub struct Commands {
     latest: Option<Survey>,
+    secrets: Secrets,
+    /// It stays if its step cannot be recorded, so that this can be tried again.
+    running: Option<Running>,
 }
 
 /// A command that has begun.
-pub struct Running {
+#[derive(Clone, Copy)]
+struct Running {
     started: SystemTime,
-    presence: Presence,
     had_company: bool,
 }
 
 pub struct Ending {
     pub label: String,
+    pub command: String,
     pub ended: SystemTime,
     /// See `Effects::mark_only_copies`.
     pub may_move_in: bool,
@@ -72,7 +85,7 @@ impl Commands {
         let survey = store.transaction(|store| {
             let survey = Survey::take(session, store, "tools: the tree".into(), on_progress)?;
             if let Some(before) = self.latest.as_ref().filter(|_| wants_changes) {
-                let mut found = Effects { session, before, after: &survey }.transitions(store)?;
+                let mut found = Effects { session, before, after: &survey, command: "" }.transitions(store)?;
                 Neighbours::since(before, session, store)?.subtract_from(&mut found);
                 changed = Names::of_changes(&found);
             }
@@ -85,7 +98,7 @@ impl Commands {
 
     fn keep(&mut self, session: &Session, survey: Survey) {
         *session.history.newest.lock() = Some(survey.manifest.clone());
-        self.latest = Some(survey);
+        (self.latest, self.running) = (Some(survey), None);
     }
 
     /// As `look`, for a command that is about to start.
@@ -93,35 +106,38 @@ impl Commands {
         &mut self,
         session: &Session,
         store: &mut Store,
+        presence: &Presence,
         wants_changes: bool,
         on_progress: OnProgress,
-    ) -> Result<(Running, Names)> {
+    ) -> Result<Names> {
         let began = Instant::now();
         let mut changed = self.look(session, store, wants_changes, on_progress)?;
         if began.elapsed() > SLOW_SURVEY {
             changed.append(self.look(session, store, wants_changes, &mut |_| ())?);
         }
-        let had_company = Presence::is_anyone_there(session, store);
-        Ok((Running { presence: Presence::enter(session, store), had_company, started: system::next_tick() }, changed))
+        self.running = Some(Running { had_company: presence.enter(session, store), started: system::next_tick() });
+        Ok(changed)
     }
 
     pub fn end(
         &mut self,
         session: &Session,
         store: &mut Store,
-        running: Running,
-        Ending { label, ended, may_move_in, written_by_others }: Ending,
+        presence: &Presence,
+        Ending { label, command, ended, may_move_in, written_by_others }: Ending,
         on_progress: OnProgress,
     ) -> Result<Ended> {
-        let Running { started, presence, had_company } = running;
-        drop(presence);
-        let had_company = had_company || Presence::is_anyone_there(session, store);
-        let before = self.latest.as_ref().ok_or_else(|| Error::internal("A command ended that had not begun"))?;
+        let Some((Running { started, had_company }, before)) = self.running.zip(self.latest.as_ref()) else {
+            return Err(Error::internal("A command ended that had not begun"));
+        };
+        let had_company = presence.enter(session, store) || had_company;
         let (outcome, after) = store.transaction(|store| {
             session.find(store, &before.record.id)?;
             let after = Survey::take(session, store, format!("tools: after {label}"), on_progress)?;
-            let effects = Effects { session, before, after: &after };
+            let effects = Effects { session, before, after: &after, command: &command };
             let mut found = effects.transitions(store)?;
+            effects.add_overwritten_inside(&mut found, started);
+            self.secrets.mark(&mut found, before, &after);
 
             let neighbours = Neighbours::since(before, session, store)?;
             neighbours.subtract_from(&mut found);
@@ -135,8 +151,15 @@ impl Commands {
             });
             effects.mark_only_copies(&mut found, started, may_move_in)?;
 
-            let has_later_writes = ended.elapsed().is_ok_and(|delay| delay > LATE_SURVEY)
-                && found.iter().any(|transition| effects.last_write(&transition.path) > Some(ended + SLOW_SURVEY));
+            let is_late = ended.elapsed().is_ok_and(|delay| delay > LATE_SURVEY);
+            let (since, mut has_later_writes) = (ended + SLOW_SURVEY..SystemTime::now(), false);
+            for transition in &mut found {
+                if is_late && effects.last_write(&transition.path).is_some_and(|time| since.contains(&time)) {
+                    has_later_writes = true;
+                    // A folder's time does not tell which of its entries was written.
+                    transition.traits.is_shared |= matches!(transition.new, Some(Item::Held(_)));
+                }
+            }
             let git = before.repositories.iter().filter_map(|old| {
                 let at = after.repositories.binary_search_by(|new| new.worktree.cmp(&old.worktree)).ok()?;
                 old.movement_to(&after.repositories[at])

@@ -8,13 +8,13 @@ use std::{
 };
 
 use super::{
-    generated::{is_cache, is_env_file, may_contain},
+    generated::{is_cache, is_disposable_folder, is_log, may_contain, name_of},
     survey::{Glimpse, Shape, Survey},
 };
 use crate::{
     checkpoints::{
         compare::{Selection, differences},
-        manifest::{Content, Item, hash_of, is_folder, is_inside, is_same, parents, path_order},
+        manifest::{Content, Item, is_folder, is_inside, is_same, parents, path_order},
         session::Session,
         store::Store,
         system,
@@ -52,12 +52,14 @@ pub struct Effects<'a> {
     pub before: &'a Survey,
     /// The disk is still as this found it.
     pub after: &'a Survey,
+    /// The text of what ran between them.
+    pub command: &'a str,
 }
 
 impl Effects<'_> {
     /// In path order. Call it in a transaction, as it holds the files that `after` has come to leave out.
     pub fn transitions(&self, store: &Store) -> Result<Vec<Transition>> {
-        let Self { session, before, after } = self;
+        let Self { session, before, after, .. } = self;
         let listed = differences(&before.manifest, &after.manifest, &Selection(None), session.token)?;
         let mut paths: Vec<_> = listed.iter().map(|difference| difference.path).collect();
         for (one, other) in [(before, after), (after, before)] {
@@ -78,7 +80,6 @@ impl Effects<'_> {
         found.extend(self.removed_inside(&found));
         found.sort_by(|one, other| path_order(&one.path, &other.path));
         found.dedup_by(|later, first| later.path == first.path);
-        self.mark_secrets(&mut found);
         Ok(self.without_folders_of_caches(found))
     }
 
@@ -94,12 +95,18 @@ impl Effects<'_> {
             (Sight::Seen(old), Sight::Seen(new)) => (old, new),
             (Sight::Seen(old), _) => (old, self.session.hold(store, &path, self.session.history.max_file_size)?.0),
         };
-        let is_rewritten_cache = self.after.ignored.contains(&path) && is_cache(&path);
-        Ok((!is_same(old.as_ref(), new.as_ref()) && !is_rewritten_cache).then(|| Transition::new(path, old, new)))
+        let has_grown = || {
+            let read = |item: Option<Item>| Some(store.reader().ok()?.get(&item?.content()?.hash).ok()?.to_vec());
+            read(old).zip(read(new)).is_some_and(|(old, new)| new.len() > old.len() && new.starts_with(&old))
+        };
+        let is_by_product =
+            self.after.ignored.contains(&path) && (is_cache(&path) || self.is_logging(&path, has_grown));
+        Ok((!is_same(old.as_ref(), new.as_ref()) && !is_by_product).then(|| Transition::new(path, old, new)))
     }
 
     fn transition_of_unheld(&self, path: Arc<str>, old: Glimpse, new: Sight) -> Option<Transition> {
-        if old.shape == Shape::File && is_cache(&path) {
+        if (old.shape == Shape::File && is_cache(&path)) || (old.shape == Shape::Folder && is_disposable_folder(&path))
+        {
             return None;
         }
         let (now, item) = match new {
@@ -111,6 +118,10 @@ impl Effects<'_> {
             },
         };
         let Some(now) = now else { return Some(unheld(path, Some(Item::LeftOut), None, old.is_folder)) };
+        let has_grown = || old.version.zip(now.version).is_some_and(|((old, ..), (new, ..))| new > old);
+        if old.identity == now.identity && self.is_logging(&path, has_grown) {
+            return None;
+        }
         // On an overlay, the first write into a folder gives it a new identity. Only a real replacement writes its parent.
         let is_replaced = old.identity != now.identity && (!old.is_folder || self.has_parent_changed(&path));
         if old.shape != now.shape || old.version != now.version || (is_replaced && old.shape != Shape::Special) {
@@ -154,21 +165,34 @@ impl Effects<'_> {
             .collect()
     }
 
-    fn mark_secrets(&self, found: &mut [Transition]) {
-        let Self { before, after, .. } = self;
-        let mut hashes: HashSet<_> =
-            before.ignored.iter().filter_map(|path| Some(before.manifest.content(path)?.hash)).collect();
-        hashes.remove(&hash_of(b""));
-        for Transition { path, old, new, traits } in found {
-            let is_copy = [old, new]
-                .into_iter()
-                .flatten()
-                .filter_map(|item| item.content())
-                .any(|side| hashes.contains(&side.hash));
-            let is_ignored =
-                [before, after].iter().any(|survey| survey.ignored.contains(path) || survey.manifest.leaves_out(path));
-            traits.is_secret = is_copy || is_ignored || is_env_file(path);
-        }
+    fn is_named(&self, path: &str) -> bool {
+        self.command.contains(name_of(path))
+    }
+
+    /// A server or a test run adds to its log during any command. `has_grown` is asked last.
+    fn is_logging(&self, path: &str, has_grown: impl FnOnce() -> bool) -> bool {
+        is_log(path) && !self.is_named(path) && has_grown()
+    }
+
+    /// Adds the files inside ignored folders that were written since `started`, if the command names them or their
+    /// folder. Without that they would be the work of any editor or server.
+    pub fn add_overwritten_inside(&self, found: &mut Vec<Transition>, started: SystemTime) {
+        let is_folder_named = |folder: &str| self.command.contains(&format!("{}/", name_of(folder)));
+        let is_meant = |path: &str| self.is_named(path) || parents(path).next_back().is_some_and(is_folder_named);
+        let is_written = |path: &str| {
+            self.metadata(path).is_some_and(|now| !now.is_dir() && now.modified().is_ok_and(|time| time >= started))
+        };
+        let is_listed = |path: &str| {
+            parents(path).chain([path]).any(|path| found.binary_search_by(|one| path_order(&one.path, path)).is_ok())
+        };
+        let files = self.before.names_inside.iter().filter(|(_, is_folder)| !**is_folder).map(|(path, _)| &**path);
+        let written: Vec<_> = files
+            .filter(|path| is_meant(path) && !is_cache(path) && !self.is_logging(path, || true))
+            .filter(|path| is_written(path) && !is_listed(path))
+            .map(|path| unheld(path.into(), Some(Item::LeftOut), Some(Item::LeftOut), false))
+            .collect();
+        found.extend(written);
+        found.sort_by(|one, other| path_order(&one.path, &other.path));
     }
 
     /// Drops each new folder that has entries, none of which is a change.

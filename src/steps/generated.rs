@@ -1,6 +1,6 @@
 //! Names that tell what an ignored entry is for.
 
-fn name_of(path: &str) -> &str {
+pub fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
@@ -20,6 +20,18 @@ pub fn is_cache(path: &str) -> bool {
             || matches!(name, "coverage" | "htmlcov" | ".nyc_output" | ".hypothesis")
     };
     path.split('/').any(is_cache_name) && !is_env_file(path)
+}
+
+/// A cache that is made again at no cost, so that even its removal is no loss. Any other may have taken hours to fill.
+pub fn is_disposable_folder(path: &str) -> bool {
+    matches!(
+        name_of(path),
+        "__pycache__" | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | "coverage" | "htmlcov" | ".nyc_output"
+    )
+}
+
+pub fn is_log(path: &str) -> bool {
+    path.ends_with(".log") || name_of(path) == "nohup.out"
 }
 
 /// A folder whose contents a build or an installer replaces at will.

@@ -11,35 +11,54 @@ use serde::Serialize;
 
 use crate::walk::git_folders;
 
+/// What git leaves in its folder while a command that has stopped midway can be aborted.
+const OPERATIONS: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply/applying", "am"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+];
+
 #[derive(Clone, Default, PartialEq, Serialize)]
-pub struct Head {
-    /// Absent if it is detached.
+struct Head {
     branch: Option<String>,
-    /// Absent before the first commit.
     commit: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+struct LastMove {
+    from: String,
+    message: String,
+}
+
+/// `GitState` in `lib/tools/steps/git.ts`, which describes the fields.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct State {
+    #[serde(flatten)]
+    head: Head,
+    stash: Vec<String>,
+    operation: Option<&'static str>,
+    tables: Option<String>,
+    last_move: Option<LastMove>,
 }
 
 /// A repository at one moment.
 pub struct Repository {
     pub worktree: PathBuf,
-    head: Head,
-    /// Oldest first.
-    stash: Vec<String>,
-    /// In a repository that keeps its references in tables, which we cannot read. It changes with any of them.
-    tables: Option<Vec<u8>>,
+    pub state: State,
     index_written: Option<SystemTime>,
 }
 
-/// What differs between two moments of a repository.
+/// Two moments of a repository that differ.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Movement {
     worktree: String,
-    /// Before and after, if it has moved.
-    head: Option<[Head; 2]>,
-    pushed_stashes: usize,
-    dropped_stashes: Vec<String>,
-    has_moved_references: bool,
+    before: State,
+    after: State,
     has_written_index: bool,
 }
 
@@ -60,6 +79,12 @@ fn stash_of(references: &Store) -> Vec<String> {
     log.into_iter().flatten().flatten().map(|line| line.new_oid.to_string()).collect()
 }
 
+fn last_move_of(references: &Store) -> Option<LastMove> {
+    let mut buffer = [0; 4096];
+    let line = references.reflog_iter_rev("HEAD", &mut buffer).ok()??.next()?.ok()?;
+    Some(LastMove { from: line.previous_oid.to_string(), message: line.message.to_string() })
+}
+
 impl Repository {
     /// `None` if the `.git` in `worktree` leads to no repository.
     pub fn at(worktree: &Path) -> Option<Self> {
@@ -69,28 +94,24 @@ impl Repository {
         }
         let stores =
             [Kind::Sha256, Kind::Sha1].map(|hash| Store::for_linked_worktree(own.clone(), common.clone(), hash));
-        Some(Self {
-            worktree: worktree.into(),
+        let state = State {
             head: stores.iter().find_map(head_of).unwrap_or_default(),
             stash: stash_of(&stores[1]),
-            tables: std::fs::read(common.join("reftable/tables.list")).ok(),
-            index_written: own.join("index").metadata().and_then(|index| index.modified()).ok(),
-        })
+            operation: OPERATIONS.iter().find(|(name, _)| own.join(name).exists()).map(|(_, operation)| *operation),
+            tables: std::fs::read_to_string(common.join("reftable/tables.list")).ok(),
+            last_move: last_move_of(&stores[1]),
+        };
+        let index_written = own.join("index").metadata().and_then(|index| index.modified()).ok();
+        Some(Self { worktree: worktree.into(), state, index_written })
     }
 
     pub fn movement_to(&self, after: &Self) -> Option<Movement> {
-        let only_in = |one: &Self, other: &Self| {
-            one.stash.iter().filter(|stash| !other.stash.contains(stash)).cloned().collect::<Vec<_>>()
-        };
-        let is_still = (&self.head, &self.stash, &self.tables, self.index_written)
-            == (&after.head, &after.stash, &after.tables, after.index_written);
-        (!is_still).then(|| Movement {
+        let has_written_index = self.index_written != after.index_written;
+        (has_written_index || self.state != after.state).then(|| Movement {
             worktree: self.worktree.to_string_lossy().into(),
-            head: (self.head != after.head).then(|| [self.head.clone(), after.head.clone()]),
-            pushed_stashes: only_in(after, self).len(),
-            dropped_stashes: only_in(self, after),
-            has_moved_references: self.tables != after.tables,
-            has_written_index: self.index_written != after.index_written,
+            before: self.state.clone(),
+            after: after.state.clone(),
+            has_written_index,
         })
     }
 }

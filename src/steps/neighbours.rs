@@ -2,10 +2,12 @@
 
 use std::{
     collections::HashMap,
-    fs::File,
-    path::{Path, PathBuf},
+    fs::{File, TryLockError},
+    path::Path,
     sync::Arc,
 };
+
+use parking_lot::Mutex;
 
 use super::survey::Survey;
 use crate::{
@@ -24,31 +26,25 @@ pub const PRESENCE_PREFIX: &str = "running-";
 /// A file tool that held its files this long before a survey, and has no step, has lost its host.
 const MAX_HOLD_MS: i64 = 10_000;
 
-/// A shared lock that each command on a tree has while it runs, and that ends with its host.
-pub struct Presence(Option<File>);
+/// A shared lock that a tool set has while any of its commands, jobs or terminals runs. It ends with its host.
+#[derive(Default)]
+pub struct Presence(Mutex<Option<File>>);
 
 impl Presence {
-    fn path(session: &Session) -> PathBuf {
-        session.store_folder.join(format!("{PRESENCE_PREFIX}{}.lock", short_name(&session.key)))
+    /// Returns whether another set is there. The store's lock keeps two hosts from asking at once.
+    pub fn enter(&self, session: &Session, _locked: &Store) -> bool {
+        self.leave();
+        let path = session.store_folder.join(format!("{PRESENCE_PREFIX}{}.lock", short_name(&session.key)));
+        let Ok(file) = system::open_private(&path) else { return false };
+        let has_company = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        let _ = file.unlock();
+        *self.0.lock() = file.try_lock_shared().ok().map(|()| file);
+        has_company
     }
 
-    /// The store's lock keeps two hosts from asking at once.
-    pub fn enter(session: &Session, _locked: &Store) -> Self {
-        Self(system::open_private(&Self::path(session)).ok().filter(|file| file.try_lock_shared().is_ok()))
-    }
-
-    pub fn is_anyone_there(session: &Session, _locked: &Store) -> bool {
-        let Ok(file) = system::open_private(&Self::path(session)) else { return false };
-        let is_taken = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
-        drop(Self(Some(file)));
-        is_taken
-    }
-}
-
-/// Closing would not do while a child that is being started shares the descriptor.
-impl Drop for Presence {
-    fn drop(&mut self) {
-        let _ = self.0.as_ref().map(File::unlock);
+    /// Closing would not do while a child that is being started shares the descriptor.
+    pub fn leave(&self) {
+        let _ = self.0.lock().take().map(|file| file.unlock());
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Request {
 #[serde(rename_all = "camelCase")]
 pub struct Undone {
     has_gone_ahead: bool,
+    /// Going ahead changes some file.
+    has_changes: bool,
     /// What it changed, if anything.
     step: Option<Summary>,
     /// Why it stopped midway. `step` is then what could not be rolled back.
@@ -69,8 +71,17 @@ pub fn undo(session: &Session, store: &mut Store, request: &Request) -> Result<U
     let overtaken_by = later_steps.iter().filter(is_behind_conflict).cloned().collect();
     let has_gone_ahead =
         unmatched.is_empty() && (*mode == Mode::Force || (*mode == Mode::Whole && obstacles.is_empty()));
-    let mut undone =
-        Undone { has_gone_ahead, obstacles, overtaken_by, kept_folders, has_rest, unmatched, ..Undone::default() };
+    let has_changes = !transitions.is_empty();
+    let mut undone = Undone {
+        has_gone_ahead,
+        has_changes,
+        obstacles,
+        overtaken_by,
+        kept_folders,
+        has_rest,
+        unmatched,
+        ..Undone::default()
+    };
     if !has_gone_ahead {
         return Ok(undone);
     }

@@ -21,6 +21,8 @@ const ADVICE: Record<string, string> = {
   ERR_OUTSIDE_ROOT: "Use a path inside the working folder.",
   ERR_STALE: "Another program keeps changing it: try again in a moment.",
   EBUSY: "Try again in a moment.",
+  ERR_STORE_DAMAGED:
+    "paths may still show the other files. If every call says this, ask the user to delete that folder.",
   ERR_UNKNOWN_CHECKPOINT: "That step is no longer held. Use git, or edit the files back.",
 };
 

@@ -10,7 +10,7 @@ import type { Turn } from "../../queue.js";
 import { abortOf } from "../../triggers.js";
 import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
 import { stepLine } from "../steps/describe.js";
-import type { Recording } from "../steps/recorder.js";
+import { beginUndo, beginWrites, type Recording } from "../steps/recorder.js";
 import type { Step } from "../steps/history.js";
 import { existing } from "./existing.js";
 import { codeOf, describeFailure } from "./failure.js";
@@ -49,11 +49,10 @@ async function confine(plan: Plan, context: Context): Promise<{ reads: RunContex
 
 /** `undefined` for a call that changes nothing. */
 function hold(tool: ToolDefinition, plan: Plan, context: RunContext): Promise<Recording> | undefined {
-  const { recorder } = context.session;
   const label = [tool.name, plan.subject].filter(Boolean).join(" ");
-  if (plan.command !== undefined) return recorder.beginCommand(label, plan.command, context);
-  if (plan.usesHistory === "undoes") return recorder.beginUndo(context);
-  if (plan.writes && !plan.isDryRun) return recorder.beginWrites(label, context);
+  if (plan.command !== undefined) return context.session.commandRecorder.begin(label, plan.command, context);
+  if (plan.usesHistory === "undoes") return beginUndo(context);
+  if (plan.writes && !plan.isDryRun) return beginWrites(label, context);
   return undefined;
 }
 
@@ -66,6 +65,7 @@ async function act(tool: ToolDefinition, given: InputOf<Fields>, turn: Turn, con
     await unlessStopped(turn.ready, signal);
     plan = await tool.plan(given, context);
   }
+  if (needsTurn(plan)) await session.commandRecorder.finishLast(context);
   for (let attempt = 1; ; attempt++) {
     const { reads, writes } = await confine(plan, context);
     const runContext = { ...context, reads, writes: await session.knowledge.check(writes, signal) };

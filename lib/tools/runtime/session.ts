@@ -1,19 +1,34 @@
 // What the tools of one conversation share.
-import { codedError } from "../../errors.js";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { codedError, show } from "../../errors.js";
 import { SerialQueue } from "../../queue.js";
 import type { ToolsOptions } from "../index.js";
+import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
-import { Recorder } from "../steps/recorder.js";
 import { StepStore } from "../steps/store.js";
 import { AddressPolicy } from "./addresses.js";
 import { Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";
 import { SavedOutputs } from "./output.js";
-import { Workspace } from "./workspace.js";
+import { contains, isHomeOrRoot, Workspace } from "./workspace.js";
 
 function checkRange(name: string, value: number, min: number, max: number): number {
   if (value >= min) return Math.floor(Math.min(value, max));
   throw codedError("ERR_INVALID_ARG_VALUE", `Invalid ${name}: expected ${min} or more, got ${value}`);
+}
+
+/** A store has secrets, so it must not get into a commit or a package. A home has room for it nowhere else. */
+function checkStore(folder: string, root: string): string {
+  const path = resolve(folder);
+  const existing = (path: string): string =>
+    existsSync(path) || dirname(path) === path ? path : existing(dirname(path));
+  const isInside = contains(root, realpathSync.native(existing(path)));
+  if (folder !== "" && (!isInside || isHomeOrRoot(root))) return path;
+  throw codedError(
+    "ERR_INVALID_ARG_VALUE",
+    `Invalid checkpoints: expected a folder outside ${root}, got ${show(folder)}`,
+  );
 }
 
 export class Session {
@@ -27,7 +42,7 @@ export class Session {
   readonly history = new History();
   /** Absent if the host has turned checkpoints off. */
   readonly store: StepStore | undefined;
-  readonly recorder: Recorder;
+  readonly commandRecorder: CommandRecorder;
   /** Calls that can write take turns, so that each change belongs to one of them. */
   readonly turns = new SerialQueue();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
@@ -44,9 +59,9 @@ export class Session {
     this.addresses = new AddressPolicy(options.allowAddresses ?? [], options.resolveHost);
     this.commands = new Commands(this.workspace.root, options.userEnvironment ?? true);
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
-    const folder = typeof checkpoints === "string" ? checkpoints : undefined;
+    const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
-    this.recorder = new Recorder(this, { surveysAnyFolder: checkpoints !== undefined });
+    this.commandRecorder = new CommandRecorder(this, { surveysAnyFolder: checkpoints !== undefined });
   }
 
   get closing(): AbortSignal {

@@ -22,6 +22,15 @@ export function contains(folder: string, path: string): boolean {
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
+/** Copying such a folder would take in keys, mail and photos. */
+export function isHomeOrRoot(folder: string): boolean {
+  try {
+    return dirname(folder) === folder || contains(folder, realpathSync.native(homedir()));
+  } catch {
+    return false;
+  }
+}
+
 /** Where `path` leads, also when its end, or the target of a link in it, does not exist yet. */
 async function followLinks(path: string, links = 0): Promise<string> {
   const real = await realpath(path).catch(ignoring("ENOENT", "ENOTDIR", "ENAMETOOLONG"));

@@ -1,6 +1,7 @@
 // Steps, in words.
 import { headOf, plural } from "../runtime/output.js";
 import type { Workspace } from "../runtime/workspace.js";
+import { gitEffects } from "./git.js";
 import type { Step } from "./history.js";
 import type { Names } from "./store.js";
 
@@ -16,12 +17,8 @@ export const titleOf = ({ number, label }: Step): string => `step ${number} (${l
 
 /** What a step did besides changing files. */
 export function otherEffects({ git = [], whyNotHeld }: Step): string[] {
-  return [
-    git.some(({ head }) => head) && "moved HEAD",
-    git.some(({ pushedStashes, droppedStashes }) => pushedStashes + droppedStashes.length > 0) && "changed the stash",
-    git.some(({ hasMovedReferences }) => hasMovedReferences) && "moved a reference of git's",
-    whyNotHeld !== undefined && `not held, as it ran without a checkpoint: ${whyNotHeld}`,
-  ].filter((effect) => effect !== false);
+  const notHeld = whyNotHeld === undefined ? [] : [`not held, as it ${whyNotHeld}`];
+  return [...new Set(git.flatMap(gitEffects)), ...notHeld];
 }
 
 /** Such as `modified a.ts, b.ts; deleted build/ (not held)`, with up to `most` names of each kind. */

@@ -1,7 +1,8 @@
 // The steps of one tool set, and which of them have been taken back.
 import { ToolError } from "../runtime/failure.js";
 import type { Program } from "../runtime/tool.js";
-import type { Movement, Names, Summary } from "./store.js";
+import type { Movement } from "./git.js";
+import type { Names, Summary } from "./store.js";
 
 const MAX_STEPS = 1000;
 
@@ -11,14 +12,16 @@ export interface Step {
   label: string;
   /** Absent if it changed no file, or ran without a checkpoint. */
   files?: Summary;
-  /** Why it ran without a checkpoint. */
+  /** Why it has no files though it may have changed some. It completes "it …". */
   whyNotHeld?: string;
   /** Why some of its changes may be someone else's. It completes "it …". */
   doubt?: string;
   /** The repositories whose `HEAD` or stash it moved. */
   git?: Movement[];
+  /** What a refusal last named to take that back. */
+  gitCommand?: string;
   hasWrittenIndex?: boolean;
-  /** For an undo: what it was about, and whether it leaves some of that for a later one. */
+  /** For an undo, or a `gitCommand`: what it was about, and whether it leaves some of that for a later one. */
   undoes?: { steps: number[]; hasRest: boolean };
   /** An undo found nothing in it to change, so it counts as taken back. */
   isPassed?: boolean;

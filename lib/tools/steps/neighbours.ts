@@ -1,4 +1,5 @@
 // The calls that all tool sets of this host are making. Sets that share a store also learn of each other through that.
+import type { Program } from "../runtime/tool.js";
 import { contains } from "../runtime/workspace.js";
 
 export interface Activity {
@@ -25,4 +26,44 @@ export function announce(activity: Activity): () => Activity[] {
     running.delete(activity);
     return company.filter(({ paths }) => paths.length > 0);
   };
+}
+
+export const writtenBy = (company: Activity[]): string[] =>
+  company.flatMap(({ paths, isFileTool }) => (isFileTool ? paths : []));
+
+/** To wait for a job's end would keep the host alive. */
+const POLL_MS = 1000;
+const withPrograms = new Set<RunningPrograms>();
+
+/** The jobs and terminals of one tool set, which may write during the commands of others. */
+export class RunningPrograms {
+  readonly #programs = new Set<Program>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly root: string,
+    private readonly onAllEnded: () => void,
+  ) {}
+
+  get any(): boolean {
+    for (const program of this.#programs) if (!program.running) this.#programs.delete(program);
+    return this.#programs.size > 0;
+  }
+
+  get anyOfOtherSets(): boolean {
+    const sharesFiles = ({ root }: RunningPrograms): boolean => contains(root, this.root) || contains(this.root, root);
+    return [...withPrograms].some((other) => other !== this && sharesFiles(other) && other.any);
+  }
+
+  add(program: Program): void {
+    this.#programs.add(program);
+    withPrograms.add(this);
+    this.#timer ??= setInterval(() => {
+      if (this.any) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+      withPrograms.delete(this);
+      this.onAllEnded();
+    }, POLL_MS).unref();
+  }
 }

@@ -9,7 +9,7 @@ const MAX_PATHS = 1000;
 
 export const step = integer("The number of one step, as at the end of its result", "id", "step_number");
 
-export const paths = (description: string) => list((text) => [text], description, "path", "files", "file");
+export const paths = (description: string) => list((text) => [text], description, "path", "files", "file", "file_path");
 
 export function storeOf({ store }: Session): StepStore {
   if (store) return store;

@@ -1,5 +1,4 @@
 // The steps' contents, in the checkpoint store. `src/steps.rs` is the other side. All paths given to it are real.
-import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call as NativeCall, CommandEnd, NativeSteps, PageRequest, UndoRequest } from "../../binding.js";
 import { withCall, type CallOptions } from "../../call.js";
@@ -9,6 +8,7 @@ import { CALL } from "../../options/descriptions.js";
 import { SerialQueue } from "../../queue.js";
 import { parseBatch } from "../../search/matches.js";
 import { defaultStores } from "../../state-folder.js";
+import type { GitState, Movement } from "./git.js";
 import { removeExpired } from "./prune.js";
 
 /** How long a call waits for another host to leave the store: `maxWaitMs`, within these bounds. */
@@ -30,31 +30,17 @@ export interface Summary {
   groups: { type: ChangeType; isHeld: boolean; names: Names }[];
 }
 
-export interface Head {
-  branch: string | null;
-  commit: string | null;
-}
-
-/** What a command did to a repository. */
-export interface Movement {
-  worktree: string;
-  head: [before: Head, after: Head] | null;
-  pushedStashes: number;
-  droppedStashes: string[];
-  /** Some reference has moved, in a repository whose references cannot be read. */
-  hasMovedReferences: boolean;
-  hasWrittenIndex: boolean;
-}
-
 export interface Ended {
   step: Summary | null;
-  git: Movement[];
+  git: (Movement & { hasWrittenIndex: boolean })[];
   hadCompany: boolean;
   hasLaterWrites: boolean;
 }
 
 export interface Undone {
   hasGoneAhead: boolean;
+  /** Going ahead changes some file. */
+  hasChanges: boolean;
   step: Summary | null;
   /** Why it stopped midway. `step` is then what could not be rolled back. */
   failure: string | null;
@@ -68,6 +54,7 @@ export interface Undone {
 
 const NONE: Names = { first: [], count: 0 };
 const NOTHING_UNDONE = {
+  hasChanges: false,
   step: null,
   failure: null,
   isRolledBack: false,
@@ -97,7 +84,7 @@ export class StepStore {
 
   /** Nothing is read or written before the first call. */
   constructor(root: string, folder: string | undefined, maxWaitMs: number) {
-    this.#folder = folder === undefined ? undefined : resolve(folder);
+    this.#folder = folder;
     const stores = folder === undefined ? defaultStores() : "";
     this.key = this.#folder ?? `${stores}\0${root}`;
     const lockWaitMs = Math.min(Math.max(maxWaitMs, MIN_LOCK_WAIT_MS), MAX_LOCK_WAIT_MS);
@@ -137,17 +124,24 @@ export class StepStore {
     return this.#call((call) => this.#native.look(call), options);
   }
 
-  /** The same before a command, which `endCommand` or `abandonCommand` has to follow. */
+  /** The same before a command, which `leave` has to follow. */
   beginCommand(wantsChanges: boolean, report: Options["report"]): Promise<Names> {
     return this.#call((call) => this.#native.beginCommand(call, wantsChanges), { report });
   }
 
+  /** If it fails, it can be called again until the tree is next saved. */
   endCommand(end: CommandEnd, report: Options["report"]): Promise<Ended> {
     return this.#call((call) => this.#native.endCommand(call, end), { report });
   }
 
-  abandonCommand(): void {
-    void this.#queue.run(async () => this.#native.abandonCommand());
+  /** Tells the other sets on this store that nothing of this one runs any more. */
+  leave(): void {
+    void this.#queue.run(async () => this.#native.leave());
+  }
+
+  /** `null` for a repository that is gone. */
+  async gitStates(worktrees: string[], signal: AbortSignal): Promise<(GitState | null)[]> {
+    return worktrees.length === 0 ? [] : this.#call((call) => this.#native.gitStates(call, worktrees), { signal });
   }
 
   /** Steps without files need no store, which may be why they have none. */
