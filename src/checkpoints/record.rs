@@ -57,15 +57,16 @@ pub struct Record {
     pub kind: Kind,
 }
 
-pub fn now_ms() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64
+/// As a record has its time.
+pub fn epoch_ms(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as i64
 }
 
 impl Record {
     pub const COLUMNS: &str = "number, id, root, label, time, manifest, written, suspect, mode, kind";
 
     pub fn new(kind: Kind, root: &str, label: Option<String>, manifest: Hash) -> Self {
-        let time = now_ms();
+        let time = epoch_ms(SystemTime::now());
         let id = format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), time));
         let root = root.into();
         Self { number: 0, id, root, label, time, manifest, written: None, is_suspect: false, root_mode: None, kind }

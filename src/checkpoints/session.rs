@@ -155,7 +155,7 @@ impl Session<'_> {
 
     /// A step knows only its own paths. For the others it stands for whatever it is compared with, `other`.
     fn before_step(&self, store: &Store, step: &Record, other: &Manifest) -> Result<Manifest> {
-        Ok(transitions::rewind(other, &self.transitions(store, &step.id)?))
+        Ok(transitions::rewind(other, &transitions::read(&mut store.reader()?, &step.manifest)?))
     }
 
     fn load(&self, store: &Store, record: &Record) -> Result<Arc<Manifest>> {
@@ -199,6 +199,11 @@ impl Session<'_> {
     /// A real path as steps have it.
     pub fn name_of(&self, path: &Path) -> String {
         self.name_inside(path).unwrap_or_else(|| with_slashes(path))
+    }
+
+    /// Real paths, as a selection among those of steps. `None` selects all.
+    pub fn select_real(&self, paths: Option<&[String]>) -> Selection {
+        Selection(paths.map(|paths| paths.iter().map(|path| self.name_of(path.as_ref())).collect()))
     }
 
     /// What is at one path now, whatever the rules say, and its bytes.

@@ -7,17 +7,16 @@ use std::{
 
 use super::{
     generated::is_env_file,
-    summary::{Summary, add_step, label_before},
+    summary::{Summary, add_step, add_transitions},
 };
 use crate::{
     checkpoints::{
-        eviction,
         manifest::{Item, is_folder, is_same, parents, path_order},
         objects::MAX_OBJECT_BYTES,
-        record::{Kind, Record},
+        record::Kind,
         session::Session,
         store::Store,
-        transitions::{self, Traits, Transition},
+        transitions::{Traits, Transition},
     },
     error::Result,
     files::disk::{ABSENT, Version},
@@ -50,11 +49,7 @@ pub fn hold(session: &Session, store: &mut Store, paths: &[PathBuf], label: &str
                 traits: Traits { is_secret, ..Traits::default() },
             });
         }
-        let record =
-            Record::new(Kind::Hold, &session.key, Some(label_before(label)), transitions::write(store, &held)?);
-        store.add(&record)?;
-        eviction::make_room(store, &[&record.id], session.history.max_bytes, session.token)?;
-        Ok(record.id)
+        add_transitions(session, store, Kind::Hold, label, &held, &[])
     })
 }
 
@@ -69,7 +64,7 @@ pub fn record(
     let written: HashMap<_, _> = written.iter().map(|(path, version)| (session.name_of(path), version)).collect();
     let above: HashSet<_> = written.keys().flat_map(|path| parents(path)).collect();
     store.transaction(|store| {
-        let held = transitions::read(&mut store.reader()?, &session.find(store, hold)?.manifest)?;
+        let held = session.transitions(store, hold)?;
         // A move takes the secret along, also where the patch changes the text.
         let moves_secret = held
             .iter()

@@ -13,7 +13,7 @@ use super::survey::Survey;
 use crate::{
     checkpoints::{
         manifest::{Item, is_folder, is_same},
-        record::Kind,
+        record::{Kind, epoch_ms},
         session::{Session, short_name},
         store::Store,
         system,
@@ -72,7 +72,8 @@ pub struct Neighbours {
 impl Neighbours {
     pub fn since(survey: &Survey, session: &Session, store: &Store) -> Result<Self> {
         let rest = "WHERE (number > ? AND kind >= ?) OR (kind = ? AND time > ?) ORDER BY number";
-        let values = (survey.last_number, Kind::FileStep as i64, Kind::Hold as i64, survey.began_ms() - MAX_HOLD_MS);
+        let values =
+            (survey.last_number, Kind::FileStep as i64, Kind::Hold as i64, epoch_ms(survey.began) - MAX_HOLD_MS);
         let (mut found, mut reader) = (Self { writes: HashMap::new(), has_any_step: false }, store.reader()?);
         for record in store.select(rest, values)? {
             for Transition { path, old, new, .. } in transitions::read(&mut reader, &record.manifest)? {

@@ -82,9 +82,7 @@ fn remark_on(transition: &Transition, selection: &Selection) -> Option<String> {
 }
 
 pub fn page(session: &Session, store: &Store, request: &Request) -> Result<Page> {
-    let selection = Selection(
-        request.paths.as_ref().map(|paths| paths.iter().map(|path| session.name_of(path.as_ref())).collect()),
-    );
+    let selection = session.select_real(request.paths.as_deref());
     let load = |id: &Option<String>| -> Result<Vec<Transition>> {
         let mut transitions = id.as_ref().map(|id| session.transitions(store, id)).transpose()?.unwrap_or_default();
         transitions.retain(|transition| selection.includes(&transition.path));

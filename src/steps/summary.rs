@@ -86,11 +86,23 @@ pub struct Summary {
     groups: Vec<Group>,
 }
 
-pub fn label_before(call: &str) -> String {
-    format!("tools: before {call}")
+/// Call it in a transaction. Returns the id of the new record. To make room, it never evicts `kept`.
+pub fn add_transitions(
+    session: &Session,
+    store: &Store,
+    kind: Kind,
+    label: &str,
+    transitions: &[Transition],
+    kept: &[&str],
+) -> Result<String> {
+    let label = format!("tools: before {label}");
+    let record = Record::new(kind, &session.key, Some(label), transitions::write(store, transitions)?);
+    store.add(&record)?;
+    eviction::make_room(store, &[kept, &[&record.id]].concat(), session.history.max_bytes, session.token)?;
+    Ok(record.id)
 }
 
-/// Call it in a transaction. It stores nothing if there are no `transitions`. To make room, it never evicts `kept`.
+/// The same, with a summary. It stores nothing if there are no `transitions`.
 pub fn add_step(
     session: &Session,
     store: &Store,
@@ -102,9 +114,7 @@ pub fn add_step(
     if transitions.is_empty() {
         return Ok(None);
     }
-    let record = Record::new(kind, &session.key, Some(label_before(label)), transitions::write(store, transitions)?);
-    store.add(&record)?;
-    eviction::make_room(store, &[kept, &[&record.id]].concat(), session.history.max_bytes, session.token)?;
+    let id = add_transitions(session, store, kind, label, transitions, kept)?;
 
     let group = |is_held| ["modified", "added", "deleted"].map(|kind| Group { kind, is_held, names: Names::default() });
     let mut groups: Vec<_> = [true, false].into_iter().flat_map(group).collect();
@@ -113,5 +123,5 @@ pub fn add_step(
         group.into_iter().for_each(|group| group.names.push(&transition.path, is_folder));
     }
     groups.retain(|group| group.names.count > 0);
-    Ok(Some(Summary { id: record.id, groups }))
+    Ok(Some(Summary { id, groups }))
 }

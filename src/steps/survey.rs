@@ -16,7 +16,7 @@ use crate::{
         manifest::{Content, Entry, Item, Manifest},
         nodes,
         objects::Packer,
-        record::{Kind, Record, now_ms},
+        record::{Kind, Record, epoch_ms},
         scan::{Progress, Scanned, Sink},
         session::Session,
         store::Store,
@@ -100,10 +100,6 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn began_ms(&self) -> i64 {
-        self.began.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as i64
-    }
-
     /// Call it in a transaction. It adds a checkpoint with `label`, unless the newest one would do.
     pub fn take(
         session: &Session,
@@ -132,7 +128,7 @@ impl Survey {
         let would_do = |newest: &Record| {
             (newest.kind, newest.manifest, newest.root_mode) == (fresh.kind, fresh.manifest, fresh.root_mode)
                 && !newest.is_suspect
-                && now_ms() - newest.time < REUSE_MS
+                && epoch_ms(SystemTime::now()) - newest.time < REUSE_MS
         };
         let record = match store.newest(&session.key)?.filter(would_do) {
             Some(newest) => newest,

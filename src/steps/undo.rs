@@ -9,7 +9,6 @@ use super::{
 use crate::{
     checkpoints::{
         apply::{Outcome, Plan},
-        compare::Selection,
         manifest::{Item, is_folder, is_same},
         objects::{MAX_OBJECT_BYTES, is_damage},
         record::Kind,
@@ -60,8 +59,7 @@ pub struct Undone {
 
 pub fn undo(session: &Session, store: &mut Store, request: &Request) -> Result<Undone> {
     let Request { steps, later_steps, paths, mode, label } = request;
-    let selection =
-        Selection(paths.as_ref().map(|paths| paths.iter().map(|path| session.name_of(path.as_ref())).collect()));
+    let selection = session.select_real(paths.as_deref());
     let UndoPlan { transitions, obstacles, changed_since, kept_folders, has_rest, unmatched } =
         undo_plan::plan(session, steps.iter().map(|id| session.transitions(store, id)), &selection)?;
     let is_behind_conflict = |id: &&String| {
