@@ -4,7 +4,7 @@ import { codedError, converting, type CodedError } from "./errors.js";
 import { configureTasks, native } from "./native.js";
 import { checkOptions, type Checked, type Description } from "./options/check.js";
 import { CALL } from "./options/descriptions.js";
-import { abortOf, afterDelay, ctrlC, hostExit } from "./triggers.js";
+import { abortOf, afterDelay, ctrlC, hostExit, untilStop } from "./triggers.js";
 
 /** What every async call accepts. */
 export interface CallOptions {
@@ -85,18 +85,7 @@ export class Call {
 
   /** Waits for `promise`, but for no more than `graceMs` past a stop; then it resolves to `undefined`. */
   until<T>(promise: PromiseLike<T>, graceMs = 0): Promise<T | undefined> {
-    return new Promise<T | undefined>((resolve, reject) => {
-      let timer: NodeJS.Timeout | undefined;
-      const giveUp = (): void => resolve(undefined);
-      // After a busy spell the timer is due before the result that is already waiting, which gets one more turn.
-      const unsubscribe = this.onStop(() => (graceMs ? (timer = setTimeout(setImmediate, graceMs, giveUp)) : giveUp()));
-      void Promise.resolve(promise)
-        .then(resolve, reject)
-        .finally(() => {
-          unsubscribe();
-          clearTimeout(timer);
-        });
-    });
+    return untilStop(promise, (listener) => this.onStop(listener), graceMs);
   }
 
   /** Waits for native work, which after a stop gets a moment to hand over what it has, or all it needs to clean up. */

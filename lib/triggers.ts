@@ -61,3 +61,23 @@ export function afterDelay(ms: number, keepAlive: boolean, poll: () => boolean):
   arm();
   return () => clearTimeout(timer);
 }
+
+/** Waits for `promise`, but for no more than `graceMs` past the stop that `onStop` reports; then it resolves to `undefined`. */
+export function untilStop<T>(
+  promise: PromiseLike<T>,
+  onStop: (listener: () => void) => () => void,
+  graceMs: number,
+): Promise<T | undefined> {
+  return new Promise<T | undefined>((resolve, reject) => {
+    let timer: NodeJS.Timeout | undefined;
+    const giveUp = (): void => resolve(undefined);
+    // After a busy spell the timer is due before the result that is already waiting, which gets one more turn.
+    const unsubscribe = onStop(() => (graceMs ? (timer = setTimeout(setImmediate, graceMs, giveUp)) : giveUp()));
+    void Promise.resolve(promise)
+      .then(resolve, reject)
+      .finally(() => {
+        unsubscribe();
+        clearTimeout(timer);
+      });
+  });
+}

@@ -7,7 +7,6 @@ import { basename, dirname, join } from "node:path";
 import { checkOptions, type Description } from "../../options/check.js";
 import { abortSignal, callback } from "../../options/rules.js";
 import type { Turn } from "../../queue.js";
-import { abortOf } from "../../triggers.js";
 import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
 import { stepLine } from "../steps/describe.js";
 import { beginUndo, beginWrites, type Recording } from "../steps/recorder.js";
@@ -18,7 +17,7 @@ import { readInput, schemaOf, type Fields, type InputOf } from "./input.js";
 import { withNotes } from "./output.js";
 import { reportProgress } from "./progress.js";
 import type { Session } from "./session.js";
-import { unlessStopped } from "./stopping.js";
+import { onAbort, unlessStopped } from "./stopping.js";
 import type { Context, Plan, Reply, RunContext, ToolDefinition, Write } from "./tool.js";
 
 const TOOL_CALL: Description<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
@@ -105,8 +104,7 @@ async function call(
     const { input, ignored } = readInput(tool.input, given, { isStrict: !tool.readOnly });
     remark = ignored;
     for (const stop of [session.closing, ...(callerSignal ? [callerSignal] : [])]) {
-      cleanups.push(abortOf(stop).subscribe(() => controller.abort()));
-      if (stop.aborted) controller.abort();
+      cleanups.push(onAbort(stop, () => controller.abort()));
     }
     signal.throwIfAborted();
     const { report, end } = reportProgress(onProgress);

@@ -1,15 +1,15 @@
-import { abortOf } from "../../triggers.js";
+import { abortOf, untilStop } from "../../triggers.js";
+
+/** Calls `listener` when `signal` aborts, or now if it has. Returns the function that unsubscribes. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  return abortOf(signal).subscribe(listener);
+}
 
 /** Waits for `work`, but for no more than `graceMs` past a stop: then it rejects, and the work goes on. */
-export function unlessStopped<T>(work: Promise<T>, signal: AbortSignal, graceMs = 0): Promise<T> {
-  return new Promise((resolve, reject) => {
-    let timer: NodeJS.Timeout | undefined;
-    const giveUp = (): void => void (timer = setTimeout(() => reject(signal.reason as Error), graceMs));
-    const unsubscribe = abortOf(signal).subscribe(giveUp);
-    if (signal.aborted) giveUp();
-    void work.then(resolve, reject).finally(() => {
-      unsubscribe();
-      clearTimeout(timer);
-    });
-  });
+export async function unlessStopped<T>(work: Promise<T>, signal: AbortSignal, graceMs = 0): Promise<T> {
+  const boxed = work.then((value) => ({ value }));
+  const done = await untilStop(boxed, (listener) => onAbort(signal, listener), graceMs);
+  if (!done) throw signal.reason;
+  return done.value;
 }
