@@ -4,7 +4,7 @@ import { defineTool } from "./runtime/tool.js";
 import { otherEffects, showName } from "./steps/describe.js";
 import { showSequel } from "./steps/refusal.js";
 import * as selection from "./steps/selection.js";
-import type { Row } from "./steps/store.js";
+import { isFileRow, type Row } from "./steps/store.js";
 
 const MAX_COLUMNS = 2000;
 
@@ -44,7 +44,7 @@ export const changesTool = defineTool({
     const takenBack = history.takenBack();
     const show = (row: Row): string => {
       if (typeof row === "string") return row;
-      if ("path" in row) return `${row.type} ${showName(row.path, workspace)}${row.remark ? ` (${row.remark})` : ""}`;
+      if (isFileRow(row)) return `${row.type} ${showName(row.path, workspace)}${row.remark ? ` (${row.remark})` : ""}`;
       const step = steps[row.step]!;
       if (row.of === "diff") return `# The diff of step ${step.number}`;
       const undo = takenBack.get(step.number);
@@ -56,10 +56,7 @@ export const changesTool = defineTool({
         ? [`For more, pass offset=${offset + shown}`]
         : [
             shown === 0 && "There is nothing after that offset",
-            paths &&
-              offset === 0 &&
-              !rows.some((row) => typeof row !== "string" && "path" in row) &&
-              "Nothing changed at those paths",
+            paths && offset === 0 && !rows.some(isFileRow) && "Nothing changed at those paths",
             ...sequels,
             !step && steps.length < history.steps.length && `For all steps, pass steps=${history.steps.length}`,
           ],

@@ -12,8 +12,9 @@ export interface Activity {
 
 const running = new Map<Activity, Activity[]>();
 
+const shareFiles = (one: string, other: string): boolean => contains(one, other) || contains(other, one);
 const overlap = (one: Activity, other: Activity): boolean =>
-  one.paths.some((path) => other.paths.some((another) => contains(path, another) || contains(another, path)));
+  one.paths.some((path) => other.paths.some((another) => shareFiles(path, another)));
 
 /** Returns the function that ends it, and gives those that ran beside it in the same place. */
 export function announce(activity: Activity): () => Activity[] {
@@ -51,8 +52,7 @@ export class RunningPrograms {
   }
 
   get anyOfOtherSets(): boolean {
-    const sharesFiles = ({ root }: RunningPrograms): boolean => contains(root, this.root) || contains(this.root, root);
-    return [...withPrograms].some((other) => other !== this && sharesFiles(other) && other.any);
+    return [...withPrograms].some((other) => other !== this && shareFiles(other.root, this.root) && other.any);
   }
 
   add(program: Program): void {

@@ -3,7 +3,7 @@ import { ToolError } from "../runtime/failure.js";
 import { integer, list } from "../runtime/input.js";
 import type { Session } from "../runtime/session.js";
 import type { Step } from "./history.js";
-import type { StepStore } from "./store.js";
+import { isFileRow, type StepStore } from "./store.js";
 
 const MAX_PATHS = 1000;
 
@@ -35,7 +35,7 @@ export async function realPaths(
   const isChanged = async (path: string): Promise<boolean> => {
     const request = { steps: steps.map(({ files }) => files?.id ?? null), paths: [path], offset: 0 };
     const { rows } = await storeOf(session).page({ ...request, maxBytes: steps.length + 1, maxLineBytes: 0 }, signal);
-    return rows.some((row) => typeof row !== "string" && "path" in row);
+    return rows.some(isFileRow);
   };
   let typed = given ?? [];
   // A name may have a comma, too.

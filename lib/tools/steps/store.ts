@@ -67,6 +67,8 @@ const NOTHING_UNDONE = {
 /** A heading for the step at an index, a file, or a line of a diff. */
 export type Row = { step: number; of: "files" | "diff" } | { path: string; type: ChangeType; remark?: string } | string;
 
+export const isFileRow = (row: Row): row is Extract<Row, { path: string }> => typeof row !== "string" && "path" in row;
+
 interface Options {
   signal?: AbortSignal;
   report?: (message: string) => void;
