@@ -151,6 +151,7 @@ export const undoTool = defineTool({
     const { history, workspace } = session;
     const store = selection.storeOf(session);
     selection.checkChoice(number, count);
+    if (count === 0 && !number) throw new ToolError("steps is 0, so nothing was undone. Give 1 or more.");
     const steps = choose(history, number, count || 1);
     const [numbers, first] = [steps.map(({ number }) => number), steps[0]!.number];
     // To ask for more steps than there are is to ask for everything.
