@@ -6,8 +6,8 @@ import { ToolError } from "./failure.js";
 export interface Field<T> {
   schema: object;
   takes: string;
-  /** `undefined` if the value cannot be read as a `T`. */
-  parse(value: unknown): T | undefined;
+  /** `undefined` if the value cannot be read as a `T`. `key` is the name under which it was given. */
+  parse(value: unknown, key: string): T | undefined;
   /** An empty string, or the word `null`, is a value and does not mean "not given". */
   verbatim?: true;
   required?: true;
@@ -131,7 +131,7 @@ export function readInput<F extends Fields>(
     if (!field) {
       if (!REMARKS.test(normalize(key))) unknown.push(key);
     } else if (field.verbatim || typeof value !== "string" || !/^\s*(null|undefined)?\s*$/.test(value)) {
-      const parsed = field.parse(value);
+      const parsed = field.parse(value, key);
       if (parsed === undefined) throw new ToolError(`${name} must be ${field.takes}, but is ${show(value)}.`);
       if (key === name || !(name in input)) input[name] = parsed;
     }
