@@ -673,15 +673,20 @@ export interface TextPage extends TextInfo {
 	/** The lines, without their endings. */
 	lines: string[];
 }
-/** The options of `writeText`. */
-export interface WriteTextOptions extends FileOptions {
+/** What the calls that change one file accept. */
+export interface ChangeOptions extends FileOptions {
 	/** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
 	expectVersion?: string | null | undefined;
 	/** Give the result, but write nothing. Default: false. */
 	dryRun?: boolean | null | undefined;
 }
+/** The options of `writeText`. */
+export interface WriteTextOptions extends ChangeOptions {
+	/** Give every line this ending. Default: an existing file keeps its own, and a new one gets those of the text. */
+	lineEnding?: "lf" | "crlf" | "cr" | null | undefined;
+}
 /** The options of `editFile`. */
-export interface EditFileOptions extends WriteTextOptions {
+export interface EditFileOptions extends ChangeOptions {
 	/** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
 	relativeTo?: string | null | undefined;
 }

@@ -849,4 +849,4 @@ export interface WriteResult {
   created: boolean
 }
 
-export declare function writeText(call: Call, path: string, text: string, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>
+export declare function writeText(call: Call, path: string, text: string, lineEnding: string | undefined | null, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>

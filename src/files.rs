@@ -1,5 +1,7 @@
 //! `readText`, `writeText`, `editFile` and `applyPatch`. Their long results go through the call's stream.
 
+mod binary;
+mod blocks;
 mod change;
 pub(crate) mod disk;
 pub mod document;
@@ -7,7 +9,9 @@ pub mod edit;
 mod encoding;
 mod endings;
 mod indent;
+mod margin;
 mod matcher;
+mod needles;
 pub mod patch;
 mod read;
 mod refusal;
@@ -121,12 +125,6 @@ pub fn read_text(call: &Call, path: String, window: TextWindow, encoding: Option
     Ok(task::blocking("readText", call.token(), move |token| {
         let page = read::read(&path, window, encoding, token)?;
         sender.push_lines(&page.text);
-        let line_ending = match page.line_ending {
-            LineEnding::Lf => "lf",
-            LineEnding::Crlf => "crlf",
-            LineEnding::Cr => "cr",
-            LineEnding::Mixed => "mixed",
-        };
         Ok(TextInfo {
             offset: window.offset as f64,
             total_lines: page.total_lines as f64,
@@ -134,7 +132,7 @@ pub fn read_text(call: &Call, path: String, window: TextWindow, encoding: Option
             cut_lines: page.cut_lines.into_iter().map(|line| line as f64).collect(),
             encoding: page.format.name(),
             bom: page.format.bom_bytes > 0,
-            line_ending: line_ending.into(),
+            line_ending: page.line_ending.name().into(),
             lossy: page.lossy,
             version: page.version,
         })
@@ -146,14 +144,17 @@ pub fn write_text(
     call: &Call,
     path: String,
     text: String,
+    line_ending: Option<String>,
     dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
 ) -> Result<Promise<WriteResult>> {
     check_size("text", text.len())?;
     let target = target(&path, encoding, expect_version)?;
+    let endings = [LineEnding::Lf, LineEnding::Crlf, LineEnding::Cr];
+    let ending = endings.into_iter().find(|ending| line_ending.as_deref() == Some(ending.name()));
     Ok(task::blocking("writeText", call.token(), move |token| {
-        target.write(&text, dry_run, token).map(|(version, created)| WriteResult { version, created })
+        target.write(&text, ending, dry_run, token).map(|(version, created)| WriteResult { version, created })
     }))
 }
 

@@ -24,16 +24,22 @@ export interface TextPage extends TextInfo {
   lines: string[];
 }
 
-/** The options of `writeText`. */
-export interface WriteTextOptions extends FileOptions {
+/** What the calls that change one file accept. */
+export interface ChangeOptions extends FileOptions {
   /** Reject with `ERR_STALE` unless the file has this `version`, or for `"absent"` unless there is no such file. */
   expectVersion?: string;
   /** Give the result, but write nothing. Default: false. */
   dryRun?: boolean;
 }
 
+/** The options of `writeText`. */
+export interface WriteTextOptions extends ChangeOptions {
+  /** Give every line this ending. Default: an existing file keeps its own, and a new one gets those of the text. */
+  lineEnding?: "lf" | "crlf" | "cr";
+}
+
 /** The options of `editFile`. */
-export interface EditFileOptions extends WriteTextOptions {
+export interface EditFileOptions extends ChangeOptions {
   /** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
   relativeTo?: string;
 }
@@ -98,12 +104,12 @@ export function readText(path: string | URL, options: ReadTextOptions = {}): Pro
 
 /** Creates a file with its folders, or replaces its text and keeps its encoding and line endings. */
 export function writeText(path: string | URL, text: string, options: WriteTextOptions = {}): Promise<WriteResult> {
-  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion, dryRun = false }) => {
+  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion, lineEnding, dryRun = false }) => {
     const file = absolutePath("path", path);
     if (String(path).endsWith("/") || String(path).endsWith(sep))
       throw codedError("EISDIR", `${file} names a folder, not a file`);
     checkWritableText("text", text);
-    return inTurn(call, file, () => native.writeText(call.native, file, text, dryRun, encoding, expectVersion));
+    return inTurn(call, file, () => native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion));
   });
 }
 

@@ -109,9 +109,11 @@ export const READ_TEXT: Description<Api.ReadTextOptions> = {
   ...FILE,
 };
 
-export const WRITE_TEXT: Description<Api.WriteTextOptions> = { expectVersion: string, dryRun: flag, ...FILE };
+const CHANGE = { expectVersion: string, dryRun: flag, ...FILE };
 
-export const EDIT_FILE: Description<Api.EditFileOptions> = { relativeTo: string, ...WRITE_TEXT };
+export const WRITE_TEXT: Description<Api.WriteTextOptions> = { lineEnding: oneOf("lf", "crlf", "cr"), ...CHANGE };
+
+export const EDIT_FILE: Description<Api.EditFileOptions> = { relativeTo: string, ...CHANGE };
 
 export const EDITS = sequenceOf(
   nested<Api.Edit>({ oldText: required(string), newText: required(string), replaceAll: flag }),

@@ -6,9 +6,10 @@ import { applyPatch } from "../index.js";
 import { native } from "../native.js";
 import { CALL } from "../options/descriptions.js";
 import { itemsOf } from "../search/matches.js";
-import { dryRun, dryRunNote, showChange } from "./runtime/editing.js";
+import { dryRun, dryRunNote } from "./runtime/editing.js";
 import { required, verbatim } from "./runtime/input.js";
 import { withNotes } from "./runtime/output.js";
+import { showChange } from "./runtime/show-change.js";
 import { defineTool, type Write } from "./runtime/tool.js";
 
 const VERBS = { added: "Added", modified: "Edited", deleted: "Deleted", renamed: "Renamed" };
@@ -32,7 +33,7 @@ function targetsOf(patch: string, cwd: string, signal: AbortSignal): Promise<Tar
 export const applyPatchTool = defineTool({
   name: "apply_patch",
   description:
-    "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers need not be right. If any hunk fails, no file changes. It refuses to delete a file that you have not read in full, or that has changed since.",
+    "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers may be off where the context is unique. Keep the hunks in the file's order. If any hunk fails, no file changes. It refuses to delete a file that you have not read in full, or that has changed since.",
   input: {
     patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")),
     dry_run: dryRun,
@@ -55,7 +56,9 @@ export const applyPatchTool = defineTool({
     const { files, versions } = await applyPatch(patch, { cwd, expectVersions, dryRun, signal });
     const changes = files.map((file) => {
       const from = file.from ? `${workspace.show(file.from)} to ` : "";
-      return showChange(`${(dryRun ? DRY_VERBS : VERBS)[file.type]} ${from}${workspace.show(file.path)}`, file);
+      const title = `${(dryRun ? DRY_VERBS : VERBS)[file.type]} ${from}${workspace.show(file.path)}`;
+      // The lines of a whole file tell nothing that its name does not.
+      return showChange(title, file.type === "added" || file.type === "deleted" ? { ...file, patch: "" } : file);
     });
     const origins = new Map(files.filter(({ type }) => type !== "modified").map((file) => [file.path, file]));
     const wrote = Object.entries(versions).map(([name, version]) => {

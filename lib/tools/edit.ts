@@ -1,8 +1,9 @@
 import { editFile } from "../index.js";
-import { dryRun, dryRunNote, encoding, filePath, showChange } from "./runtime/editing.js";
+import { dryRun, dryRunNote, encoding, filePath } from "./runtime/editing.js";
 import { ToolError } from "./runtime/failure.js";
 import { boolean, required, verbatim } from "./runtime/input.js";
 import { withNotes } from "./runtime/output.js";
+import { showChange } from "./runtime/show-change.js";
 import { defineTool } from "./runtime/tool.js";
 
 export const editTool = defineTool({
@@ -28,7 +29,12 @@ export const editTool = defineTool({
     const shown = context.session.workspace.show(path);
     const options = { expectVersion, dryRun, encoding, signal: context.signal };
     const result = await editFile(path, [{ oldText, newText, replaceAll }], options);
-    if (result.patch === "") return { text: `${shown} is unchanged: the new text is the same as the old.` };
+    if (result.patch === "" && oldText === newText)
+      return { text: `${shown} is unchanged: the new text is the same as the old.` };
+    if (result.patch === "") {
+      const advice = "To change its line endings, use write with line_ending";
+      throw new ToolError(`Nothing was changed: but for line endings, ${shown} has the new text already. ${advice}.`);
+    }
     const isTolerant = result.replacements.some(({ match }) => match === "tolerant");
     const text = withNotes(
       showChange(`${dryRun ? "Would edit" : "Edited"} ${shown}`, result),

@@ -1,12 +1,19 @@
 import { diff, readText, writeText } from "../index.js";
-import { dryRun, dryRunNote, encoding, filePath, showChange } from "./runtime/editing.js";
+import { dryRun, dryRunNote, encoding, filePath } from "./runtime/editing.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
-import { boolean, required, textOrJson } from "./runtime/input.js";
+import { boolean, choice, required, textOrJson } from "./runtime/input.js";
 import { plural, withNotes } from "./runtime/output.js";
+import { showChange } from "./runtime/show-change.js";
 import { defineTool } from "./runtime/tool.js";
 
 const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));
 const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
+
+function endingsNote(old: string, chosen: string | undefined, content: string): string | false {
+  if (chosen) return chosen !== old && `Line endings: ${old} before, ${chosen} now`;
+  const typed = content.includes("\r\n") ? "crlf" : "lf";
+  return typed !== old && `The file keeps its ${old} line endings. To change them, pass line_ending=${typed}`;
+}
 
 export const writeTool = defineTool({
   name: "write",
@@ -16,6 +23,7 @@ export const writeTool = defineTool({
     path: filePath,
     content: required(textOrJson("The whole text of the file", "contents", "text", "file_text")),
     overwrite: boolean("Replace the file even if you have not read what is in it"),
+    line_ending: choice(["lf", "crlf"], "Only to change a file's line endings, which it otherwise keeps", "eol"),
     dry_run: dryRun,
     encoding,
   },
@@ -29,19 +37,20 @@ export const writeTool = defineTool({
     } as const;
     return { writes: [write], isDryRun, subject: session.workspace.showTyped(path) };
   },
-  async run({ content, dry_run: dryRun, encoding }, { session, signal, writes }) {
+  async run({ content, line_ending: lineEnding, dry_run: dryRun, encoding }, { session, signal, writes }) {
     const { path, version: expectVersion } = writes[0]!;
     const shown = session.workspace.show(path);
     const old = await readText(path, { encoding, signal }).catch(ignoring("ENOENT"));
     const lines = linesOf(content);
-    // An existing file keeps its line ending, so the diff is one of lines alone.
+    // The diff is one of lines alone, and a note names their endings.
     const change = old && !old.limitReached && (await diff(joinLines(old.lines), joinLines(lines), { signal }));
-    const { version } = await writeText(path, content, { expectVersion, dryRun, encoding, signal });
+    const { version } = await writeText(path, content, { expectVersion, lineEnding, dryRun, encoding, signal });
     const [replaced, created] = dryRun ? ["Would write", "Would create"] : ["Wrote", "Created"];
     const title = `${old ? replaced : created} ${shown}`;
     const text = change
       ? showChange(title, change)
       : withNotes(`${title} (${plural(lines.length, "line")})`, old && "The old text was too large to compare");
-    return { text: withNotes(text, dryRun && dryRunNote), wrote: [{ path, version, isAuthored: true }] };
+    const endings = old && old.totalLines > 0 && endingsNote(old.lineEnding, lineEnding, content);
+    return { text: withNotes(text, endings, dryRun && dryRunNote), wrote: [{ path, version, isAuthored: true }] };
   },
 });

@@ -45,13 +45,25 @@ impl Target {
         })?
     }
 
-    /// The version that it leaves, and whether the file is new.
-    pub fn write(&self, text: &str, dry_run: bool, token: &CancelToken) -> Result<(String, bool)> {
+    /// The version that it leaves, and whether the file is new. Without `ending`, a file keeps its line endings.
+    pub fn write(
+        &self,
+        text: &str,
+        ending: Option<LineEnding>,
+        dry_run: bool,
+        token: &CancelToken,
+    ) -> Result<(String, bool)> {
+        let converted = ending.map(|ending| match ending_of(text) {
+            Some(LineEnding::Cr) => text.replace('\r', ending.text()),
+            _ => text.replace("\r\n", "\n").replace('\n', ending.text()),
+        });
+        let text = converted.as_deref().unwrap_or(text);
         self.with_file(token, |path, old| {
             let bytes = match old.filter(|old| !old.bytes.is_empty()) {
                 Some(old) => self.encode_like(
                     &Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?,
                     text,
+                    ending.is_none(),
                     token,
                 )?,
                 None => {
@@ -67,7 +79,7 @@ impl Target {
         })
     }
 
-    fn encode_like(&self, old: &Document, text: &str, token: &CancelToken) -> Result<Vec<u8>> {
+    fn encode_like(&self, old: &Document, text: &str, keeps_endings: bool, token: &CancelToken) -> Result<Vec<u8>> {
         // A caller who names the encoding has said what the whole new file is to be.
         if self.encoding.is_none() || text.contains(char::REPLACEMENT_CHARACTER) {
             old.check_new_text(text)?;
@@ -80,7 +92,7 @@ impl Target {
             }
             _ => text.replace("\r\n", "\n"),
         };
-        let converted = match old.ending {
+        let converted = match old.ending.filter(|_| keeps_endings) {
             None => text.into(),
             Some(LineEnding::Mixed) if text.contains("\r\n") => text.into(),
             Some(LineEnding::Mixed) => with_mixed_endings(old, &plain(), token)?,

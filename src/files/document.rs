@@ -5,7 +5,8 @@ use std::{ops::Range, path::Path, rc::Rc};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{
-    encoding::{Format, binary_file},
+    binary::binary_file,
+    encoding::Format,
     endings::{LineEnding, ending_of},
 };
 use crate::{
@@ -36,6 +37,8 @@ pub struct Document<'a> {
     plain: Option<String>,
     /// Where `plain` has a `\n` that is stored as CRLF.
     crlfs: Vec<u32>,
+    /// Where `plain` has a `\n`, if any is stored as CRLF.
+    line_ends: Vec<u32>,
 }
 
 /// What git sees as text, and a patch from git may therefore hold.
@@ -54,31 +57,31 @@ impl<'a> Document<'a> {
         token: &CancelToken,
     ) -> Result<Self> {
         let format = Format::detect(bytes, encoding, path)?;
-        if format.is_binary(bytes) {
-            return Err(binary_file(path, bytes));
-        }
-        let (stored, lossy) = format.decode(bytes, token)?;
+        let (stored, lossy) = format.decode_text(bytes, token)?.ok_or_else(|| binary_file(path, bytes))?;
         let skipped = if format.bom_bytes > 0 && !(literally.bom && format.encoding == UTF_8) { BOM.len() } else { 0 };
         let text = &stored[skipped..];
         let ending = ending_of(text).filter(|ending| !(literally.lone_cr && *ending == LineEnding::Cr));
-        let mut crlfs = Vec::new();
+        let (mut crlfs, mut line_ends) = (Vec::new(), Vec::new());
         let plain = match ending {
             None | Some(LineEnding::Lf) => None,
             Some(LineEnding::Cr) => Some(text.replace('\r', "\n")),
             Some(LineEnding::Crlf | LineEnding::Mixed) => {
                 let (mut plain, mut start) = (String::with_capacity(text.len()), 0);
-                for at in memchr::memmem::find_iter(text.as_bytes(), b"\r\n") {
-                    if crlfs.len() % 16_384 == 0 {
+                for at in memchr::memchr_iter(b'\n', text.as_bytes()) {
+                    if line_ends.len() % 16_384 == 0 {
                         token.heartbeat()?;
                     }
-                    plain.push_str(&text[start..at]);
-                    crlfs.push(plain.len() as u32);
-                    start = at + 1;
+                    if text[..at].ends_with('\r') {
+                        plain.push_str(&text[start..at - 1]);
+                        crlfs.push(plain.len() as u32);
+                        start = at;
+                    }
+                    line_ends.push((at - crlfs.len()) as u32);
                 }
                 Some(plain + &text[start..])
             }
         };
-        Ok(Self { path, bytes, format, lossy, ending, stored, skipped, plain, crlfs })
+        Ok(Self { path, bytes, format, lossy, ending, stored, skipped, plain, crlfs, line_ends })
     }
 
     /// The text that is matched: no byte-order mark, and `\n` for every line ending.
@@ -89,10 +92,8 @@ impl<'a> Document<'a> {
     /// How the `\n` at `offset` is stored.
     pub fn ending_at(&self, offset: usize) -> &'static str {
         match self.ending {
-            Some(LineEnding::Cr) => "\r",
-            Some(LineEnding::Crlf) => "\r\n",
             Some(LineEnding::Mixed) if self.crlfs.binary_search(&(offset as u32)).is_ok() => "\r\n",
-            _ => "\n",
+            ending => ending.map_or("\n", LineEnding::text),
         }
     }
 
@@ -101,14 +102,8 @@ impl<'a> Document<'a> {
         if !text.contains('\n') {
             return text.into();
         }
-        let plain = self.plain().as_bytes();
-        let end = match self.ending {
-            Some(LineEnding::Mixed) => {
-                memchr::memchr(b'\n', &plain[place..]).map(|at| place + at).or_else(|| memchr::memrchr(b'\n', plain))
-            }
-            _ => None,
-        };
-        text.replace('\n', self.ending_at(end.unwrap_or(0)))
+        let end = self.line_ends.get(self.line_ends.partition_point(|end| (*end as usize) < place));
+        text.replace('\n', self.ending_at(end.or(self.line_ends.last()).map_or(0, |end| *end as usize)))
     }
 
     /// Replaces whole lines. A file that lacks its last line ending goes on lacking it.

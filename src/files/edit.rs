@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use memchr::memmem::Finder;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{
+    blocks::is_blank,
     document::{BOM, Document, Splice},
     endings::LineEnding,
-    matcher::{Lines, Strictness},
+    margin,
+    matcher::Lines,
+    needles,
     refusal::{self, MAX_PLACES_LISTED},
 };
 use crate::{
@@ -41,8 +43,6 @@ struct Match {
 
 struct Planner<'a> {
     document: &'a Document<'a>,
-    /// Made when an edit first has no exact match.
-    lines: Option<Lines<'a>>,
     matches: Vec<Match>,
     /// Each with the start of its match.
     splices: Vec<(usize, Splice)>,
@@ -50,11 +50,26 @@ struct Planner<'a> {
     token: &'a CancelToken,
 }
 
+/// Most edits match exactly, and need no index of the lines.
+struct LazyLines<'a> {
+    text: &'a str,
+    token: &'a CancelToken,
+    lines: Option<Lines<'a>>,
+}
+
+impl<'a> LazyLines<'a> {
+    fn get(&mut self) -> Result<&mut Lines<'a>> {
+        let lines = self.lines.take().map_or_else(|| Lines::new(self.text, self.token), Ok)?;
+        Ok(self.lines.insert(lines))
+    }
+}
+
 /// An edit with `\n` for its line endings.
 struct Prepared<'a> {
     index: usize,
     subject: String,
     old: &'a str,
+    new: &'a str,
     old_lines: Vec<&'a str>,
     /// The lines that the old and the new text share are not written, so they keep their bytes.
     changes: Vec<(Range<usize>, String)>,
@@ -63,22 +78,57 @@ struct Prepared<'a> {
 
 /// The splices and the replacements, both in the order of the file.
 pub fn plan(document: &Document, edits: &[Edit], token: &CancelToken) -> Result<(Vec<Splice>, Vec<Replacement>)> {
-    let mut planner = Planner { document, lines: None, matches: Vec::new(), splices: Vec::new(), new_bytes: 0, token };
+    let subject = |index: usize| if edits.len() == 1 { "oldText".into() } else { format!("edits[{index}].oldText") };
+    let mut texts = Vec::with_capacity(edits.len());
     for (index, edit) in edits.iter().enumerate() {
         token.heartbeat()?;
-        let subject = if edits.len() == 1 { "oldText".into() } else { format!("edits[{index}].oldText") };
-        let [old, new] = plain_texts(document, edit);
-        if old.is_empty() {
-            return Err(Error::invalid(format!("Invalid {subject}: it is empty. Use writeText to write a whole file")));
+        if let [old, new] = plain_texts(document, edit)
+            && !old.is_empty()
+        {
+            document.check_new_text(&new)?;
+            texts.push([old, new]);
+        } else {
+            let advice = "Use writeText to write a whole file";
+            return Err(Error::invalid(format!("Invalid {}: it is empty. {advice}", subject(index))));
         }
-        document.check_new_text(&new)?;
-        let (old_lines, new_lines) = (split_lines(&old, token)?, split_lines(&new, token)?);
+    }
+    let olds: Vec<_> = texts.iter().map(|[old, _]| old.as_str()).collect();
+    let places = exact_places(document.plain(), &olds, edits, token)?;
+
+    let mut planner = Planner { document, matches: Vec::new(), splices: Vec::new(), new_bytes: 0, token };
+    let mut lines = LazyLines { text: document.plain(), token, lines: None };
+    for (index, ([old, new], places)) in texts.iter().zip(places).enumerate() {
+        token.heartbeat()?;
+        let (old_lines, new_lines) = (split_lines(old, token)?, split_lines(new, token)?);
         let with_text = |change: Change| (change.old, new_lines[change.new].concat());
         let changes = changes(&old_lines, &new_lines, token)?.into_iter().map(with_text).collect();
-        let edit = Prepared { index, subject, old: &old, old_lines, changes, replace_all: edit.replace_all };
-        planner.place(&edit).map_err(|error| error.with(json!({ "edit": index })))?;
+        let replace_all = edits[index].replace_all;
+        let edit = Prepared { index, subject: subject(index), old, new, old_lines, changes, replace_all };
+        planner.place(&edit, &places, &mut lines).map_err(|error| error.with(json!({ "edit": index })))?;
     }
     planner.finish()
+}
+
+/// For each old text, where it starts. Without `replace_all` there are at most two, which may overlap.
+fn exact_places(text: &str, olds: &[&str], edits: &[Edit], token: &CancelToken) -> Result<Vec<Vec<usize>>> {
+    let (mut places, mut total) = (vec![Vec::new(); olds.len()], 0);
+    needles::find_all(text, olds, token, |index, start| {
+        total += 1;
+        check_count(total)?;
+        places[index].push(start);
+        Ok(match edits[index].replace_all {
+            true => Some(start + olds[index].len()),
+            false => (places[index].len() == 1).then_some(start + 1),
+        })
+    })?;
+    Ok(places)
+}
+
+fn check_count(places: usize) -> Result<()> {
+    if places > MAX_LINES {
+        return Err(Error::limit(format!("The edits match in more than {MAX_LINES} places")));
+    }
+    Ok(())
 }
 
 fn plain_texts(document: &Document, edit: &Edit) -> [String; 2] {
@@ -107,66 +157,95 @@ fn lines_at(text: &str, offsets: impl Iterator<Item = usize>) -> impl Iterator<I
     })
 }
 
-impl<'a> Planner<'a> {
-    fn place(&mut self, edit: &Prepared) -> Result<()> {
+impl Planner<'_> {
+    fn place(&mut self, edit: &Prepared, places: &[usize], lines: &mut LazyLines) -> Result<()> {
         let plain = self.document.plain();
-        let finder = Finder::new(edit.old);
-        let Some(first) = finder.find(plain.as_bytes()) else { return self.place_tolerantly(edit) };
-        if !edit.replace_all {
-            // Places that overlap are two places as well.
-            let next = |at: &usize| finder.find(&plain.as_bytes()[at + 1..]).map(|found| at + 1 + found);
-            let places = std::iter::successors(Some(first), next).take_while(|_| self.token.reason().is_none());
-            let places: Vec<_> = places.take(MAX_PLACES_LISTED).collect();
-            self.token.heartbeat()?;
-            if places.len() > 1 {
-                return Err(refusal::ambiguous(
-                    &edit.subject,
-                    self.document,
-                    lines_at(plain, places.into_iter()),
-                    REMEDY,
-                ));
-            }
+        if places.is_empty() {
+            return self.place_tolerantly(edit, lines.get()?);
+        }
+        if places.len() > 1 && !edit.replace_all {
+            let mut places = Vec::new();
+            needles::find_all(plain, &[edit.old], self.token, |_, start| {
+                places.push(start);
+                Ok((places.len() < MAX_PLACES_LISTED).then_some(start + 1))
+            })?;
+            let starts = lines_at(plain, places.into_iter());
+            return Err(refusal::ambiguous(&edit.subject, self.document, starts, REMEDY));
         }
         let offset = |line: usize| {
             edit.old_lines.get(line).map_or(edit.old.len(), |line| line.as_ptr() as usize - edit.old.as_ptr() as usize)
         };
-        for start in finder.find_iter(plain.as_bytes()).take(if edit.replace_all { usize::MAX } else { 1 }) {
-            for (lines, text) in &edit.changes {
+        for &start in places {
+            let stranded = self.stranded_indentation(edit, start, lines)?;
+            if stranded > 0 {
+                let text = self.document.with_endings(edit.new, start).into();
+                self.add_splice(start - stranded, Splice { text, range: start - stranded..start + edit.old.len() })?;
+            }
+            for (lines, text) in edit.changes.iter().filter(|_| stranded == 0) {
                 let range = start + offset(lines.start)..start + offset(lines.end);
                 let place = if range.is_empty() { start.max(range.start.saturating_sub(1)) } else { range.start };
                 self.add_splice(start, Splice { text: self.document.with_endings(text, place).into(), range })?;
             }
-            self.add_match(Match { range: start..start + edit.old.len(), edit: edit.index, kind: "exact" })?;
+            let kind = if stranded > 0 { "tolerant" } else { "exact" };
+            self.add_match(Match { range: start - stranded..start + edit.old.len(), edit: edit.index, kind })?;
         }
         Ok(())
     }
 
-    fn place_tolerantly(&mut self, edit: &Prepared) -> Result<()> {
+    /// For whole lines that match inside the indentation of the first: how much of it has to go with them, since it would
+    /// pass to another line. It refuses new text that may be meant for another margin.
+    fn stranded_indentation(&self, edit: &Prepared, start: usize, lines: &mut LazyLines) -> Result<usize> {
+        let plain = self.document.plain();
+        if is_blank(edit.old_lines[0]) {
+            return Ok(0);
+        }
+        let before = plain[..start].trim_end_matches([' ', '\t']);
+        let missing = &plain[before.len()..start];
+        let is_line_end = |rest: Option<char>| rest.is_none_or(|next| next == '\n');
+        let is_whole = is_line_end(before.chars().next_back())
+            && (edit.old.contains('\n')
+                || is_line_end(plain[start + edit.old.len()..].chars().find(|next| !matches!(next, ' ' | '\t'))));
+        let is_one_line = !edit.new.trim_end().contains('\n') && !edit.new.starts_with(char::is_whitespace);
+        if missing.is_empty() || !is_whole {
+            return Ok(0);
+        }
+        if !is_one_line {
+            let lines = lines.get()?;
+            let at = lines.line_at(start);
+            if !margin::is_literal(lines, at, missing, edit.old, edit.new) {
+                return Err(refusal::cannot_reindent(&edit.subject, self.document, lines, at, &edit.old_lines));
+            }
+        }
+        let is_line_gone = edit.new.starts_with('\n') || edit.new.is_empty() && edit.old.ends_with('\n');
+        Ok(if is_line_gone { missing.len() } else { 0 })
+    }
+
+    fn place_tolerantly(&mut self, edit: &Prepared, lines: &mut Lines) -> Result<()> {
         let (document, plain) = (self.document, self.document.plain());
-        let mut lines = self.lines.take().map_or_else(|| Lines::new(plain, self.token), Ok)?;
         let wanted: Vec<_> = edit.old_lines.iter().map(|line| line.strip_suffix('\n').unwrap_or(line)).collect();
-        let places = if edit.old.trim().is_empty() { Vec::new() } else { lines.find(&wanted, Strictness::Tolerant)? };
+        let places = if is_blank(edit.old) { Vec::new() } else { lines.find(&wanted)? };
         if places.is_empty() {
-            return Err(refusal::no_match(&edit.subject, document, &mut lines, &wanted));
+            return Err(refusal::no_match(&edit.subject, document, lines, &wanted));
         }
         if places.len() > 1 && !edit.replace_all {
-            return Err(refusal::ambiguous(&edit.subject, document, places.iter().map(|place| place.line), REMEDY));
+            return Err(refusal::ambiguous(&edit.subject, document, places.into_iter(), REMEDY));
         }
         let mut free_from = 0;
         for place in places {
-            if place.line < free_from {
+            if place < free_from {
                 continue;
             }
-            free_from = place.line + wanted.len();
-            let mut range = lines.span(place.line..free_from);
+            free_from = place + wanted.len();
+            let mut range = lines.span(place..free_from);
             if !edit.old.ends_with('\n') && plain[range.clone()].ends_with('\n') {
                 range.end -= 1;
             }
-            for (changed, text) in &edit.changes {
-                let text = place.reindent.as_ref().and_then(|reindent| reindent.apply(text));
-                let text =
-                    text.ok_or_else(|| refusal::cannot_reindent(&edit.subject, document, &lines, place.line, &wanted))?;
-                let span = lines.span(place.line + changed.start..place.line + changed.end);
+            let changes = edit.changes.iter().map(|(old, text)| (place + old.start..place + old.end, text.as_str()));
+            let changes: Vec<_> = changes.collect();
+            let texts = margin::reindented(lines, place, &wanted, &changes)
+                .ok_or_else(|| refusal::cannot_reindent(&edit.subject, document, lines, place, &wanted))?;
+            for ((changed, _), text) in changes.into_iter().zip(texts) {
+                let span = lines.span(changed);
                 let span = span.start.min(range.end)..span.end.min(range.end);
                 self.add_splice(
                     range.start,
@@ -178,7 +257,6 @@ impl<'a> Planner<'a> {
             }
             self.add_match(Match { range, edit: edit.index, kind: "tolerant" })?;
         }
-        self.lines = Some(lines);
         Ok(())
     }
 
@@ -193,10 +271,8 @@ impl<'a> Planner<'a> {
     }
 
     fn add_match(&mut self, found: Match) -> Result<()> {
-        if self.matches.len() == MAX_LINES {
-            return Err(Error::limit(format!("The edits match in more than {MAX_LINES} places")));
-        }
         self.matches.push(found);
+        check_count(self.matches.len())?;
         self.token.heartbeat()
     }
 

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use encoding_rs::{DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use serde_json::json;
 
+use super::binary::BinaryCheck;
 use crate::{
     error::{Error, Result},
-    raster,
     task::CancelToken,
 };
 
 /// Some encoders search a table for each character, so little is encoded between two heartbeats.
 const ENCODE_BYTES: usize = 4096;
-const DECODE_BYTES: usize = 128 << 10;
+/// Small enough that the passes over one chunk find it in the processor's cache.
+pub const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -40,8 +40,16 @@ impl Format {
         self.encoding == UTF_16LE || self.encoding == UTF_16BE
     }
 
-    pub fn is_binary(self, bytes: &[u8]) -> bool {
-        self.bom_bytes == 0 && !self.is_utf16() && memchr::memchr(0, bytes).is_some()
+    /// As [`Self::decode`], or `None` for a binary file.
+    pub fn decode_text(self, bytes: &[u8], token: &CancelToken) -> Result<Option<(String, bool)>> {
+        let mut check = BinaryCheck::new(self, bytes);
+        for chunk in bytes.chunks(CHUNK_BYTES) {
+            token.heartbeat()?;
+            if check.add(chunk) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(self.decode(bytes, token)?).filter(|(_, lossy)| !check.is_binary(*lossy)))
     }
 
     /// The text, and whether any bytes were invalid.
@@ -49,11 +57,11 @@ impl Format {
         let mut decoder = self.encoding.new_decoder_without_bom_handling();
         let (mut text, mut lossy) = (String::with_capacity(bytes.len()), false);
         let mut decoded = String::new();
-        for (index, chunk) in bytes.chunks(DECODE_BYTES).enumerate() {
+        for (index, chunk) in bytes.chunks(CHUNK_BYTES).enumerate() {
             token.heartbeat()?;
             decoded.clear();
             decoded.reserve(3 * chunk.len() + 16);
-            lossy |= decoder.decode_to_string(chunk, &mut decoded, (index + 1) * DECODE_BYTES >= bytes.len()).2;
+            lossy |= decoder.decode_to_string(chunk, &mut decoded, (index + 1) * CHUNK_BYTES >= bytes.len()).2;
             text.push_str(&decoded);
         }
         Ok((text, lossy))
@@ -129,14 +137,5 @@ impl Format {
             *offset = if *offset == text_bytes { bytes.len() } else { fed - pending };
         }
         Ok(())
-    }
-}
-
-/// `head` is the start of the file.
-pub fn binary_file(path: &Path, head: &[u8]) -> Error {
-    let binary = |what: &str| Error::new("ERR_BINARY_FILE", format!("{} is {what}", path.display()));
-    match raster::format_of(head).map(|format| format.mime_type()) {
-        Ok(mime_type) => binary(&format!("an image ({mime_type}), not text")).with(json!({ "mimeType": mime_type })),
-        Err(_) => binary("binary: it has a NUL byte. For UTF-16 without a byte-order mark, pass the option `encoding`"),
     }
 }

@@ -10,6 +10,26 @@ pub enum LineEnding {
     Mixed,
 }
 
+impl LineEnding {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lf => "lf",
+            Self::Crlf => "crlf",
+            Self::Cr => "cr",
+            Self::Mixed => "mixed",
+        }
+    }
+
+    /// What a new line gets where no line around it decides.
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Lf | Self::Mixed => "\n",
+            Self::Crlf => "\r\n",
+            Self::Cr => "\r",
+        }
+    }
+}
+
 /// Counts the endings of a text that arrives in pieces.
 #[derive(Default)]
 pub struct EndingCounts {

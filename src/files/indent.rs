@@ -1,21 +1,21 @@
 //! A uniform change of indentation, from the text that a caller gave to the text in the file.
 
+use std::collections::BTreeSet;
+
+use super::blocks::{indent, is_blank};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reindent {
     /// Every line has the second start in place of the first.
-    Shift(Box<(String, String)>),
+    Shift(String, String),
     /// The file has a tab for so many spaces.
     ToTabs(usize),
     /// The file has so many spaces for a tab.
     ToSpaces(usize),
 }
 
-fn indent(line: &str) -> &str {
-    &line[..line.len() - line.trim_start().len()]
-}
-
-fn is_blank(line: &str) -> bool {
-    line.trim_start().is_empty()
+fn indents<'a>(lines: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    lines.filter(|line| !is_blank(line)).map(indent).collect()
 }
 
 impl Reindent {
@@ -24,7 +24,7 @@ impl Reindent {
         let pairs = given.iter().zip(found).filter(|(line, _)| !is_blank(line));
         let pairs = pairs.map(|(given, found)| (indent(given), indent(found)));
         let Some((from, to)) = pairs.clone().find(|(from, to)| from != to) else {
-            return Some(Self::Shift(Box::default()));
+            return Some(Self::Shift(String::new(), String::new()));
         };
         let all = |text: &str, byte: u8| !text.is_empty() && text.bytes().all(|each| each == byte);
         let ratio = |spaces: &str, tabs: &str| {
@@ -33,15 +33,35 @@ impl Reindent {
         };
         let shared = from.chars().rev().zip(to.chars().rev()).take_while(|(one, other)| one == other);
         let shared: usize = shared.map(|(character, _)| character.len_utf8()).sum();
-        let shift = Self::Shift(Box::new((from[..from.len() - shared].into(), to[..to.len() - shared].into())));
+        let shift = Self::Shift(from[..from.len() - shared].into(), to[..to.len() - shared].into());
         let candidates = [ratio(from, to).map(Self::ToTabs), ratio(to, from).map(Self::ToSpaces), Some(shift)];
         let fits = |change: &Self| pairs.clone().all(|(from, to)| change.of(from).is_some_and(|changed| changed == to));
         candidates.into_iter().flatten().find(fits)
     }
 
+    /// Whether the change, which the lines `old` have shown, also holds for the levels of the lines `new`. One level cannot
+    /// show what a level is worth: four spaces for two tabs may as well be one tab, and a level too few. `unit` is the file's.
+    pub fn holds_for<'a>(&self, old: &[&str], new: impl Iterator<Item = &'a str>, unit: usize) -> bool {
+        let old = indents(old.iter().copied());
+        let all: BTreeSet<_> = old.union(&indents(new)).copied().collect();
+        let has = |kind: char| all.iter().any(|indent| indent.contains(kind));
+        let lengths: Vec<_> = all.iter().map(|indent| indent.len()).collect();
+        // One space aligns the star of a comment.
+        let step = lengths.windows(2).map(|pair| pair[0].abs_diff(pair[1])).filter(|step| *step > 1).min();
+        match self {
+            _ if all.len() == old.len() => true,
+            Self::Shift(_, to) if to.contains('\t') => has('\t') || step.is_none(),
+            Self::Shift(..) if has('\t') => old.iter().any(|indent| indent.contains('\t')),
+            _ if old.len() > 1 => true,
+            Self::Shift(..) => step.is_none_or(|step| step == unit),
+            Self::ToTabs(width) => step.is_none_or(|step| step == *width) || has('\t'),
+            Self::ToSpaces(width) => *width == unit || has(' '),
+        }
+    }
+
     fn of(&self, indent: &str) -> Option<String> {
         match self {
-            Self::Shift(shift) => indent.strip_prefix(&shift.0).map(|rest| format!("{}{rest}", shift.1)),
+            Self::Shift(from, to) => indent.strip_prefix(from).map(|rest| format!("{to}{rest}")),
             Self::ToTabs(width) => Some(indent.replace(&" ".repeat(*width), "\t")),
             Self::ToSpaces(width) => Some(indent.replace('\t', &" ".repeat(*width))),
         }

@@ -1,10 +1,10 @@
 //! Finds runs of whole lines, exactly or with the differences that a reader would not see.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, cell::OnceCell, ops::Range};
 
 use imara_diff::Interner;
 
-use super::indent::Reindent;
+use super::{blocks, indent::Reindent};
 use crate::{
     diff::split_lines,
     error::{Error, Result},
@@ -31,19 +31,6 @@ pub fn key(line: &str) -> Cow<'_, str> {
     line.chars().map(plain).collect::<String>().into()
 }
 
-/// Where a run of lines starts, from 0, and how its indentation differs from the one asked for.
-#[derive(Clone)]
-pub struct Place {
-    pub line: usize,
-    pub reindent: Option<Reindent>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strictness {
-    Exact,
-    Tolerant,
-}
-
 /// A text's lines, indexed by their keys.
 pub struct Lines<'a> {
     text: &'a str,
@@ -55,6 +42,7 @@ pub struct Lines<'a> {
     occurrences: Vec<(u32, u32)>,
     next_with_key: Vec<u32>,
     comparisons: usize,
+    unit: OnceCell<usize>,
     pub token: &'a CancelToken,
 }
 
@@ -74,7 +62,17 @@ impl<'a> Lines<'a> {
             *count += 1;
             next_with_key[line] = std::mem::replace(first, line as u32);
         }
-        Ok(Self { text, lines, keys, key_of_line, occurrences, next_with_key, comparisons: 0, token })
+        Ok(Self {
+            text,
+            lines,
+            keys,
+            key_of_line,
+            occurrences,
+            next_with_key,
+            comparisons: 0,
+            unit: OnceCell::new(),
+            token,
+        })
     }
 
     /// Where a line starts in the text. One past the last line is the text's end.
@@ -84,6 +82,16 @@ impl<'a> Lines<'a> {
 
     pub fn span(&self, lines: Range<usize>) -> Range<usize> {
         self.offset(lines.start)..self.offset(lines.end)
+    }
+
+    /// The line that holds an offset.
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.lines.partition_point(|line| line.as_ptr() <= self.text[offset..].as_ptr()) - 1
+    }
+
+    /// The columns of one level of indentation.
+    pub fn unit(&self) -> usize {
+        *self.unit.get_or_init(|| blocks::unit(&self.lines))
     }
 
     pub fn key_id(&mut self, line: &str) -> u32 {
@@ -107,8 +115,14 @@ impl<'a> Lines<'a> {
         found.is_some_and(|found| found.iter().zip(wanted).all(is_same))
     }
 
-    /// Every place of `wanted`, overlapping ones too, in order. Its rarest line gives the candidates.
-    pub fn find(&mut self, wanted: &[&str], strictness: Strictness) -> Result<Vec<Place>> {
+    /// How the lines from `start` are indented otherwise than `wanted`, if that is all that a reader would see.
+    pub fn reindent_at(&self, start: usize, wanted: &[&str]) -> Option<Reindent> {
+        let found = self.lines.get(start..start + wanted.len())?;
+        Reindent::between(wanted, found).filter(|_| found.iter().zip(wanted).all(|(one, other)| key(one) == key(other)))
+    }
+
+    /// The first line, from 0, of every place of `wanted`: exact or not, overlapping or not. Its rarest line gives the candidates.
+    pub fn find(&mut self, wanted: &[&str]) -> Result<Vec<usize>> {
         let mut keys = Vec::with_capacity(wanted.len());
         for run in wanted.chunks(1024) {
             self.token.heartbeat()?;
@@ -129,17 +143,8 @@ impl<'a> Lines<'a> {
                 let advice = "include a line that occurs less often";
                 return Err(Error::limit(format!("The old text nearly matches in too many places: {advice}")));
             }
-            if same < keys.len() {
-                continue;
-            }
-            match strictness {
-                Strictness::Exact if self.has_at(line, wanted) => places.push(Place { line, reindent: None }),
-                Strictness::Exact => {}
-                Strictness::Tolerant => {
-                    if let Some(reindent) = Reindent::between(wanted, &self.lines[line..line + wanted.len()]) {
-                        places.push(Place { line, reindent: Some(reindent) });
-                    }
-                }
+            if same == keys.len() && (self.has_at(line, wanted) || self.reindent_at(line, wanted).is_some()) {
+                places.push(line);
             }
         }
         self.comparisons = comparisons;

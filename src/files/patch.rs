@@ -1,17 +1,21 @@
 //! A patch, whichever format it came in.
 
+mod anchors;
 mod apply;
 mod envelope;
 mod hunks;
 mod names;
 mod place;
+mod prose;
+mod splices;
 mod unified;
+mod unified_hunk;
 
 use serde_json::json;
 
 pub use self::{
     apply::{Applied, Settings, apply, targets},
-    place::patched,
+    splices::patched,
 };
 use crate::{
     diff::split_lines,
@@ -26,6 +30,8 @@ pub enum Operation {
     Add(String),
     /// The file is the first of these that exists: a plain diff may name a backup, or a folder above the tree.
     Modify(Vec<String>),
+    /// As `Add`, unless the file is there and empty.
+    Fill(Vec<String>),
     /// With `verify`, the hunks must remove all of its content.
     Delete {
         path: String,
@@ -52,12 +58,46 @@ pub struct FilePatch<'a> {
 pub struct Hunk<'a> {
     /// The line, from 0, at which the hunk says that it starts.
     pub start: Option<usize>,
+    /// The same for the new text.
+    pub new_start: Option<usize>,
     /// Lines that come before the hunk, from the outermost.
     pub anchors: Vec<&'a str>,
-    /// What git prints after the numbers. It only breaks ties.
+    /// What git prints after the numbers. Unlike an anchor, it need not be in the file.
     pub heading: Option<&'a str>,
     pub at_end: bool,
     pub lines: Vec<HunkLine<'a>>,
+    pub shortfall: Option<Shortfall>,
+}
+
+/// The patch ends before its last hunk has the lines that its header counts. Only the file can show that none is lost.
+#[derive(Debug)]
+pub struct Shortfall {
+    pub old_lines: usize,
+    pub new_lines: usize,
+    /// The patch ends with a line break.
+    pub is_line_whole: bool,
+    pub error: Error,
+}
+
+impl<'a> Hunk<'a> {
+    pub fn old_lines(&self) -> impl Iterator<Item = &HunkLine<'a>> {
+        self.lines.iter().filter(|line| line.sign != Sign::Added)
+    }
+
+    pub fn old_texts(&self) -> Vec<&'a str> {
+        self.old_lines().map(|line| line.text).collect()
+    }
+
+    pub fn count(&self, sign: Sign) -> usize {
+        self.lines.iter().filter(|line| line.sign == sign).count()
+    }
+
+    /// The lines of context before its first change and after its last. A hunk of context alone has none after.
+    pub fn context(&self) -> (usize, usize) {
+        let is_change = |line: &HunkLine| line.sign != Sign::Context;
+        let before = self.lines.iter().position(is_change).unwrap_or(self.lines.len());
+        (before, self.lines.iter().rev().position(is_change).unwrap_or(0))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,7 +126,8 @@ pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a
     // Only a patch that was saved with CRLF as a whole has it on its headers.
     let is_crlf = lines[start].ends_with('\r');
     let lines = lines.into_iter().map(|line| line.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(line)).collect();
-    let mut reader = Reader { lines, at: start, token };
+    let mut reader = Reader { lines, at: 0, is_line_whole: patch.ends_with('\n'), opener: None, token };
+    prose::skip_preamble(&mut reader, start)?;
     let files = if envelope::is_start(reader.lines[start]) {
         envelope::parse(&mut reader)?
     } else {
@@ -103,6 +144,10 @@ pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a
 struct Reader<'a, 'token> {
     lines: Vec<&'a str>,
     at: usize,
+    /// The last line has its line break.
+    is_line_whole: bool,
+    /// The line that has opened a fence, a here-document or a tag which is still open.
+    opener: Option<&'a str>,
     token: &'token CancelToken,
 }
 
@@ -122,7 +167,11 @@ impl<'a> Reader<'a, '_> {
 
     /// An error about the current line.
     fn invalid(&self, problem: &str) -> Error {
-        let line = self.at.min(self.lines.len() - 1);
+        self.invalid_at(self.at, problem)
+    }
+
+    fn invalid_at(&self, line: usize, problem: &str) -> Error {
+        let line = line.min(self.lines.len() - 1);
         let text: String = self.lines[line].chars().take(100).collect();
         Error::new("ERR_INVALID_PATCH", format!("Invalid patch at line {} ({text:?}): {problem}", line + 1))
             .with(json!({ "line": line + 1 }))

@@ -5,8 +5,9 @@ use std::{fs::File, io::Seek, path::Path};
 use encoding_rs::Encoding;
 
 use super::{
+    binary::{BinaryCheck, binary_file},
     disk::{self, Version},
-    encoding::{Format, binary_file},
+    encoding::{CHUNK_BYTES, Format},
     endings::{EndingCounts, LineEnding},
 };
 use crate::{
@@ -15,8 +16,6 @@ use crate::{
     walk::read_up_to,
 };
 
-/// Small enough that the passes over one chunk find it in the processor's cache.
-const CHUNK_BYTES: usize = 64 << 10;
 /// Keeps a chunk and its decoded text from starting at nearly the same offset in a page, where AMD's Zen copies many
 /// times slower.
 const PADDING_BYTES: usize = 2 << 10;
@@ -69,14 +68,15 @@ fn scan(
     let mut decoder = format.encoding.new_decoder_with_bom_removal();
     let mut text = String::with_capacity(3 * CHUNK_BYTES + 16);
     let (mut version, mut endings, mut lossy) = (Version::default(), EndingCounts::default(), false);
+    let mut check = BinaryCheck::new(format, &head);
     loop {
         token.heartbeat()?;
-        if format.is_binary(&chunk) {
-            return Err(binary_file(path, &head));
-        }
         version.add(&chunk);
         text.clear();
         lossy |= decoder.decode_to_string(&chunk, &mut text, chunk.is_empty()).2;
+        if check.add(&chunk) || (lossy || chunk.is_empty()) && check.is_binary(lossy) {
+            return Err(binary_file(path, &head));
+        }
         endings.add(&text);
         pager.add(&text);
         if chunk.is_empty() {

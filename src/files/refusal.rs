@@ -1,5 +1,7 @@
 //! The errors of a text that matches nowhere or in several places, with what a caller needs to correct it.
 
+use std::ops::Range;
+
 use serde_json::json;
 
 use super::{
@@ -9,6 +11,8 @@ use super::{
 use crate::error::{Error, Result};
 
 pub const MAX_PLACES_LISTED: usize = 100;
+const MAX_LEADS: usize = 4;
+const MAX_LEAD_LINES: usize = 12;
 const MAX_CLOSEST_LINES: usize = 60;
 const MAX_CLOSEST_LINE_BYTES: usize = 500;
 /// How many of the lines that occur nowhere are compared with every line of the file.
@@ -24,25 +28,46 @@ pub fn ambiguous(subject: &str, document: &Document, lines: impl Iterator<Item =
         listed.push_str(" and more");
     }
     let path = document.path.display();
-    Error::new("ERR_AMBIGUOUS", format!("{subject} matches {path} in several places, at lines {listed}. {remedy}"))
-        .with(json!({ "lines": lines }))
+    let leads = leads(document.plain(), &lines[..lines.len().min(MAX_LEADS)]);
+    let message = format!("{subject} matches {path} in several places, at lines {listed}. {remedy}{leads}");
+    Error::new("ERR_AMBIGUOUS", message).with(json!({ "lines": lines }))
+}
+
+/// The fewest lines above each of `places`, which count from 1, that tell it from the others.
+fn leads(text: &str, places: &[usize]) -> String {
+    let last = places.iter().max().map_or(0, |last| *last);
+    let lines: Vec<_> = text.split('\n').take(last).collect();
+    let lead =
+        |place: usize, count: usize| &lines[(place - 1).saturating_sub(count).min(lines.len())..place.min(lines.len())];
+    let show = |place: &usize| {
+        let is_unique =
+            |count: &usize| places.iter().filter(|other| lead(**other, *count) == lead(*place, *count)).count() == 1;
+        let shown = lead(*place, (1..=MAX_LEAD_LINES).find(is_unique)?);
+        let text: Vec<_> = shown.iter().map(|line| excerpt(line, "")).collect();
+        Some(format!("\nUp to line {place}:\n{}", text.join("\n")))
+    };
+    places.iter().filter_map(show).collect()
 }
 
 pub fn no_match(subject: &str, document: &Document, lines: &mut Lines, wanted: &[&str]) -> Error {
-    let start = match closest(lines, wanted) {
-        Ok(start) => start,
-        Err(stopped) => return stopped,
-    };
     let mut problem = format!("{subject} was not found in {}", document.path.display());
     if document.lossy && !wanted.iter().all(|line| line.is_ascii()) {
         problem = format!("{problem}. {}", document.lossy_note());
     }
-    no_match_at(&problem, lines, start, wanted)
+    no_match_in(&problem, lines, wanted, 0..usize::MAX)
+}
+
+/// It shows the closest text that starts within `starts`.
+pub fn no_match_in(problem: &str, lines: &mut Lines, wanted: &[&str], starts: Range<usize>) -> Error {
+    closest(lines, wanted, starts).map_or_else(|stopped| stopped, |start| no_match_at(problem, lines, start, wanted))
 }
 
 pub fn cannot_reindent(subject: &str, document: &Document, lines: &Lines, start: usize, wanted: &[&str]) -> Error {
     let path = document.path.display();
-    let problem = format!("{subject} is indented otherwise in {path}, and the new text cannot be shifted to fit");
+    let problem = format!(
+        "{subject} is indented otherwise in {path}, so the indentation of the new text is in doubt. \
+         Give every line of both with all the indentation that it has, or is to have, in the file"
+    );
     no_match_at(&problem, lines, start, wanted)
 }
 
@@ -72,7 +97,7 @@ fn excerpt<'a>(line: &'a str, wanted: &str) -> &'a str {
 
 /// The first line of the run that is most like `wanted`. Each wanted line votes, by its length, for the starts that
 /// would put it on an equal line or, failing that, on a similar one.
-fn closest(lines: &mut Lines, wanted: &[&str]) -> Result<usize> {
+fn closest(lines: &mut Lines, wanted: &[&str], starts: Range<usize>) -> Result<usize> {
     let mut votes = vec![0f32; lines.lines.len()];
     let mut missing = Vec::new();
     let mut common_votes_left = 8 * votes.len();
@@ -100,7 +125,9 @@ fn closest(lines: &mut Lines, wanted: &[&str]) -> Result<usize> {
             votes[start] += line.len() as f32 * pairs.similarity(other.trim_ascii()).powi(2);
         }
     }
-    Ok((0..votes.len()).rev().max_by(|one, other| votes[*one].total_cmp(&votes[*other])).unwrap_or(0))
+    let best =
+        (starts.start..starts.end.min(votes.len())).rev().max_by(|one, other| votes[*one].total_cmp(&votes[*other]));
+    Ok(best.unwrap_or(votes.len().saturating_sub(1)))
 }
 
 /// The pairs of neighbouring bytes in a line, whatever their letter case.

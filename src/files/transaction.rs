@@ -4,6 +4,7 @@
 //! renames, each of which is taken back if a later one fails.
 
 use std::{
+    collections::{BTreeSet, HashMap},
     fs::{self, File, OpenOptions},
     io::{self, ErrorKind, Seek, SeekFrom, Write as _},
     path::{Path, PathBuf},
@@ -144,18 +145,20 @@ fn carry_out<'a>(
     removals: &'a [Removal],
     done: &mut Vec<Done<'a>>,
 ) -> Result<()> {
-    let written: std::collections::HashSet<_> = writes.iter().map(|write| write.path).collect();
-    for &Removal { path, .. } in removals {
+    let written: BTreeSet<_> = writes.iter().map(|write| write.path).collect();
+    let folder_of = |path: &'a Path| path.ancestors().find(|folder| written.contains(folder));
+    let becomes_folder = |path: &'a Path| written.range(path..).next().is_some_and(|below| below.starts_with(path));
+    // A file that is renamed keeps its old name until it has the new one, in case the host is killed in between.
+    let (in_the_way, others): (Vec<_>, Vec<_>) =
+        removals.iter().map(|removal| removal.path).partition(|path| folder_of(path).is_some() || becomes_folder(path));
+    for path in in_the_way {
         // A folder that gives way to a file has to be left empty.
-        let top = path.ancestors().find(|folder| written.contains(folder)).unwrap_or(path);
-        let moved = temporary(top.parent().unwrap_or(top), |aside| File::create_new(aside).map(drop))
-            .and_then(|((), aside)| fs::rename(path, &aside).map(|()| aside));
-        done.push(Done::MovedAside { path, aside: moved.map_err(failed("remove", path))? });
+        move_aside(path, folder_of(path).unwrap_or(path), done)?;
     }
+    let mut steps: Vec<_> = writes.iter().zip(staged).zip(renames_before(writes)).collect();
     // What is likeliest to fail goes first, and what is hardest to take back goes last.
-    let mut steps: Vec<_> = writes.iter().zip(staged).collect();
-    steps.sort_by_key(|(write, staged)| (staged.is_some(), write.old.is_some()));
-    for (write, staged) in steps {
+    steps.sort_by_key(|((write, staged), renames)| (*renames, staged.is_some(), write.old.is_some()));
+    for ((write, staged), _) in steps {
         match (write.old, staged) {
             (Some(old), staged) => {
                 replace(write, old, staged).map_err(failed("write", write.path))?;
@@ -165,6 +168,31 @@ fn carry_out<'a>(
             (None, None) => return Err(Error::internal("A new file was not staged")),
         }
     }
+    others.into_iter().try_for_each(|path| move_aside(path, path, done))
+}
+
+/// For each write, how many others have to come first, as they take its file's old content to another name. In a circle
+/// of renames there is no such order.
+fn renames_before(writes: &[Write]) -> Vec<usize> {
+    let mut overwriting: HashMap<_, _> =
+        writes.iter().enumerate().filter_map(|(index, write)| Some((std::ptr::from_ref(write.old?), index))).collect();
+    let mut counts = vec![0; writes.len()];
+    for mut write in writes.iter().filter(|write| write.old.is_none()) {
+        for count in 1.. {
+            let Some(next) = write.like.and_then(|source| overwriting.remove(&std::ptr::from_ref(source))) else {
+                break;
+            };
+            (counts[next], write) = (count, &writes[next]);
+        }
+    }
+    counts
+}
+
+/// Gives the file at `path` a temporary name next to `beside`.
+fn move_aside<'a>(path: &'a Path, beside: &Path, done: &mut Vec<Done<'a>>) -> Result<()> {
+    let moved = temporary(beside.parent().unwrap_or(beside), |aside| File::create_new(aside).map(drop))
+        .and_then(|((), aside)| fs::rename(path, &aside).map(|()| aside));
+    done.push(Done::MovedAside { path, aside: moved.map_err(failed("remove", path))? });
     Ok(())
 }
 

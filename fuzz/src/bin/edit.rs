@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: (&str, &str, bool, &[u8])| {
     let Ok((written, text)) = document.apply(&splices, &token) else { return };
     assert_eq!(document.format.decode(&written, &token).unwrap().0, text);
     let is_plain = [old, new, &document.stored].iter().all(|text| !text.contains(['\r', '\u{feff}']));
-    if is_plain && replacements[0].kind == "exact" {
+    if is_plain && replacements.iter().all(|replacement| replacement.kind == "exact") {
         assert_eq!(text, document.stored.replace(old, new));
     }
 });

@@ -12,7 +12,7 @@ use encoding_rs::Encoding;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{FilePatch, Operation, Sign, parse, patched};
+use super::{FilePatch, Operation, parse, patched};
 use crate::{
     diff::{DEFAULT_CONTEXT, Mode, Patch, Side},
     error::{Error, Result},
@@ -130,6 +130,11 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
                     .with(json!({ "path": name }))));
             }
         }
+        for file in &files {
+            if let Operation::Rename { from, .. } = &file.operation {
+                tree.to_be_renamed.extend(tree.location(from).map(|from| &*from.real));
+            }
+        }
         let mut applied = Vec::with_capacity(files.len());
         for file in &files {
             token.heartbeat()?;
@@ -146,7 +151,7 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
 fn names(operation: &Operation) -> Vec<&String> {
     match operation {
         Operation::Add(path) | Operation::Delete { path, .. } => vec![path],
-        Operation::Modify(candidates) => candidates.iter().collect(),
+        Operation::Modify(candidates) | Operation::Fill(candidates) => candidates.iter().collect(),
         Operation::Rename { from, to } | Operation::Copy { from, to } => vec![from, to],
     }
 }
@@ -188,6 +193,10 @@ struct Tree<'a> {
     /// `None` is a file that has been removed.
     changed: BTreeMap<&'a Path, Option<Content>>,
     removed_links: BTreeSet<&'a Path>,
+    /// What later parts of the patch rename.
+    to_be_renamed: BTreeSet<&'a Path>,
+    /// The content of those whose name has already gone to another file.
+    displaced: BTreeMap<&'a Path, Content>,
     total_bytes: usize,
     settings: &'a Settings,
     token: &'a CancelToken,
@@ -201,8 +210,18 @@ impl<'a> Tree<'a> {
         settings: &'a Settings,
         token: &'a CancelToken,
     ) -> Result<Self> {
-        let (on_disk, changed, removed_links) = Default::default();
-        let mut tree = Self { locations, on_disk, changed, removed_links, total_bytes: 0, settings, token };
+        let (on_disk, changed, removed_links, to_be_renamed, displaced) = Default::default();
+        let mut tree = Self {
+            locations,
+            on_disk,
+            changed,
+            removed_links,
+            to_be_renamed,
+            displaced,
+            total_bytes: 0,
+            settings,
+            token,
+        };
         for path in paths {
             token.heartbeat()?;
             let snapshot = Snapshot::take(path, token);
@@ -267,16 +286,22 @@ impl<'a> Tree<'a> {
     }
 
     fn apply(&mut self, file: &FilePatch) -> Result<Applied> {
+        let mut displaced = None;
         let (kind, source, target) = match &file.operation {
             Operation::Add(path) => ("added", None, self.location(path)?),
-            Operation::Modify(candidates) => {
+            Operation::Modify(candidates) | Operation::Fill(candidates) => {
                 let exists = |name: &&String| self.location(name).and_then(|location| self.existing(location)).is_ok();
                 let location = self.location(candidates.iter().find(exists).unwrap_or(&candidates[0]))?;
-                let only_adds = file.hunks.len() == 1
-                    && file.hunks[0].start == Some(0)
-                    && file.hunks[0].lines.iter().all(|line| line.sign == Sign::Added);
-                match self.current(location)? {
-                    None if only_adds => ("added", None, location),
+                match (&file.operation, self.current(location)?) {
+                    (Operation::Fill(_), None) => ("added", None, location),
+                    (Operation::Fill(_), Some(content)) if !content.bytes.is_empty() => {
+                        let advice = "To add lines at its top, give its first line as context";
+                        let message = format!(
+                            "The patch's hunk is for a new or empty file, but {} has content. {advice}",
+                            location.name
+                        );
+                        return Err(Error::new("EEXIST", message));
+                    }
                     _ => ("modified", Some((location, self.existing(location)?)), location),
                 }
             }
@@ -289,7 +314,10 @@ impl<'a> Tree<'a> {
                         format!("The symbolic link {} cannot be renamed", from.name),
                     ));
                 }
-                (if from.name == to.name { "modified" } else { "renamed" }, Some((from, self.existing(from)?)), to)
+                self.to_be_renamed.remove(&*from.real);
+                displaced = self.displaced.remove(&*from.real);
+                let content = displaced.clone().map_or_else(|| self.existing(from), Ok)?;
+                (if from.name == to.name { "modified" } else { "renamed" }, Some((from, content)), to)
             }
             // Git's copies are of the file as it was before the patch.
             Operation::Copy { from, to } => {
@@ -302,7 +330,13 @@ impl<'a> Tree<'a> {
             }
         };
         if kind != "modified" {
-            self.check_free(target)?;
+            // Git's renames happen at once, so two files may swap their names.
+            match self.current(target) {
+                Ok(Some(content)) if self.to_be_renamed.remove(&*target.real) => {
+                    drop(self.displaced.insert(&target.real, content))
+                }
+                _ => self.check_free(target)?,
+            }
         }
         let mut new = match &source {
             Some((_, content)) => content.clone(),
@@ -316,7 +350,7 @@ impl<'a> Tree<'a> {
         self.count(new.bytes.len())?;
         let old = source.as_ref().filter(|_| kind != "added").map(|(location, content)| (*location, content));
         let applied = self.describe(kind, old, Some((target, &new)))?;
-        if let Some((from, _)) = old {
+        if let Some((from, _)) = old.filter(|_| displaced.is_none()) {
             self.changed.insert(&from.real, None);
         }
         self.changed.insert(&target.real, Some(new));
@@ -358,8 +392,8 @@ impl<'a> Tree<'a> {
     /// `None` for a binary file.
     fn text(&self, path: &Path, bytes: &[u8]) -> Result<Option<String>> {
         match Format::detect(bytes, self.settings.encoding, path) {
-            Ok(format) if !format.is_binary(bytes) => Ok(Some(format.decode(bytes, self.token)?.0)),
-            _ => Ok(None),
+            Ok(format) => Ok(format.decode_text(bytes, self.token)?.map(|(text, _)| text)),
+            Err(_) => Ok(None),
         }
     }
 

@@ -1,15 +1,18 @@
 //! The `*** Begin Patch` format of OpenAI's models.
 
-use super::{
-    FilePatch, Hunk, HunkLine, Operation, Reader, Sign,
-    hunks::{self, STRAY_LINE},
-};
+use super::{FilePatch, Hunk, HunkLine, Operation, Reader, Sign, hunks, prose};
 use crate::error::Result;
 
 const BEGIN: &str = "*** Begin Patch";
+pub const END: &str = "*** End Patch";
 
 pub fn is_start(line: &str) -> bool {
     line.trim() == BEGIN
+}
+
+/// Whether a line starts what is to be done to one file.
+pub fn is_section(line: &str) -> bool {
+    ["*** Add File:", "*** Update File:", "*** Delete File:"].iter().any(|start| line.trim_start().starts_with(start))
 }
 
 pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
@@ -28,10 +31,13 @@ pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
         } else if let Some(path) = named("*** Update File:") {
             reader.advance()?;
             update(reader, path)?
-        } else if line == "*** End Patch" {
-            match reader.rest().iter().position(|line| is_start(line)) {
-                Some(next) => reader.at += next + 1,
+        } else if line == END {
+            // It may stand after each file.
+            prose::skip_after_envelope(reader)?;
+            match reader.peek() {
                 None => return Ok(files),
+                Some(line) if is_start(line) => reader.advance()?,
+                Some(_) => {}
             }
             continue;
         } else if line.is_empty() {
@@ -58,6 +64,7 @@ fn added_lines<'a>(reader: &mut Reader<'a, '_>) -> Result<Hunk<'a>> {
 }
 
 fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, Vec<Hunk<'a>>)> {
+    let section = reader.at - 1;
     let to = reader.peek().and_then(|line| line.strip_prefix("*** Move to:")).map(str::trim);
     if to.is_some() {
         reader.advance()?;
@@ -69,7 +76,8 @@ fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, V
         } else if line.starts_with("***") {
             break;
         } else if let Some(header) = hunks::header(line) {
-            (hunk.start, hunk.heading) = (Some(header.start), Some(header.heading));
+            (hunk.start, hunk.new_start) = (Some(header.start), Some(header.new_start));
+            hunk.heading = Some(header.heading);
         } else if let Some(anchor) = line.strip_prefix("@@") {
             let anchor = anchor.trim().trim_end_matches("@@").trim_end();
             if !matches!(anchor, "" | "...") {
@@ -83,13 +91,18 @@ fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, V
             reader.at += reader.rest().iter().take_while(|line| hunks::is_blank(line)).count();
             continue;
         } else {
-            return Err(reader.invalid(STRAY_LINE));
+            return Err(hunks::stray(reader, reader.at));
         }
         reader.advance()?;
+    }
+    if hunk.start.is_some() || !hunk.anchors.is_empty() {
+        let line = reader.lines[..reader.at].iter().rposition(|line| line.starts_with("@@")).unwrap_or(0);
+        return Err(reader.invalid_at(line, "the hunk has no lines"));
     }
     match to {
         Some(to) => Ok((Operation::Rename { from: path, to: to.into() }, hunks)),
         None if hunks.is_empty() => Err(reader.invalid(&format!("the update of {path} has no hunk"))),
+        None if hunks::change_nothing(&hunks) => Err(reader.invalid_at(section, hunks::NO_CHANGE)),
         None => Ok((Operation::Modify(vec![path]), hunks)),
     }
 }

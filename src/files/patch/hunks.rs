@@ -1,13 +1,14 @@
 //! The parts of a hunk that both formats share.
 
 use super::{Hunk, HunkLine, Reader, Sign};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
-pub const STRAY_LINE: &str = "each line of a hunk must start with a space, `-` or `+`";
+pub const NO_CHANGE: &str = "the hunks of this file have no line that starts with `-` or `+`, so they change nothing";
 
 /// The numbers of `@@ -1,2 +3,4 @@ heading`.
 pub struct Header<'a> {
     pub start: usize,
+    pub new_start: usize,
     pub old_lines: usize,
     pub new_lines: usize,
     pub heading: &'a str,
@@ -20,12 +21,23 @@ pub fn header(line: &str) -> Option<Header<'_>> {
     let mut span = |sign: char| {
         let span = spans.next()?.strip_prefix(sign)?;
         let (start, count) = span.split_once(',').unwrap_or((span, "1"));
-        Some((start.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize))
+        let (start, count) = (start.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize);
+        // An empty span is numbered by the line before it.
+        Some((if count == 0 { start } else { start.saturating_sub(1) }, count))
     };
-    let ((start, old_lines), (_, new_lines)) = (span('-')?, span('+')?);
-    // An empty span is numbered by the line before it.
-    let start = if old_lines == 0 { start } else { start.saturating_sub(1) };
-    Some(Header { start, old_lines, new_lines, heading: heading.trim() })
+    let ((start, old_lines), (new_start, new_lines)) = (span('-')?, span('+')?);
+    Some(Header { start, new_start, old_lines, new_lines, heading: heading.trim() })
+}
+
+/// The error for a line without a sign.
+pub fn stray(reader: &Reader, line: usize) -> Error {
+    let text: String = reader.lines[line].chars().take(100).collect();
+    let remedy = format!("Write {:?} to keep this one, or {:?} to add it", format!(" {text}"), format!("+{text}"));
+    reader.invalid_at(line, &format!("each line of a hunk must start with a space, `-` or `+`. {remedy}"))
+}
+
+pub fn change_nothing(hunks: &[Hunk]) -> bool {
+    !hunks.is_empty() && hunks.iter().flat_map(|hunk| &hunk.lines).all(|line| line.sign == Sign::Context)
 }
 
 /// Editors and models drop the space of an empty context line.
@@ -42,6 +54,10 @@ pub fn sign(line: &str) -> Option<Sign> {
     }
 }
 
+fn without_sign(line: &str) -> &str {
+    line.strip_prefix([' ', '-', '+']).unwrap_or(line)
+}
+
 /// Git translates the rest of `\ No newline at end of file`.
 pub fn is_no_newline_mark(line: &str) -> bool {
     line.starts_with("\\ ")
@@ -55,23 +71,24 @@ pub fn body_length(lines: &[&str], is_header: impl Fn(&[&str]) -> bool) -> usize
     lines[..length].iter().rposition(|line| !is_blank(line)).map_or(0, |last| last + 1)
 }
 
+/// A line without a sign is taken for context.
 pub fn read_body<'a>(reader: &mut Reader<'a, '_>, length: usize, hunk: &mut Hunk<'a>) -> Result<()> {
     let (mut old_has_ended, mut new_has_ended) = (false, false);
     for _ in 0..length {
         let line = reader.lines[reader.at];
-        if let Some(sign) = sign(line) {
+        if !is_no_newline_mark(line) {
+            let sign = sign(line).unwrap_or(Sign::Context);
             if old_has_ended && sign != Sign::Added || new_has_ended && sign != Sign::Removed {
                 return Err(reader.invalid("it follows a line that is marked as the end of the file"));
             }
-            let text = if is_blank(line) { line } else { &line[1..] };
+            let text = without_sign(line);
             let (text, ending) = text.strip_suffix('\r').map_or((text, "\n"), |text| (text, "\r\n"));
             hunk.lines.push(HunkLine { sign, text, ending });
         } else {
             let last = hunk.lines.last_mut().filter(|last| !last.ending.is_empty());
             let last = last.ok_or_else(|| reader.invalid("this mark must follow a line of a hunk"))?;
             // With no LF after it, a CR is part of the text.
-            let marked = reader.lines[reader.at - 1];
-            (last.text, last.ending) = (if is_blank(marked) { marked } else { &marked[1..] }, "");
+            (last.text, last.ending) = (without_sign(reader.lines[reader.at - 1]), "");
             old_has_ended |= last.sign != Sign::Added;
             new_has_ended |= last.sign != Sign::Removed;
             hunk.at_end = true;

@@ -1,260 +1,355 @@
-//! Finds where each hunk of a file goes, and applies them.
+//! Finds where each hunk of a file goes. Its text, its line number, its heading and the order of the hunks must agree.
 
-use std::path::Path;
-
-use encoding_rs::Encoding;
-use serde_json::json;
-
-use super::{Hunk, HunkLine, Sign};
-use crate::{
-    error::{Error, Result},
-    files::{
-        document::{BOM, Document, Literally, Splice},
-        matcher::{Lines, Place, Strictness, key},
-        refusal,
-    },
-    task::CancelToken,
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
 };
 
-const REMEDY: &str = "Give it more lines of context, or the right line number";
+use serde_json::json;
+
+use super::{
+    Hunk, Sign,
+    anchors::{self, Anchors, Block},
+};
+use crate::{
+    error::{Error, Result},
+    files::{blocks::first_word, document::Document, matcher::Lines, refusal},
+};
+
+const MORE_CONTEXT: &str = "Give it more lines of context, or the right line number";
+const DISAGREEMENT: &str = "Its line number, the text after `@@` and the order of the hunks do not agree on one. Correct them, \
+                            or give it more lines of context";
 /// A line number chooses a place that is this many times nearer to it than any other.
 const DECISIVE_RATIO: usize = 4;
 
-/// The bytes of the file at `path` after `hunks`.
-pub fn patched(
-    path: &Path,
-    bytes: &[u8],
-    hunks: &[Hunk],
-    encoding: Option<&'static Encoding>,
-    token: &CancelToken,
-) -> Result<Vec<u8>> {
-    let all_lines = || hunks.iter().flat_map(|hunk| &hunk.lines);
-    let literally = Literally {
-        bom: hunks.iter().filter_map(|hunk| old_lines(hunk).next()).any(|line| line.text.starts_with(BOM)),
-        lone_cr: all_lines().any(|line| line.sign != Sign::Added && line.text.contains('\r')),
-    };
-    let document = Document::new(path, bytes, encoding, literally, token)?;
-    let mut placer = Placer { document: &document, lines: Lines::new(document.plain(), token)?, cursor: 0, drift: 0 };
-    let numbered = |index: usize| move |error: Error| error.with(json!({ "hunk": index }));
-    let mut places = Vec::with_capacity(hunks.len());
-    for (index, hunk) in hunks.iter().enumerate() {
-        token.heartbeat()?;
-        places.push(placer.place(&subject(index), hunk).map_err(numbered(index))?);
-    }
-
-    // A patch that has the file's own line endings, as git's does, is believed about the new ones too.
-    let mut evidence = hunks.iter().zip(&places).flat_map(|(hunk, place)| placer.endings_agree(hunk, place)).peekable();
-    let knows_endings = match evidence.peek() {
-        Some(_) => evidence.all(|agrees| agrees),
-        None => document.ending.is_none() || all_lines().any(|line| line.ending == "\r\n"),
-    };
-    let mut splices = Vec::new();
-    for (index, (hunk, place)) in hunks.iter().zip(&places).enumerate() {
-        token.heartbeat()?;
-        let found = placer.splices(&subject(index), hunk, place, knows_endings).map_err(numbered(index))?;
-        splices.extend(found.into_iter().map(|splice| (index, splice)));
-    }
-    splices.sort_by_key(|(_, splice)| (splice.range.start, splice.range.end));
-    for pair in splices.windows(2) {
-        let [(one, first), (other, second)] = pair else { continue };
-        if first.range.end > second.range.start || first.range == second.range {
-            let message = format!("Hunks {} and {} change the same lines of {}", one + 1, other + 1, path.display());
-            return Err(Error::new("ERR_INVALID_PATCH", message));
-        }
-    }
-    let splices: Vec<_> = splices.into_iter().map(|(_, splice)| splice).collect();
-    Ok(document.apply(&splices, token)?.0)
-}
-
-fn subject(index: usize) -> String {
+pub fn subject(index: usize) -> String {
     format!("Hunk {}", index + 1)
 }
 
-fn old_lines<'a>(hunk: &'a Hunk) -> impl Iterator<Item = &'a HunkLine<'a>> {
-    hunk.lines.iter().filter(|line| line.sign != Sign::Added)
+pub fn about_hunk(index: usize) -> impl Fn(Error) -> Error {
+    move |error| error.with(json!({ "hunk": index }))
 }
 
-struct Placer<'a> {
+/// The line, from 0, at which each hunk starts.
+pub fn place_all<'a>(document: &'a Document<'a>, lines: &mut Lines<'a>, hunks: &'a [Hunk<'a>]) -> Result<Vec<usize>> {
+    let mut placer = Placer {
+        document,
+        lines,
+        hunks,
+        anchors: Anchors::new(document, hunks),
+        found: HashMap::new(),
+        latest: None,
+        is_ordered: hunks.iter().filter_map(|hunk| hunk.start).is_sorted(),
+        taken: HashSet::new(),
+        cursor: 0,
+        drift: 0,
+        growth: 0,
+    };
+    let mut places = Vec::with_capacity(hunks.len());
+    for index in 0..hunks.len() {
+        placer.lines.token.heartbeat()?;
+        places.push(placer.place(index).map_err(about_hunk(index))?);
+    }
+    placer.check_numbers(&places)?;
+    Ok(places)
+}
+
+/// Where a hunk's old lines are, in order.
+struct Places {
+    exact: Vec<usize>,
+    all: Vec<usize>,
+}
+
+impl Places {
+    fn best(&self) -> &[usize] {
+        if self.exact.is_empty() { &self.all } else { &self.exact }
+    }
+}
+
+struct Placer<'a, 'b> {
     document: &'a Document<'a>,
-    lines: Lines<'a>,
+    lines: &'b mut Lines<'a>,
+    hunks: &'a [Hunk<'a>],
+    anchors: Anchors<'a>,
+    /// By old lines, and whether they end the file. Many hunks may have the same.
+    found: HashMap<(Vec<&'a str>, bool), Rc<Places>>,
+    /// For each hunk, the last line at which it can start and leave room for those after it.
+    latest: Option<Vec<usize>>,
+    /// No line number is lower than the one before.
+    is_ordered: bool,
+    taken: HashSet<usize>,
     /// The line after the last one that the previous hunk changed.
     cursor: usize,
     /// How far the previous hunk was from where it said.
     drift: isize,
+    /// How many lines the hunks so far add to the file.
+    growth: isize,
 }
 
-impl Placer<'_> {
-    fn place(&mut self, subject: &str, hunk: &Hunk) -> Result<Place> {
-        let wanted: Vec<_> = old_lines(hunk).map(|line| line.text).collect();
-        let place =
-            if wanted.is_empty() { self.place_insertion(subject, hunk)? } else { self.search(subject, hunk, &wanted)? };
-        let context_after = hunk.lines.iter().rev().take_while(|line| line.sign == Sign::Context).count();
-        // A hunk of context alone serves to move past a place.
-        self.cursor = place.line + wanted.len() - if context_after == hunk.lines.len() { 0 } else { context_after };
-        self.drift = hunk.start.map_or(0, |start| place.line as isize - start as isize);
+/// From a hunk's first line to the end of its last change. A hunk of context alone serves to move past all of it.
+fn reach(hunk: &Hunk) -> usize {
+    hunk.old_lines().count() - hunk.context().1
+}
+
+impl<'a> Placer<'a, '_> {
+    fn place(&mut self, index: usize) -> Result<usize> {
+        let (hunk, subject) = (&self.hunks[index], subject(index));
+        let scope = self.anchors.scope(self.lines, &subject, hunk)?;
+        let place = match hunk.old_lines().next() {
+            None => self.place_insertion(index, scope.as_deref())?,
+            Some(_) => self.search(index, scope.as_deref())?,
+        };
+        self.taken.insert(place);
+        self.cursor = place + reach(hunk);
+        self.drift = hunk.start.map_or(0, |start| place as isize - start as isize);
+        self.growth += hunk.count(Sign::Added) as isize - hunk.count(Sign::Removed) as isize;
         Ok(place)
     }
 
-    fn place_insertion(&mut self, subject: &str, hunk: &Hunk) -> Result<Place> {
-        let (total, path) = (self.lines.lines.len(), self.document.path.display());
-        let line = match (hunk.start, &self.anchor_lines(subject, hunk)?[..]) {
-            _ if total == 0 || hunk.at_end => total,
-            (Some(start), _) if start > total => {
-                let problem = format!("{subject} has no context, and starts after the last line of {path}");
-                return Err(refusal::no_match_at(&problem, &self.lines, total - 1, &[""]));
+    fn ambiguous(&self, index: usize, places: impl IntoIterator<Item = usize>, remedy: &str) -> Error {
+        refusal::ambiguous(&subject(index), self.document, places.into_iter(), remedy)
+    }
+
+    fn place_insertion(&self, index: usize, scope: Option<&[Block]>) -> Result<usize> {
+        let (hunk, total) = (&self.hunks[index], self.lines.lines.len());
+        // Of the blocks that the earlier hunks have passed, only the last can still be meant.
+        let scope = scope.unwrap_or_default();
+        let ahead = &scope[scope.partition_point(|block| block.line < self.cursor).saturating_sub(1)..];
+        let mut readings = Vec::new();
+        match (hunk.start, hunk.new_start) {
+            _ if total == 0 => return Ok(0),
+            (Some(start), _) if start > total && !hunk.at_end => {
+                let path = self.document.path.display();
+                let problem = format!("{} has no context, and starts after the last line of {path}", subject(index));
+                return Err(refusal::no_match_at(&problem, self.lines, total - 1, &[""]));
             }
-            (Some(start), _) => start,
-            (None, [anchor]) => anchor + 1,
-            // The `*** Begin Patch` format appends.
-            (None, []) if hunk.heading.is_none() => total,
-            (None, []) => return Err(refusal::ambiguous(subject, self.document, 0..=total, REMEDY)),
-            (None, anchors) => return Err(refusal::ambiguous(subject, self.document, anchors.iter().copied(), REMEDY)),
+            (Some(start), Some(new_start)) => {
+                readings.push(start.min(total));
+                let is_confirmed = [start, start.saturating_add_signed(self.growth)].contains(&new_start);
+                if !is_confirmed && self.is_ordered && start < total {
+                    readings.push(new_start.saturating_add_signed(-self.growth).min(total));
+                }
+                if !anchors::holds(scope, start, 0) {
+                    readings.extend(scope.first().map(|block| block.line + 1));
+                }
+            }
+            _ if hunk.at_end => readings.extend(ahead.last().map(|block| block.end)),
+            _ if !ahead.is_empty() => {
+                readings.extend(ahead.iter().take(refusal::MAX_PLACES_LISTED).map(|block| block.line + 1))
+            }
+            _ if hunk.heading.is_some() => readings.extend([self.cursor, 0, total]),
+            // The `*** Begin Patch` format appends. After a hunk that ends with no added line, the `@@` may be one too many.
+            _ => {
+                let previous = self.hunks[..index].last().filter(|previous| previous.count(Sign::Added) == 0);
+                readings.extend(previous.map(|_| self.cursor).into_iter().chain([total]));
+            }
+        }
+        readings.extend(hunk.at_end.then_some(total));
+        readings.sort_unstable();
+        readings.dedup();
+        match readings[..] {
+            [only] => Ok(only),
+            _ => Err(self.unplaced_insertion(index, readings)),
+        }
+    }
+
+    fn unplaced_insertion(&self, index: usize, readings: Vec<usize>) -> Error {
+        self.ambiguous(index, readings, "It only adds lines, which would go before that line. Give it lines of context")
+    }
+
+    fn places(&mut self, hunk: &Hunk<'a>) -> Result<Rc<Places>> {
+        let key = (hunk.old_texts(), hunk.at_end);
+        if let Some(known) = self.found.get(&key) {
+            return Ok(known.clone());
+        }
+        let (wanted, total) = (&key.0[..], self.lines.lines.len());
+        let mut all = self.lines.find(wanted)?;
+        all.retain(|line| !hunk.at_end || line + wanted.len() == total);
+        let exact = all.iter().copied().filter(|line| self.lines.has_at(*line, wanted)).collect();
+        // An editor shows an empty line after a file's last line break.
+        if let [rest @ .., ""] = wanted
+            && hunk.context().1 > 0
+            && let Some(line) = total.checked_sub(rest.len()).filter(|_| !rest.is_empty())
+            && self.lines.reindent_at(line, rest).is_some()
+        {
+            all.push(line);
+        }
+        Ok(self.found.entry(key).or_insert(Rc::new(Places { exact, all })).clone())
+    }
+
+    fn is_at(&self, hunk: &Hunk, line: usize) -> bool {
+        let wanted = hunk.old_texts();
+        self.lines.has_at(line, &wanted) && (!hunk.at_end || line + wanted.len() == self.lines.lines.len())
+    }
+
+    fn search(&mut self, index: usize, scope: Option<&[Block]>) -> Result<usize> {
+        let hunk = &self.hunks[index];
+        let (wanted, blocks) = (hunk.old_texts(), scope.filter(|scope| !scope.is_empty()));
+        let length = wanted.len();
+        let is_held = |line: usize| blocks.is_none_or(|blocks| anchors::holds(blocks, line, length));
+        // A patch that is right needs no search, however often its lines occur.
+        if let Some(start) = hunk.start.filter(|start| self.drift == 0 && self.is_at(hunk, *start) && is_held(*start)) {
+            return Ok(start);
+        }
+
+        let places = self.places(hunk)?;
+        let held = |places| match blocks {
+            Some(blocks) => Vec::from_iter(anchors::places_in(blocks, places, length, false).take(2)),
+            None => Vec::from_iter(<[usize]>::iter(places).copied().take(2)),
         };
-        Ok(Place { line, reindent: None })
-    }
-
-    fn search(&mut self, subject: &str, hunk: &Hunk, wanted: &[&str]) -> Result<Place> {
-        let total = self.lines.lines.len();
-        let can_start_at = |line: usize| !hunk.at_end || line + wanted.len() == total;
-        let expected = hunk.start.map(|start| start.saturating_add_signed(self.drift));
-        let is_there = |line: &usize| can_start_at(*line) && self.lines.has_at(*line, wanted);
-        if let Some(line) = [expected, hunk.start].into_iter().flatten().find(is_there) {
-            return Ok(Place { line, reindent: None });
+        let best = if held(&places.exact).is_empty() { &places.all } else { &places.exact };
+        if held(best).is_empty() {
+            return self.place_outside(index, blocks);
         }
-
-        let anchors = self.anchor_lines(subject, hunk)?;
-        let mut places = Vec::new();
-        for strictness in [Strictness::Exact, Strictness::Tolerant] {
-            places = self.lines.find(wanted, strictness)?;
-            // The anchor may be one of the hunk's own lines.
-            places.retain(|place| {
-                can_start_at(place.line) && anchors.first().is_none_or(|anchor| place.line + wanted.len() > *anchor)
-            });
-            if !places.is_empty() {
-                break;
+        if let [only] = places.all[..]
+            && hunk.start.is_some()
+        {
+            return Ok(only);
+        }
+        if let Some(start) = hunk.start {
+            let mut named: Vec<_> = [start, start.saturating_add_signed(self.drift)]
+                .into_iter()
+                .filter_map(|line| {
+                    let nearest = clearly_nearest(&places.all, line).or_else(|| clearly_nearest(places.best(), line));
+                    // An earlier hunk with the same lines has used it up.
+                    nearest.filter(|nearest| *nearest == line || !self.taken.contains(nearest))
+                })
+                .collect();
+            named.dedup();
+            let is_in_order = |line: usize| !self.is_ordered || line + hunk.context().0 >= self.cursor;
+            match Vec::from_iter(named.iter().copied().filter(|line| is_held(*line)))[..] {
+                _ if named.is_empty() => {}
+                [only] if best.binary_search(&only).is_ok() && is_in_order(only) => return Ok(only),
+                _ => return Err(self.ambiguous(index, places.all.iter().copied(), DISAGREEMENT)),
             }
         }
-        if places.is_empty() {
-            let whereabouts = match (hunk.at_end, hunk.anchors.last()) {
-                (true, _) => ", which must end the file,".into(),
-                (_, Some(anchor)) => format!(", which must follow {anchor:?},"),
-                _ => String::new(),
-            };
-            return Err(refusal::no_match(&format!("{subject}{whereabouts}"), self.document, &mut self.lines, wanted));
+
+        // A heading that is not in the file may be meant for any of the places.
+        let may_follow_order = self.is_ordered && (blocks.is_some() || scope.is_none());
+        if may_follow_order && let Some(next) = self.next_in_order(index, blocks, best)? {
+            return Ok(next);
         }
-        if places.last().is_some_and(|last| last.line >= self.cursor) {
-            places.retain(|place| place.line >= self.cursor);
+        match held(best)[..] {
+            [only] if scope.is_some() || hunk.start.is_some() || only + hunk.context().0 >= self.cursor => Ok(only),
+            [only] => {
+                let (subject, path) = (subject(index), self.document.path.display());
+                let problem = format!(
+                    "{subject} matches {path} only at line {}, above the hunk before it. If that place is meant, put the hunks \
+                     in the order of the file. After that hunk, it was not found",
+                    only + 1
+                );
+                Err(refusal::no_match_in(&problem, self.lines, &wanted, self.cursor..usize::MAX))
+            }
+            _ => Err(self.ambiguous(index, best.iter().copied(), MORE_CONTEXT)),
         }
-        if let [only] = &places[..] {
-            return Ok(only.clone());
-        }
-        if let Some(place) = expected.and_then(|expected| clearly_nearest(&places, expected)) {
-            return Ok(place.clone());
-        }
-        let anchors = match hunk.heading.filter(|heading| !heading.is_empty()) {
-            Some(heading) if anchors.is_empty() => self.lines_like(heading, 0)?,
-            _ => anchors,
+    }
+
+    /// The one place after the previous hunk that leaves room for the later ones. An anchor means the first place after it.
+    fn next_in_order(&mut self, index: usize, blocks: Option<&[Block]>, places: &[usize]) -> Result<Option<usize>> {
+        let hunk = &self.hunks[index];
+        let (length, only_first) = (hunk.old_lines().count(), hunk.start.is_none());
+        let (behind, ahead) = places.split_at(places.partition_point(|line| *line < self.cursor));
+        let next: Vec<_> = match blocks {
+            Some(blocks) => anchors::places_in(blocks, ahead, length, only_first).take(2).collect(),
+            None => ahead.iter().copied().take(2).collect(),
         };
-        let first_after =
-            |anchor: &usize| places.get(places.partition_point(|place| place.line + wanted.len() <= *anchor));
-        let mut chosen: Vec<_> = anchors.iter().filter_map(first_after).collect();
-        chosen.dedup_by_key(|place| place.line);
-        match chosen[..] {
-            [only] => Ok(only.clone()),
-            _ => Err(refusal::ambiguous(subject, self.document, places.iter().map(|place| place.line), REMEDY)),
+        let Some(&first) = next.first() else { return Ok(None) };
+        let block_of =
+            |line| blocks.and_then(|blocks| anchors::block_above(blocks, line, length)).map(|block| block.line);
+        let is_passed_over = |line: &usize| {
+            block_of(first).is_some() && block_of(*line) == block_of(first) && !self.taken.contains(line)
+        };
+        if behind.last().is_some_and(is_passed_over) {
+            return Ok(None);
         }
+        Ok(match next.get(1) {
+            None => Some(first),
+            Some(second) => (first..*second).contains(&self.latest(index)?).then_some(first),
+        })
     }
 
-    /// The lines that the hunk's innermost anchor may mean: the first of its kind after each of the one before.
-    fn anchor_lines(&mut self, subject: &str, hunk: &Hunk) -> Result<Vec<usize>> {
-        let mut found: Vec<usize> = Vec::new();
-        for anchor in &hunk.anchors {
-            let mut lines = self.lines_like(anchor, found.first().map_or(0, |outer| outer + 1))?;
-            if lines.is_empty() {
-                let subject = format!("{subject}'s anchor {anchor:?}");
-                return Err(refusal::no_match(&subject, self.document, &mut self.lines, &[anchor]));
-            }
-            if !found.is_empty() {
-                let first_after = |outer: &usize| lines.get(lines.partition_point(|line| line <= outer)).copied();
-                lines = found.iter().filter_map(first_after).collect();
-                lines.dedup();
-            }
-            found = lines;
-        }
-        // Of those that the earlier hunks have passed, only the last can still be meant.
-        found.drain(..found.partition_point(|line| *line < self.cursor).saturating_sub(1));
-        Ok(found)
-    }
-
-    /// The lines from `from` on that are `text` or, if none is, that hold it.
-    fn lines_like(&mut self, text: &str, from: usize) -> Result<Vec<usize>> {
-        let id = self.lines.key_id(text);
-        let mut found: Vec<_> = self.lines.with_key(id).filter(|line| *line >= from).collect();
-        if found.is_empty() {
-            let text = key(text);
-            for (index, line) in self.lines.lines.iter().enumerate().skip(from) {
-                if index % 1024 == 0 {
-                    self.lines.token.heartbeat()?;
-                }
-                if key(line).contains(&*text) {
-                    found.push(index);
+    fn latest(&mut self, index: usize) -> Result<usize> {
+        if self.latest.is_none() {
+            let (mut latest, mut limit) = (vec![usize::MAX; self.hunks.len()], usize::MAX);
+            for (index, hunk) in self.hunks.iter().enumerate().skip(index).rev() {
+                self.lines.token.heartbeat()?;
+                if hunk.old_lines().next().is_some() {
+                    let (places, reach) = (self.places(hunk)?, reach(hunk));
+                    let fitting = places.best().partition_point(|line| line + reach <= limit && *line < limit);
+                    limit = places.best()[..fitting].last().copied().unwrap_or(usize::MAX);
+                    latest[index] = limit;
                 }
             }
+            self.latest = Some(latest);
         }
-        Ok(found)
+        Ok(self.latest.as_ref().map_or(usize::MAX, |latest| latest[index]))
     }
 
-    /// For each old line with an ending on both sides, whether it is the same.
-    fn endings_agree(&self, hunk: &Hunk, place: &Place) -> impl Iterator<Item = bool> {
-        let ended = old_lines(hunk)
-            .zip(place.line..)
-            .filter(|(line, at)| !line.ending.is_empty() && self.lines.lines[*at].ends_with('\n'));
-        ended.map(|(line, at)| line.ending == self.document.ending_at(self.lines.offset(at + 1) - 1))
+    /// For a hunk that matches nowhere, or only outside the blocks that it names.
+    fn place_outside(&mut self, index: usize, blocks: Option<&[Block]>) -> Result<usize> {
+        let hunk = &self.hunks[index];
+        let wanted = hunk.old_texts();
+        let Some(blocks) = blocks else {
+            let subject = subject(index) + if hunk.at_end { ", which must end the file," } else { "" };
+            return Err(refusal::no_match(&subject, self.document, self.lines, &wanted));
+        };
+        // Git's rules for a language may head a hunk with a function that has ended, if no other function has begun.
+        if let Some(start) = hunk.start.filter(|start| hunk.anchors.is_empty() && self.is_at(hunk, *start))
+            && let Some(block) = anchors::block_above(blocks, start, 0)
+            && first_word(self.lines.lines[block.line]) != first_word(self.lines.lines[block.end])
+        {
+            return Ok(start);
+        }
+        let block = blocks[blocks.partition_point(|block| block.end < self.cursor).min(blocks.len() - 1)];
+        let name = hunk.anchors.last().copied().or(hunk.heading).unwrap_or("");
+        let end = if hunk.at_end { " and end the file" } else { "" };
+        let path = self.document.path.display();
+        let mut problem =
+            format!("{}, which must follow {name:?}{end}, was not found in that part of {path}", subject(index));
+        if let Some(elsewhere) = self.places(hunk)?.best().first() {
+            problem += &format!(". If its match at line {} is meant, correct the text after `@@`", elsewhere + 1);
+        }
+        Err(refusal::no_match_in(
+            &problem,
+            self.lines,
+            &wanted,
+            (block.line + 1).saturating_sub(wanted.len())..block.end,
+        ))
     }
 
-    /// One for each run of removed and added lines. Context keeps the file's own bytes.
-    fn splices(&self, subject: &str, hunk: &Hunk, place: &Place, knows_endings: bool) -> Result<Vec<Splice>> {
-        let (mut splices, mut at) = (Vec::new(), place.line);
-        let plain = self.document.plain();
-        for run in hunk.lines.chunk_by(|one, next| (one.sign == Sign::Context) == (next.sign == Sign::Context)) {
-            let start = at;
-            at += run.iter().filter(|line| line.sign != Sign::Added).count();
-            if run[0].sign == Sign::Context {
-                continue;
-            }
-            let added = run.iter().filter(|line| line.sign == Sign::Added);
-            let ending = |line: &HunkLine| if knows_endings || line.ending.is_empty() { line.ending } else { "\n" };
-            let mut text: String = added.flat_map(|line| [line.text, ending(line)]).collect();
-            self.document.check_new_text(&text)?;
-            if let Some(reindent) = &place.reindent {
-                let wanted = || old_lines(hunk).map(|line| line.text).collect::<Vec<_>>();
-                text = reindent.apply(&text).ok_or_else(|| {
-                    refusal::cannot_reindent(subject, self.document, &self.lines, place.line, &wanted())
-                })?;
-            }
-            let range = self.lines.span(start..at);
-            let follows_open_line = range.start == plain.len() && !plain.is_empty() && !plain.ends_with('\n');
-            let ends_open_line = range.end == plain.len() && !plain.is_empty() && !plain.ends_with('\n');
-            let is_marked = run.iter().any(|line| line.ending.is_empty());
-            splices.push(if ends_open_line && !is_marked {
-                self.document.splice_lines(range, &text.replace("\r\n", "\n"))
-            } else {
-                if follows_open_line {
-                    text.insert(0, '\n');
+    /// A hunk that has moved puts in doubt what only a number has placed: the hunks before it may have moved as far.
+    fn check_numbers(&mut self, places: &[usize]) -> Result<()> {
+        let drift = |index: usize| self.hunks[index].start.map_or(0, |start| places[index] as isize - start as isize);
+        let any_drift = (0..places.len()).map(drift).find(|drift| *drift != 0);
+        let mut later_drift = None;
+        for (index, hunk) in self.hunks.iter().enumerate().rev() {
+            self.lines.token.heartbeat()?;
+            let (Some(start), length) = (hunk.start, hunk.old_lines().count()) else { continue };
+            let scope = self.anchors.scope(self.lines, "", hunk)?.filter(|scope| !scope.is_empty());
+            let rival = if length == 0 { any_drift.filter(|_| !hunk.at_end) } else { later_drift };
+            let rival = rival.map(|drift| start.saturating_add_signed(drift)).filter(|rival| *rival != places[index]);
+            let is_held = |line: usize| scope.as_ref().is_none_or(|scope| anchors::holds(scope, line, length));
+            let both = |rival: usize| vec![rival.min(places[index]), rival.max(places[index])];
+            match rival {
+                Some(rival) if length == 0 => {
+                    return Err(about_hunk(index)(self.unplaced_insertion(index, both(rival))));
                 }
-                let place = if range.is_empty() { range.start.saturating_sub(1) } else { range.start };
-                let text = if knows_endings { text } else { self.document.with_endings(&text, place) };
-                Splice { text: text.into(), range }
-            });
+                Some(rival) if self.is_at(hunk, rival) && is_held(rival) && !self.taken.contains(&rival) => {
+                    return Err(about_hunk(index)(self.ambiguous(index, both(rival), DISAGREEMENT)));
+                }
+                _ => later_drift = Some(drift(index)).filter(|drift| *drift != 0).or(later_drift),
+            }
         }
-        Ok(splices)
+        Ok(())
     }
 }
 
-/// Of two or more places.
-fn clearly_nearest(places: &[Place], line: usize) -> Option<&Place> {
-    let after = places.partition_point(|place| place.line < line);
-    let mut near: Vec<_> = places[after.saturating_sub(2)..places.len().min(after + 2)].iter().collect();
-    near.sort_by_key(|place| place.line.abs_diff(line));
-    (near[0].line.abs_diff(line) * DECISIVE_RATIO <= near[1].line.abs_diff(line)).then_some(near[0])
+fn clearly_nearest(places: &[usize], line: usize) -> Option<usize> {
+    let after = places.partition_point(|place| *place < line);
+    let mut near = places[after.saturating_sub(2)..places.len().min(after + 2)].to_vec();
+    near.sort_by_key(|place| place.abs_diff(line));
+    match near[..] {
+        [nearest, second, ..] => (nearest.abs_diff(line) * DECISIVE_RATIO <= second.abs_diff(line)).then_some(nearest),
+        _ => None,
+    }
 }

@@ -1,16 +1,14 @@
 //! Unified diffs, with or without git's headers.
 
-use super::{
-    FilePatch, Hunk, Operation, Reader, Sign,
-    hunks::{self, Header, STRAY_LINE},
-    names,
-};
-use crate::error::Result;
+use super::{FilePatch, Hunk, Operation, Reader, Sign, hunks, names, prose, unified_hunk};
+use crate::error::{Error, Result};
 
-const GIT_HEADER: &str = "diff --git ";
+pub const GIT_HEADER: &str = "diff --git ";
 const BINARY: &str = "changes to binary files cannot be applied";
+/// How the names of the empty blob start, in SHA-1 and in SHA-256.
+const EMPTY_BLOBS: [&str; 2] = ["e69d", "473a"];
 
-fn has_names(lines: &[&str]) -> bool {
+pub fn has_names(lines: &[&str]) -> bool {
     matches!(lines, [old, new, ..] if old.starts_with("--- ") && new.starts_with("+++ "))
 }
 
@@ -23,51 +21,69 @@ fn is_binary_note(line: &str) -> bool {
 }
 
 pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
-    let mut files: Vec<FilePatch> = Vec::new();
-    // Text may follow a fence or a mail's signature. Anywhere else, a line with a sign has lost its hunk.
-    let mut in_prose = false;
-    let mut first_stray = None;
-    while let Some(line) = reader.peek() {
-        if is_start(reader.rest()) {
-            files.push(file(reader)?);
-            (in_prose, first_stray) = (false, None);
-            continue;
+    let mut files = Vec::new();
+    let mut is_all_counted = true;
+    while reader.peek().is_some() {
+        let start = reader.at;
+        let git = git_header(reader)?;
+        if reader.peek().is_some_and(is_binary_note) {
+            return Err(reader.invalid(BINARY));
         }
-        if line.starts_with("@@")
-            && let Some(file) = files.last_mut()
-        {
-            file.hunks.push(hunk(reader)?);
-            (in_prose, first_stray) = (false, None);
-            continue;
+        let is_named = has_names(reader.rest());
+        let operation = operation(reader, &git).map_err(|problem| reader.invalid_at(start, &problem))?;
+        prose::skip_between_hunks(reader, !is_named)?;
+        let mut hunks = Vec::new();
+        while reader.peek().is_some_and(|line| line.starts_with("@@")) {
+            let (hunk, is_counted) = unified_hunk::read(reader)?;
+            hunks.push(hunk);
+            is_all_counted &= is_counted;
+            prose::skip_between_hunks(reader, is_counted)?;
         }
-        in_prose |= line.starts_with("```") || line == "-- " || line.starts_with("From ");
-        if !in_prose && !hunks::is_blank(line) {
-            let stray = *first_stray.get_or_insert(reader.at);
-            if line.starts_with(['+', '-']) {
-                reader.at = stray;
-                return Err(reader.invalid(STRAY_LINE));
+        let operation = match operation {
+            Operation::Modify(_) if hunks.is_empty() && git.executable.is_none() => return Err(no_hunk(reader, start)),
+            Operation::Add(_) | Operation::Modify(_) | Operation::Rename { .. } | Operation::Copy { .. }
+                if hunks.is_empty() && git.has_new_content =>
+            {
+                return Err(no_hunk(reader, start));
             }
-        }
-        reader.advance()?;
+            Operation::Modify(_) if hunks::change_nothing(&hunks) => {
+                return Err(reader.invalid_at(start, hunks::NO_CHANGE));
+            }
+            // With no context, git writes the same for lines that are added at the top, but it names the old content.
+            Operation::Modify(candidates) if is_whole_file(&hunks) && !git.has_old_content => {
+                Operation::Fill(candidates)
+            }
+            operation => operation,
+        };
+        files.push(FilePatch { operation, executable: git.executable, hunks });
     }
-    let is_empty = |file: &FilePatch| {
-        matches!(file.operation, Operation::Modify(_)) && file.hunks.is_empty() && file.executable.is_none()
-    };
-    if files.iter().any(is_empty) {
-        return Err(reader.invalid("a file's header must be followed by a hunk, which starts with `@@`"));
+    if reader.opener.is_some() && !is_all_counted {
+        return Err(reader.invalid(prose::UNCLOSED));
     }
     Ok(files)
+}
+
+fn no_hunk(reader: &Reader, start: usize) -> Error {
+    reader.invalid_at(start, "a file's header must be followed by a hunk, which starts with `@@`")
+}
+
+fn is_whole_file(hunks: &[Hunk]) -> bool {
+    matches!(hunks, [hunk] if hunk.start == Some(0) && hunk.count(Sign::Added) == hunk.lines.len())
 }
 
 /// What git says before the hunks.
 #[derive(Default)]
 struct GitHeader {
+    is_present: bool,
     name: Option<String>,
     from: Option<String>,
     to: Option<String>,
     is_copy: bool,
     is_new: bool,
     is_deleted: bool,
+    has_old_content: bool,
+    /// It differs from the old, and is not empty.
+    has_new_content: bool,
     executable: Option<bool>,
 }
 
@@ -75,7 +91,7 @@ fn git_header(reader: &mut Reader) -> Result<GitHeader> {
     let Some(names) = reader.peek().and_then(|line| line.strip_prefix(GIT_HEADER)) else {
         return Ok(GitHeader::default());
     };
-    let mut header = GitHeader { name: names::of_git_header(names), ..GitHeader::default() };
+    let mut header = GitHeader { is_present: true, name: names::of_git_header(names), ..GitHeader::default() };
     reader.advance()?;
     while let Some(line) = reader.peek() {
         let after = |prefixes: &[&str]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
@@ -96,6 +112,12 @@ fn git_header(reader: &mut Reader) -> Result<GitHeader> {
             header.to = Some(name(to)?);
         } else if let Some(hashes) = after(&["index "]) {
             hashes.split(' ').nth(1).map(is_executable).transpose()?;
+            let (old, new) = hashes.split(' ').next().and_then(|hashes| hashes.split_once("..")).unwrap_or_default();
+            let is_content = |hash: &str| {
+                hash.contains(|digit| digit != '0') && !EMPTY_BLOBS.iter().any(|empty| hash.starts_with(empty))
+            };
+            header.has_old_content = is_content(old);
+            header.has_new_content = is_content(new) && old != new;
         } else if after(&["old mode ", "similarity index ", "dissimilarity index "]).is_none() {
             break;
         }
@@ -104,110 +126,59 @@ fn git_header(reader: &mut Reader) -> Result<GitHeader> {
     Ok(header)
 }
 
-fn file<'a>(reader: &mut Reader<'a, '_>) -> Result<FilePatch<'a>> {
-    let start = reader.at;
-    let git = git_header(reader)?;
-    if reader.peek().is_some_and(is_binary_note) {
-        return Err(reader.invalid(BINARY));
-    }
+/// Reads `---` and `+++`, if they are there. The error says what is wrong with the header.
+fn operation(reader: &mut Reader, git: &GitHeader) -> std::result::Result<Operation, String> {
     let (mut is_new, mut is_deleted) = (git.is_new, git.is_deleted);
-    let mut candidates: Vec<String> = git.name.into_iter().collect();
+    let (mut from, mut to) = (git.from.clone(), git.to.clone());
+    let mut candidates: Vec<String> = git.name.iter().cloned().collect();
     if has_names(reader.rest()) {
-        let [old, new] = [0, 1].map(|line| &reader.rest()[line][4..]);
-        is_new |= names::is_absent(old);
-        is_deleted |= names::is_absent(new);
+        let texts = [0, 1].map(|line| &reader.rest()[line][4..]);
+        is_new |= names::is_absent(texts[0]);
+        is_deleted |= names::is_absent(texts[1]);
+        let [old, new] = texts.map(|text| names::name(text).filter(|name| name != "/dev/null"));
+        for (name, expected) in [(&old, from.as_ref()), (&new, to.as_ref())] {
+            if let (Some(name), Some(expected)) = (name, expected.or(git.name.as_ref()))
+                && name != expected
+                && names::without_first_folder(name) != Some(expected)
+            {
+                return Err(format!("this header names both {expected} and {name}"));
+            }
+        }
         if candidates.is_empty() {
-            let named = |text: &str| names::name(text).filter(|name| name != "/dev/null");
-            candidates = plain_candidates(named(old), named(new));
+            let has_prefixes = old.as_ref().is_none_or(|old| old.starts_with("a/"))
+                && new.as_ref().is_none_or(|new| new.starts_with("b/"));
+            match [old, new].map(|name| name.map(|name| if has_prefixes { name[2..].to_owned() } else { name })) {
+                // Under git's header, two names are a rename.
+                [Some(old), Some(new)] if git.is_present && old != new && from.is_none() && to.is_none() => {
+                    (from, to) = (Some(old), Some(new));
+                }
+                [Some(old), Some(new)] if old != new => {
+                    candidates = two_names(old, new, has_prefixes, texts[0].trim_end().contains('\t'));
+                }
+                [old, new] => candidates.extend(new.or(old)),
+            }
         }
         reader.at += 2;
     }
-    let operation = match (git.from, git.to, candidates.first().cloned()) {
+    Ok(match (from, to, candidates.first().cloned()) {
         (Some(from), Some(to), _) if git.is_copy => Operation::Copy { from, to },
         (Some(from), Some(to), _) => Operation::Rename { from, to },
         (None, None, Some(path)) if is_new && !is_deleted => Operation::Add(path),
         (None, None, Some(path)) if is_deleted && !is_new => Operation::Delete { path, verify: true },
         (None, None, Some(_)) if !is_new => Operation::Modify(candidates),
-        _ => {
-            reader.at = start;
-            return Err(reader.invalid("this header does not name one file"));
-        }
-    };
-    Ok(FilePatch { operation, executable: git.executable, hunks: Vec::new() })
+        _ => return Err("this header does not name one file".into()),
+    })
 }
 
-/// The paths that `---` and `+++` may mean, the likeliest first.
-fn plain_candidates(old: Option<String>, new: Option<String>) -> Vec<String> {
-    let has_prefixes =
-        old.as_ref().is_none_or(|old| old.starts_with("a/")) && new.as_ref().is_none_or(|new| new.starts_with("b/"));
-    let mut candidates: Vec<_> = [new, old].into_iter().flatten().collect();
-    if has_prefixes {
-        return candidates.iter().map(|name| name[2..].into()).collect();
+/// The paths that two different names may mean, the likeliest first. `is_dated` marks the output of `diff`.
+fn two_names(old: String, new: String, had_prefixes: bool, is_dated: bool) -> Vec<String> {
+    match names::without_first_folder(&new).filter(|name| names::without_first_folder(&old) == Some(name)) {
+        // As from `diff -ru old new`.
+        Some(shared) if !had_prefixes => vec![shared.into(), new, old],
+        // As for git, `f` and `f.new` mean `f`.
+        _ if new.starts_with(&old) => vec![old, new],
+        _ if is_dated => vec![new, old],
+        // A rename may be meant, so the old file must not be changed where it is.
+        _ => vec![new],
     }
-    // As from `diff -ru old new`.
-    if let [new, old] = &candidates[..]
-        && new != old
-        && let Some(shared) =
-            names::without_first_folder(new).filter(|name| names::without_first_folder(old) == Some(name))
-    {
-        candidates.insert(0, shared.into());
-    }
-    candidates
-}
-
-fn hunk<'a>(reader: &mut Reader<'a, '_>) -> Result<Hunk<'a>> {
-    let line = reader.lines[reader.at];
-    if line.starts_with("@@@") {
-        return Err(reader.invalid("the combined diff of a merge cannot be applied"));
-    }
-    let header = hunks::header(line);
-    let heading = header.as_ref().map_or(line.rsplit("@@").next().unwrap_or("").trim(), |header| header.heading);
-    let mut hunk =
-        Hunk { start: header.as_ref().map(|header| header.start), heading: Some(heading), ..Hunk::default() };
-    let lines = &reader.rest()[1..];
-    let length = header
-        .and_then(|header| counted_length(lines, &header))
-        .unwrap_or_else(|| hunks::body_length(lines, is_next_file));
-    if length == 0 {
-        return Err(reader.invalid("the hunk has no lines"));
-    }
-    reader.advance()?;
-    hunks::read_body(reader, length, &mut hunk)?;
-    Ok(hunk)
-}
-
-/// Removing `-- x` and adding `++ y` looks the same, but is rarely followed by a hunk.
-fn is_next_file(lines: &[&str]) -> bool {
-    has_names(lines) && lines.get(2).is_none_or(|line| line.starts_with("@@"))
-}
-
-/// The length that the header's counts give, unless they are evidently wrong.
-fn counted_length(lines: &[&str], header: &Header) -> Option<usize> {
-    let (mut old, mut new, mut length) = (header.old_lines, header.new_lines, 0);
-    while old + new > 0 || lines.get(length).is_some_and(|line| hunks::is_no_newline_mark(line)) {
-        let line = lines.get(length)?;
-        if !hunks::is_no_newline_mark(line) {
-            let sign = hunks::sign(line)?;
-            old = old.checked_sub(usize::from(sign != Sign::Added))?;
-            new = new.checked_sub(usize::from(sign != Sign::Removed))?;
-        }
-        if is_next_file(&lines[length..]) && lines.len() > length + 2 && names_one_file(line, lines[length + 1]) {
-            return None;
-        }
-        length += 1;
-    }
-    let rest = &lines[length..];
-    let is_signature =
-        matches!(rest, ["-- ", version, ..] if version.starts_with(|first: char| first.is_ascii_digit()));
-    // An indented string in a program ends in a line of spaces.
-    let has_more = rest[..hunks::body_length(rest, is_next_file)].iter().any(|line| !line.trim().is_empty());
-    (is_signature || !has_more).then_some(length)
-}
-
-fn names_one_file(old: &str, new: &str) -> bool {
-    let (old, new) = (&old[4..], &new[4..]);
-    old.starts_with("a/") && new.starts_with("b/")
-        || names::is_absent(old)
-        || names::is_absent(new)
-        || old == new && old.contains('.')
 }

@@ -1,0 +1,94 @@
+//! What indentation and punctuation say about a text's blocks, in any language.
+//!
+//! These are guesses. They only tell whether a caller's text has a second reading, which leads to a refusal.
+
+const TAB_WIDTH: usize = 8;
+/// Enough to see how a file is indented.
+const MAX_SAMPLED_LINES: usize = 10_000;
+const MAX_BLANK_LINES: usize = 100;
+
+const OPENING_ENDS: &[&str] = &[":", "=", "=>", "->", "&&", "||", " +", " -", " |", " >", "\\", " do", " then"];
+const OPENING_WORDS: &[&str] = &["if", "else", "elif", "for", "while", "def", "class", "module", "do", "case", "when"];
+const CONTINUING_STARTS: &[&str] = &[".", "?", ":", "&&", "||", "+ ", "| "];
+const CLOSING_WORDS: &[&str] = &["end", "fi", "done", "esac", "else", "elif", "except", "finally"];
+
+pub fn indent(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
+}
+
+pub fn is_blank(line: &str) -> bool {
+    line.trim_start().is_empty()
+}
+
+fn columns(text: &str) -> usize {
+    text.chars().fold(0, |column, each| column + if each == '\t' { TAB_WIDTH - column % TAB_WIDTH } else { 1 })
+}
+
+/// The column at which a line's text starts.
+pub fn depth(line: &str) -> usize {
+    columns(indent(line))
+}
+
+pub fn first_word(line: &str) -> &str {
+    line.trim_start().split(|each: char| !each.is_alphanumeric() && each != '_').next().unwrap_or("")
+}
+
+/// The columns by which `lines` are most often indented further.
+pub fn unit(lines: &[&str]) -> usize {
+    let (mut counts, mut above) = ([0; TAB_WIDTH + 1], 0);
+    for line in lines.iter().take(MAX_SAMPLED_LINES).filter(|line| !is_blank(line)) {
+        let step = depth(line).saturating_sub(std::mem::replace(&mut above, depth(line)));
+        if (2..=TAB_WIDTH).contains(&step) {
+            counts[step] += 1;
+        }
+    }
+    (2..=TAB_WIDTH).rev().max_by_key(|step| counts[*step]).unwrap_or(TAB_WIDTH)
+}
+
+/// The first of some neighbouring lines that is not blank.
+pub fn nearest<'a>(lines: impl IntoIterator<Item = &'a &'a str>) -> Option<&'a str> {
+    lines.into_iter().take(MAX_BLANK_LINES).copied().find(|line| !is_blank(line))
+}
+
+/// Whether the text below line `at` is indented further. A brace on a line of its own belongs to the line above.
+pub fn has_block(lines: &[&str], at: usize) -> bool {
+    nearest(lines[at + 1..].iter().take(MAX_BLANK_LINES).filter(|line| line.trim() != "{"))
+        .is_some_and(|below| depth(below) > depth(lines[at]))
+}
+
+/// The offsets of the brackets that `text` leaves open.
+pub fn open_brackets(text: &str) -> Vec<usize> {
+    let mut open = Vec::new();
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' => open.push(at),
+            b')' | b']' | b'}' => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open
+}
+
+/// The column of a line that is aligned with what follows the last open bracket of `line`.
+pub fn alignment(line: &str) -> Option<usize> {
+    open_brackets(line).pop().map(|at| columns(&line[..=at]))
+}
+
+/// Whether `next` is likely to be indented further than `line`.
+pub fn opens(line: &str, next: &str) -> bool {
+    let (line, next) = (line.trim(), next.trim());
+    let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    let is_tag = line.starts_with('<') && !line.contains("</") && !line.contains("/>");
+    let is_item = |text| starts(text, &["- ", "* "]);
+    !open_brackets(line).is_empty()
+        || OPENING_ENDS.iter().any(|end| line.ends_with(end))
+        || OPENING_WORDS.contains(&first_word(line)) && !line.ends_with([';', '}'])
+        || starts(next, CONTINUING_STARTS) && !starts(line, CONTINUING_STARTS)
+        || is_item(line) && !is_item(next) && !next.starts_with('*')
+        || is_tag
+}
+
+pub fn closes(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with([')', ']', '}']) || line.starts_with("</") || CLOSING_WORDS.contains(&first_word(line))
+}
