@@ -5,7 +5,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { FileType, glob, grep, warmFsScanCache } from "agent-natives";
-import { needsPrograms, paths, random, tree, write } from "./support/fixtures.mjs";
+import { host, needsPrograms, paths, random, tree, write } from "./support/fixtures.mjs";
 import { randomFiles, randomRules } from "./support/random-trees.mjs";
 
 const GIT = needsPrograms("git");
@@ -107,6 +107,53 @@ test("a worktree and a submodule each have their own index", GIT, async (t) => {
   write(main, { "vendor/lib/untracked.gen": "", "vendor/lib/new.log": "", "vendor/stray": "" });
   const inside = listed(join(main, "vendor/lib")).map((name) => `vendor/lib/${name}`);
   await assertFiles(main, [...listed(main).filter((name) => name !== "vendor/lib"), ...inside], "submodule");
+});
+
+test("includeIf hasconfig sees a remote in any file of the configuration", GIT, async (t) => {
+  const when = (glob, path = "work") => `[includeIf "hasconfig:remote.*.url:${glob}"]\npath = ${path}\n`;
+  const ignoring = (name) => `[core]\nexcludesFile = ~/${name}.ignore\n`;
+  const remote = '[remote "origin"]\nurl = git@example.invalid:me/x\nurl = https://example.invalid/work/app.git\n';
+  const work = when("https://example.invalid/work/**");
+  const cases = [
+    [{ global: work, local: remote }, "a"],
+    [{ global: remote, local: when("**/app.git", "~/work") }, "a"],
+    [{ system: work, global: remote }, "a"],
+    [{ global: work + remote }, "a"],
+    [{ global: work, local: "[include]\npath = ~/more\n", more: remote }, "a"],
+    [{ global: "[include]\npath = more\n", more: "[include]\npath = most\n", most: work, local: remote }, "a"],
+    [{ global: when("git@*:me/*", "more"), more: work, local: remote }, "a"],
+    [{ global: ignoring("b") + work, local: remote }, "a"],
+    [{ global: work + ignoring("b"), local: remote }, "b"],
+    [{ global: work, local: remote + ignoring("b") }, "b"],
+    [{ global: when("https://example.invalid/*"), local: remote }],
+    [{ global: when("https://EXAMPLE.invalid/**"), local: remote }],
+    [{ global: work, local: remote.replaceAll("url", "pushurl") }],
+    [{ global: when("**", "missing"), local: remote }],
+  ];
+  for (const [{ local = "", ...files }, ignored] of cases) {
+    const home = tree(t, { global: "", system: "", work: ignoring("a"), "a.ignore": "a", "b.ignore": "b", ...files });
+    const root = tree(t, { a: "", b: "", c: "" });
+    git(root, "init", "-q");
+    appendFileSync(join(root, ".git/config"), local);
+    const [GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM] = [join(home, "global"), join(home, "system")];
+    const env = { HOME: home, XDG_CONFIG_HOME: home, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM: "0" };
+    const options = { cwd: root, encoding: "utf8", env: { ...process.env, ...env } };
+    const byGit = spawnSync("git", ["ls-files", "--others", "--exclude-standard"], options).stdout;
+    const { stdout } = await host(
+      `const { matches } = await natives.glob({ path: ${JSON.stringify(root)}, pattern: "*" });
+      for (const { path } of matches) console.log(path);`,
+      { env },
+    );
+    const expected = "a\nb\nc\n".replace(`${ignored}\n`, "");
+    assert.deepEqual([stdout, byGit], [expected, expected], JSON.stringify({ local, ...files }));
+  }
+});
+
+test("includes that go round in a circle end", async (t) => {
+  const circle = '[includeIf "hasconfig:remote.*.url:**"]\n' + "path = circle\n".repeat(50);
+  const config = '[remote "o"]\nurl = x\n[include]\npath = one\n';
+  const files = { ".git/config": config, ".git/one": "[include]\npath = circle\n", ".git/circle": circle, a: "" };
+  await assertFiles(tree(t, files), ["a"], "circle");
 });
 
 test("a damaged index or configuration leaves the ignore rules in force", async (t) => {

@@ -6,10 +6,11 @@ use std::{
 };
 
 use gix_config::{
-    File, Source,
-    file::{Metadata, includes, init},
+    Boolean, File, Source,
+    file::{Metadata, SectionRef, includes, init},
     path::interpolate,
 };
+use gix_glob::wildmatch::Mode;
 
 use super::tracked::Tracked;
 
@@ -53,29 +54,86 @@ impl Repository {
         let options =
             init::Options { includes: includes::Options::follow(paths, conditions), lossy: true, ..Default::default() };
         // One by one, so that a broken file does not take the others with it.
-        let parse =
-            |file: PathBuf| File::from_paths_metadata([Metadata::from(Source::Local).at(file)], options).ok().flatten();
-        let mut configs: Vec<File> = files.filter(|file| is_small_file(file)).filter_map(parse).collect();
+        let mut configs: Vec<File> = files.filter_map(|file| parse(file, options)).collect();
         configs.extend(File::from_env(options).ok().flatten());
-        configs.reverse();
+        let remotes = configs.iter().filter_map(|config| config.sections_by_name("remote")).flatten();
+        let remote_urls: Vec<_> = remotes.flat_map(|remote| remote.values("url")).map(Vec::from).collect();
+        let mut settings = Settings::default();
+        for config in &configs {
+            settings.read(config, &remote_urls, options, 0);
+        }
 
-        let excludes = configs.iter().find_map(|config| config.path("core.excludesFile"));
+        let Settings { excludes, ignore_case, is_sha256 } = settings;
         let excludes = excludes.map_or_else(
             || user_dir.join("ignore"),
             |path| Path::new(root).join(path.interpolate(paths).unwrap_or_default()),
         );
-        let ignore_case =
-            configs.iter().find_map(|config| config.boolean("core.ignoreCase").ok().flatten()).unwrap_or(false);
-        let is_sha256 = configs
-            .iter()
-            .find_map(|config| config.string("extensions.objectFormat"))
-            .is_some_and(|format| format == "sha256");
         Self {
             exclude_files: [excludes, common_dir.join("info/exclude")],
             ignore_case,
             tracked: Tracked::of(root, &git_dir, is_sha256, ignore_case),
         }
     }
+}
+
+#[derive(Default)]
+struct Settings {
+    excludes: Option<gix_config::Path>,
+    ignore_case: bool,
+    is_sha256: bool,
+}
+
+impl Settings {
+    /// A later value wins. `None` if the includes go round in a circle.
+    fn read(&mut self, config: &File, remote_urls: &[Vec<u8>], options: init::Options, depth: u8) -> Option<()> {
+        if depth > options.includes.max_depth {
+            return None;
+        }
+        for section in config.sections() {
+            let header = section.header();
+            let is = |name: &str| header.name().eq_ignore_ascii_case(name.as_bytes());
+            match header.subsection_name() {
+                None if is("core") => self.read_core(&section),
+                None if is("extensions") => {
+                    self.is_sha256 = section.value("objectFormat").map_or(self.is_sha256, |format| format == "sha256");
+                }
+                // gix looks for the remote only in the file that has the condition, and git in all of them.
+                Some(condition) if is("includeIf") && names_remote(condition, remote_urls) => {
+                    for included in included_by(&section, options) {
+                        self.read(&included, remote_urls, options, depth + 1)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    fn read_core(&mut self, core: &SectionRef) {
+        if let Some(path) = core.value("excludesFile") {
+            self.excludes = Some(path.into());
+        }
+        if let Some(value) = core.value_implicit("ignoreCase") {
+            self.ignore_case = value.is_none_or(|value| Boolean::try_from(value).map_or(self.ignore_case, bool::from));
+        }
+    }
+}
+
+fn names_remote(condition: &[u8], remote_urls: &[Vec<u8>]) -> bool {
+    let Some(glob) = condition.strip_prefix(b"hasconfig:remote.*.url:") else { return false };
+    remote_urls.iter().any(|url| gix_glob::wildmatch(glob.into(), url[..].into(), Mode::NO_MATCH_SLASH_LITERAL))
+}
+
+fn included_by(section: &SectionRef, options: init::Options) -> Vec<File> {
+    let folder = section.meta().path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+    let paths = section.values("path").into_iter().map(gix_config::Path::from);
+    let paths = paths.filter_map(|path| Some(folder.join(path.interpolate(options.includes.interpolate).ok()?)));
+    paths.filter_map(|path| parse(path, options)).collect()
+}
+
+fn parse(file: PathBuf, options: init::Options) -> Option<File> {
+    let metadata = is_small_file(&file).then(|| Metadata::from(Source::Local).at(file))?;
+    File::from_paths_metadata([metadata], options).ok().flatten()
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
