@@ -11,6 +11,7 @@ mod folder;
 mod grams;
 mod invalidation;
 mod lookup;
+mod mapped;
 mod memory;
 mod required;
 mod root;

@@ -1,9 +1,10 @@
 //! Fills the index, by walking as a search would.
 
 use std::{
+    collections::HashSet,
     ops::ControlFlow,
     path::Path,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
@@ -11,7 +12,9 @@ use super::{
     Freshness,
     chunker::Chunker,
     file::Content,
+    folder::Snapshot,
     lookup::Lookup,
+    mapped::writably_mapped,
     root::{BuildRequest, Root},
     store::Store,
     watcher,
@@ -76,10 +79,10 @@ fn build(
     report: &mut Report,
 ) -> Result<Coverage> {
     let lookup = Lookup::new(root.clone(), freshness);
-    let mut coverage = Coverage::default();
+    let (mut coverage, mapped) = (Coverage::default(), OnceLock::new());
     let mut work = || {
         watcher::lower_thread_priority();
-        let new_indexer = || Indexer { lookup: &lookup, chunker: Chunker::default() };
+        let new_indexer = || Indexer { lookup: &lookup, mapped: &mapped, chunker: Chunker::default() };
         walk(plan, &lookup, token, &mut Tally::default(), new_indexer, &mut |(size, is_reused)| {
             coverage.files += 1;
             coverage.bytes += size;
@@ -129,6 +132,8 @@ pub fn in_background(root: &Arc<Root>, request: BuildRequest) {
 
 struct Indexer<'a> {
     lookup: &'a Lookup,
+    /// Looked up once in a build, and only if a file has to be read.
+    mapped: &'a OnceLock<HashSet<u64>>,
     chunker: Chunker,
 }
 
@@ -147,6 +152,17 @@ impl Visitor for Indexer<'_> {
 }
 
 impl Indexer<'_> {
+    /// Such a file stays out of the index, so each search reads it. Closing it sends an event.
+    fn may_change_unseen(&self, entry: &Entry, snapshot: &Snapshot, token: &CancelToken) -> bool {
+        if snapshot.node.upgrade().is_some_and(|node| node.lock().unclosed.contains(entry.name())) {
+            return true;
+        }
+        // No event tells of a writer that came before the watch, or that is left when another closes the file.
+        let mapped = self.mapped.get_or_init(|| writably_mapped(token));
+        let stamp = || entry.folder.dir()?.stamp(entry.name());
+        !mapped.is_empty() && stamp().is_ok_and(|stamp| mapped.contains(&stamp.id.1))
+    }
+
     fn index(&mut self, entry: &Entry, token: &CancelToken) -> Option<(u64, bool)> {
         let (lookup, Entry { folder, index, .. }) = (self.lookup, entry);
         let (snapshot, slot) = Lookup::entry(folder, *index)?;
@@ -175,7 +191,8 @@ impl Indexer<'_> {
         }
         // A search must not wait while the file is read.
         drop(file);
-        let content = entry.open().ok().and_then(|text| self.chunker.describe(text, size, &lookup.root, token));
+        let text = if self.may_change_unseen(entry, snapshot, token) { None } else { entry.open().ok() };
+        let content = text.and_then(|text| self.chunker.describe(text, size, &lookup.root, token));
         let mut file = snapshot.lock_to_change(slot);
         if file.changes == changes && token.reason().is_none() {
             file.content = content.unwrap_or(Content::Declined);

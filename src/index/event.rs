@@ -15,7 +15,10 @@ pub enum Event<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
-    Written,
+    /// With whether the writer still has it open. A change of its attributes does not tell.
+    Written {
+        is_open: Option<bool>,
+    },
     /// With the number of links that it has now, or 0 if it has gone again.
     Created {
         links: u64,

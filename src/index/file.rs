@@ -9,7 +9,7 @@ use crate::walk::{Fingerprint, Stamp};
 pub enum Content {
     #[default]
     Unread,
-    /// There was no room, or it could not be read. Only warming tries again.
+    /// There was no room, it could not be read, or it may change unseen. Only warming tries again.
     Declined,
     /// It has to be searched whole, as UTF-16 has.
     Opaque,

@@ -1,8 +1,11 @@
 //! What is remembered of one folder.
 
-use std::sync::{
-    Arc, Weak,
-    atomic::{AtomicU32, Ordering::Relaxed},
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
 };
 
 use parking_lot::{Mutex, MutexGuard};
@@ -30,6 +33,8 @@ pub struct FolderEntry {
     pub watch: Option<Watch>,
     /// It was checked under `watch`, and neither that nor its parent has reported a change to its entries since.
     pub is_trusted: bool,
+    /// The files that were modified and not yet closed. Their writer may go on through a mapping, which sends no event.
+    pub unclosed: HashSet<String>,
 }
 
 pub enum Child {

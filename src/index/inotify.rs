@@ -184,7 +184,9 @@ fn change(event: &inotify::Event, folder: &Path, name: &str) -> Change {
         flags if flags.contains(ReadFlags::MOVED_TO) => Change::MovedTo { number: event.cookie(), links: links() },
         flags if flags.contains(ReadFlags::MOVED_FROM) => Change::MovedFrom(event.cookie()),
         flags if flags.contains(ReadFlags::DELETE) => Change::Deleted,
-        _ => Change::Written,
+        flags if flags.contains(ReadFlags::MODIFY) => Change::Written { is_open: Some(true) },
+        flags if flags.contains(ReadFlags::CLOSE_WRITE) => Change::Written { is_open: Some(false) },
+        _ => Change::Written { is_open: None },
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Drained {
 /// Forgets whatever has changed.
 pub fn drain(watcher: &Watcher) -> Drained {
     let mut fired: HashMap<*const FolderNode, (Arc<FolderNode>, HashSet<i32>)> = HashMap::new();
-    let mut links = NewLinks::default();
+    let (mut links, mut moving) = (NewLinks::default(), HashSet::new());
     let is_complete = watcher.drain(&mut |node, event| {
         let Some(node) = node.upgrade().and_then(|node| node.downcast::<FolderNode>().ok()) else { return };
         match event {
@@ -31,7 +31,9 @@ pub fn drain(watcher: &Watcher) -> Drained {
             Event::Gone => drop(std::mem::take(&mut *node.lock())),
             Event::Entry(name, change) => {
                 links.note(Name::Entry(Arc::as_ptr(&node), name.into()), change);
-                forget_entry(&mut node.lock(), name, change);
+                let mut folder = node.lock();
+                follow_writers(&mut folder.unclosed, &mut moving, name, change);
+                forget_entry(&mut folder, name, change);
             }
         }
     });
@@ -52,8 +54,19 @@ pub fn drain(watcher: &Watcher) -> Drained {
     }
 }
 
+/// `moving` has the numbers of the moves in which such a file has left its name, and not yet got the new one.
+fn follow_writers(unclosed: &mut HashSet<String>, moving: &mut HashSet<u32>, name: &str, change: Change) {
+    match change {
+        Change::Written { is_open: None } => false,
+        Change::Written { is_open: Some(true) } => unclosed.insert(name.into()),
+        Change::MovedFrom(number) => unclosed.remove(name) && moving.insert(number),
+        Change::MovedTo { number, .. } if moving.remove(&number) => unclosed.insert(name.into()),
+        _ => unclosed.remove(name),
+    };
+}
+
 fn forget_entry(folder: &mut FolderEntry, name: &str, change: Change) {
-    folder.is_trusted &= change == Change::Written;
+    folder.is_trusted &= matches!(change, Change::Written { .. });
     let Some(snapshot) = &folder.snapshot else { return };
     match snapshot.child(name) {
         Some(Child::File(file)) => drop(snapshot.lock_to_change(file).forget()),
@@ -80,7 +93,7 @@ struct NewLinks {
 impl NewLinks {
     fn note(&mut self, name: Name, change: Change) {
         match change {
-            Change::Written => _ = self.names.entry(name).and_modify(|is_written| *is_written = true),
+            Change::Written { .. } => _ = self.names.entry(name).and_modify(|is_written| *is_written = true),
             Change::Created { links } => self.arrive(name, false, links),
             Change::MovedTo { number, links } => {
                 let is_written = self.names.remove(&Name::Moving(number)) == Some(true);
