@@ -269,6 +269,17 @@ test("fitImage returns an image that fits untouched", async () => {
   }
 });
 
+test("a portable image is encoded anew, in the format asked for if there is one", async () => {
+  const file = jpeg(8, 8, () => [99], { segments: [segment(0xfe, "a comment")] });
+  for (const [format, mimeType] of [
+    [undefined, "image/jpeg"],
+    [ImageFormat.WEBP, "image/webp"],
+  ]) {
+    const fitted = await fitImage(file, { portable: true, format });
+    assert.deepEqual([fitted.mimeType, fitted.data.includes("a comment")], [mimeType, false]);
+  }
+});
+
 test("fitImage keeps every limit and the shape", async () => {
   for (let seed = 0; seed < 80; seed++) {
     const { below, pick, chance } = random(seed);

@@ -493,6 +493,8 @@ export interface ImageBudget {
   maxBytes?: number
   /** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
   quality?: number
+  /** Always encode anew, so that no metadata or animation is left, and without `format` give only PNG or JPEG. Default: false. */
+  portable?: boolean
 }
 
 export declare function invalidateFsScanCache(path?: string | undefined | null): void

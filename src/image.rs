@@ -45,6 +45,8 @@ pub struct ImageBudget {
     pub max_bytes: Option<f64>,
     /// The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80.
     pub quality: Option<f64>,
+    /// Always encode anew, so that no metadata or animation is left, and without `format` give only PNG or JPEG. Default: false.
+    pub portable: Option<bool>,
 }
 
 /// The result of `fitImage`.
@@ -106,6 +108,7 @@ pub fn fit_image(
         max_pixels: decode.check()?,
         format: format.map(check_format).transpose()?,
         quality: check_quality(budget.quality)?,
+        is_portable: budget.portable.unwrap_or(false),
     };
     let file = copy_file(bytes)?;
     Ok(task::blocking("fitImage", call.token(), move |token| {

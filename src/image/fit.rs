@@ -17,6 +17,7 @@ pub struct Budget {
     pub max_pixels: usize,
     pub format: Option<Format>,
     pub quality: u8,
+    pub is_portable: bool,
 }
 
 pub struct Fitted {
@@ -31,20 +32,22 @@ pub fn fit(file: Vec<u8>, budget: &Budget, token: &CancelToken) -> Result<(Fitte
     let (original, format) =
         (source.size(), budget.format.unwrap_or(if source.format.has_encoder() { source.format } else { Format::Png }));
     let size = original.within(budget.bounds);
-    if source.is_upright() && size == original && format == source.format && file.len() <= budget.max_bytes {
+    let fits = size == original && format == source.format && file.len() <= budget.max_bytes;
+    if fits && source.is_upright() && !budget.is_portable {
         source.verify()?;
         return Ok((Fitted { data: file, format, size }, original));
     }
 
     // A resized GIF has more colours than GIF can hold.
-    let format = budget.format.unwrap_or(if format == Format::Gif { Format::Png } else { format });
+    let becomes_png = format == Format::Gif || (format == Format::Webp && budget.is_portable);
+    let format = budget.format.unwrap_or(if becomes_png { Format::Png } else { format });
     let raster = source.decode(size.within(largest(format)))?;
     drop(file);
     let mut search = Search { format, budget, original, token };
     let mut attempt = search.encode(&raster, budget.quality)?;
     if !search.fits(&attempt) && budget.format.is_none() && !format.has_quality() {
         let lossy = if raster.is_opaque() { Format::Jpeg } else { Format::Webp };
-        if raster.size.within(largest(lossy)) == raster.size {
+        if raster.size.within(largest(lossy)) == raster.size && (lossy == Format::Jpeg || !budget.is_portable) {
             search.format = lossy;
             attempt = search.encode(&raster, budget.quality)?;
         }
