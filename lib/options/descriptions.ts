@@ -222,6 +222,7 @@ export const FIT_IMAGE: Description<Api.FitImageOptions> = {
   maxHeight: number,
   maxBytes: number,
   quality: number,
+  portable: flag,
   format: number,
   ...PARSE_IMAGE,
 };
