@@ -259,6 +259,8 @@ export interface ImageBudget {
 	maxBytes?: number | null | undefined;
 	/** The quality of JPEG and WebP, from 1 to 100, before `maxBytes` lowers it. Default: 80. */
 	quality?: number | null | undefined;
+	/** Always encode anew, so that no metadata or animation is left, and without `format` give only PNG or JPEG. Default: false. */
+	portable?: boolean | null | undefined;
 }
 interface LineCounts {
 	/** How many lines the patch adds. */
@@ -603,6 +605,8 @@ export interface SearchMatch {
 	contextAfter?: ContextLine[];
 	/** `line` is an excerpt around the hit. */
 	truncated?: boolean;
+	/** For a hit that spans lines and is `truncated`, the last of them, which `line` may not reach. */
+	lastLineNumber?: number;
 }
 /** A matching line. In the modes that report files, `lineNumber` and `column` are 0 and `line` is empty. */
 export interface GrepMatch extends SearchMatch {

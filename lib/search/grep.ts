@@ -36,6 +36,8 @@ export interface SearchMatch {
   contextAfter?: ContextLine[];
   /** `line` is an excerpt around the hit. */
   truncated?: boolean;
+  /** For a hit that spans lines and is `truncated`, the last of them, which `line` may not reach. */
+  lastLineNumber?: number;
 }
 
 /** A matching line. In the modes that report files, `lineNumber` and `column` are 0 and `line` is empty. */

@@ -39,6 +39,8 @@ struct Record<'a, 'line> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    last_line_number: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     match_count: Option<usize>,
 }
 
@@ -132,6 +134,7 @@ impl<'a> Report<'a> {
                 let hit = locate(line)?;
                 let hit = hit.start.min(line.len())..hit.end.min(line.len());
                 let Excerpt { text, truncated } = excerpt(line, hit.clone(), query.max_columns);
+                let line_breaks = if truncated { memchr_iter(b'\n', line).count() as u64 } else { 0 };
                 record = Some(Record {
                     path: self.path,
                     line_number: number,
@@ -140,6 +143,7 @@ impl<'a> Report<'a> {
                     context_before: (query.before > 0).then(|| self.recent.clone()),
                     context_after: (query.after > 0).then(Vec::new),
                     truncated,
+                    last_line_number: (line_breaks > 0).then_some(number + line_breaks),
                     match_count: None,
                 });
             }
