@@ -20,11 +20,11 @@ export const changesTool = defineTool({
   },
   readOnly: true,
   plan: () => ({ usesHistory: "reads" }),
-  async run({ step, steps: count, paths: given, offset = 0 }, { session, signal, maxChars, report }) {
+  async run({ step, steps: count = 1, paths: given, offset = 0 }, { session, signal, maxChars, report }) {
     const { history, workspace } = session;
     const store = selection.storeOf(session);
     selection.checkChoice(step, count);
-    const steps = step ? [history.get(step)] : history.steps.slice(-(count || 1));
+    const steps = step ? [history.get(step)] : history.steps.slice(-count);
     if (history.sequels.some(({ isOpen }) => isOpen)) await history.catchUp(() => store.look({ signal, report }));
     const since = steps[0]?.number ?? 0;
     const sequels = history.sequels

@@ -146,16 +146,15 @@ export const undoTool = defineTool({
   },
   readOnly: false,
   plan: () => ({ usesHistory: "undoes" }),
-  async run({ step: number, steps: count, paths: given, force = false }, context) {
+  async run({ step: number, steps: count = 1, paths: given, force = false }, context) {
     const { session, signal } = context;
     const { history, workspace } = session;
     const store = selection.storeOf(session);
     selection.checkChoice(number, count);
-    if (count === 0 && !number) throw new ToolError("steps is 0, so nothing was undone. Give 1 or more.");
-    const steps = choose(history, number, count || 1);
+    const steps = choose(history, number, count);
     const [numbers, first] = [steps.map(({ number }) => number), steps[0]!.number];
     // To ask for more steps than there are is to ask for everything.
-    const since = !number && steps.length < (count ?? 0) ? 0 : first;
+    const since = !number && steps.length < count ? 0 : first;
     if (history.sequels.some(({ isOpen, position }) => isOpen && position >= since)) {
       await history.catchUp(() => store.look(context));
     }

@@ -1,4 +1,5 @@
 // A tool's input: its JSON Schema, and reading what a model typed.
+import { isDeepStrictEqual } from "node:util";
 import { show } from "../../errors.js";
 import { nearestName, normalize } from "../../options/nearest-name.js";
 import { ToolError } from "./failure.js";
@@ -11,6 +12,8 @@ export interface Field<T> {
   /** An empty string, or the word `null`, is a value and does not mean "not given". */
   verbatim?: true;
   required?: true;
+  /** It is understood, but not offered in the schema. */
+  unlisted?: true;
   /** Its names in other agents' tools, which models have learnt. */
   aliases?: string[];
 }
@@ -33,6 +36,8 @@ function parseJson(text: string): unknown {
 }
 
 export const required = <T>(field: Field<T>): Field<T> & { required: true } => ({ ...field, required: true });
+
+export const unlisted = <T>(field: Field<T>): Field<T> => ({ ...field, unlisted: true });
 
 export function text(description: string, ...aliases: string[]): Field<string> {
   return { schema: { type: "string", description }, takes: "a string", parse: asText, aliases };
@@ -91,17 +96,19 @@ export function list(split: (text: string) => string[], description: string, ...
     parse(value) {
       const items = typeof value === "string" && /^\s*\[\s*["\]]/.test(value) ? (parseJson(value) ?? value) : value;
       if (!Array.isArray(items)) return asText(items) === undefined ? undefined : split(String(items));
-      const texts = Object.values(items).flatMap((item) => (item == null ? [] : [asText(item)]));
+      const texts = Object.values(items).flatMap((item) => (item == null || item === "" ? [] : [asText(item)]));
       return texts.every((item) => item !== undefined) ? texts : undefined;
     },
     aliases,
   };
 }
 
+const listedNames = (fields: Fields): string[] => Object.keys(fields).filter((name) => !fields[name]?.unlisted);
+
 export function schemaOf(fields: Fields): { type: "object"; properties: Record<string, object>; required: string[] } {
   return {
     type: "object",
-    properties: Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, field.schema])),
+    properties: Object.fromEntries(listedNames(fields).map((name) => [name, fields[name]!.schema])),
     required: Object.keys(fields).filter((name) => fields[name]?.required),
   };
 }
@@ -110,31 +117,61 @@ export function schemaOf(fields: Fields): { type: "object"; properties: Record<s
 const REMARKS =
   /^(description|explanation|reason(ing)?|justification|rationale|purpose|intent|comments?|notes?|thoughts?|summary|title)$/;
 
+const isEmpty = (value: unknown): boolean =>
+  value === "" || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+
+/** What a strict schema makes a model fill in for an input that it does not want. So no input may default to true. */
+const isFiller = (value: unknown): boolean => value === 0 || value === false || isEmpty(value);
+
+/** What a field was given under any of its names, or `undefined`. */
+function readField(name: string, field: Field<unknown>, given: [key: string, value: unknown][]): unknown {
+  const isBlank = (value: unknown): boolean =>
+    isFiller(value) || (!field.verbatim && typeof value === "string" && /^\s*(null|undefined)?\s*$/.test(value));
+  const parse = ([key, value]: [string, unknown]) => ({ key, value, parsed: field.parse(value, key) });
+  let values = given
+    .filter(([, value]) => !isBlank(value))
+    .map(parse)
+    .filter(({ parsed }) => !isFiller(parsed));
+  const invalid = values.find(({ parsed }) => parsed === undefined);
+  if (invalid) throw new ToolError(`${name} must be ${field.takes}, but is ${show(invalid.value)}.`);
+  if (values.length === 0) {
+    // With nothing else to go by, an empty new text is meant, and so is the command `false`.
+    const meant = given.filter(([, value]) => field.verbatim || (field.required && (value === 0 || value === false)));
+    values = meant.map(parse).filter(({ parsed }) => parsed !== undefined);
+  }
+  const [first] = values;
+  const other = values.find(({ parsed }) => !isDeepStrictEqual(parsed, first?.parsed));
+  if (first && other) {
+    throw new ToolError(`${show(first.key)} and ${show(other.key)} both give ${name}, and differ. Give only one.`);
+  }
+  return first?.parsed;
+}
+
 /** The input, and a note on the names in it that the tool does not know. With `isStrict`, those are refused. */
 export function readInput<F extends Fields>(
   fields: F,
   given: unknown,
   { isStrict }: { isStrict: boolean },
 ): { input: InputOf<F>; ignored?: string } {
-  const names = Object.keys(fields);
+  const [names, allNames] = [listedNames(fields), Object.keys(fields)];
   const object = typeof given === "string" && given.trim() !== "" ? parseJson(given) : given || {};
   if (typeof object !== "object" || object === null || Array.isArray(object)) {
     throw new ToolError(`The input must be an object, with: ${names.join(", ")}.`);
   }
-  const input: Record<string, unknown> = {};
+  const byName = new Map<string, [string, unknown][]>();
   const unknown = [];
   for (const [key, value] of Object.entries(object)) {
     if (value == null) continue;
     const isKey = (name: string): boolean => normalize(name) === normalize(key);
-    const name = names.find(isKey) ?? names.find((name) => fields[name]?.aliases?.some(isKey));
-    const field = name && fields[name];
-    if (!field) {
-      if (!REMARKS.test(normalize(key))) unknown.push(key);
-    } else if (field.verbatim || typeof value !== "string" || !/^\s*(null|undefined)?\s*$/.test(value)) {
-      const parsed = field.parse(value, key);
-      if (parsed === undefined) throw new ToolError(`${name} must be ${field.takes}, but is ${show(value)}.`);
-      if (key === name || !(name in input)) input[name] = parsed;
-    }
+    const name = allNames.find(isKey) ?? allNames.find((name) => fields[name]?.aliases?.some(isKey));
+    if (name) byName.set(name, [...(byName.get(name) ?? []), [key, value]]);
+    // An unknown `false` or 0 may ask for something, as `case_sensitive: false` does.
+    else if (!REMARKS.test(normalize(key)) && !isEmpty(value)) unknown.push(key);
+  }
+  const input: Record<string, unknown> = {};
+  for (const [name, values] of byName) {
+    const value = readField(name, fields[name]!, values);
+    if (value !== undefined) input[name] = value;
   }
   const missing = names.find((name) => fields[name]?.required && !(name in input));
   if (missing) throw new ToolError(`${missing} is missing. This tool takes: ${names.join(", ")}.`);
