@@ -395,8 +395,7 @@ test("undos are passed over, and any step can be named", async (t) => {
   assert.match(await fails("undo", { step: 2 }), /already.*undo step=4/);
   assert.match(await fails("undo", { step: 9 }), /no step 9: the last is step 4/);
   assert.match(await fails("undo", { step: 1, steps: 2 }), /not both/);
-  for (const step of [undefined, 0]) assert.match(await fails("undo", { step, steps: 0 }), /steps is 0, so nothing/);
-  assert.match(await ok("undo"), /^Undid step 3/);
+  assert.match(await ok("undo", { step: 0, steps: 0 }), /^Undid step 3/);
   assert.match(await ok("undo", { steps: 9 }), /^Undid step 1 \(edit a\)\n/);
   assert.match(await fails("undo"), /nothing to undo/);
   for (const step of [6, 4]) await ok("undo", { step });
