@@ -45,6 +45,8 @@ export interface Existing {
   path: string;
   isFolder: boolean;
   size: number;
+  /** Says that it is not the path that was typed. */
+  note?: string;
 }
 
 export interface RunContext extends Context {

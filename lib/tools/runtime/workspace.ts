@@ -6,6 +6,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { fileURLToPath } from "node:url";
 import { codedError } from "../../errors.js";
 import { ignoring, ToolError } from "./failure.js";
+import { Lookalikes, plainly, spellOut } from "./lookalikes.js";
 import { headOf, type SavedOutputs } from "./output.js";
 
 const MAX_LINKS = 40;
@@ -44,7 +45,7 @@ async function followLinks(path: string, links = 0): Promise<string> {
 
 /** Undoes what `show` does to an odd name, and reads `~` and `file:` as a shell and a browser would. */
 function spelledOut(given: string): string {
-  if (/^"([^"\\]|\\["\\bfnrt]|\\u[\da-f]{4})*"$/.test(given)) return JSON.parse(given) as string;
+  if (/^"([^"\\]|\\["\\bfnrt]|\\u[\da-fA-F]{4})*"$/.test(given)) return JSON.parse(given) as string;
   if (given.startsWith("file://")) return fileURLToPath(given);
   return given.replace(/^~(?=$|[\\/])/, homedir);
 }
@@ -69,9 +70,14 @@ export class Workspace {
     const real = await followLinks(path);
     if (this.#outputs.has(real) || this.#folders.some((folder) => contains(folder, real))) return real;
     const how = real === path ? "is" : "leads, through a link,";
-    throw new ToolError(
-      `${given} ${how} outside the allowed folders. Use a path inside ${this.#folders.join(" or ")}.`,
+    const folders = this.#folders.map((folder) =>
+      contains(plainly(folder), plainly(real)) ? `its lookalike ${spellOut(folder, real)}` : folder,
     );
+    throw new ToolError(`${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.`);
+  }
+
+  lookalikes(): Lookalikes {
+    return new Lookalikes((folder) => this.confine(folder));
   }
 
   /** What the model typed, wherever that is. */

@@ -1,11 +1,17 @@
 // The input that `changes` and `undo` share.
+import { resolve } from "node:path";
+import { contrast } from "../runtime/existing.js";
 import { ToolError } from "../runtime/failure.js";
 import { integer, list } from "../runtime/input.js";
+import { exists, plainly } from "../runtime/lookalikes.js";
 import type { Session } from "../runtime/session.js";
+import { contains } from "../runtime/workspace.js";
 import type { Step } from "./history.js";
 import { isFileRow, type StepStore } from "./store.js";
 
 const MAX_PATHS = 1000;
+/** Of the steps' file names, to look for a lookalike among. */
+const MAX_NAME_BYTES = 2 ** 17;
 
 export const step = integer("The number of one step, as at the end of its result", "id", "step_number");
 
@@ -18,10 +24,8 @@ export function storeOf({ store }: Session): StepStore {
   );
 }
 
-/** Zero is what a model fills in for an input that it does not want. */
-export function checkChoice(step: number | undefined, steps: number | undefined): void {
-  if (step && steps && steps > 1)
-    throw new ToolError("Give step for one step, or steps for the last few, but not both.");
+export function checkChoice(step: number | undefined, steps: number): void {
+  if (step && steps > 1) throw new ToolError("Give step for one step, or steps for the last few, but not both.");
 }
 
 /** The real paths for what the model typed, or `undefined` for all. */
@@ -32,10 +36,22 @@ export async function realPaths(
   signal: AbortSignal,
 ): Promise<string[] | undefined> {
   const { workspace } = session;
-  const isChanged = async (path: string): Promise<boolean> => {
-    const request = { steps: steps.map(({ files }) => files?.id ?? null), paths: [path], offset: 0 };
-    const { rows } = await storeOf(session).page({ ...request, maxBytes: steps.length + 1, maxLineBytes: 0 }, signal);
-    return rows.some(isFileRow);
+  const changedFiles = async (paths: string[] | undefined, maxBytes: number): Promise<string[]> => {
+    const request = { steps: steps.map(({ files }) => files?.id ?? null), paths, offset: 0, maxLineBytes: 0 };
+    const { rows } = await storeOf(session).page({ ...request, maxBytes: steps.length + maxBytes }, signal);
+    return rows.filter(isFileRow).map(({ path }) => resolve(workspace.root, path));
+  };
+  const isChanged = async (path: string): Promise<boolean> => (await changedFiles([path], 1)).length > 0;
+  let changed: string[] | undefined;
+  // The step may have deleted it, so the disk cannot tell.
+  const refuseLookalike = async (path: string): Promise<void> => {
+    if (await exists(path)) return;
+    changed ??= await changedFiles(undefined, MAX_NAME_BYTES);
+    const plain = plainly(path);
+    const other = changed.find((file) => plainly(file).startsWith(plain) && contains(plain, plainly(file)));
+    if (other === undefined || (await isChanged(path))) return;
+    const [typed, name] = contrast(path, [other], workspace);
+    throw new ToolError(`No change is at ${typed}, but one is at its lookalike ${name}. Give that in paths.`);
   };
   let typed = given ?? [];
   // A name may have a comma, too.
@@ -51,6 +67,7 @@ export async function realPaths(
       if (await isChanged(named)) return named;
       throw error;
     });
+    await refuseLookalike(real);
     // A step has a link by its own name, and what a file tool wrote through one by the real name.
     paths.push(real === named || (await isChanged(named)) ? named : real);
   }
