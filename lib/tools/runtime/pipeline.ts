@@ -11,7 +11,7 @@ import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
 import { stepLine } from "../steps/describe.js";
 import { beginUndo, beginWrites, type Recording } from "../steps/recorder.js";
 import type { Step } from "../steps/history.js";
-import { existing } from "./existing.js";
+import { existing, refuseTwins } from "./existing.js";
 import { codeOf, describeFailure } from "./failure.js";
 import { readInput, schemaOf, type Fields, type InputOf } from "./input.js";
 import { withNotes } from "./output.js";
@@ -38,12 +38,21 @@ const needsTurn = ({ writes, command, usesHistory }: Plan): boolean =>
 
 async function confine(plan: Plan, context: Context): Promise<{ reads: RunContext["reads"]; writes: Write[] }> {
   const { workspace } = context.session;
-  const realPath = async ({ path, isLink }: Write): Promise<string> =>
-    isLink ? join(await workspace.resolveForWriting(dirname(path)), basename(path)) : workspace.resolveForWriting(path);
+  const reads = await Promise.all((plan.reads ?? []).map((path) => existing(path, context)));
+  const realPath = async ({ path, isLink }: Write): Promise<string> => {
+    if (isLink) return join(await workspace.resolveForWriting(dirname(path)), basename(path));
+    // A call writes the file that it reads, also if that is a lookalike.
+    const read = reads[plan.reads?.indexOf(path) ?? -1];
+    return workspace.resolveForWriting(read?.note ? workspace.show(read.path) : path);
+  };
   const writes = await Promise.all(
     (plan.writes ?? []).map(async (write) => ({ ...write, path: await realPath(write) })),
   );
-  return { writes, reads: await Promise.all((plan.reads ?? []).map((path) => existing(path, context))) };
+  await refuseTwins(
+    writes.map(({ path }) => path),
+    workspace,
+  );
+  return { writes, reads };
 }
 
 /** `undefined` for a call that changes nothing. */
@@ -67,12 +76,15 @@ async function act(tool: ToolDefinition, given: InputOf<Fields>, turn: Turn, con
   if (needsTurn(plan)) await session.commandRecorder.finishLast(context);
   for (let attempt = 1; ; attempt++) {
     const { reads, writes } = await confine(plan, context);
-    const runContext = { ...context, reads, writes: await session.knowledge.check(writes, signal) };
+    const notes = reads.map(({ note }) => note);
+    const maxChars = Math.max(context.maxChars >> 1, context.maxChars - withNotes("\n", ...notes).length + 1);
+    const runContext = { ...context, maxChars, reads, writes: await session.knowledge.check(writes, signal) };
     const recording = await hold(tool, plan, runContext);
     const outcome: Outcome = {};
     try {
       signal.throwIfAborted();
-      outcome.reply = await tool.run(plan.input ?? given, runContext);
+      const reply = await tool.run(plan.input ?? given, runContext);
+      outcome.reply = { ...reply, text: withNotes(reply.text, ...notes) };
     } catch (error) {
       outcome.error = error;
     }
