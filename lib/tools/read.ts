@@ -1,10 +1,12 @@
-import { lstat, readdir, readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readText } from "../index.js";
 import { encoding, filePath } from "./runtime/editing.js";
 import { codeOf, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { integer } from "./runtime/input.js";
+import { offsetAndLimit, rangeInput, splitRange } from "./runtime/line-range.js";
+import { exists } from "./runtime/lookalikes.js";
 import { fitPage, headOf, pageOf, plural } from "./runtime/output.js";
 import { defineTool, type Context, type Reply } from "./runtime/tool.js";
 
@@ -33,21 +35,21 @@ export const readTool = defineTool({
   input: {
     path: filePath,
     offset: integer("How many lines to skip: 0 starts at line 1, and 100 at line 101"),
-    limit: integer("The most lines. Default: 2000"),
+    limit: integer("The most lines. Default: 2000", "max_lines", "num_lines", "line_count", "head"),
     column: integer("How many characters to skip in each line, to continue one that was cut"),
     encoding,
+    ...rangeInput,
   },
   readOnly: true,
-  async plan(input, { session }) {
-    // A path may end in a line's number, as grep and compilers print it.
-    const [, path, line] = /^(.+?):([1-9]\d{0,9})(:\d+)?:?$/.exec(input.path) ?? [];
-    if (!path || (await lstat(session.workspace.absolute(input.path)).catch(() => false)))
-      return { reads: [input.path] };
-    return { reads: [path], input: { ...input, path, offset: input.offset ?? Number(line) - 1 } };
+  async plan(input, { session: { workspace } }) {
+    const split = splitRange(input.path);
+    // A name may end like a range, too.
+    const inPath = split && !(await exists(workspace.absolute(input.path))) ? split : undefined;
+    return { reads: [inPath?.path ?? input.path], input: { ...input, ...offsetAndLimit(input, inPath?.range) } };
   },
-  async run({ offset = 0, limit: givenLimit, column = 0, encoding }, context) {
+  async run({ offset = 0, limit: givenLimit = 2000, end_line: lastLine, column = 0, encoding }, context) {
     const { session, signal, maxChars, timeLeftMs } = context;
-    const limit = Math.min(givenLimit || 2000, maxChars);
+    const limit = Math.min(givenLimit, maxChars);
     const { path, isFolder, size } = context.reads[0]!;
     if (isFolder) return listFolder(path, offset, limit, context);
 
@@ -74,7 +76,8 @@ export const readTool = defineTool({
         cut < shown &&
         `… marks a cut line. For its rest: offset=${offset + cut} limit=1 column=${column + parts[cut]!.length}`,
       shown === 0 && (totalLines === 0 ? "The file is empty" : `The file has only ${plural(totalLines, "line")}`),
-      offset + shown < totalLines && `${totalLines} lines in all. For more, pass offset=${offset + shown}`,
+      offset + shown < totalLines &&
+        `${totalLines} lines in all. For more, ${offset + shown === lastLine ? "drop the range and " : ""}pass offset=${offset + shown}`,
     ]);
     const pieces = parts.slice(0, shown).map((part, index) => ({
       line: offset + index,
