@@ -1,5 +1,7 @@
 import { fuzzyFind } from "../index.js";
+import { globsBelow } from "./runtime/globs.js";
 import { integer, required, text } from "./runtime/input.js";
+import { blurred } from "./runtime/lookalikes.js";
 import { fitPage } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
 import { defineTool } from "./runtime/tool.js";
@@ -18,10 +20,15 @@ export const findTool = defineTool({
   },
   readOnly: true,
   plan: searching.planSearch,
-  async run({ query, include_ignored, offset = 0, limit }, context) {
+  async run({ query, path, include_ignored, offset = 0, limit = 20 }, context) {
     const { workspace } = context.session;
     const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context);
-    const result = await fuzzyFind({ ...scan, query, maxResults: offset + Math.min(limit || 20, MAX_RESULTS) });
+    const find = (query: string) => fuzzyFind({ ...scan, query, maxResults: offset + Math.min(limit, MAX_RESULTS) });
+    let result = await find(query);
+    // The query may repeat the path, or have a plain quote or dash for a curly or long one.
+    const [below] = query.includes("/") ? globsBelow(query, searching.routesTo(path, context)) : [];
+    const loose = blurred(below?.slice(2) ?? query, " ");
+    if (result.matches.length === 0 && loose !== query && /[^\s*]/.test(loose)) result = await find(loose);
     const items = result.matches.slice(offset).map(({ path, isDirectory }) => workspace.showEntry(path, isDirectory));
     const text = fitPage(context.maxChars, items, (shown) => [
       ...searching.skippedNotes(result, workspace),

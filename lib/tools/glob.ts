@@ -24,22 +24,25 @@ export const globTool = defineTool({
   plan: searching.planSearch,
   async run(input, context) {
     const { workspace } = context.session;
-    const { pattern, offset = 0 } = input;
+    const { offset = 0, limit = 500 } = input;
     const { path } = context.reads[0]!;
-    await searching.confineGlobs(workspace, path, pattern);
+    const pattern = await searching.globsFor(input.pattern, input, context);
     const result = await searching.orPartial(
       glob({
         ...searching.scanOptions(path, input.include_ignored, context),
         pattern,
-        includeNodeModules: input.include_ignored || undefined,
+        includeNodeModules: input.include_ignored,
         sortByMtime: input.newest_first,
-        maxResults: offset + Math.min(input.limit || 500, MAX_RESULTS),
+        maxResults: offset + Math.min(limit, MAX_RESULTS),
       }),
     );
     const matches = result.matches.slice(offset);
     await searching.confineResults(workspace, matches, true);
     const items = matches.map(({ path, fileType }) => workspace.showEntry(path, fileType === FileType.Dir));
+    const noFile =
+      result.matches.length === 0 && !result.timedOut && (await searching.noFileNote({ glob: input.pattern }, context));
     const text = fitPage(context.maxChars, items, (shown) => [
+      noFile,
       ...searching.skippedNotes(result, workspace),
       searching.pageNote(offset, shown, shown < items.length || result.limitReached),
     ]);

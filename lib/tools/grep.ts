@@ -1,16 +1,39 @@
 import { grep, type ContextLine, type GrepMatch } from "../index.js";
 import { boolean, choice, integer, list, required, text, verbatim } from "./runtime/input.js";
-import { fitPage } from "./runtime/output.js";
+import { fitPage, plural } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
 import { defineTool } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 400;
+/** For all the lines of a match together. */
+const MAX_MULTILINE_COLUMNS = 8000;
 const MAX_CONTEXT = 100;
 const MAX_RESULTS = 2000;
 const MODES = { content: "content", files_with_matches: "filesWithMatches", count: "count" } as const;
 
+/** The lines of a match that fit in `room`, and the number of its last line. Only its two ends can be cut. */
+function linesOf(match: GrepMatch, path: string, room: number): { rows: ContextLine[]; last: number } {
+  const lines = match.line.split(/\r?\n/);
+  const last = match.lastLineNumber ?? match.lineNumber + lines.length - 1;
+  // An excerpt that stops short does so in the middle of a line.
+  if (lines.length > 1 && match.lineNumber + lines.length - 1 < last) lines.pop();
+  const rows: ContextLine[] = [];
+  for (const line of lines) {
+    const lineNumber = match.lineNumber + rows.length;
+    room -= `${path}:${lineNumber}:${line}\n`.length;
+    if (room < 0 && rows.length > 0) break;
+    const isEnd = lineNumber === last || (rows.length === 0 && (match.column > 1 || line === match.line));
+    rows.push({ lineNumber, line, truncated: match.truncated && isEnd });
+  }
+  return { rows, last };
+}
+
 /** Each match with the context that its neighbours do not show, in ripgrep's layout. */
-function formatLines(matches: GrepMatch[], show: (path: string) => string): string[] {
+function formatLines(
+  matches: GrepMatch[],
+  show: (path: string) => string,
+  room: number,
+): { text: string; isCut: boolean }[] {
   let shownUpTo = 0;
   return matches.map((match, index) => {
     const [previous, next] = [matches[index - 1], matches[index + 1]];
@@ -18,12 +41,18 @@ function formatLines(matches: GrepMatch[], show: (path: string) => string): stri
     const nextLine = next?.path === match.path ? next.lineNumber : Infinity;
     const before = match.contextBefore?.filter(({ lineNumber }) => lineNumber > shownUpTo) ?? [];
     const after = match.contextAfter?.filter(({ lineNumber }) => lineNumber < nextLine) ?? [];
-    const own = match.line.split(/\r?\n/).map((line, row) => ({ ...match, line, lineNumber: match.lineNumber + row }));
-    shownUpTo = (after.at(-1) ?? own.at(-1)!).lineNumber;
     const path = show(match.path);
+    const { rows, last } = linesOf(match, path, room);
+    shownUpTo = after.at(-1)?.lineNumber ?? last;
     const format = (mark: string) => (row: ContextLine) =>
       `${path}${mark}${row.lineNumber}${mark}${row.line}${row.truncated ? " […]" : ""}`;
-    return [...before.map(format("-")), ...own.map(format(":")), ...after.map(format("-"))].join("\n");
+    const firstMissing = match.lineNumber + rows.length;
+    const missing = `[${plural(last + 1 - firstMissing, "more line")} of this match: read ${path}:${firstMissing}-${last}]`;
+    const own = [...rows.map(format(":")), ...(firstMissing <= last ? [missing] : [])];
+    return {
+      text: [...before.map(format("-")), ...own, ...after.map(format("-"))].join("\n"),
+      isCut: [...before, ...rows, ...after].some(({ truncated }) => truncated),
+    };
   });
 }
 
@@ -53,9 +82,10 @@ export const grepTool = defineTool({
   plan: searching.planSearch,
   async run(input, context) {
     const { workspace } = context.session;
-    const { pattern, offset = 0, mode = "content", literal } = input;
+    const { pattern, offset = 0, limit = 200, mode = "content", literal } = input;
     const { path } = context.reads[0]!;
-    await searching.confineGlobs(workspace, path, input.glob ?? []);
+    const glob = input.glob && (await searching.globsFor(input.glob, input, context));
+    const multiline = input.multiline ?? (/\n|(?<!\\)\\n/.test(pattern) && !/\[\^[^\]]*\\n/.test(pattern));
     const result = await searching.orPartial(
       grep({
         ...searching.scanOptions(path, input.include_ignored, context),
@@ -63,30 +93,34 @@ export const grepTool = defineTool({
         literalFallback: true,
         fixedStrings: literal,
         ignoreCase: input.ignore_case,
-        multiline: input.multiline ?? (/\n|(?<!\\)\\n/.test(pattern) && !/\[\^[^\]]*\\n/.test(pattern)),
-        glob: input.glob?.length ? input.glob : undefined,
-        type: input.type?.length ? input.type : undefined,
+        multiline,
+        glob,
+        type: input.type,
         mode: MODES[mode],
         contextBefore: Math.min(input.before ?? input.context ?? 0, MAX_CONTEXT),
         contextAfter: Math.min(input.after ?? input.context ?? 0, MAX_CONTEXT),
         offset,
-        maxCount: Math.min(input.limit || 200, MAX_RESULTS),
-        maxColumns: Math.max(40, Math.min(input.multiline ? 10 * MAX_COLUMNS : MAX_COLUMNS, context.maxChars >> 2)),
+        maxCount: Math.min(limit, MAX_RESULTS),
+        maxColumns: Math.max(40, Math.min(multiline ? MAX_MULTILINE_COLUMNS : MAX_COLUMNS, context.maxChars >> 2)),
       }),
     );
     const { matches } = result;
     if (input.glob) await searching.confineResults(workspace, matches, false);
     const show = (path: string): string => workspace.show(path);
+    const blocks = mode === "content" ? formatLines(matches, show, context.maxChars >> 1) : undefined;
     const items =
-      mode === "content"
-        ? formatLines(matches, show)
-        : matches.map(({ path, matchCount }) => show(path) + (mode === "count" ? `:${matchCount}` : ""));
-    const mayBeMisread = matches.length === 0 && !literal && !result.patternTakenLiterally;
+      blocks?.map(({ text }) => text) ??
+      matches.map(({ path, matchCount }) => show(path) + (mode === "count" ? `:${matchCount}` : ""));
+    const { binary, tooLarge, errors } = result.skipped;
+    const hasNoFile = result.filesSearched + binary + tooLarge + errors.length === 0 && !result.timedOut;
+    const noFile = hasNoFile && (await searching.noFileNote(input, context));
+    const mayBeMisread = matches.length === 0 && !hasNoFile && !literal && !result.patternTakenLiterally;
     const text = fitPage(context.maxChars, items, (shown) => [
       result.patternTakenLiterally && "The pattern is not a valid regular expression, so it was searched as plain text",
       mayBeMisread && pattern.includes("\\|") && "\\| matches a | character. For alternatives, write a|b",
       mayBeMisread && /(?<!\\)[([$]/.test(pattern) && "To match brackets or $ as they are, pass literal=true",
-      matches.slice(0, shown).some((match) => match.truncated) && "[…] marks a cut line; read shows all of it",
+      blocks?.slice(0, shown).some(({ isCut }) => isCut) && "[…] marks a cut line; read shows all of it",
+      noFile,
       ...searching.skippedNotes(result, workspace),
       searching.pageNote(offset, shown, shown < items.length || result.limitReached),
     ]);

@@ -1,13 +1,13 @@
 // What grep, glob and find share.
-import { dirname, resolve } from "node:path";
-import type { Skipped } from "../../index.js";
-import { codeOf, ToolError } from "./failure.js";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { glob, type Skipped } from "../../index.js";
+import { codeOf } from "./failure.js";
+import { expandBraces, globsBelow } from "./globs.js";
 import { boolean, integer, list } from "./input.js";
-import { plural, someOf } from "./output.js";
-import type { Context } from "./tool.js";
+import { blurred, plainly, spellOut } from "./lookalikes.js";
+import { headOf, plural, someOf } from "./output.js";
+import type { Context, RunContext } from "./tool.js";
 import type { Workspace } from "./workspace.js";
-
-const MAX_EXPANSIONS = 1000;
 
 export const offset = integer("How many results to skip, to get the next page");
 export const includeIgnored = boolean("Also search what .gitignore excludes, and node_modules", "no_ignore");
@@ -36,23 +36,83 @@ export function scanOptions(path: string, includeIgnored: boolean | undefined, c
   return { path, relativeTo, hidden: true, gitignore: !includeIgnored, cache: true, signal, timeoutMs: timeLeftMs() };
 }
 
-function expandBraces(patterns: string[]): string[] {
-  const [pending, done] = [[...patterns], []] as [string[], string[]];
-  for (let steps = 0, pattern; (pattern = pending.pop()) !== undefined; steps++) {
-    if (steps > MAX_EXPANSIONS) throw new ToolError("The globs have too many alternatives. Use fewer at a time.");
-    const group = /\{([^{}]*)\}/.exec(pattern);
-    if (!group) done.push(pattern);
-    const [before, after] = group ? [pattern.slice(0, group.index), pattern.slice(group.index + group[0].length)] : [];
-    for (const option of group?.[1]?.split(",") ?? []) pending.push(before + option + after);
-  }
-  return done;
-}
-
 /** A glob can spell out `..`, an absolute path or a link, and the search then goes there. */
-export async function confineGlobs(workspace: Workspace, folder: string, patterns: string[]): Promise<void> {
+async function confineGlobs(workspace: Workspace, folder: string, patterns: string[]): Promise<void> {
   for (const pattern of expandBraces(patterns.filter((pattern) => !pattern.startsWith("!")))) {
     await workspace.confine(resolve(folder, pattern.replace(/\\(.)/g, "$1")), pattern);
   }
+}
+
+/** The names that lead to the searched folder, as they were typed and as they are. */
+export function routesTo(typed: string | undefined, { session: { workspace }, reads }: RunContext): string[][] {
+  const { path, isFolder } = reads[0]!;
+  const routes = new Set([workspace.absolute(typed ?? "."), path].map((path) => workspace.relative(path)));
+  return [...routes]
+    .filter((route) => isFolder && route !== ".")
+    .map((route) => (isAbsolute(route) ? [basename(route)] : route.split("/")));
+}
+
+/** The globs to search with, confined. A glob starts at `path`, unless it repeats that and selects nothing there. */
+export async function globsFor(
+  patterns: string[],
+  input: { path?: string; include_ignored?: boolean },
+  context: RunContext,
+): Promise<string[]> {
+  const [{ workspace }, { path }] = [context.session, context.reads[0]!];
+  const routes = routesTo(input.path, context);
+  await confineGlobs(workspace, path, patterns);
+  const selectsAny = async (pattern: string): Promise<boolean> => {
+    await confineGlobs(workspace, path, [pattern]);
+    const scan = scanOptions(path, input.include_ignored, context);
+    return (await orPartial(glob({ ...scan, pattern, includeNodeModules: true, maxResults: 1 }))).matches.length > 0;
+  };
+  const globs = [];
+  for (const typed of patterns) {
+    const [sign, pattern] = typed.startsWith("!") ? ["!", typed.slice(1)] : ["", typed];
+    // Nobody means to exclude all that they search.
+    const readings = globsBelow(pattern, routes).filter((reading) => !sign || !/^\.\/\*\*(\/\*)?$/.test(reading));
+    // After `**`, the other readings only add the top folder to what it selects.
+    const isMeant = readings.length > 0 && (pattern.startsWith("**/") || !(await selectsAny(pattern)));
+    globs.push(typed, ...(isMeant ? readings.map((reading) => sign + reading) : []));
+  }
+  await confineGlobs(
+    workspace,
+    path,
+    globs.filter((glob) => !patterns.includes(glob)),
+  );
+  return globs;
+}
+
+/** Paths that `globs` miss only by a lookalike character, spelled out. */
+async function nearMisses(globs: string[], context: RunContext): Promise<string[]> {
+  const inside = globs.filter((glob) => !/^!|\.\.|\[/.test(glob) && !isAbsolute(glob));
+  const pattern = inside.map((glob) => blurred(glob, "?")).filter((glob) => !globs.includes(glob));
+  if (pattern.length === 0) return [];
+  const { workspace } = context.session;
+  const { path } = context.reads[0]!;
+  await confineGlobs(workspace, path, pattern);
+  const { matches } = await glob({ ...scanOptions(path, false, context), pattern, maxResults: 100, timeoutMs: 1000 });
+  const typed = inside.join();
+  const odd = matches.filter(({ path }) => plainly(path) !== path.normalize() || plainly(typed) !== typed.normalize());
+  return odd.slice(0, 3).map(({ path }) => spellOut(path, typed));
+}
+
+/** So that "nothing was searched" is not taken for "the text is not there". */
+export async function noFileNote(
+  { glob: globs = [], type: types = [] }: { glob?: string[]; type?: string[] },
+  context: RunContext,
+): Promise<string | false> {
+  const filters = Object.entries({ glob: globs, type: types }).filter(([, items]) => items.length > 0);
+  if (filters.length === 0) return false;
+  const named = filters.map(([name, items]) => `${name} ${headOf(items.join(), 60)}`).join(" with ");
+  const where = context.session.workspace.show(context.reads[0]!.path);
+  const similar = await nearMisses(globs, context).catch(() => []);
+  const isAnchored = globs.some((glob) => /^(?!\*\*|!|\/).*\/./.test(glob));
+  const advice =
+    similar.length > 0
+      ? `Similar paths: ${similar.join(", ")}`
+      : isAnchored && "Begin a glob with **/ to match at any depth";
+  return [`The ${named} selects no file${where === "." ? "" : ` in ${where}`}`, advice].filter(Boolean).join(". ");
 }
 
 /** Checks where a search really went. With `entriesOnly`, a link that it only named may lead anywhere. */
