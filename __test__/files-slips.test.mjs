@@ -50,7 +50,14 @@ for (const [source, { changes, options }] of Object.entries(SOURCES)) {
       const isUnique = (hunk) => occurrences(`\n${change.before}`, `\n${textOf(editOf(hunk)[0])}`) === 1;
       await attempt("correct", change, unified(hunks), { mustApply: true });
       await attempt("correct, with less context", change, `diff --git a/f b/f\nindex 1..2\n${unified(await hunksOf(change, seed % 3))}`, { mustApply: true });
-      await attempt("correct, in an envelope", change, envelope(hunks), { mustApply: true });
+      // Without numbers, a hunk means the first place after its anchor.
+      const isFirst = (hunk) => {
+        const above = change.before.split("\n").slice(0, hunk.oldStart + hunk.oldLines - 2);
+        return !`\n${textOf(above.slice(above.slice(0, hunk.oldStart).lastIndexOf(hunk.heading) + 1))}`.includes(`\n${textOf(editOf(hunk)[0])}`);
+      };
+      if (!hunks.every(isFirst)) continue;
+      const isNamed = (hunk) => isUnique(hunk) || occurrences(change.before, hunk.heading) === 1;
+      await attempt("correct, in an envelope", change, envelope(hunks), { mustApply: hunks.every(isNamed) });
       if (hunks.every(isUnique)) {
         const moved = hunks.map((hunk) => ({ ...hunk, oldStart: hunk.oldStart + 3 * Number(hunk.oldStart > 1), newStart: hunk.newStart + 3 * Number(hunk.oldStart > 1) }));
         fs.writeFileSync(join(cwd, "f"), change.before);

@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readText } from "../index.js";
-import { encoding, filePath } from "./runtime/editing.js";
+import { encoding, ENDING_NAMES, filePath } from "./runtime/editing.js";
 import { codeOf, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { integer } from "./runtime/input.js";
@@ -65,13 +65,14 @@ export const readTool = defineTool({
       return imageReply(session.workspace.show(path), await readFile(path, { signal }), context);
     }
 
-    const { totalLines, lossy } = page;
+    const { totalLines, lossy, lineEnding } = page;
     const parts = page.lines.map((line) => headOf(line.slice(column), width));
     const isCut = (index: number): boolean => page.lines[index]!.length > column + width;
     const items = parts.map((part, index) => `${offset + index + 1}\t${part}${isCut(index) ? "…" : ""}`);
     const cut = parts.findIndex((_, index) => isCut(index));
     const { text, shown } = pageOf(maxChars, items, (shown) => [
       lossy && `Not valid ${page.encoding}: give encoding, such as latin1`,
+      lineEnding !== "lf" && `Line endings: ${ENDING_NAMES[lineEnding]}`,
       cut >= 0 &&
         cut < shown &&
         `… marks a cut line. For its rest: offset=${offset + cut} limit=1 column=${column + parts[cut]!.length}`,

@@ -1,5 +1,5 @@
 import { diff, readText, writeText } from "../index.js";
-import { dryRun, dryRunNote, encoding, filePath } from "./runtime/editing.js";
+import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath } from "./runtime/editing.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { boolean, choice, required, textOrJson } from "./runtime/input.js";
 import { plural, withNotes } from "./runtime/output.js";
@@ -9,10 +9,12 @@ import { defineTool } from "./runtime/tool.js";
 const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));
 const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
-function endingsNote(old: string, chosen: string | undefined, content: string): string | false {
-  if (chosen) return chosen !== old && `Line endings: ${old} before, ${chosen} now`;
+type Ending = keyof typeof ENDING_NAMES;
+
+function endingsNote(old: Ending, chosen: Ending | undefined, content: string): string | false {
+  if (chosen) return chosen !== old && `Line endings: ${ENDING_NAMES[old]} before, ${ENDING_NAMES[chosen]} now`;
   const typed = content.includes("\r\n") ? "crlf" : "lf";
-  return typed !== old && `The file keeps its ${old} line endings. To change them, pass line_ending=${typed}`;
+  return typed !== old && `The file keeps its ${ENDING_NAMES[old]} line endings. To change them, pass line_ending=${typed}`;
 }
 
 export const writeTool = defineTool({

@@ -33,16 +33,27 @@ pub fn first_word(line: &str) -> &str {
     line.trim_start().split(|each: char| !each.is_alphanumeric() && each != '_').next().unwrap_or("")
 }
 
-/// The columns by which `lines` are most often indented further.
-pub fn unit(lines: &[&str]) -> usize {
-    let (mut counts, mut above) = ([0; TAB_WIDTH + 1], 0);
-    for line in lines.iter().take(MAX_SAMPLED_LINES).filter(|line| !is_blank(line)) {
-        let step = depth(line).saturating_sub(std::mem::replace(&mut above, depth(line)));
-        if (2..=TAB_WIDTH).contains(&step) {
-            counts[step] += 1;
+/// How a text is indented.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// The columns by which a line is most often indented further.
+    pub unit: usize,
+    /// Some line has tabs, and then spaces.
+    pub aligns_after_tabs: bool,
+}
+
+impl Style {
+    pub fn of(lines: &[&str]) -> Self {
+        let (mut counts, mut above, mut aligns_after_tabs) = ([0; TAB_WIDTH + 1], 0, false);
+        for line in lines.iter().take(MAX_SAMPLED_LINES).filter(|line| !is_blank(line)) {
+            let step = depth(line).saturating_sub(std::mem::replace(&mut above, depth(line)));
+            if (2..=TAB_WIDTH).contains(&step) {
+                counts[step] += 1;
+            }
+            aligns_after_tabs |= indent(line).contains("\t  ");
         }
+        Self { unit: (2..=TAB_WIDTH).rev().max_by_key(|step| counts[*step]).unwrap_or(TAB_WIDTH), aligns_after_tabs }
     }
-    (2..=TAB_WIDTH).rev().max_by_key(|step| counts[*step]).unwrap_or(TAB_WIDTH)
 }
 
 /// The first of some neighbouring lines that is not blank.
@@ -69,9 +80,17 @@ pub fn open_brackets(text: &str) -> Vec<usize> {
     open
 }
 
-/// The column of a line that is aligned with what follows the last open bracket of `line`.
-pub fn alignment(line: &str) -> Option<usize> {
-    open_brackets(line).pop().map(|at| columns(&line[..=at]))
+/// The columns at which the line below `line` may start, if it goes on with what `line` has opened.
+pub fn inner_depths(line: &str, unit: usize) -> [Option<usize>; 3] {
+    let aligned = open_brackets(line).pop().map(|at| columns(&line[..=at]));
+    let in_item =
+        item_mark(line).map(|_| depth(line) + 2 + if line.trim_end().ends_with([':', '|', '>']) { unit } else { 0 });
+    [Some(depth(line) + unit), aligned, in_item]
+}
+
+fn item_mark(line: &str) -> Option<char> {
+    let mut characters = line.trim_start().chars();
+    characters.next().filter(|mark| matches!(mark, '-' | '*') && characters.next() == Some(' '))
 }
 
 /// Whether `next` is likely to be indented further than `line`.
@@ -79,13 +98,17 @@ pub fn opens(line: &str, next: &str) -> bool {
     let (line, next) = (line.trim(), next.trim());
     let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
     let is_tag = line.starts_with('<') && !line.contains("</") && !line.contains("/>");
-    let is_item = |text| starts(text, &["- ", "* "]);
     !open_brackets(line).is_empty()
         || OPENING_ENDS.iter().any(|end| line.ends_with(end))
-        || OPENING_WORDS.contains(&first_word(line)) && !line.ends_with([';', '}'])
+        || OPENING_WORDS.contains(&first_word(line.trim_start_matches('}'))) && !line.ends_with([';', '}'])
         || starts(next, CONTINUING_STARTS) && !starts(line, CONTINUING_STARTS)
-        || is_item(line) && !is_item(next) && !next.starts_with('*')
+        || item_mark(line).is_some_and(|mark| !next.starts_with(mark))
         || is_tag
+}
+
+/// Whether `next` is indented as `line` leads one to expect.
+pub fn follows(line: &str, next: &str, unit: usize) -> bool {
+    if opens(line, next) { inner_depths(line, unit).contains(&Some(depth(next))) } else { depth(next) == depth(line) }
 }
 
 pub fn closes(line: &str) -> bool {

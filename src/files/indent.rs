@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::blocks::{indent, is_blank};
+use super::blocks::{Style, indent, is_blank};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reindent {
@@ -40,8 +40,8 @@ impl Reindent {
     }
 
     /// Whether the change, which the lines `old` have shown, also holds for the levels of the lines `new`. One level cannot
-    /// show what a level is worth: four spaces for two tabs may as well be one tab, and a level too few. `unit` is the file's.
-    pub fn holds_for<'a>(&self, old: &[&str], new: impl Iterator<Item = &'a str>, unit: usize) -> bool {
+    /// show what a level is worth: four spaces for two tabs may as well be one tab, and a level too few.
+    pub fn holds_for<'a>(&self, old: &[&str], new: impl Iterator<Item = &'a str>, style: Style) -> bool {
         let old = indents(old.iter().copied());
         let all: BTreeSet<_> = old.union(&indents(new)).copied().collect();
         let has = |kind: char| all.iter().any(|indent| indent.contains(kind));
@@ -52,10 +52,14 @@ impl Reindent {
             _ if all.len() == old.len() => true,
             Self::Shift(_, to) if to.contains('\t') => has('\t') || step.is_none(),
             Self::Shift(..) if has('\t') => old.iter().any(|indent| indent.contains('\t')),
+            // Spaces that align a line look like those that stand for tabs.
+            Self::ToTabs(width) if style.aligns_after_tabs || lengths.iter().any(|length| length % width > 1) => {
+                has('\t')
+            }
             _ if old.len() > 1 => true,
-            Self::Shift(..) => step.is_none_or(|step| step == unit),
+            Self::Shift(..) => step.is_none_or(|step| step == style.unit),
             Self::ToTabs(width) => step.is_none_or(|step| step == *width) || has('\t'),
-            Self::ToSpaces(width) => *width == unit || has(' '),
+            Self::ToSpaces(width) => *width == style.unit || has(' '),
         }
     }
 

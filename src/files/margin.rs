@@ -3,7 +3,7 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{
-    blocks::{self, closes, depth, indent, is_blank, nearest, opens},
+    blocks::{self, closes, depth, follows, indent, is_blank, nearest, opens},
     indent::Reindent,
     matcher::Lines,
 };
@@ -35,9 +35,14 @@ pub fn is_literal(lines: &Lines, at: usize, missing: &str, old: &str, new: &str)
         }
     }
     let is_opener = opens(first, second) || first.trim() == line.trim() && blocks::has_block(&lines.lines, at);
-    let (first, shifted) = (format!("{missing}{first}"), Some(depth(&format!("{missing}{second}"))));
-    let suits_shifted = [Some(depth(&first) + lines.unit()), blocks::alignment(&first)].contains(&shifted);
-    !is_opener || !suits_shifted && (depth(second) > depth(&first) || closes(second))
+    let (first, unit) = (format!("{missing}{first}"), lines.style().unit);
+    let inner = blocks::inner_depths(&first, unit);
+    let suits_literal = match depth(second).saturating_sub(depth(&first)) {
+        0 => !is_opener || closes(second),
+        1 if second.trim_start().starts_with('*') => true,
+        step => inner.contains(&Some(depth(second))) || is_opener && step == 2 * unit,
+    };
+    suits_literal && !(is_opener && inner.contains(&Some(depth(&format!("{missing}{second}")))))
 }
 
 /// Lines of the file, and the text that is to replace them.
@@ -49,7 +54,7 @@ pub fn reindented(lines: &Lines, at: usize, old: &[&str], changes: &[Change]) ->
     let reindent = lines.reindent_at(at, old)?;
     let shifted: Vec<_> = changes.iter().map(|(_, text)| reindent.apply(text)).collect::<Option<_>>()?;
     let is_sure = changes.iter().zip(&shifted).all(|((_, typed), shifted)| typed == shifted)
-        || reindent.holds_for(old, changes.iter().flat_map(|(_, text)| text.lines()), lines.unit())
+        || reindent.holds_for(old, changes.iter().flat_map(|(_, text)| text.lines()), lines.style())
             && (!matches!(reindent, Reindent::Shift(..)) || verdict(lines, changes, &shifted) == Some(Margin::Shifted));
     is_sure.then_some(shifted)
 }
@@ -80,6 +85,17 @@ fn verdict(lines: &Lines, changes: &[Change], shifted: &[String]) -> Option<Marg
 
 /// For each of the two texts, whether it suits the place of the lines `replaced`.
 fn suits(lines: &Lines, replaced: Range<usize>, shifted: &str, typed: &str) -> [bool; 2] {
+    let unit = lines.style().unit;
+    // The text may start at one margin and go on at the other.
+    let changes_margin = |((above, shifted), typed): ((&str, &str), &str)| {
+        depth(typed) < depth(shifted)
+            && depth(above) < depth(shifted)
+            && follows(above, typed, unit)
+            && !follows(above, shifted, unit)
+    };
+    if filled(shifted).zip(filled(shifted).skip(1)).zip(filled(typed).skip(1)).any(changes_margin) {
+        return [false, true];
+    }
     let old: Vec<_> = lines.lines[replaced.clone()].iter().copied().filter(|line| !is_blank(line)).collect();
     let texts = [shifted, typed];
     let [firsts, lasts] = [texts.map(|text| filled(text).next()), texts.map(|text| filled(text).next_back())];
@@ -95,13 +111,13 @@ fn suits(lines: &Lines, replaced: Range<usize>, shifted: &str, typed: &str) -> [
         levels => return levels,
     }
     let above = nearest(lines.lines[..replaced.start].iter().rev());
-    let below = nearest(&lines.lines[replaced.end..]).filter(|below| !closes(below));
+    let below = nearest(&lines.lines[replaced.end..]);
     firsts.map(|first| {
         let first = first.unwrap_or("");
-        let after = |above| {
-            let level = depth(above) + if opens(above, first) { lines.unit() } else { 0 };
-            level.saturating_sub(if closes(first) { lines.unit() } else { 0 })
-        };
-        [above.map(after), below.map(depth).filter(|_| !closes(first))].contains(&Some(depth(first)))
+        let level = above.map_or(0, |above| depth(above) + if opens(above, first) { unit } else { 0 });
+        match closes(first) {
+            true => (below.map_or(0, depth).saturating_sub(unit)..level).contains(&depth(first)),
+            false => depth(first) == level || below.is_some_and(|below| !closes(below) && depth(below) == depth(first)),
+        }
     })
 }

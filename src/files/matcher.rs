@@ -4,7 +4,7 @@ use std::{borrow::Cow, cell::OnceCell, ops::Range};
 
 use imara_diff::Interner;
 
-use super::{blocks, indent::Reindent};
+use super::{blocks::Style, indent::Reindent};
 use crate::{
     diff::split_lines,
     error::{Error, Result},
@@ -42,7 +42,7 @@ pub struct Lines<'a> {
     occurrences: Vec<(u32, u32)>,
     next_with_key: Vec<u32>,
     comparisons: usize,
-    unit: OnceCell<usize>,
+    style: OnceCell<Style>,
     pub token: &'a CancelToken,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Lines<'a> {
             occurrences,
             next_with_key,
             comparisons: 0,
-            unit: OnceCell::new(),
+            style: OnceCell::new(),
             token,
         })
     }
@@ -89,9 +89,8 @@ impl<'a> Lines<'a> {
         self.lines.partition_point(|line| line.as_ptr() <= self.text[offset..].as_ptr()) - 1
     }
 
-    /// The columns of one level of indentation.
-    pub fn unit(&self) -> usize {
-        *self.unit.get_or_init(|| blocks::unit(&self.lines))
+    pub fn style(&self) -> Style {
+        *self.style.get_or_init(|| Style::of(&self.lines))
     }
 
     pub fn key_id(&mut self, line: &str) -> u32 {

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{
     document::Document,
+    endings::content,
     matcher::{Lines, key},
 };
 use crate::error::{Error, Result};
@@ -72,16 +73,27 @@ pub fn cannot_reindent(subject: &str, document: &Document, lines: &Lines, start:
 }
 
 pub fn no_match_at(problem: &str, lines: &Lines, start: usize, wanted: &[&str]) -> Error {
-    let shown = lines.lines.iter().skip(start).zip(wanted).take(MAX_CLOSEST_LINES);
-    let text = shown.map(|(line, wanted)| excerpt(line, wanted)).collect::<Vec<_>>().join("\n");
-    let line = start + 1;
-    Error::new("ERR_NO_MATCH", format!("{problem}. The closest text is at line {line}:\n{text}"))
+    let pairs = || lines.lines.iter().skip(start).zip(wanted).map(|(line, wanted)| (content(line), content(wanted)));
+    let shown = pairs().take(MAX_CLOSEST_LINES).map(|(line, wanted)| excerpt(line, wanted));
+    let (line, text) = (start + 1, shown.collect::<Vec<_>>().join("\n"));
+    // In quotes, white space shows.
+    let difference =
+        pairs().zip(line..).find(|((line, wanted), _)| line != wanted && wanted.len() <= MAX_CLOSEST_LINE_BYTES);
+    let difference = difference.map_or(String::new(), |((line, wanted), at)| {
+        let lacks_sign = problem.starts_with("Hunk") && line.strip_prefix(' ') == Some(wanted);
+        let hint = if lacks_sign {
+            " A line of a hunk has its sign, a space for context, before its indentation."
+        } else {
+            ""
+        };
+        format!(" Line {at} is {:?}, not {wanted:?}.{hint}", excerpt(line, wanted))
+    });
+    Error::new("ERR_NO_MATCH", format!("{problem}.{difference} The closest text is at line {line}:\n{text}"))
         .with(json!({ "closest": { "line": line, "text": text } }))
 }
 
 /// The line, or of a long one the part where `wanted` starts or ends.
 fn excerpt<'a>(line: &'a str, wanted: &str) -> &'a str {
-    let line = line.strip_suffix('\n').unwrap_or(line);
     if line.len() <= MAX_CLOSEST_LINE_BYTES {
         return line;
     }

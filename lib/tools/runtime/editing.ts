@@ -6,3 +6,5 @@ export const encoding = text("Only for a file that is not UTF-8 and has no byte-
 
 export const dryRun = boolean("Show what would change, and write nothing", "preview");
 export const dryRunNote = "A dry run: nothing was written";
+
+export const ENDING_NAMES = { lf: "LF", crlf: "CRLF", cr: "CR", mixed: "mixed CRLF and LF" };

@@ -88,7 +88,12 @@ impl<'a> Anchors<'a> {
                 found.retain(|line| blocks::has_block(&lines.lines, *line));
             }
         }
-        let block = |line| Ok(Block { line, end: self.block_end(lines, line)? });
+        // A block may hold another of the same name.
+        let mut end = 0;
+        let block = |line| {
+            end = end.max(self.block_end(lines, line)?);
+            Ok(Block { line, end })
+        };
         let scope: Scope = found.into_iter().map(block).collect::<Result<_>>()?;
         self.scopes.insert(vec![name], scope.clone());
         Ok(scope)

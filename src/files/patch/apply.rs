@@ -295,7 +295,7 @@ impl<'a> Tree<'a> {
                 match (&file.operation, self.current(location)?) {
                     (Operation::Fill(_), None) => ("added", None, location),
                     (Operation::Fill(_), Some(content)) if !content.bytes.is_empty() => {
-                        let advice = "To add lines at its top, give its first line as context";
+                        let advice = "To add lines above line 1, give that line as context";
                         let message = format!(
                             "The patch's hunk is for a new or empty file, but {} has content. {advice}",
                             location.name

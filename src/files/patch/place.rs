@@ -212,7 +212,7 @@ impl<'a> Placer<'a, '_> {
                 .filter_map(|line| {
                     let nearest = clearly_nearest(&places.all, line).or_else(|| clearly_nearest(places.best(), line));
                     // An earlier hunk with the same lines has used it up.
-                    nearest.filter(|nearest| *nearest == line || !self.taken.contains(nearest))
+                    nearest.filter(|nearest| *nearest == start || !self.taken.contains(nearest))
                 })
                 .collect();
             named.dedup();

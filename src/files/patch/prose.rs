@@ -30,7 +30,7 @@ pub fn skip_between_hunks(reader: &mut Reader, is_counted: bool) -> Result<()> {
     }
     let (first, is_set_off) = (reader.at, ends_hunk(reader, reader.rest()));
     // After a whole hunk and a clear end, the text may be anything.
-    let mut is_free = is_counted && is_set_off;
+    let (mut is_free, mut may_go_on) = (is_counted && is_set_off, is_set_off);
     while let Some(line) = reader.peek().filter(|_| !is_part(reader.rest())) {
         if envelope::is_start(line) || envelope::is_section(line) {
             return Err(reader.invalid(TWO_FORMATS));
@@ -42,8 +42,11 @@ pub fn skip_between_hunks(reader: &mut Reader, is_counted: bool) -> Result<()> {
             return Err(hunks::stray(reader, first));
         }
         is_free |= is_counted && (is_signature(reader.rest()) || starts_commit(line));
-        let may_be_list = is_set_off || first > end;
-        if !is_free && is_signed(line, reader.at == first + 1 && is_set_off, may_be_list) {
+        may_go_on &= reader.at == first || line.starts_with([' ', '-']);
+        if !is_free
+            && reader.at >= first + usize::from(is_set_off)
+            && is_signed(line, may_go_on, is_set_off || first > end)
+        {
             return Err(hunks::stray(reader, first));
         }
         skip_line(reader)?;
@@ -59,7 +62,8 @@ pub fn skip_after_envelope(reader: &mut Reader) -> Result<()> {
             return Err(reader.invalid(TWO_FORMATS));
         }
         let is_mark = line.starts_with("@@") || line.starts_with("*** Move to:") || line.starts_with("*** End of File");
-        if is_mark || reader.at > end && is_signed(line, reader.at == end + 1 && !closes(reader, line), true) {
+        let is_next = reader.at == end + 1 && !closes(reader, line);
+        if is_mark || reader.at > end && is_signed(line, is_next, !is_next) {
             return Err(reader
                 .invalid_at(end, &format!("line {} is part of the patch: move this mark to its end", reader.at + 1)));
         }
