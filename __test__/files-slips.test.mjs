@@ -34,7 +34,6 @@ function trials(t) {
   }
   function conclude(leastApplied) {
     for (const [kind, { applied, refused }] of Object.entries(counts)) t.diagnostic(`${kind}: ${applied} applied, ${refused} refused`);
-    if (process.env.DUMP) fs.appendFileSync(process.env.DUMP, faults.join("\n=====\n") + "\n=====\n");
     assert.equal(faults.length, 0, faults[0]);
     // Refusing everything would be safe too.
     for (const [kind, share] of Object.entries(leastApplied)) assert.ok(counts[kind].applied >= share * (counts[kind].applied + counts[kind].refused), kind);

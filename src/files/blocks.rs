@@ -82,7 +82,7 @@ pub fn open_brackets(text: &str) -> Vec<usize> {
 
 /// The columns at which the line below `line` may start, if it goes on with what `line` has opened.
 pub fn inner_depths(line: &str, unit: usize) -> [Option<usize>; 3] {
-    let aligned = open_brackets(line).pop().map(|at| columns(&line[..=at]));
+    let aligned = open_brackets(line).pop().filter(|at| !is_blank(&line[at + 1..])).map(|at| columns(&line[..=at]));
     let in_item =
         item_mark(line).map(|_| depth(line) + 2 + if line.trim_end().ends_with([':', '|', '>']) { unit } else { 0 });
     [Some(depth(line) + unit), aligned, in_item]

@@ -25,24 +25,27 @@ pub fn is_literal(lines: &Lines, at: usize, missing: &str, old: &str, new: &str)
     }
     // A second old line has matched with all of its indentation.
     let (None, Some(second)) = (filled(old).nth(1), new_lines.clone().next()) else { return true };
-    let (line, own) = (lines.lines[at], indent(lines.lines[at]));
-    if let Some(outer) = new_lines.find(|line| !line.starts_with(own)) {
-        // Only the end of the block around it shows that the text is meant to leave that block.
-        let before = &new[..outer.as_ptr() as usize - new.as_ptr() as usize];
-        let ends_block = outer.trim_start().starts_with([')', ']', '}']) && blocks::open_brackets(before).is_empty();
-        if !ends_block || !indent(old).is_empty() || closes(line) {
-            return false;
-        }
-    }
+    let (line, own, unit) = (lines.lines[at], indent(lines.lines[at]), lines.style().unit);
     let is_opener = opens(first, second) || first.trim() == line.trim() && blocks::has_block(&lines.lines, at);
-    let (first, unit) = (format!("{missing}{first}"), lines.style().unit);
+    let first = format!("{missing}{first}");
     let inner = blocks::inner_depths(&first, unit);
-    let suits_literal = match depth(second).saturating_sub(depth(&first)) {
+    if is_opener && inner.contains(&Some(depth(&format!("{missing}{second}")))) {
+        return false;
+    }
+    let suits_second = match depth(second).saturating_sub(depth(&first)) {
         0 => !is_opener || closes(second),
         1 if second.trim_start().starts_with('*') => true,
         step => inner.contains(&Some(depth(second))) || is_opener && step == 2 * unit,
     };
-    suits_literal && !(is_opener && inner.contains(&Some(depth(&format!("{missing}{second}")))))
+    // A line may leave the block only if, with the missing indentation, it would make no sense.
+    let may_leave = |outer: &str| {
+        let before = &new[..outer.as_ptr() as usize - new.as_ptr() as usize];
+        let ends_block = outer.trim_start().starts_with([')', ']', '}']) && blocks::open_brackets(before).is_empty();
+        let below = nearest(&lines.lines[at + 1..]).map_or(0, depth);
+        let is_outer_level = std::ptr::eq(outer, second) && depth(outer) > depth(old) && depth(outer) >= below;
+        own.starts_with(indent(outer)) && (ends_block && indent(old).is_empty() && !closes(line) || is_outer_level)
+    };
+    suits_second && new_lines.find(|line| !line.starts_with(own)).is_none_or(may_leave)
 }
 
 /// Lines of the file, and the text that is to replace them.
@@ -53,10 +56,28 @@ pub type Change<'a> = (Range<usize>, &'a str);
 pub fn reindented(lines: &Lines, at: usize, old: &[&str], changes: &[Change]) -> Option<Vec<String>> {
     let reindent = lines.reindent_at(at, old)?;
     let shifted: Vec<_> = changes.iter().map(|(_, text)| reindent.apply(text)).collect::<Option<_>>()?;
-    let is_sure = changes.iter().zip(&shifted).all(|((_, typed), shifted)| typed == shifted)
-        || reindent.holds_for(old, changes.iter().flat_map(|(_, text)| text.lines()), lines.style())
-            && (!matches!(reindent, Reindent::Shift(..)) || verdict(lines, changes, &shifted) == Some(Margin::Shifted));
-    is_sure.then_some(shifted)
+    if changes.iter().zip(&shifted).all(|((_, typed), shifted)| typed == shifted) {
+        return Some(shifted);
+    }
+    let is_at_margin = !matches!(reindent, Reindent::Shift(..))
+        || verdict(lines, changes, &shifted) == Some(Margin::Shifted)
+            && keeps_margin(lines, at..at + old.len(), changes, &shifted);
+    let has_levels = reindent.holds_for(old, changes.iter().flat_map(|(_, text)| text.lines()), lines.style());
+    (is_at_margin && has_levels).then_some(shifted)
+}
+
+/// Whether some line stays as far out as the outermost of `matched`. If all move in, they were right as typed.
+fn keeps_margin(lines: &Lines, matched: Range<usize>, changes: &[Change], shifted: &[String]) -> bool {
+    let depth_at = |at: usize| Some(lines.lines[at]).filter(|line| !is_blank(line)).map(depth);
+    let is_kept = |at: &usize| {
+        changes.get(changes.partition_point(|(old, _)| old.end <= *at)).is_none_or(|(old, _)| old.start > *at)
+    };
+    let new = matched
+        .clone()
+        .filter(is_kept)
+        .filter_map(depth_at)
+        .chain(shifted.iter().flat_map(|text| filled(text).map(depth)));
+    new.min() <= matched.filter_map(depth_at).min()
 }
 
 /// Whether the texts of `changes` evidently have the file's indentation already, and not what `reindent` would give them.
@@ -105,7 +126,8 @@ fn suits(lines: &Lines, replaced: Range<usize>, shifted: &str, typed: &str) -> [
             // A line of the file, indentation and all, may be one that has moved by a level, or one that is right as typed.
             let kept: HashSet<_> = old.iter().map(|line| line.trim_end()).collect();
             let count = |text| filled(text).filter(|line| kept.contains(line.trim_end())).count();
-            return if count(typed) > count(shifted) { [false, true] } else { [true, false] };
+            let is_outermost = firsts[1].map(depth) == old.iter().copied().map(depth).min();
+            return [count(typed) <= count(shifted), count(typed) > count(shifted) || is_outermost];
         }
         [false, false] => {}
         levels => return levels,
@@ -114,10 +136,14 @@ fn suits(lines: &Lines, replaced: Range<usize>, shifted: &str, typed: &str) -> [
     let below = nearest(&lines.lines[replaced.end..]);
     firsts.map(|first| {
         let first = first.unwrap_or("");
-        let level = above.map_or(0, |above| depth(above) + if opens(above, first) { unit } else { 0 });
+        let is_inside = above.is_some_and(|above| opens(above, first));
+        let innermost = above.map_or(0, depth) + if is_inside { unit } else { 0 };
+        let outermost = below.map_or(0, |below| depth(below) + if closes(below) { unit } else { 0 });
         match closes(first) {
-            true => (below.map_or(0, depth).saturating_sub(unit)..level).contains(&depth(first)),
-            false => depth(first) == level || below.is_some_and(|below| !closes(below) && depth(below) == depth(first)),
+            true => (outermost.saturating_sub(unit)..innermost).contains(&depth(first)),
+            false if is_inside => [innermost, outermost.max(innermost)].contains(&depth(first)),
+            // Where blocks end, a line may join any of them.
+            false => (outermost.min(innermost)..=innermost).contains(&depth(first)),
         }
     })
 }

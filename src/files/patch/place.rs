@@ -138,7 +138,7 @@ impl<'a> Placer<'a, '_> {
                 readings.extend(ahead.iter().take(refusal::MAX_PLACES_LISTED).map(|block| block.line + 1))
             }
             _ if hunk.heading.is_some() => readings.extend([self.cursor, 0, total]),
-            // The `*** Begin Patch` format appends. After a hunk that ends with no added line, the `@@` may be one too many.
+            // The `*** Begin Patch` format appends. After a hunk that adds no line, the `@@` may be one too many.
             _ => {
                 let previous = self.hunks[..index].last().filter(|previous| previous.count(Sign::Added) == 0);
                 readings.extend(previous.map(|_| self.cursor).into_iter().chain([total]));
@@ -201,27 +201,12 @@ impl<'a> Placer<'a, '_> {
         if held(best).is_empty() {
             return self.place_outside(index, blocks);
         }
-        if let [only] = places.all[..]
-            && hunk.start.is_some()
-        {
-            return Ok(only);
-        }
-        if let Some(start) = hunk.start {
-            let mut named: Vec<_> = [start, start.saturating_add_signed(self.drift)]
-                .into_iter()
-                .filter_map(|line| {
-                    let nearest = clearly_nearest(&places.all, line).or_else(|| clearly_nearest(places.best(), line));
-                    // An earlier hunk with the same lines has used it up.
-                    nearest.filter(|nearest| *nearest == start || !self.taken.contains(nearest))
-                })
-                .collect();
-            named.dedup();
-            let is_in_order = |line: usize| !self.is_ordered || line + hunk.context().0 >= self.cursor;
-            match Vec::from_iter(named.iter().copied().filter(|line| is_held(*line)))[..] {
-                _ if named.is_empty() => {}
-                [only] if best.binary_search(&only).is_ok() && is_in_order(only) => return Ok(only),
-                _ => return Err(self.ambiguous(index, places.all.iter().copied(), DISAGREEMENT)),
-            }
+        let named = self.named_by_number(hunk, &places);
+        let is_in_order = |line: usize| !self.is_ordered || line + hunk.context().0 >= self.cursor;
+        match Vec::from_iter(named.iter().copied().filter(|line| is_held(*line)))[..] {
+            _ if named.is_empty() => {}
+            [only] if best.binary_search(&only).is_ok() && is_in_order(only) => return Ok(only),
+            _ => return Err(self.ambiguous(index, places.all.iter().copied(), DISAGREEMENT)),
         }
 
         // A heading that is not in the file may be meant for any of the places.
@@ -242,6 +227,18 @@ impl<'a> Placer<'a, '_> {
             }
             _ => Err(self.ambiguous(index, best.iter().copied(), MORE_CONTEXT)),
         }
+    }
+
+    /// Of several places, those that the hunk's number may mean: it may be right, or as far off as the one before.
+    fn named_by_number(&self, hunk: &Hunk, places: &Places) -> Vec<usize> {
+        let Some(start) = hunk.start else { return Vec::new() };
+        let nearest = |line| clearly_nearest(&places.all, line).or_else(|| clearly_nearest(places.best(), line));
+        let mut named =
+            Vec::from_iter([start, start.saturating_add_signed(self.drift)].into_iter().filter_map(nearest));
+        // An earlier hunk with the same lines has used a place up, unless this one names it exactly.
+        named.retain(|line| *line == start || !self.taken.contains(line));
+        named.dedup();
+        named
     }
 
     /// The one place after the previous hunk that leaves room for the later ones. An anchor means the first place after it.
@@ -309,12 +306,8 @@ impl<'a> Placer<'a, '_> {
         if let Some(elsewhere) = self.places(hunk)?.best().first() {
             problem += &format!(". If its match at line {} is meant, correct the text after `@@`", elsewhere + 1);
         }
-        Err(refusal::no_match_in(
-            &problem,
-            self.lines,
-            &wanted,
-            (block.line + 1).saturating_sub(wanted.len())..block.end,
-        ))
+        let starts = (block.line + 1).saturating_sub(wanted.len())..block.end;
+        Err(refusal::no_match_in(&problem, self.lines, &wanted, starts))
     }
 
     /// A hunk that has moved puts in doubt what only a number has placed: the hunks before it may have moved as far.

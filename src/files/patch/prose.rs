@@ -5,6 +5,7 @@ use crate::error::Result;
 
 pub const UNCLOSED: &str = "the fence around the patch is not closed here. Either the patch has been cut off, or a line of a \
                             hunk that looks like a fence lacks its sign";
+const MAX_OPENER_BYTES: usize = 200;
 const TWO_FORMATS: &str = "a patch is either a unified diff or starts with `*** Begin Patch`, and cannot be both";
 
 /// Passes the lines before line `start`.
@@ -64,8 +65,8 @@ pub fn skip_after_envelope(reader: &mut Reader) -> Result<()> {
         let is_mark = line.starts_with("@@") || line.starts_with("*** Move to:") || line.starts_with("*** End of File");
         let is_next = reader.at == end + 1 && !closes(reader, line);
         if is_mark || reader.at > end && is_signed(line, is_next, !is_next) {
-            return Err(reader
-                .invalid_at(end, &format!("line {} is part of the patch: move this mark to its end", reader.at + 1)));
+            let problem = format!("line {} is part of the patch: move this mark to its end", reader.at + 1);
+            return Err(reader.invalid_at(end, &problem));
         }
         skip_line(reader)?;
     }
@@ -111,10 +112,12 @@ fn closes(reader: &Reader, line: &str) -> bool {
 fn skip_line(reader: &mut Reader) -> Result<()> {
     let line = reader.lines[reader.at];
     let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-    let is_last = reader.rest().len() > 1 && is_part(&reader.rest()[1..]);
+    let precedes_patch = reader.rest().len() > 1 && is_part(&reader.rest()[1..]);
     if closes(reader, line) {
         reader.opener = None;
-    } else if is_fence || is_last && (line.starts_with('<') || line.contains("<<")) {
+    } else if line.len() <= MAX_OPENER_BYTES
+        && (is_fence || precedes_patch && (line.starts_with('<') || line.contains("<<")))
+    {
         reader.opener = Some(line);
     }
     reader.advance()
