@@ -76,13 +76,15 @@ impl TreeHandle {
     }
 }
 
+/// The keeper kills the tree when this closes. A pipe, because seccomp filters deny the calls on sockets.
+type Lifeline = Arc<Mutex<Option<ChildStdin>>>;
+
 pub struct KeptTree {
     keeper: Process,
     session: u32,
     /// Its id may be a stranger's from then on.
     has_session_ended: Arc<AtomicBool>,
-    /// A pipe, because seccomp filters deny the calls on sockets.
-    lifeline: Mutex<Option<ChildStdin>>,
+    lifeline: Lifeline,
 }
 
 fn start_keeper(program: &Path, launch: &Launch) -> io::Result<Child> {
@@ -116,9 +118,9 @@ impl KeptTree {
             keeper: find(keeper.id()).unwrap_or(Process::gone(keeper.id())),
             session: pid,
             has_session_ended: Arc::default(),
-            lifeline: keeper.stdin.take().into(),
+            lifeline: Arc::new(keeper.stdin.take().into()),
         };
-        tokio::spawn(follow(keeper, root, line, tree.has_session_ended.clone(), report));
+        tokio::spawn(follow(keeper, root, line, tree.lifeline.clone(), tree.has_session_ended.clone(), report));
         Ok((tree, root))
     }
 }
@@ -127,6 +129,7 @@ async fn follow(
     mut keeper: Child,
     root: Process,
     mut line: pipe::Receiver,
+    lifeline: Lifeline,
     has_session_ended: Arc<AtomicBool>,
     report: watch::Sender<TreeStatus>,
 ) {
@@ -158,7 +161,8 @@ async fn follow(
     if !matches!(keeper.try_wait(), Ok(Some(_))) {
         let _ = off_worker(move || keeper.wait()).await;
     }
-    drop(line);
+    // The tree's owner may be kept for long, as a job is for its result.
+    drop((line, lifeline.lock().take()));
     report.send_modify(|status| status.is_over = true);
 }
 
