@@ -3,10 +3,12 @@
 mod activity;
 mod capture;
 mod plain;
+mod time_slice;
 
 pub use self::{
     activity::Activity,
     capture::{Capture, CaptureOptions, Captured},
+    time_slice::TimeSlice,
 };
 
 /// Decodes text that arrives in pieces. A character split between two comes out whole.

@@ -84,7 +84,7 @@ export class Shell implements AsyncDisposable {
           shell.run(call.native, options, onChunk != null, run.backgroundAfterMs, options.jobKeepsTimeout),
         );
         run.phase = "running";
-        work = started.finally(() => (run.phase = "ended")).then((end) => this.#toResult(end));
+        work = started.finally(() => (run.phase = "ended")).then((end) => this.#toResult(end, call));
         // The next run need not wait for this one's callback, which may itself be waiting for that run.
         release(work);
         return await (onChunk ? deliverChunks(call, work, onChunk) : work);
@@ -99,8 +99,10 @@ export class Shell implements AsyncDisposable {
     });
   }
 
-  #toResult({ result, job }: RunEnd): ShellResult {
+  #toResult({ result, job }: RunEnd, call: Call): ShellResult {
     if (!job) return result;
+    // The job has a stop of its own. This one only keeps a slow `onChunk` from holding up the result.
+    call.abort("User");
     if (this.#closed) job.stop();
     return { ...result, job: new Job(job, this.#jobStops) };
   }

@@ -98,6 +98,17 @@ impl OpenLines {
         &mut self.lines[row]
     }
 
+    /// The line that settles leaves its memory to the new one.
+    fn add_line(&mut self, settle: &mut dyn FnMut(&str)) {
+        let mut line = String::new();
+        if self.lines.len() >= OPEN_LINES {
+            line = self.lines.pop_front().unwrap_or_default() + "\n";
+            settle(&line);
+            line.clear();
+        }
+        self.lines.push_back(line);
+    }
+
     fn write(&mut self, character: char, settle: &mut dyn FnMut(&str)) {
         match character {
             '\r' => self.at_start = true,
@@ -105,11 +116,8 @@ impl OpenLines {
                 self.at_start = true;
                 self.line();
                 match self.rows_up {
-                    0 => self.lines.push_back(String::new()),
+                    0 => self.add_line(settle),
                     _ => self.rows_up -= 1,
-                }
-                if self.lines.len() > OPEN_LINES {
-                    settle(&(self.lines.pop_front().unwrap_or_default() + "\n"));
                 }
             }
             '\x08' => drop(self.line().pop()),

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     bridge::Sender,
     error::{Error, Result},
-    output::{Activity, Decoder},
+    output::{Activity, Decoder, TimeSlice},
     process::{Condition, EnvironmentChanges, Exit, Launch, Launcher, Startup, Tree, Watched},
     task::{CancelToken, runtime, thread_end},
 };
@@ -151,12 +151,13 @@ impl Run {
 
     async fn pump_output(&self, chunks: Option<Sender>, token: &CancelToken, gone: &CancellationToken) {
         let (mut buffer, mut decoder) = (vec![0; PIECE_BYTES], Decoder::default());
+        let mut slice = TimeSlice::begin();
         let mut pass_on = async |bytes: &[u8]| {
             self.activity.held_during(self.unpaused(token)).await;
             self.cursor_keys.lock().feed(bytes);
             // The screen goes first, so that a callback finds its chunk there.
             if let Some(screen) = &self.screen {
-                let answers = self.activity.held_during(screen.feed(bytes, token)).await;
+                let answers = self.activity.held_during(screen.feed(bytes, &mut slice, token)).await;
                 if self.input.lock().len() < MAX_INPUT_BEFORE_ANSWER_BYTES {
                     let _ = self.write(answers.as_bytes());
                 }
@@ -165,6 +166,8 @@ impl Run {
             if let Some(chunks) = &chunks {
                 chunks.push(decoder.decode(bytes));
             }
+            // Output may never run dry, and the stop is noticed by this same task.
+            slice.yield_if_over().await;
         };
         while let Some(length @ 1..) = gone.run_until_cancelled(self.read(&mut buffer, chunks.as_ref())).await {
             pass_on(&buffer[..length]).await;
@@ -187,8 +190,6 @@ impl Run {
         if let Some(chunks) = chunks {
             self.activity.held_during(chunks.ready()).await;
         }
-        // Output may never run dry, and the stop is noticed by this same task.
-        tokio::task::consume_budget().await;
         self.terminal.read(buffer).await
     }
 

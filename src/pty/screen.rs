@@ -18,12 +18,10 @@ use portable_pty::PtySize;
 use tokio::sync::watch;
 
 use super::bounded::{self, BoundedParser};
-use crate::task::CancelToken;
+use crate::{output::TimeSlice, task::CancelToken};
 
-/// A few bytes can repaint the whole screen, so output is drawn in turns, and the host may look between them.
-const MAX_TURN: Duration = Duration::from_millis(1);
 /// Enough for a program's last words. What is left after it is not drawn.
-const MAX_DRAWING_AFTER_STOP: Duration = Duration::from_millis(50);
+const MAX_DRAWING_AFTER_STOP: Duration = Duration::from_millis(20);
 
 pub struct Screen {
     emulator: Mutex<(BoundedParser, Term<Answers>)>,
@@ -42,27 +40,29 @@ impl Screen {
     }
 
     /// Draws a program's output. Returns the answers to the queries in it.
-    pub async fn feed(&self, mut bytes: &[u8], token: &CancelToken) -> String {
+    ///
+    /// A few bytes can repaint the whole screen, so output is drawn in turns, and the host may look between them.
+    pub async fn feed(&self, mut bytes: &[u8], slice: &mut TimeSlice, token: &CancelToken) -> String {
         while *self.drawing_after_stop.lock() < MAX_DRAWING_AFTER_STOP {
-            let (is_done, spent) = self.take_turn(&mut bytes);
+            let (is_done, spent) = self.take_turn(&mut bytes, slice);
             if token.reason().is_some() {
                 *self.drawing_after_stop.lock() += spent;
             }
             if is_done {
                 break;
             }
-            tokio::task::yield_now().await;
+            slice.yield_if_over().await;
         }
         self.touch();
         std::mem::take(&mut self.answers.0.lock())
     }
 
     /// Returns whether all is drawn, and how long it took.
-    fn take_turn(&self, bytes: &mut &[u8]) -> (bool, Duration) {
+    fn take_turn(&self, bytes: &mut &[u8], slice: &TimeSlice) -> (bool, Duration) {
         let (mut emulator, began) = (self.emulator.lock(), Instant::now());
         let (parser, terminal) = &mut *emulator;
-        let mut is_done = false;
-        while !is_done && began.elapsed() < MAX_TURN {
+        let mut is_done = !parser.step(terminal, bytes);
+        while !is_done && !slice.is_over() {
             is_done = !parser.step(terminal, bytes);
         }
         MutexGuard::unlock_fair(emulator);

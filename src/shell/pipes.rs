@@ -1,8 +1,9 @@
 //! Reads one command's output.
 
-use std::{convert::Infallible, io, time::Duration};
+use std::{borrow::Cow, convert::Infallible, io, time::Duration};
 
 use super::{driver::without_own_traps, scratch::Scratch, sys::PipeReader, transcript::Transcript};
+use crate::output::TimeSlice;
 
 /// What a pipe holds at first. A read takes all that is there, and so never splits a short write.
 const PIPE_BYTES: usize = 64 << 10;
@@ -11,7 +12,29 @@ const BUSY_PIPE_BYTES: usize = 256 << 10;
 struct Stream {
     reader: PipeReader,
     buffer: Vec<u8>,
+    /// How much of `buffer` the transcript has had.
+    passed: usize,
     has_ended: bool,
+}
+
+impl Stream {
+    fn remove_own_traps(&mut self) {
+        if let Cow::Owned(rest) = without_own_traps(&self.buffer) {
+            self.buffer.clear();
+            self.buffer.extend(rest);
+        }
+    }
+
+    /// Empties the buffer. Safe to drop in `select!`.
+    async fn pass_on(&mut self, index: usize, transcript: &mut Transcript, slice: &mut TimeSlice) {
+        for piece in self.buffer[self.passed..].chunks(transcript.max_piece_bytes()) {
+            transcript.write(index, piece);
+            self.passed += piece.len();
+            slice.yield_if_over().await;
+        }
+        self.buffer.clear();
+        self.passed = 0;
+    }
 }
 
 /// A run's own pipes, so that what it leaves in the background cannot write into a later run.
@@ -24,7 +47,7 @@ impl OutputPipes {
     pub fn open(scratch: &Scratch, transcript: Transcript) -> io::Result<Self> {
         let open = |name: &&str| {
             let reader = PipeReader::open(scratch, name, false)?;
-            Ok(Stream { reader, buffer: Vec::with_capacity(PIPE_BYTES), has_ended: false })
+            Ok(Stream { reader, buffer: Vec::with_capacity(PIPE_BYTES), passed: 0, has_ended: false })
         };
         let names = &["stdout", "stderr"][..=usize::from(transcript.splits_stderr())];
         Ok(Self { streams: names.iter().map(open).collect::<io::Result<_>>()?, transcript })
@@ -50,36 +73,52 @@ impl OutputPipes {
                 None => std::future::pending().await,
             }
         }
+        let mut slice = TimeSlice::begin();
+        self.pass_on(&mut slice).await;
         loop {
             self.transcript.ready().await;
             let mut streams = self.streams.iter_mut();
             let (stdout, stderr) = (streams.next(), streams.next());
             let index = tokio::select! { () = read(stdout) => 0, () = read(stderr) => 1 };
-            let Stream { reader, buffer, .. } = &mut self.streams[index];
-            self.transcript.write(index, &without_own_traps(buffer));
-            if buffer.len() >= PIPE_BYTES / 2 && buffer.capacity() < BUSY_PIPE_BYTES {
-                reader.widen(BUSY_PIPE_BYTES);
-                *buffer = Vec::with_capacity(BUSY_PIPE_BYTES);
+            let stream = &mut self.streams[index];
+            stream.remove_own_traps();
+            // A stop has to take in all that the pipe holds, so one that is slow to take in stays narrow.
+            let is_busy = stream.buffer.len() >= PIPE_BYTES / 2 && self.transcript.max_piece_bytes() >= BUSY_PIPE_BYTES;
+            if is_busy && stream.buffer.capacity() < BUSY_PIPE_BYTES {
+                stream.reader.widen(BUSY_PIPE_BYTES);
+                stream.buffer.reserve_exact(BUSY_PIPE_BYTES - stream.buffer.len());
             }
-            buffer.clear();
+            self.pass_on(&mut slice).await;
+        }
+    }
+
+    /// Gives the transcript what has been read. Safe to drop in `select!`.
+    async fn pass_on(&mut self, slice: &mut TimeSlice) {
+        for (index, stream) in self.streams.iter_mut().enumerate() {
+            stream.pass_on(index, &mut self.transcript, slice).await;
         }
     }
 
     /// Takes what was written up to now. Later output is read and dropped, so that its writer neither blocks nor dies.
     pub async fn close(&mut self) {
-        for (index, Stream { mut reader, mut buffer, .. }) in self.streams.drain(..).enumerate() {
-            let has_writers = reader.read_rest(&mut buffer).await;
-            self.transcript.write(index, &without_own_traps(&buffer));
+        let mut slice = TimeSlice::begin();
+        self.pass_on(&mut slice).await;
+        for (index, mut stream) in self.streams.drain(..).enumerate() {
+            let has_writers = stream.reader.read_rest(&mut stream.buffer).await;
+            stream.remove_own_traps();
+            stream.pass_on(index, &mut self.transcript, &mut slice).await;
             if has_writers {
-                reader.unlink();
-                tokio::spawn(discard(reader, buffer));
+                stream.reader.unlink();
+                tokio::spawn(discard(stream.reader, stream.buffer));
             }
         }
     }
 }
 
 async fn discard(mut reader: PipeReader, mut buffer: Vec<u8>) {
+    let mut slice = TimeSlice::begin();
     loop {
+        slice.yield_if_over().await;
         buffer.clear();
         // macOS reports no event when a FIFO's last writer goes.
         let has_writers = match tokio::time::timeout(Duration::from_secs(5), reader.read(&mut buffer)).await {

@@ -252,10 +252,16 @@ impl Session {
         };
         let cwd = overrides.cwd.clone().unwrap_or_else(|| self.state.cwd.clone());
         let mut run = Run { bash, pipes, _stdin: stdin, cwd, grace: command.grace };
-        let exit = tokio::select! {
-            biased;
-            exit = run.wait(token) => exit,
-            () = to_background => return Ok((Outcome { reset: true, ..Outcome::not_run(run.cwd.clone()) }, Some(run))),
+        let ended_or_moved = async {
+            tokio::select! {
+                biased;
+                exit = token.race(run.bash.ended()) => Some(exit.ok()),
+                () = to_background => None,
+            }
+        };
+        // Both come before the output, which in a flood would leave them none of the task's budget.
+        let Some(exit) = run.pipes.pump_during(ended_or_moved).await else {
+            return Ok((Outcome { reset: true, ..Outcome::not_run(run.cwd.clone()) }, Some(run)));
         };
         let (bash, outcome) = run.finish(exit).await;
         let checked = bash.check_overrides();

@@ -11,6 +11,9 @@ use crate::{
     output::{Capture, CaptureOptions, Captured, Decoder},
 };
 
+/// `plain` takes about as long over this much as copying takes over a full pipe.
+const MAX_PLAIN_PIECE_BYTES: usize = 2 << 10;
+
 #[derive(Clone, Copy)]
 pub struct OutputOptions {
     pub capture: CaptureOptions,
@@ -38,17 +41,24 @@ pub struct Transcript {
     streams: Vec<(Decoder, Capture)>,
     followers: Followers,
     spill: Option<Spill>,
+    is_plain: bool,
 }
 
 impl Transcript {
     pub fn new(options: OutputOptions, followers: Followers) -> Result<Self> {
         let stream = |_| (Decoder::new(options.encoding), Capture::new(options.capture));
         let streams = (0..=usize::from(options.split_stderr)).map(stream).collect();
-        Ok(Self { streams, followers, spill: options.spill.then(Spill::create).transpose()? })
+        let spill = options.spill.then(Spill::create).transpose()?;
+        Ok(Self { streams, followers, spill, is_plain: options.capture.plain })
     }
 
     pub fn splits_stderr(&self) -> bool {
         self.streams.len() > 1
+    }
+
+    /// How much one `write` can take without holding up other work.
+    pub fn max_piece_bytes(&self) -> usize {
+        if self.is_plain { MAX_PLAIN_PIECE_BYTES } else { usize::MAX }
     }
 
     /// Resolves once the followers and the spill can take more. Safe to drop in `select!`.
