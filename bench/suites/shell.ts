@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { executeShell, listDescendants, Shell, type ShellResult } from "agent-natives";
+import { executeShell, listDescendants, PtySession, Shell, type ShellResult } from "agent-natives";
 import { compare, limit, median, memoryGrowth, time } from "../measure.js";
 
 const shell = new Shell();
@@ -84,6 +84,47 @@ const lateness = [];
 for (let round = 0; round < 15; round++)
   lateness.push((await time(() => shell.run({ command: "sleep 60", timeoutMs: 30 })))[0] - 30);
 limit("a timeout on `sleep`, from the deadline to settled", median(lateness), 25, "ms");
+
+async function medianOf(measure: () => Promise<number>): Promise<number> {
+  const values = [];
+  while (values.length < 11) values.push(await measure());
+  return median(values);
+}
+
+const FLOOD_MS = 100;
+const echoTime = async (): Promise<number> => (await time(() => shell.run(echo)))[0];
+for (const plain of [false, true]) {
+  const [flood, kind] = [{ command: "yes", plain }, plain ? "with `plain`" : "without `plain`"];
+  const jobs = [shell.start(flood), shell.start(flood)];
+  await Promise.all(jobs.map((job) => job.waitFor("y")));
+  limit(`\`echo hi\` beside two jobs that flood, ${kind}`, await medianOf(echoTime), 100, "ms");
+  await Promise.all(jobs.map((job) => job.kill()));
+
+  for (const [deadline, options] of [
+    ["a timeout", () => ({ timeoutMs: FLOOD_MS })],
+    ["a stop", () => ({ signal: AbortSignal.timeout(FLOOD_MS) })],
+    ["a move to the background", () => ({ backgroundAfterMs: FLOOD_MS })],
+  ] as const) {
+    const late = await medianOf(async () => {
+      await shell.run(echo);
+      const [ms, { job }] = await time(() => shell.run({ ...flood, ...options() }));
+      await job?.kill();
+      return ms - FLOOD_MS;
+    });
+    limit(`${deadline} during a flood ${kind}, from the deadline to settled`, late, 100, "ms");
+  }
+}
+
+const floodOnScreen = { command: "yes", screen: true };
+const terminals = [new PtySession(), new PtySession()];
+for (const pty of terminals) void pty.start(floodOnScreen);
+await Promise.all(terminals.map((pty) => pty.waitFor("y")));
+limit("`echo hi` beside two terminals that flood", await medianOf(echoTime), 100, "ms");
+await Promise.all(terminals.map((pty) => pty.close()));
+const lateOnScreen = await medianOf(
+  async () => (await time(() => new PtySession().start({ ...floodOnScreen, timeoutMs: FLOOD_MS })))[0] - FLOOD_MS,
+);
+limit("a timeout during a flood on a terminal, from the deadline to settled", lateOnScreen, 100, "ms");
 
 const growth = memoryGrowth(`
   let [length, chunks] = [0, 0];
