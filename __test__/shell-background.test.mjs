@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { host, random, tree } from "./support/fixtures.mjs";
+import { host, needsLinux, random, tree } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, runAndAbort, shellFor, SLEEPER } from "./support/processes.mjs";
 
 /** Runs a command, and moves it to the background once it has printed a pid. */
@@ -116,4 +116,22 @@ test("with jobKeepsTimeout, a run's timeout also ends its job", async (t) => {
   const options = { command: "sleep 600", backgroundAfterMs: 1, timeoutMs: 1000, jobKeepsTimeout: true };
   const { job } = await shellFor(t).run(options);
   assert.equal((await job.wait()).timedOut, true);
+});
+
+test("a job that has ended holds no descriptor", needsLinux("it lists descriptors"), async () => {
+  const { stdout, stderr } = await host(`
+    const [shell, kept] = [new natives.Shell(), []];
+    const count = () => fs.readdirSync("/proc/self/fd").length;
+    await natives.executeShell({ command: ":" });
+    const before = count();
+    for (let round = 0; round < 5; round++) {
+      const [done, killed] = [shell.start({ command: ":" }), shell.start({ command: "sleep 600" })];
+      const { job: moved } = await shell.run({ command: "sleep 0.1", backgroundAfterMs: 0 });
+      await Promise.all([done.wait(), killed.close(), moved?.wait()]);
+      kept.push(done, killed, moved);
+    }
+    for (let tries = 0; count() > before && tries < 500; tries++) await new Promise((done) => setTimeout(done, 10));
+    console.log(Math.max(0, count() - before), kept.length);
+    await shell.close();`);
+  assert.equal(stdout, "0 15\n", stderr);
 });

@@ -7,6 +7,7 @@ import { unusedPort } from "./support/servers.mjs";
 import { terminal } from "./support/terminals.mjs";
 
 const NODE = JSON.stringify(process.execPath);
+const LISTEN = 'process.stdin.on("data", () => {})';
 const TIMED_OUT = { code: "ETIMEDOUT" };
 
 test("a job's wait finds text that has not been read, and consumes none", async (t) => {
@@ -35,6 +36,13 @@ test("a pending wait misses nothing in a flood, and a finished one holds nothing
   job.write("\n");
   await assert.rejects(stopped, TIMED_OUT);
   assert.deepEqual([(await found)[1], (await job.wait()).exitCode], ["y", 0]);
+});
+
+test("a wait finds whatever a read would give", async (t) => {
+  const command = "seq 300000; echo needle; seq 300000";
+  const job = shellFor(t).start({ command, maxOutputBytes: 8 << 20 });
+  await job.wait();
+  await job.waitFor("needle");
 });
 
 test("a wrong target is refused", async (t) => {
@@ -94,6 +102,8 @@ for (const [kind, start] of Object.entries(KINDS)) {
       ["python3 -qi", />>>/],
       [`python3 -c 'import select; p = select.poll(); p.register(0, select.POLLIN); print("poll"); p.poll()'`, /poll/],
       [`${NODE} -i`, /^>/m],
+      [`${NODE} -e '${LISTEN}; console.log("idle")'`, /idle/],
+      [`${NODE} -e '${LISTEN}; setInterval(() => {}, 50); process.stdout.write("\\x1b[1mName? \\x1b[0m")'`, /Name/],
       ...onTerminal([
         ["python3 -c 'import getpass; getpass.getpass()' </dev/null", /Password:/],
         ["seq 1000 | less", /^:/m],
@@ -116,14 +126,31 @@ for (const [kind, start] of Object.entries(KINDS)) {
       `${NODE} -e 'console.log("up"); setTimeout(() => {}, 6e5)'`,
       `${NODE} -e 'fs.read(0, () => {}); console.log("up"); for (;;);'`,
       `python3 -c 'import select; print("up"); select.select([], [], [], 600)'`,
+      ...[
+        "setTimeout(() => {}, 6e5)",
+        'setInterval(() => console.log("step:"), 50)',
+        'setTimeout(() => {}, 6e5); setImmediate(() => process.stdout.write("Working... "))',
+        'child_process.exec("sleep 600")',
+        'net.createServer().listen(0, "127.0.0.1")',
+      ].map((work) => `${NODE} -e '${LISTEN}; ${work}; console.log("up")'`),
+      `${NODE} -e 'fs.read(0, () => {}); setTimeout(() => {}, 6e5); console.log("up")'`,
+      `python3 -c 'import sys, threading, time; threading.Thread(target=sys.stdin.read).start(); print("up"); time.sleep(600)'`,
+      "echo up; while :; do read -t 1; done",
       ...onTerminal(["echo up; sleep 600 | less -X"]),
     ]) {
       test(`wants no input in: ${command}`, needsPrograms("python3", "less"), async (t) => {
         const program = start(t, command);
         await program.waitFor("up");
-        await assert.rejects(program.waitFor({ input: true }, { timeoutMs: 150 }), TIMED_OUT);
+        await assert.rejects(program.waitFor({ input: true }, { timeoutMs: 400 }), TIMED_OUT);
       });
     }
+
+    test("a busy program that has had its answer wants no more", async (t) => {
+      const program = start(t, `${NODE} -e '${LISTEN}; setInterval(() => {}, 50); process.stdout.write("Name? ")'`);
+      await program.waitFor({ input: true });
+      program.write("you\n");
+      await assert.rejects(program.waitFor({ input: true }, { timeoutMs: 400 }), TIMED_OUT);
+    });
 
     test("wants input again only when it has dealt with the last", async (t) => {
       const program = start(t, 'while read line; do sleep 0.01; echo "got $line."; done');

@@ -43,6 +43,10 @@ export declare class NativeJob {
   endInput(): void
   signal(signal: string): void
   wait(call: Call): Promise<CommandResult>
+  /** The ids of the processes that have outlived the job. */
+  leftovers(): Array<number>
+  /** Waits for a port. False if the job ends first, and all that it has left running. */
+  waitForLeftovers(call: Call, port: number): Promise<boolean>
   killLeftovers(): Promise<undefined>
 }
 
@@ -56,12 +60,18 @@ export declare class NativePty {
   signal(signal: string): void
   setPaused(paused: boolean): void
   hasApplicationCursorKeys(): boolean
+  /** `null` while the program takes single keys, and where the system does not tell. */
+  lineMode(): PtyLineMode | null
   /** With neither number, it waits until the program wants input. False if the program ends first. */
   waitFor(call: Call, idleMs?: number | undefined | null, port?: number | undefined | null): Promise<boolean>
   hasScreen(): boolean
   screen(withScrollback: boolean): PtyScreen
   /** The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept. */
   screenText(): string
+  /** Leaves what is there now out of `new_lines`. Returns the cursor's line. */
+  markScreen(): string
+  /** The lines on and above the screen in which something was printed since `mark_screen`, as in `screen_text`. */
+  newLines(): Array<string>
   /** A number that grows when the screen may have changed, or `null` once it no longer can. */
   screenVersion(): number | null
   screenChanged(call: Call, since: number): Promise<undefined>
@@ -619,6 +629,13 @@ export interface PtyCursor {
   row: number
   /** In columns, from 0. */
   col: number
+}
+
+/** How the system collects what is typed, while a program reads whole lines. */
+export interface PtyLineMode {
+  /** The rest of a longer line is dropped. */
+  maxBytes: number
+  echoes: boolean
 }
 
 /** What runs on a terminal. */

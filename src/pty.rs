@@ -2,6 +2,7 @@
 
 pub mod bounded;
 mod cursor_keys;
+mod line_mode;
 mod options;
 mod run;
 mod screen;
@@ -84,6 +85,14 @@ pub struct PtyScreen {
     pub scrollback: Option<Vec<String>>,
 }
 
+/// How the system collects what is typed, while a program reads whole lines.
+#[napi(object, object_from_js = false)]
+pub struct PtyLineMode {
+    /// The rest of a longer line is dropped.
+    pub max_bytes: u32,
+    pub echoes: bool,
+}
+
 #[napi]
 pub struct NativePty {
     pid: u32,
@@ -164,6 +173,13 @@ impl NativePty {
         self.run.upgrade().is_some_and(|run| run.cursor_keys.lock().is_application_mode)
     }
 
+    /// `null` while the program takes single keys, and where the system does not tell.
+    #[napi(catch_unwind)]
+    pub fn line_mode(&self) -> Option<PtyLineMode> {
+        let mode = self.run.upgrade()?.line_mode()?;
+        Some(PtyLineMode { max_bytes: mode.max_bytes, echoes: mode.echoes })
+    }
+
     /// With neither number, it waits until the program wants input. False if the program ends first.
     #[napi(catch_unwind)]
     pub fn wait_for<'env>(
@@ -196,6 +212,18 @@ impl NativePty {
     #[napi(catch_unwind)]
     pub fn screen_text(&self) -> Result<String> {
         Ok(self.emulator()?.text())
+    }
+
+    /// Leaves what is there now out of `new_lines`. Returns the cursor's line.
+    #[napi(catch_unwind)]
+    pub fn mark_screen(&self) -> Result<String> {
+        Ok(self.emulator()?.mark())
+    }
+
+    /// The lines on and above the screen in which something was printed since `mark_screen`, as in `screen_text`.
+    #[napi(catch_unwind)]
+    pub fn new_lines(&self) -> Result<Vec<String>> {
+        Ok(self.emulator()?.new_lines())
     }
 
     /// A number that grows when the screen may have changed, or `null` once it no longer can.

@@ -375,6 +375,19 @@ impl NativeJob {
         task::future(env, "job.wait", async move { Ok(CommandResult::new(token.race(job.wait()).await??, &job.token)) })
     }
 
+    /// The ids of the processes that have outlived the job.
+    #[napi(catch_unwind)]
+    pub fn leftovers(&self) -> Vec<u32> {
+        self.job.leftovers()
+    }
+
+    /// Waits for a port. False if the job ends first, and all that it has left running.
+    #[napi(catch_unwind)]
+    pub fn wait_for_leftovers<'env>(&self, env: &'env Env, call: &Call, port: f64) -> Result<PromiseRaw<'env, bool>> {
+        let (job, token, condition) = (self.job.clone(), call.token(), Condition::new(None, Some(port))?);
+        task::future(env, "job.waitFor", async move { token.race(job.wait_for_leftovers(condition)).await? })
+    }
+
     #[napi(catch_unwind)]
     pub fn kill_leftovers<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
         let job = self.job.clone();

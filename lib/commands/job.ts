@@ -1,5 +1,5 @@
 import type { CommandResult, NativeJob } from "../binding.js";
-import { beginAndWait, withCall, type Call, type CallOptions } from "../call.js";
+import { beginAndWait, invoke, withCall, type Call, type CallOptions } from "../call.js";
 import { codedError, converting, type CodedError } from "../errors.js";
 import { CALL } from "../options/descriptions.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
@@ -16,6 +16,13 @@ export interface ShellResult extends CommandResult {
 export interface JobExitedError extends CodedError {
   /** How the job ended. */
   result: ShellResult;
+}
+
+/** @internal What has outlived a job's bash, as after `nohup server &`. */
+export interface Leftovers {
+  pids(): number[];
+  /** Resolves to false if the job and all of them end before `port` accepts a connection. */
+  waitForPort(port: number, options: CallOptions): Promise<boolean>;
 }
 
 /** A command that runs beside its shell. It keeps the host alive only while it is awaited, or has an `onChunk`. */
@@ -66,6 +73,14 @@ export class Job implements AsyncDisposable {
   /** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
   get omittedBytes(): number {
     return this.#omittedBytes;
+  }
+
+  /** @internal */
+  get leftovers(): Leftovers {
+    return {
+      pids: () => this.#native.leftovers(),
+      waitForPort: (port, options) => invoke(CALL, options, (call) => this.#native.waitForLeftovers(call, port)),
+    };
   }
 
   /** The output since the last read. */

@@ -50,6 +50,12 @@ export class PtySession implements AsyncDisposable {
     return this.#running && this.#program?.pid();
   }
 
+  /** @internal What the tools need in order to tell a program's answer from what was typed. */
+  get typing(): Pick<NativePty, "lineMode" | "markScreen" | "newLines"> {
+    if (!this.#program) throw notStarted("read the screen");
+    return this.#program;
+  }
+
   /**
    * Starts a program, and resolves when it has ended, what it started is gone, and `onChunk` has had all its output.
    * A stop resolves with `cancelled` or `timedOut`.

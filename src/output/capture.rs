@@ -52,6 +52,10 @@ impl Capture {
         std::mem::replace(&mut self.ends, empty).join()
     }
 
+    pub fn clear(&mut self) {
+        *self = Self::new(self.ends.options);
+    }
+
     fn flush(&mut self) {
         if let Some(plain) = &mut self.plain {
             plain.flush(&mut |settled| self.ends.push(settled));

@@ -6,6 +6,6 @@ pub fn is_supported() -> bool {
     false
 }
 
-pub fn is_blocked_on(_root: u32, _input: &Path) -> Option<bool> {
+pub fn is_blocked_on(_root: u32, _input: &Path, _open_line: &str) -> Option<bool> {
     None
 }

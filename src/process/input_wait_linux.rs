@@ -6,6 +6,7 @@ use std::{
     io::{self, Read},
     os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt},
     path::Path,
+    time::Duration,
 };
 
 use nix::sys::termios::{LocalFlags, tcgetattr};
@@ -15,6 +16,16 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 const MAX_DESCRIPTORS: u64 = 4096;
 /// `/dev/tty`, which stands for a process's own terminal.
 const OWN_TERMINAL: u64 = libc::makedev(5, 0);
+/// A wait for the input alone that ends sooner than this is a look between two pieces of work.
+const MIN_READ_TIMEOUT: Duration = Duration::from_secs(2);
+const PROMPT_ENDS: [char; 11] = [':', '?', '>', '$', '#', ')', ']', '›', '»', '❯', '：'];
+
+enum Interest {
+    None,
+    /// It would take input, but also waits for a timer, a child or the network, and may well go on without.
+    Listens,
+    Blocked,
+}
 
 /// This thread has to see itself reading, under the id that we know it by. Sandboxes and emulators fail that.
 pub fn is_supported() -> bool {
@@ -26,7 +37,9 @@ pub fn is_supported() -> bool {
 }
 
 /// Whether `root` or a descendant waits to read the pipe or terminal `input`. `None` if one may not be inspected.
-pub fn is_blocked_on(root: u32, input: &Path) -> Option<bool> {
+///
+/// The kernel cannot tell a question from a program that listens while it works. `open_line`, its last output, does.
+pub fn is_blocked_on(root: u32, input: &Path, open_line: &str) -> Option<bool> {
     let Ok(identity) = fs::metadata(input) else { return Some(false) };
     let terminal = identity.file_type().is_char_device().then(|| open_terminal(input)).flatten();
     // What was typed reaches the reader a moment after the write. Polling finishes that, and so wakes the reader.
@@ -36,7 +49,8 @@ pub fn is_blocked_on(root: u32, input: &Path) -> Option<bool> {
     let (mut pending, mut is_any_hidden) = (VecDeque::from([root]), false);
     while let Some(pid) = pending.pop_front() {
         match inspect(pid, &identity, &mut pending) {
-            Ok(true) => return Some(true),
+            Ok(Interest::Blocked) => return Some(true),
+            Ok(Interest::Listens) if is_prompt(open_line, terminal.as_ref()) => return Some(true),
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => is_any_hidden |= is_asleep(pid),
             // An error means that it has ended.
             _ => {}
@@ -56,31 +70,62 @@ fn has_unread_input(terminal: &File) -> bool {
     poll(&mut [PollFd::new(terminal, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
 }
 
+/// A menu or an editor, which takes single keys, may end in anything but the dots of work in progress.
+fn is_prompt(open_line: &str, terminal: Option<&File>) -> bool {
+    let takes_keys = |terminal| tcgetattr(terminal).is_ok_and(|modes| !modes.local_flags.contains(LocalFlags::ICANON));
+    open_line.trim_end().chars().next_back().is_some_and(|last| {
+        PROMPT_ENDS.contains(&last) || (!['.', '…'].contains(&last) && terminal.is_some_and(takes_keys))
+    })
+}
+
 /// Reading whole lines with no echo has no other use.
 fn asks_for_password(terminal: &File) -> bool {
     let mode = tcgetattr(terminal).map(|modes| modes.local_flags & (LocalFlags::ICANON | LocalFlags::ECHO));
     mode == Ok(LocalFlags::ICANON)
 }
 
-/// A process is blocked if one thread waits for the input and none is running.
-fn inspect(pid: u32, input: &Metadata, children: &mut VecDeque<u32>) -> io::Result<bool> {
+/// A process wants the input if one thread waits for it and none is running.
+fn inspect(pid: u32, input: &Metadata, children: &mut VecDeque<u32>) -> io::Result<Interest> {
+    let known = children.len();
     let threads: Vec<_> = fs::read_dir(format!("/proc/{pid}/task"))?.flatten().map(|thread| thread.path()).collect();
     for thread in &threads {
         let mut list = String::new();
         let _ = File::open(thread.join("children")).and_then(|file| file.take(u64::MAX).read_to_string(&mut list));
         children.extend(list.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
     }
-    let mut is_waiting = false;
+    let has_children = children.len() > known;
+    let (mut is_waiting, mut has_other_work) = (false, false);
     for thread in &threads {
         let text = read_small(thread.join("syscall"))?;
         if text.starts_with("running") {
-            return Ok(false);
+            return Ok(Interest::None);
         }
-        let awaited = SystemCall::parse(&text).map_or(Ok(Vec::new()), |call| call.awaited_descriptors(pid))?;
-        is_waiting = is_waiting || awaited.into_iter().any(|descriptor| refers_to(pid, descriptor, input));
+        let Some(call) = SystemCall::parse(&text) else { continue };
+        let awaited = call.awaited_descriptors(pid)?;
+        let awaits_input = awaited.iter().any(|descriptor| refers_to(pid, *descriptor, input));
+        is_waiting |= awaits_input;
+        if awaits_input && awaited.len() == 1 {
+            has_other_work |= call.timeout(pid)?.is_some_and(|timeout| timeout < MIN_READ_TIMEOUT);
+        } else if awaits_input || thread.ends_with(pid.to_string()) {
+            // The other threads are left out, as runtimes keep some with timers of their own.
+            has_other_work |= has_children
+                || call.timeout(pid)?.is_some()
+                || awaited.iter().any(|descriptor| is_network_socket(pid, *descriptor));
+        }
     }
     // One that is stopped stays in its system call.
-    Ok(is_waiting && is_asleep(pid))
+    Ok(match (is_waiting && is_asleep(pid), has_other_work) {
+        (false, _) => Interest::None,
+        (true, true) => Interest::Listens,
+        (true, false) => Interest::Blocked,
+    })
+}
+
+/// Event loops wake themselves through local sockets, so those are no sign of work.
+fn is_network_socket(pid: u32, descriptor: u32) -> bool {
+    let mut protocol = [0; 32];
+    rustix::fs::getxattr(format!("/proc/{pid}/fd/{descriptor}"), "system.sockprotoname", &mut protocol).is_ok()
+        && (protocol.starts_with(b"TCP") || protocol.starts_with(b"UDP"))
 }
 
 fn refers_to(pid: u32, descriptor: u32, input: &Metadata) -> bool {
@@ -109,7 +154,7 @@ fn read_small(path: impl AsRef<Path>) -> io::Result<String> {
 
 struct SystemCall {
     number: libc::c_long,
-    arguments: [u64; 2],
+    arguments: [u64; 5],
 }
 
 impl SystemCall {
@@ -117,12 +162,12 @@ impl SystemCall {
         let mut words = text.split_whitespace();
         let number = words.next()?.parse().ok()?;
         let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
-        Some(Self { number, arguments: [argument()?, argument()?] })
+        Some(Self { number, arguments: [argument()?, argument()?, argument()?, argument()?, argument()?] })
     }
 
     /// Those that it waits to read.
     fn awaited_descriptors(&self, pid: u32) -> io::Result<Vec<u32>> {
-        let [first, second] = self.arguments;
+        let [first, second, ..] = self.arguments;
         match self.number {
             libc::SYS_read | libc::SYS_readv | libc::SYS_preadv2 => Ok(vec![first as u32]),
             libc::SYS_splice | libc::SYS_tee => Ok(vec![first as u32]),
@@ -136,6 +181,33 @@ impl SystemCall {
             #[cfg(target_arch = "x86_64")]
             libc::SYS_epoll_wait => registered(pid, first),
             _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The longest that it waits, to the second. `None` if that is for ever.
+    fn timeout(&self, pid: u32) -> io::Result<Option<Duration>> {
+        let [_, _, third, fourth, fifth] = self.arguments;
+        let in_milliseconds = |count: u64| Ok(u64::try_from(count as i32).ok().map(Duration::from_millis));
+        // A `timespec` and a `timeval` both start with their seconds.
+        let at = |address| {
+            let seconds = read_memory(pid, address, 8)?.try_into().ok().map(u64::from_ne_bytes);
+            Ok(seconds.map(Duration::from_secs))
+        };
+        match self.number {
+            // Their time may be a date. Only that they end matters.
+            libc::SYS_nanosleep | libc::SYS_clock_nanosleep => Ok(Some(Duration::ZERO)),
+            libc::SYS_futex => Ok((fourth != 0).then_some(Duration::ZERO)),
+            libc::SYS_pselect6 => at(fifth),
+            libc::SYS_ppoll => at(third),
+            libc::SYS_epoll_pwait => in_milliseconds(fourth),
+            libc::SYS_epoll_pwait2 => at(fourth),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_select => at(fifth),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_poll => in_milliseconds(third),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_epoll_wait => in_milliseconds(fourth),
+            _ => Ok(None),
         }
     }
 }

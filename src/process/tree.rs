@@ -81,6 +81,10 @@ impl Tree {
         self.status.borrow().exit
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.status.borrow().is_empty
+    }
+
     pub fn is_over(&self) -> bool {
         self.status.borrow().is_over
     }
@@ -116,8 +120,8 @@ impl Tree {
     }
 
     /// Every process in the tree, parents first.
-    fn members(&self, table: &Table) -> Vec<Process> {
-        if self.status.borrow().is_empty { Vec::new() } else { table.subtrees(self.handle.tops(table)) }
+    pub fn members(&self, table: &Table) -> Vec<Process> {
+        if self.is_empty() { Vec::new() } else { table.subtrees(self.handle.tops(table)) }
     }
 
     /// Signals every process in the tree.
@@ -128,7 +132,7 @@ impl Tree {
     /// Signals the processes in the tree that `is_chosen` accepts.
     pub fn signal_each(&self, signal: Signal, is_chosen: impl FnMut(&Process) -> bool) {
         // Reading the table takes longer than all else that a short program costs.
-        if self.status.borrow().is_empty {
+        if self.is_empty() {
             return;
         }
         for process in self.members(&Table::read()).into_iter().filter(is_chosen) {
@@ -153,7 +157,7 @@ impl Tree {
     /// Sends TERM to everything, and KILL after `grace`. Resolves when nothing is left.
     pub async fn end(&self, grace: Duration) {
         let mut escalation = Escalation::new(grace);
-        while !self.status.borrow().is_empty && !escalation.has_given_up(Instant::now()) {
+        while !self.is_empty() && !escalation.has_given_up(Instant::now()) {
             self.resume_keeper();
             let members = self.members(&*Table::current().await);
             if members.is_empty() {

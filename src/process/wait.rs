@@ -35,6 +35,8 @@ const MAX_LULL_WAIT: Duration = Duration::from_millis(20);
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(10);
 /// A program that may not be inspected, such as `sudo`, gets this long to show a password prompt or to end.
 const MAX_HIDDEN_TIME: Duration = Duration::from_secs(1);
+/// A spinner is drawn again sooner than this, and a prompt is not.
+const MIN_PROMPT_AGE: Duration = Duration::from_millis(250);
 
 pub enum Condition {
     Idle(Duration),
@@ -95,7 +97,10 @@ async fn wait_for_input(Watched { pid, activity, input }: Watched<'_>) -> Result
     let (mut pace, mut was_blocked, mut last_seen) = (PollInterval::new(), false, Instant::now());
     loop {
         let is_blocked = match input() {
-            Some(input) => off_worker(move || input_wait::is_blocked_on(pid, &input)).await?,
+            Some(input) => {
+                let open_line = activity.open_line(MIN_PROMPT_AGE);
+                off_worker(move || input_wait::is_blocked_on(pid, &input, &open_line)).await?
+            }
             None => Some(false),
         };
         match is_blocked {

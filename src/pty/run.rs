@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     cursor_keys::CursorKeys,
+    line_mode::LineMode,
     screen::Screen,
     sys::{self, Terminal},
 };
@@ -96,7 +97,17 @@ impl Run {
         Ok(false)
     }
 
+    /// `None` while the program takes single keys, and where the system does not tell.
+    pub fn line_mode(&self) -> Option<LineMode> {
+        self.terminal.line_mode()
+    }
+
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.activity.note_input();
+        self.queue_input(bytes)
+    }
+
+    fn queue_input(&self, bytes: &[u8]) -> Result<()> {
         let mut input = self.input.lock();
         if input.len() + bytes.len() > MAX_UNREAD_INPUT_BYTES {
             return Err(Error::limit("Failed to write to the terminal: more than 64 MiB would be waiting to be read"));
@@ -159,10 +170,10 @@ impl Run {
             if let Some(screen) = &self.screen {
                 let answers = self.activity.held_during(screen.feed(bytes, &mut slice, token)).await;
                 if self.input.lock().len() < MAX_INPUT_BEFORE_ANSWER_BYTES {
-                    let _ = self.write(answers.as_bytes());
+                    let _ = self.queue_input(answers.as_bytes());
                 }
             }
-            self.activity.note_output();
+            self.activity.note_output(bytes);
             if let Some(chunks) = &chunks {
                 chunks.push(decoder.decode(bytes));
             }

@@ -10,8 +10,11 @@ use alacritty_terminal::{
     event::{Event, EventListener},
     grid::Dimensions,
     index::{Column, Line, Point},
-    term::{Config, Osc52, cell::Flags},
-    vte::ansi::{NamedColor, Rgb},
+    term::{
+        Config, Osc52,
+        cell::{Cell, Flags},
+    },
+    vte::ansi::{Color, NamedColor, Rgb},
 };
 use parking_lot::{Mutex, MutexGuard};
 use portable_pty::PtySize;
@@ -22,6 +25,8 @@ use crate::{output::TimeSlice, task::CancelToken};
 
 /// Enough for a program's last words. What is left after it is not drawn.
 const MAX_DRAWING_AFTER_STOP: Duration = Duration::from_millis(20);
+/// Marks a cell as old. Colours are never read, no program can choose this one, and printing over a cell replaces it.
+const OLD: Color = Color::Named(NamedColor::Cursor);
 
 pub struct Screen {
     emulator: Mutex<(BoundedParser, Term<Answers>)>,
@@ -103,17 +108,62 @@ impl Screen {
     /// The text as it was printed: wrapped rows are joined, and the spaces before the cursor are kept.
     pub fn text(&self) -> String {
         let terminal = &self.emulator.lock().1;
-        let (cursor, mut text) = (terminal.grid().cursor.point, String::new());
-        for line in lines(terminal) {
-            if terminal.grid()[line][terminal.last_column()].flags.contains(Flags::WRAPLINE) {
-                text += &row_text(terminal, line, terminal.columns());
-            } else {
-                text += &row_text(terminal, line, if line == cursor.line { cursor.column.0 } else { 0 });
-                text.push('\n');
+        lines(terminal).map(|line| printed_text(terminal, line)).collect()
+    }
+
+    /// Leaves what is there now out of `new_lines`, wherever it scrolls. Returns the cursor's line.
+    pub fn mark(&self) -> String {
+        let terminal = &mut self.emulator.lock().1;
+        let rows = all_lines(terminal);
+        for line in &rows {
+            let cells = terminal.grid_mut()[*line][Column(0)..].iter_mut();
+            cells.filter(|cell| is_new(cell)).for_each(|cell| cell.fg = OLD);
+        }
+        let cursor = terminal.grid().cursor.point.line;
+        let at_cursor = rows.chunk_by(|line, _| wraps(terminal, *line)).find(|rows| rows.contains(&cursor));
+        joined_text(terminal, at_cursor.unwrap_or_default())
+    }
+
+    /// The lines on and above the screen in which something was printed since `mark`, and the blank ones among them.
+    pub fn new_lines(&self) -> Vec<String> {
+        let terminal = &self.emulator.lock().1;
+        let has_news = |line: &Line| terminal.grid()[*line][Column(0)..].iter().any(is_new);
+        let mut found = Vec::new();
+        for rows in all_lines(terminal).chunk_by(|line, _| wraps(terminal, *line)) {
+            if rows.iter().any(has_news) {
+                found.push(joined_text(terminal, rows));
+            } else if !found.is_empty() && joined_text(terminal, rows).is_empty() {
+                found.push(String::new());
             }
         }
-        text
+        found
     }
+}
+
+fn is_new(cell: &Cell) -> bool {
+    cell.c != ' ' && cell.fg != OLD
+}
+
+/// With those above the screen.
+fn all_lines(terminal: &Term<Answers>) -> Vec<Line> {
+    (terminal.topmost_line().0..=terminal.bottommost_line().0).map(Line).collect()
+}
+
+fn wraps(terminal: &Term<Answers>, line: Line) -> bool {
+    terminal.grid()[line][terminal.last_column()].flags.contains(Flags::WRAPLINE)
+}
+
+/// With its line break, unless it wraps.
+fn printed_text(terminal: &Term<Answers>, line: Line) -> String {
+    if wraps(terminal, line) {
+        return row_text(terminal, line, terminal.columns());
+    }
+    let cursor = terminal.grid().cursor.point;
+    row_text(terminal, line, if line == cursor.line { cursor.column.0 } else { 0 }) + "\n"
+}
+
+fn joined_text(terminal: &Term<Answers>, rows: &[Line]) -> String {
+    rows.iter().map(|line| printed_text(terminal, *line)).collect::<String>().trim_end_matches('\n').into()
 }
 
 fn lines(terminal: &Term<Answers>) -> impl Iterator<Item = Line> {

@@ -8,15 +8,18 @@ use std::{
 use parking_lot::Mutex;
 use portable_pty::{PtyPair, PtySize, native_pty_system};
 // Not rustix's, which need an ioctl that emulators such as qemu lack.
-use nix::sys::termios::{InputFlags, SetArg, tcgetattr, tcsetattr};
+use nix::sys::termios::{InputFlags, LocalFlags, SetArg, tcgetattr, tcsetattr};
 use tokio::io::{Interest, unix::AsyncFd};
 
+use super::line_mode::LineMode;
 use crate::{
     error::{Error, Result},
     process::{Launch, Signal, Tree},
 };
 
 pub const SHELL: &str = "/bin/sh";
+/// The kernel's buffer, less the line break. `fpathconf` gives 255 on Linux.
+const MAX_LINE_BYTES: u32 = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
 pub struct Terminal(AsyncFd<Ends>);
 
@@ -65,6 +68,12 @@ impl Terminal {
     /// The path of the program's end.
     pub fn device(&self) -> Option<std::path::PathBuf> {
         self.0.get_ref().pair.lock().master.tty_name()
+    }
+
+    pub fn line_mode(&self) -> Option<LineMode> {
+        let flags = tcgetattr(self.0.get_ref().master()).ok()?.local_flags;
+        let mode = LineMode { max_bytes: MAX_LINE_BYTES, echoes: flags.contains(LocalFlags::ECHO) };
+        flags.contains(LocalFlags::ICANON).then_some(mode)
     }
 
     pub fn resize(&self, size: PtySize) -> io::Result<()> {

@@ -12,6 +12,7 @@ use portable_pty::PtySize;
 use tokio::sync::mpsc;
 use windows_sys::Win32::System::Console::{COORD, ClosePseudoConsole, CreatePseudoConsole, HPCON, ResizePseudoConsole};
 
+use super::line_mode::LineMode;
 use crate::{
     error::{Error, Result},
     process::{Launch, Tree, msys},
@@ -74,6 +75,11 @@ impl Terminal {
 
     /// A pseudo-console has no path.
     pub fn device(&self) -> Option<std::path::PathBuf> {
+        None
+    }
+
+    /// A pseudo-console does not tell its modes.
+    pub fn line_mode(&self) -> Option<LineMode> {
         None
     }
 

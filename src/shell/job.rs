@@ -22,7 +22,7 @@ use crate::{
     bridge::Sender,
     error::{Error, Result},
     output::CaptureOptions,
-    process::{Condition, Signal, Watched},
+    process::{Condition, Signal, Table, Watched},
     task::{self, CancelToken, runtime},
 };
 
@@ -133,6 +133,7 @@ impl Job {
             Error::limit("Failed to write to the job: more than 64 MiB would be waiting for it to read")
         })?;
         if let Some((queue, _)) = &*self.input.lock() {
+            self.output.activity.note_input();
             let _ = queue.send((bytes, room));
         }
         Ok(())
@@ -150,6 +151,15 @@ impl Job {
         self.outcome.borrow().is_none()
     }
 
+    /// The ids of the processes that have outlived the job. It blocks while there are any, to read the process table.
+    pub fn leftovers(&self) -> Vec<u32> {
+        if self.is_running() || self.processes.tree.is_empty() {
+            return Vec::new();
+        }
+        let living = self.processes.living_in(&Table::read());
+        living.iter().map(|process| process.pid).filter(|pid| *pid != self.pid()).collect()
+    }
+
     pub fn outcome(&self) -> Option<Result<Outcome>> {
         self.outcome.borrow().clone()
     }
@@ -160,13 +170,26 @@ impl Job {
 
     /// False if the job ends first.
     pub async fn wait_for(&self, condition: Condition) -> Result<bool> {
+        self.wait_until(self.ended(), condition).await
+    }
+
+    /// The same for what the job has left running: false once that has ended too.
+    pub async fn wait_for_leftovers(&self, condition: Condition) -> Result<bool> {
+        let gone = async {
+            self.ended().await;
+            self.processes.gone().await;
+        };
+        self.wait_until(gone, condition).await
+    }
+
+    async fn wait_until(&self, end: impl Future<Output = ()>, condition: Condition) -> Result<bool> {
         let input = || {
             let is_all_written = self.input_room.available_permits() == MAX_UNREAD_INPUT_BYTES;
             self.input.lock().as_ref().filter(|_| is_all_written).map(|(_, path)| path.clone())
         };
         tokio::select! {
             biased;
-            () = self.ended() => Ok(false),
+            () = end => Ok(false),
             met = condition.wait(Watched { pid: self.pid(), activity: &self.output.activity, input: &input }) => met.map(|()| true),
         }
     }

@@ -11,8 +11,8 @@ use crate::{
     task::{CancelToken, runtime},
 };
 
-/// The mark keeps a pattern from matching across the cut.
-const SEARCHABLE: CaptureOptions = CaptureOptions { max_bytes: 1 << 20, plain: false, mark_omitted: true };
+/// A new wait sees all that a read would give, and at least this much.
+const MIN_SEARCHABLE_BYTES: usize = 1 << 20;
 
 pub struct JobOutput {
     pub activity: Activity,
@@ -29,8 +29,11 @@ struct State {
 
 impl JobOutput {
     pub fn new(options: CaptureOptions) -> Arc<Self> {
+        // The mark keeps a pattern from matching across the cut.
+        let searchable =
+            CaptureOptions { max_bytes: options.max_bytes.max(MIN_SEARCHABLE_BYTES), plain: false, mark_omitted: true };
         let state =
-            State { unread: Capture::new(options), searchable: Capture::new(SEARCHABLE), waits: Some(Vec::new()) };
+            State { unread: Capture::new(options), searchable: Capture::new(searchable), waits: Some(Vec::new()) };
         Arc::new(Self { activity: Activity::default(), state: state.into() })
     }
 
@@ -44,19 +47,19 @@ impl JobOutput {
         state.unread.push(text);
         state.searchable.push(text);
         state.waits.iter().flatten().for_each(|wait| wait.0.push_text(text));
-        self.activity.note_output();
+        self.activity.note_output(text.as_bytes());
     }
 
     pub fn read(&self) -> Captured {
         let mut state = self.state.lock();
-        state.searchable = Capture::new(SEARCHABLE);
+        state.searchable.clear();
         state.unread.finish()
     }
 
     /// Sends the unread output and all that follows, until `token` stops or the job ends.
     pub fn follow(self: &Arc<Self>, sender: Sender, token: CancelToken) -> Result<()> {
         let (mut state, wait) = (self.state.lock(), Arc::new((sender, token.clone())));
-        wait.0.push(&state.searchable.peek().text);
+        wait.0.push_lines(&state.searchable.peek().text);
         let Some(waits) = &mut state.waits else { return Ok(()) };
         let this = Arc::downgrade(self);
         runtime()?.spawn(async move {

@@ -8,6 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::process::{Epoch, Escalation, Process, Signal, Table, Tree};
 
+/// No event tells that a part of a tree has ended.
+const SCAN_INTERVAL: Duration = Duration::from_millis(200);
+
 /// Every tree that a session and its jobs have started.
 #[derive(Clone)]
 pub struct Trees {
@@ -49,6 +52,18 @@ pub struct JobProcesses {
 impl JobProcesses {
     fn started_in(&self, table: &Table, epoch: Epoch) -> Vec<Process> {
         self.tree.root_in(table).into_iter().chain(self.tree.started_in(table, epoch)).collect()
+    }
+
+    pub fn living_in(&self, table: &Table) -> Vec<Process> {
+        let mut processes = self.since.map_or_else(|| self.tree.members(table), |epoch| self.started_in(table, epoch));
+        processes.retain(|process| !process.is_zombie);
+        processes
+    }
+
+    pub async fn gone(&self) {
+        while !self.living_in(&*Table::current().await).is_empty() {
+            tokio::time::sleep(SCAN_INTERVAL).await;
+        }
     }
 
     pub fn signal(&self, signal: Signal) {
