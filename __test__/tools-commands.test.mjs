@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { write } from "./support/fixtures.mjs";
+import { needsLinux, needsPrograms, write } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "./support/processes.mjs";
 import { unusedPort } from "./support/servers.mjs";
 import { toolsFor } from "./support/tools.mjs";
+
+const NODE = JSON.stringify(process.execPath);
+const SERVE = 'require("net").createServer().listen(process.argv[2], "127.0.0.1");';
+const TELLS_MODES = needsLinux("it tells what a program waits for");
 
 test("bash keeps its state, but not set -e, and says where it is", async (t) => {
   const { ok, fails } = await toolsFor(t, { "sub/a": "x" });
@@ -35,7 +39,7 @@ test("a long command becomes a job, and its timeout still holds", async (t) => {
   await eventually(async () => /Job 1 has ended: exit 0/.test((output += await ok("job", { action: "wait" }))));
   assert.deepEqual(output.match(/first|second/g), ["first", "second"]);
   await ok("bash", { command: "sleep 600", timeout_ms: 2500 });
-  await eventually(async () => /Job 2 has ended: timed out/.test(await ok("job", { action: "list" })));
+  await eventually(async () => /Job 2 has ended: timed out after 2.5 s/.test(await ok("job", { action: "list" })));
 });
 
 test("a job says that it waits for input, takes it, and can be killed", async (t) => {
@@ -83,14 +87,188 @@ test("a call reports a command's latest line, and end_input closes a job's input
 });
 
 test("of several terminals, id chooses one, which takes a line and opens a port", async (t) => {
-  const serve = 'require("net").createServer().listen(process.argv[2], "127.0.0.1");';
-  const [{ ok, fails }, port] = [await toolsFor(t, { "serve.js": serve }), await unusedPort()];
+  const [{ ok, fails }, port] = [await toolsFor(t, { "serve.js": SERVE }), await unusedPort()];
   await ok("terminal", {
     action: "start",
-    command: `read -r port; ${JSON.stringify(process.execPath)} serve.js $port`,
+    command: `read -r port; ${NODE} serve.js $port`,
   });
   await ok("terminal", { action: "start", command: "sleep 600" });
   assert.match(await fails("terminal", { action: "screen" }), /Give the id of a terminal/);
   await ok("terminal", { action: "type", id: 1, text: port, enter: true });
   assert.match(await ok("terminal", { action: "wait", id: 1, port }), RegExp(`^${port}\\n\\[Terminal 1 is running`));
+});
+
+test("a timeout is read in the unit that was meant, and results name it", async (t) => {
+  const { ok, fails } = await toolsFor(t);
+  for (const limit of [{ timeout: 120 }, { timeout: "120" }, { timeout: "2m" }, { timeout_seconds: 120 }]) {
+    assert.equal(await ok("bash", { command: "sleep 0.2", ...limit }), "[exit 0]");
+  }
+  for (const [limit, shown] of [
+    [{ timeout_ms: 120 }, "120 ms"],
+    [{ timeoutMs: 120 }, "120 ms"],
+    [{ timeout: "120ms" }, "120 ms"],
+    [{ timeout: 0.1 }, "100 ms"],
+    [{ timeout: 1 }, "1 s"],
+    [{ timeout: 1000 }, "1 s"],
+  ]) {
+    assert.match(await fails("bash", { command: "sleep 600", ...limit }), RegExp(`after ${shown}: it timed out`));
+  }
+  for (const timeout of [-1, "soon", "5 days", true, 1e300]) {
+    assert.match(await fails("bash", { command: ":", timeout }), /must be a number of milliseconds/);
+  }
+  await ok("bash", { command: "sleep 600", background: true });
+  await ok("terminal", { action: "start", command: "sleep 600" });
+  for (const tool of ["job", "terminal"]) {
+    assert.match(await fails(tool, { action: "wait", text: "never", timeout: 0.2 }), /did not come in 200 ms/);
+    assert.match(await ok(tool, { action: "wait", timeout_ms: 30 }), /wait ended after 30 ms/);
+  }
+});
+
+test("a command that becomes a job says what the shell has now", async (t) => {
+  const { ok } = await toolsFor(t, { "sub/activate": "export VENV=on", "other/": "" }, { maxWaitMs: 700 });
+  const moved = await ok("bash", { command: "cd sub && . ./activate && sleep 600" });
+  assert.match(moved, /The shell is in the working folder, with the variables from before this command/);
+  assert.equal(await ok("bash", { command: 'echo "[$VENV]"; cd other' }), "[]\n[The shell is in other]\n[exit 0]");
+  assert.match(await ok("bash", { command: "cd .. && sleep 600" }), /The shell is in other, with the variables/);
+  assert.match(await ok("bash", { command: "export V=1", background: true }), /holds only for the job/);
+});
+
+test("a job says that processes have outlived it, waits for their port, and kills them", async (t) => {
+  const { ok, fails, gate, file } = await toolsFor(t, { "serve.js": SERVE }, { maxWaitMs: 20_000 });
+  const port = await unusedPort();
+  const command = `nohup sh -c "${gate.command}; exec '${process.execPath}' serve.js ${port}" & echo $! >pid`;
+  await ok("bash", { command, background: true });
+  const [ended, pid] = [await ok("job", { action: "wait" }), Number(file("pid"))];
+  assert.match(ended, RegExp(`ended: exit 0, but processes .* still running: pid ${pid}\\b.*action=kill`));
+  const waiting = ok("job", { action: "wait", port });
+  await gate.pass();
+  assert.match(await waiting, /The wait is over/);
+  // Of the jobs that have ended, only the last 20 are kept.
+  for (let count = 0; count < 22; count++) await ok("bash", { command: ":", background: true });
+  assert.equal(await ok("job", { action: "read", id: 23 }), "[Job 23 has ended: exit 0]");
+  assert.match(await fails("job", { action: "wait", id: 23, port }), /did not come/);
+  assert.match(await ok("job", { action: "kill", id: 1 }), /exit 0]\n\[What it had left behind has been killed]$/);
+  assert.equal(isAlive(pid), false);
+});
+
+test("a moved command answers for what it has left behind, and not for what earlier ones have", async (t) => {
+  const { ok, gate } = await toolsFor(t, {}, { maxWaitMs: 700 });
+  const [earlier] = pidsIn(await ok("bash", { command: "sleep 600 & echo pid=$!" }));
+  let output = await ok("bash", { command: `sleep 600 & echo pid=$!; ${gate.command}` });
+  await gate.pass();
+  await eventually(async () => /has ended/.test((output += await ok("job", { action: "wait" }))));
+  const [own] = pidsIn(output);
+  assert.match(output, RegExp(`still running: pid ${own}\\.`));
+  await ok("job", { action: "kill" });
+  assert.deepEqual([earlier, own].map(isAlive), [true, false]);
+});
+
+test("a job that works while it listens is waited for", TELLS_MODES, async (t) => {
+  const work = 'process.stdin.on("data", () => {}); setInterval(() => fs.existsSync("go") && process.exit(), 50)';
+  const { ok, root } = await toolsFor(t);
+  await ok("bash", { command: `${NODE} -e '${work}'`, background: true });
+  assert.match(await ok("job", { action: "wait", timeout_ms: 600 }), /^\[Job 1 is running]/);
+  write(root, { go: "" });
+  assert.match(await ok("job", { action: "wait" }), /has ended: exit 0/);
+});
+
+const UNTIL_GO = "until rm go 2>/dev/null; do sleep 0.02; done";
+const PYTHON_UNTIL_GO = `import os; _ = os.system("${UNTIL_GO}")`;
+for (const [name, command, text] of [
+  ["bash", "PS1='$ ' bash --norc", `${UNTIL_GO}; echo DONE`],
+  ["bash, with a line that wraps", "PS1='my prompt ' bash --norc", `: ${"word ".repeat(40)}; ${UNTIL_GO}; echo DONE`],
+  ["bash, with several lines", "PS1='$ ' bash --norc", `{\n${UNTIL_GO}\necho DONE\n}`],
+  ["sh, which leaves the echo to the system", "PS1='$ ' sh", `${UNTIL_GO}\necho\tDONE`],
+  ["python", "python3 -q", `${PYTHON_UNTIL_GO}; print("DONE")`],
+]) {
+  test(
+    `a terminal's wait passes over the echo, and over an earlier answer: ${name}`,
+    needsPrograms("python3"),
+    async (t) => {
+      const { ok, fails, root } = await toolsFor(t);
+      await ok("terminal", { action: "start", command });
+      await ok("terminal", { action: "wait" });
+      for (const target of [{ text: "DONE" }, { pattern: "DONE$" }]) {
+        await ok("terminal", { action: "type", text, enter: true });
+        assert.match(await fails("terminal", { action: "wait", ...target, timeout_ms: 100 }), /only in what you typed/);
+        write(root, { go: "" });
+        assert.match(await ok("terminal", { action: "wait", ...target }), /DONE$/m);
+      }
+    },
+  );
+}
+
+test("a terminal's wait passes over a line that was typed ahead or recalled, and over the old prompt", async (t) => {
+  const { ok, fails, root } = await toolsFor(t);
+  const comesOnlyAfterGo = async () => {
+    for (const text of ["DONE", "ready>"]) await fails("terminal", { action: "wait", text, timeout_ms: 100 });
+    write(root, { go: "" });
+    for (const text of ["DONE", "ready> "]) await ok("terminal", { action: "wait", text });
+  };
+  await ok("terminal", { action: "start", command: `${UNTIL_GO}; PS1='ready> ' bash --norc` });
+  await ok("terminal", { action: "type", text: `: >began; ${UNTIL_GO}; echo DONE`, enter: true });
+  write(root, { go: "" });
+  await eventually(() => existsSync(`${root}/began`));
+  await comesOnlyAfterGo();
+  await ok("terminal", { action: "press", keys: "Up Enter" });
+  await comesOnlyAfterGo();
+});
+
+test("a terminal's wait finds an answer that repeats the input, or has scrolled away", async (t) => {
+  const { ok } = await toolsFor(t);
+  for (const command of ["cat", "stty -echo; cat", 'read -r line; echo "$line"; seq 100; read']) {
+    await ok("terminal", { action: "start", command });
+    await ok("terminal", { action: "wait" });
+    await ok("terminal", { action: "type", text: "hello there", enter: true });
+    await ok("terminal", { action: "wait", text: "hello" });
+    await ok("terminal", { action: "close" });
+  }
+});
+
+test(
+  "a terminal refuses a line that it would cut, and takes it from a program that reads keys",
+  TELLS_MODES,
+  async (t) => {
+    const { ok, fails } = await toolsFor(t);
+    await ok("terminal", { action: "start", command: 'while read -r line; do echo "got ${#line}."; done' });
+    for (const text of ["x".repeat(4096), "é".repeat(2048), `short\n${"x".repeat(4096)}\n`]) {
+      assert.match(
+        await fails("terminal", { action: "type", text }),
+        /Nothing was typed: a line would have 4096 bytes/,
+      );
+    }
+    await ok("terminal", { action: "type", text: "x".repeat(4000) });
+    assert.match(await fails("terminal", { action: "type", text: "x".repeat(96) }), /4096 bytes/);
+    await ok("terminal", { action: "type", text: "x".repeat(95) });
+    await ok("terminal", { action: "press", keys: "Enter" });
+    await ok("terminal", { action: "wait", text: "got 4095." });
+    await ok("terminal", { action: "type", text: "x".repeat(200), enter: true });
+    await ok("terminal", { action: "close" });
+
+    await ok("terminal", { action: "start", command: "bash --norc" });
+    await ok("terminal", { action: "wait" });
+    await ok("terminal", { action: "type", text: `v=${"x".repeat(5000)}; echo "got \${#v}."`, enter: true });
+    await ok("terminal", { action: "wait", text: "got 5000." });
+    await ok("terminal", { action: "wait" });
+    const late = await ok("terminal", { action: "type", text: `cat >/dev/null\n${"x".repeat(10_000)}\n` });
+    assert.match(late, /may have cut those over 4095 bytes/);
+  },
+);
+
+test("a result counts the output that is lost, apart from that which can be read", async (t) => {
+  const { ok } = await toolsFor(t, {}, { maxOutputChars: 1000 });
+  const command = `yes ${"x".repeat(99)} | head -c 10000000`;
+  const checkCounts = (text) => {
+    const [saved, lost] = [
+      readFileSync(/read (.+) with/.exec(text)[1], "utf8"),
+      Number(/(\d+) more bytes/.exec(text)[1]),
+    ];
+    assert.equal(saved.match(/^x+$/gm).length * 100 + lost, 10_000_000);
+    assert.ok(saved.includes(`[... ${lost} bytes omitted ...]`));
+  };
+  checkCounts(await ok("bash", { command }));
+  await ok("bash", { command: `until [ -e go ]; do sleep 0.02; done; ${command}`, background: true });
+  await ok("bash", { command: ": >go" });
+  checkCounts(await ok("job", { action: "wait" }));
+  assert.equal(await ok("job", { action: "read" }), "[Job 1 has ended: exit 0]");
 });

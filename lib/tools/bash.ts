@@ -1,12 +1,15 @@
 import { sanitizeText } from "../index.js";
 import { labelOf } from "./runtime/commands.js";
-import { boolean, integer, required, text } from "./runtime/input.js";
-import { JobEntry, OUTPUT_OPTIONS } from "./runtime/jobs.js";
+import { showDuration, timeout } from "./runtime/duration.js";
+import { boolean, required, text } from "./runtime/input.js";
+import { JobEntry, lossNote, OUTPUT_OPTIONS } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
 import { defineTool, type Context, type Reply } from "./runtime/tool.js";
 import { endOf, settle } from "./runtime/waiting.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";
+/** A command that may be meant to change the shell. */
+const SETS_STATE = /(^|[;&|{\n]|\bthen|\bdo)[ \t]{0,80}(cd|pushd|export|source|\.)\s|\bactivate\b/;
 
 interface Request {
   command: string;
@@ -23,16 +26,24 @@ const lastLine = (chunk: string): string =>
       .at(-1)!,
   );
 
+/** A job has a bash of its own, also one that began as the shell's command. */
+function shellBesideJob({ session }: Context): string {
+  const folder = session.workspace.show(session.commands.shell.cwd);
+  const where = folder === "." ? "the working folder" : folder;
+  return `The shell is in ${where}, with the variables from before this command: a cd, export or source in it holds only for the job`;
+}
+
 async function startJob({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
   const { shell, jobs } = context.session.commands;
   jobs.checkRoom();
   const job = shell.start({ ...OUTPUT_OPTIONS, command, cwd, timeoutMs });
-  const entry = jobs.add((id) => new JobEntry(id, command, job, true));
+  const entry = jobs.add((id) => new JobEntry(id, command, job, true, timeoutMs));
   try {
     await settle(job, 500, context);
     const text = await entry.show(context.signal);
     const isError = !job.running && job.result?.exitCode !== 0;
-    return { text: withNotes(text, job.running && JOB_ADVICE), isError, program: entry };
+    const notes = [SETS_STATE.test(command) && shellBesideJob(context), job.running && JOB_ADVICE];
+    return { text: withNotes(text, ...notes), isError, program: entry };
   } catch (error) {
     // The model would never learn of this job.
     await job.kill();
@@ -55,17 +66,21 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
   const { job, output } = result;
   const warnings = [...session.commands.takeWarnings(), ...(result.warnings ?? [])];
   if (job) {
-    const entry = session.commands.jobs.add((id) => new JobEntry(id, command, job, false));
+    const entry = session.commands.jobs.add((id) => new JobEntry(id, command, job, false, timeoutMs));
     const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
-    return { text: withNotes(await entry.show(signal, output), ...warnings, moved), program: entry };
+    const text = await entry.show(signal, { earlier: result });
+    return { text: withNotes(text, ...warnings, moved, shellBesideJob(context)), program: entry };
   }
   const folder = session.workspace.show(session.commands.shell.cwd);
   const text = withNotes(
     output.trimEnd(),
+    lossNote(result.omittedBytes),
     ...warnings,
     result.stateLost && "The shell died, and goes on with the variables and directory of an earlier command",
     folder !== "." && `The shell is in ${folder}`,
-    endOf(result) + (result.timedOut ? ". Raise timeout_ms, or pass background=true" : ""),
+    result.timedOut
+      ? `Killed after ${showDuration(timeoutMs!)}: it timed out. Raise timeout_ms, or pass background=true`
+      : endOf(result),
   );
   return { text, isError: result.exitCode !== 0 };
 }
@@ -82,7 +97,7 @@ export const bashTool = defineTool({
       "working_directory",
       "dir",
     ),
-    timeout_ms: integer("Kill it after this many milliseconds. Default: never", "timeout"),
+    timeout_ms: timeout("Kill it after this many milliseconds. Default: never"),
     background: boolean("Start it as a job and return at once, as for a server", "run_in_background"),
   },
   readOnly: false,

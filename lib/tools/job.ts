@@ -1,36 +1,53 @@
 import { labelOf } from "./runtime/commands.js";
+import { showDuration } from "./runtime/duration.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { boolean, choice, text, type InputOf } from "./runtime/input.js";
 import type { JobEntry } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
 import { defineTool, type Context, type Reply } from "./runtime/tool.js";
-import { matcherOf, need, settle, waitFor, waitForInput, waitInput, waitTime } from "./runtime/waiting.js";
+import {
+  LAST_PROBE_MS,
+  matcherOf,
+  need,
+  settle,
+  waitFor,
+  waitForInput,
+  waitInput,
+  waitTime,
+} from "./runtime/waiting.js";
 
 async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
   const [{ job }, { signal }] = [entry, context];
   const [{ port }, matches, timeoutMs] = [input, matcherOf(input), waitTime(input.timeout_ms, context)];
   if (!port && !matches) {
-    const canTell = (await waitForInput(job, signal, timeoutMs)) !== undefined;
-    if (!canTell) await job.wait({ timeoutMs, signal }).catch(ignoring("ETIMEDOUT"));
-    return { text: await entry.show(signal), isError: !job.running && job.result?.exitCode !== 0 };
+    const wantsInput = await waitForInput(job, signal, timeoutMs);
+    if (wantsInput === undefined) await job.wait({ timeoutMs, signal }).catch(ignoring("ETIMEDOUT"));
+    const isOver = wantsInput || !job.running;
+    const text = await entry.show(signal, isOver ? {} : { probeMs: LAST_PROBE_MS });
+    return {
+      text: withNotes(text, !isOver && `The wait ended after ${showDuration(timeoutMs)}`),
+      isError: !job.running && job.result?.exitCode !== 0,
+    };
   }
-  // What the model waits for may have come so soon that an earlier result showed it.
+  // What the model waits for may have come so soon that an earlier result had it.
   if (!port && matches?.(entry.takeShown())) {
     const text = withNotes(
       await entry.show(signal),
-      "It is in the output that you have seen. Wait again for a new one",
+      "It is in the output of an earlier result. Wait again for a new one",
     );
     entry.takeShown();
     return { text };
   }
-  const isMet = await waitFor(job, port ? { port } : matches!, timeoutMs, signal);
-  const text = await entry.show(signal);
+  // The server may be a process that the job has left behind.
+  const isMet = await (port
+    ? entry.running && job.leftovers.waitForPort(port, { timeoutMs, signal }).catch(ignoring("ETIMEDOUT"))
+    : waitFor(job, matches!, timeoutMs, signal));
+  const text = await entry.show(signal, isMet ? {} : { probeMs: LAST_PROBE_MS });
   if (!port) entry.takeShown();
-  const advice = job.running ? "Wait again, or kill the job" : "See its output for why";
-  return {
-    text: withNotes(text, isMet ? "The wait is over" : `What you waited for did not come. ${advice}`),
-    isError: !isMet,
-  };
+  if (isMet) return { text: withNotes(text, "The wait is over") };
+  const mayYetCome = port ? entry.running : job.running;
+  const rest = mayYetCome ? ` in ${showDuration(timeoutMs)}. Wait again, or kill the job` : ". See its output for why";
+  return { text: withNotes(text, `What you waited for did not come${rest}`), isError: true };
 }
 
 async function write(
@@ -77,7 +94,14 @@ export const jobTool = defineTool({
     const entry = jobs.get(id);
     if (action === "wait") return wait(entry, input, context);
     if (action === "write") return write(entry, input.text, input.end_input, context);
-    if (action === "kill") await entry.job.kill({ signal });
-    return { text: await entry.show(signal) };
+    if (action === "read") return { text: await entry.show(signal) };
+    const hadLeftovers = !entry.job.running && entry.running;
+    await entry.job.kill({ signal });
+    return {
+      text: withNotes(
+        await entry.show(signal),
+        hadLeftovers && !entry.running && "What it had left behind has been killed",
+      ),
+    };
   },
 });

@@ -2,6 +2,7 @@
 import { Shell, type PtyResult, type PtySession } from "../../index.js";
 import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
+import type { Keyboard } from "./keyboard.js";
 import { headOf } from "./output.js";
 import type { Program } from "./tool.js";
 
@@ -13,6 +14,7 @@ export interface TerminalEntry extends Program {
   id: string;
   command: string;
   pty: PtySession;
+  keyboard: Keyboard;
   result?: PtyResult;
   running: boolean;
 }

@@ -1,14 +1,17 @@
 // A job, with what the model has and has not seen of its output.
 import type { Job } from "../../index.js";
-import { withNotes } from "./output.js";
+import { showDuration } from "./duration.js";
+import { plural, someOf, withNotes } from "./output.js";
 import type { Program } from "./tool.js";
 import { endOf, waitForInput } from "./waiting.js";
 
 /** All of this is kept, for `read`, when a result shows only its start and end. */
 export const OUTPUT_OPTIONS = { plain: true, markOmitted: true, maxOutputBytes: 8 * 2 ** 20 };
 
-/** How far back a wait looks. */
-const MAX_RECENT_CHARS = 65_536;
+/** The mark in the output itself is in the middle, which a result does not show. */
+export const lossNote = (omittedBytes: number): string | false =>
+  omittedBytes > 0 &&
+  `The output was too long to keep: ${plural(omittedBytes, "more byte")} from its middle are lost. To have all, send it to a file`;
 
 export class JobEntry implements Program {
   readonly name: string;
@@ -22,33 +25,51 @@ export class JobEntry implements Program {
     readonly job: Job,
     /** A run that was moved to the background has none. */
     readonly hasInput: boolean,
+    readonly timeoutMs: number | undefined,
   ) {
     this.name = `job ${id}`;
   }
 
+  /** Also while only what it has left behind runs. */
   get running(): boolean {
-    return this.job.running;
+    return this.job.running || this.job.leftovers.pids().length > 0;
   }
 
-  /** The end of the output that the model has seen since this was last called. */
+  /** The end of the output that results have had since this was last called. */
   takeShown(): string {
     const shown = this.#shown;
     this.#shown = "";
     return shown;
   }
 
-  async state(signal: AbortSignal): Promise<string> {
+  async state(signal: AbortSignal, probeMs?: number): Promise<string> {
     const { id, job } = this;
-    const wantsInput = job.running && (await waitForInput(job, signal));
-    if (!job.running) return `Job ${id} has ended: ${endOf(await job.wait())}`;
-    return wantsInput ? `Job ${id} is waiting for input. Send it with job, action=write` : `Job ${id} is running`;
+    const wantsInput = this.hasInput && job.running && (await waitForInput(job, signal, probeMs));
+    if (job.running) {
+      return wantsInput ? `Job ${id} is waiting for input. Send it with job, action=write` : `Job ${id} is running`;
+    }
+    const [result, pids] = [await job.wait(), job.leftovers.pids().map(String)];
+    const end = `Job ${id} has ended: ${endOf(result)}${result.timedOut ? ` after ${showDuration(this.timeoutMs!)}` : ""}`;
+    if (pids.length === 0) return end;
+    return `${end}, but processes that it started remain and are still running: pid ${someOf(pids)}. Their output is not kept. Use job, action=kill to end them`;
   }
 
-  /** The unread output after `earlierOutput`, and the state. */
-  async show(signal: AbortSignal, earlierOutput = ""): Promise<string> {
-    const state = await this.state(signal);
-    const output = earlierOutput + this.job.read();
-    this.#shown = (this.#shown + output).slice(-MAX_RECENT_CHARS);
-    return withNotes(output.trimEnd(), state);
+  /** The unread output after `earlier`, and the state. */
+  async show(
+    signal: AbortSignal,
+    { earlier = { output: "", omittedBytes: 0 }, probeMs }: Showing = {},
+  ): Promise<string> {
+    const state = await this.state(signal, probeMs);
+    const omittedBefore = this.job.omittedBytes;
+    const output = earlier.output + this.job.read();
+    this.#shown = (this.#shown + output).slice(-OUTPUT_OPTIONS.maxOutputBytes);
+    return withNotes(output.trimEnd(), lossNote(earlier.omittedBytes + this.job.omittedBytes - omittedBefore), state);
   }
+}
+
+interface Showing {
+  /** What it printed before it became a job. */
+  earlier?: { output: string; omittedBytes: number };
+  /** How long to look whether it waits for input. */
+  probeMs?: number;
 }

@@ -1,5 +1,6 @@
 // Waiting on a job or a terminal, and saying what state it is in.
 import { hasMatch, type CallOptions, type TextTarget, type WaitCondition } from "../../index.js";
+import { timeout } from "./duration.js";
 import { codeOf, ToolError } from "./failure.js";
 import { integer, text, verbatim, type InputOf } from "./input.js";
 import type { Context } from "./tool.js";
@@ -10,12 +11,14 @@ interface Waitable {
 
 /** How long it takes to tell that a program is waiting for input. */
 const INPUT_PROBE_MS = 150;
+/** The same after a wait, whose time may be up, and in which the program has had its moment. */
+export const LAST_PROBE_MS = 50;
 
 export const waitInput = {
   text: verbatim("What to send. For wait, the text to wait for", "input", "data"),
   pattern: text("For wait: a regular expression to wait for", "regex"),
   port: integer("For wait: a local port that is to accept connections"),
-  timeout_ms: integer("For wait: when to give up. Default and most: under a minute", "timeout"),
+  timeout_ms: timeout("For wait: after how many milliseconds to give up. Default and most: under a minute"),
 };
 
 type Matcher = (output: string) => boolean;
