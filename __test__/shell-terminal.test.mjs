@@ -64,3 +64,14 @@ test("a session that cannot be started from is an error", async (t) => {
   await broken.close();
   await assert.rejects(start({ from: broken }), { code: "ERR_CLOSED" });
 });
+
+test("a stop does not sit out the grace period, however much state bash has", { timeout: 60_000 }, async (t) => {
+  const shell = shellFor(t);
+  await shell.run({ command: "printf -v large %0200000d 0" });
+  const options = { from: shell, command: "echo up; sleep 600; echo after", killGraceMs: 600_000 };
+  const run = terminal(t, options);
+  await run.printed(/up/);
+  run.pty.kill();
+  assert.equal((await run.done).cancelled, true);
+  assert.doesNotMatch(run.output, /after/);
+});

@@ -129,12 +129,18 @@ impl Run {
     }
 
     /// Resolves when every process is gone and all output has been passed on. `None` means that `token` stopped it.
-    pub async fn finish(&self, startup: Startup, chunks: Option<Sender>, token: &CancelToken) -> Result<Option<Exit>> {
+    pub async fn finish(
+        &self,
+        mut startup: Startup,
+        chunks: Option<Sender>,
+        token: &CancelToken,
+    ) -> Result<Option<Exit>> {
         let _finished = self.finished.drop_guard_ref();
         let gone = CancellationToken::new();
         let supervise = async {
+            // It is only borrowed, as a shell that is stopped while it starts needs its channels in order to exit.
             let program = async {
-                startup.await?;
+                startup.as_mut().await?;
                 Ok(self.tree.wait().await)
             };
             let exit = token.race(program).await.ok().transpose();

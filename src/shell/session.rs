@@ -202,11 +202,16 @@ impl Session {
     /// Runs `command` on the terminal that `spawn` started bash on, which then exits.
     pub async fn run_on_terminal(&mut self, command: &str, overrides: &Overrides<'_>) -> Result<()> {
         let setup = self.setup_script(overrides) + &driver::USE_TERMINAL;
-        let bash = self.bash.as_mut().ok_or_else(|| Error::internal("A command ran without a shell"))?;
+        let mut bash = self.bash.take().ok_or_else(|| Error::internal("A command ran without a shell"))?;
         let (previous_status, after) = (self.state.status, AfterCommand::Exit);
         bash.send(&Request { command, setup: &setup, stdout: Some(""), previous_status, after, ..Request::default() })?;
-        bash.ended().await;
-        bash.check_overrides()
+        // A task of its own outlives a stop. Bash reports as it exits, and would wait for a reader until it is killed.
+        let replies = tokio::spawn(async move {
+            bash.ended().await;
+            bash.saved().await;
+            bash.check_overrides()
+        });
+        replies.await.map_err(|cause| Error::internal(cause.to_string()))?
     }
 
     async fn run_command(
