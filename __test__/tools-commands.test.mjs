@@ -272,3 +272,12 @@ test("a result counts the output that is lost, apart from that which can be read
   checkCounts(await ok("job", { action: "wait" }));
   assert.equal(await ok("job", { action: "read" }), "[Job 1 has ended: exit 0]");
 });
+
+test("a terminal says that its background processes end with it", async (t) => {
+  const { ok } = await toolsFor(t);
+  assert.match(
+    await ok("terminal", { action: "start", command: "nohup sleep 600 &" }),
+    /left running has ended with it/,
+  );
+  assert.doesNotMatch(await ok("terminal", { action: "start", command: ": 2>&1 && :" }), /left running/);
+});

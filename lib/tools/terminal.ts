@@ -18,6 +18,9 @@ import {
   waitTime,
 } from "./runtime/waiting.js";
 
+/** An `&` that is no part of `&&` or of a redirection. */
+const STARTS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
+
 async function showScreen(
   entry: TerminalEntry,
   { signal }: Context,
@@ -53,7 +56,12 @@ async function start(command: string, context: Context): Promise<Reply> {
   const done = ended.then((result) => (entry.result = result)).finally(() => (entry.running = false));
   try {
     await Promise.race([done, settle(pty, 500, context)]);
-    return { text: await showScreen(entry, context), program: entry };
+    const text = await showScreen(entry, context);
+    const note =
+      !entry.running &&
+      STARTS_IN_BACKGROUND.test(command) &&
+      "Whatever it left running has ended with it. For a server, use bash with background=true";
+    return { text: withNotes(text, note), program: entry };
   } catch (error) {
     await pty.close();
     // A failure to start says more than the wait that it broke.

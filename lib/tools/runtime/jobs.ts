@@ -48,7 +48,7 @@ export class JobEntry implements Program {
     if (job.running) {
       return wantsInput ? `Job ${id} is waiting for input. Send it with job, action=write` : `Job ${id} is running`;
     }
-    const [result, pids] = [await job.wait(), job.leftovers.pids().map(String)];
+    const [result, pids] = [job.result ?? (await job.wait()), job.leftovers.pids().map(String)];
     const end = `Job ${id} has ended: ${endOf(result)}${result.timedOut ? ` after ${showDuration(this.timeoutMs!)}` : ""}`;
     if (pids.length === 0) return end;
     return `${end}, but processes that it started remain and are still running: pid ${someOf(pids)}. Their output is not kept. Use job, action=kill to end them`;
