@@ -2,6 +2,7 @@
 const wine = (reason) => Boolean(process.env.TEST_WINE) && `under Wine, ${reason}`;
 const starts = (programs) => wine(`MSYS2 has no other programs, and this one needs ${programs}`);
 const SUBSHELL = wine("MSYS2 can crash when a subshell ends");
+const OWN_IDS = "on Windows, `$!` is not the id that the system gives";
 const STREAMS = wine("a program's standard streams are not its terminal");
 
 /** By test file, and then by the name of a test or a suite. */
@@ -195,6 +196,8 @@ export const SKIPS = {
     "a long command becomes a job, and its timeout still holds": starts("sleep"),
     "a job says that it waits for input, takes it, and can be killed": starts("sleep"),
     "a terminal has the shell's state, and takes text and keys": starts("seq, sleep"),
+    "a job says that processes have outlived it, waits for their port, and kills them": OWN_IDS,
+    "a moved command answers for what it has left behind, and not for what earlier ones have": OWN_IDS,
   },
   "tools-mcp": {
     "a whole job": starts("sleep"),
