@@ -175,7 +175,7 @@ impl Run {
             // The screen goes first, so that a callback finds its chunk there.
             if let Some(screen) = &self.screen {
                 let answers = self.activity.held_during(screen.feed(bytes, &mut slice, token)).await;
-                if self.input.lock().len() < MAX_INPUT_BEFORE_ANSWER_BYTES {
+                if !answers.is_empty() && self.input.lock().len() < MAX_INPUT_BEFORE_ANSWER_BYTES {
                     let _ = self.queue_input(answers.as_bytes());
                 }
             }

@@ -18,6 +18,8 @@ use crate::error::{Error, Result};
 
 /// Its tasks only wait on descriptors and copy bytes, so a few threads serve any number of them. Each more costs wake-ups.
 const MAX_WORKER_THREADS: usize = 4;
+/// A worker that is never idle looks at timers and descriptors this often. Tokio's 61 suits polls of microseconds.
+const POLLS_BETWEEN_EVENTS: u32 = 4;
 
 /// A start that fails is tried again by the next call.
 pub fn runtime() -> Result<&'static Runtime> {
@@ -34,6 +36,7 @@ pub fn runtime() -> Result<&'static Runtime> {
     builder.on_thread_stop(crate::memory::release_arena);
     builder
         .worker_threads((super::parallelism() / 2).clamp(1, MAX_WORKER_THREADS))
+        .event_interval(POLLS_BETWEEN_EVENTS)
         .thread_name("agent-natives")
         .enable_all();
     let runtime =
