@@ -47,11 +47,15 @@ impl Activity {
     /// Waits for a consumer to want more.
     pub async fn held_during<T>(&self, wait: impl Future<Output = T>) -> T {
         let mut wait = std::pin::pin!(wait);
-        let result = tokio::select! {
-            biased;
-            result = &mut wait => result,
-            _ = async { self.is_held.send_replace(true) } => wait.await,
-        };
+        // One poll for each of ours: a second would end a yield before anything else had run.
+        let result = std::future::poll_fn(|context| {
+            let poll = wait.as_mut().poll(context);
+            if poll.is_pending() {
+                self.is_held.send_if_modified(|is_held| !std::mem::replace(is_held, true));
+            }
+            poll
+        })
+        .await;
         self.is_held.send_if_modified(std::mem::take);
         result
     }
@@ -69,5 +73,21 @@ impl Activity {
                 return;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_wait_that_yields_lets_other_work_run() {
+        let activity = Activity::default();
+        let has_yielded = tokio::select! {
+            biased;
+            () = activity.held_during(tokio::task::yield_now()) => false,
+            () = async {} => true,
+        };
+        assert!(has_yielded);
     }
 }
