@@ -18,6 +18,42 @@ const SPIN = `
   const { pid, helper } = await new Promise((resolve) => pool.messageEvent.on("started", resolve));`;
 
 for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
+  test(`${name}: no end of a pool's process makes a primary fork its app again`, async () => {
+    const { stdout, stderr } = await inHost(
+      `import cluster from "node:cluster";
+       import { once } from "node:events";
+       const keepAlive = setInterval(() => {}, 60_000);
+       const seen = new Set();
+       cluster.on("disconnect", (worker) => seen.add(worker.exitedAfterDisconnect));
+       const started = (pool) => once(pool.messageEvent, "started");
+       const ends = {
+         idle: (pool) => pool.run(errand()),
+         close: (pool) => pool.run(errand()).then(() => pool.close()),
+         force: (pool) => (pool.addTask(errand("spin")), started(pool).then(() => pool.close({ force: true }))),
+         timeout: (pool) => pool.run({ ...errand("spin"), runTimeoutMs: 50 }),
+         abort(pool) {
+           const controller = new AbortController();
+           started(pool).then(() => controller.abort());
+           return pool.run({ ...errand("spin"), signal: controller.signal });
+         },
+         agent: async (pool) => (pool.addAgent("one", errand()), pool.removeAgent("one")),
+         crash: (pool) => pool.run(errand("evaluate", "process.exit(3)")),
+       };
+       for (const [name, end] of Object.entries(ends)) {
+         const pool = new natives.ProcessPool({ size: 1, idleLifeMs: name === "idle" ? 1 : 0, retryCount: 0, killGraceMs: 0 });
+         const exited = new Promise((resolve) => cluster.once("exit", (worker) => resolve(worker.exitedAfterDisconnect)));
+         await end(pool).catch(() => {});
+         console.log(name, String(await exited));
+         await pool.close({ force: true });
+       }
+       console.log([...seen].join());
+       clearInterval(keepAlive);`,
+      { runtime },
+    );
+    const ends = ["idle", "close", "force", "timeout", "abort", "agent", "crash"];
+    assert.deepEqual([stdout, stderr], [`${ends.map((end) => `${end} true\n`).join("")}true\n`, ""]);
+  });
+
   test(`${name}: tasks keep the host alive, idle workers do not, and the main script runs once`, async () => {
     const { code, stdout, stderr } = await inHost(
       `console.log("main");
