@@ -154,6 +154,7 @@ for (const [outage, [wait, signal]] of Object.entries(OUTAGES)) {
       ${wait === undefined ? "" : `${wait} await server.worker.waitUntilReady(); ${fail}`}
       await server.close({ timeoutMs: 100 }).catch((error) => error.code === "ETIMEDOUT" || Promise.reject(error));
       await server.close({ force: true });
+      await server.close();
       await pool.close({ force: true });
       setTimeout(() => (console.log(process.getActiveResourcesInfo()), process.exit(1)), 15_000).unref();`);
     assert.deepEqual([code, stdout], [0, ""]);

@@ -73,13 +73,23 @@ function checkQueueOptions(options: ServeQueueOptions): ServeQueueOptions {
  * BullMQ ignores `force` once a graceful close has begun, and that one waits for Redis without end.
  * Ending the connections fails what it waits for, so that it goes on to stop its timers.
  */
-async function disconnect({ backend }: Worker): Promise<void> {
-  const connections = [backend.blockingConnection, backend.connection].flatMap((connection) => connection ?? []);
+async function disconnect(worker: Worker): Promise<void> {
+  // Before BullMQ 6, a worker has no backend, and holds the connections itself.
+  const holder = worker.backend ?? (worker as unknown as Worker["backend"]);
+  const connections = [holder.blockingConnection, holder.connection].flatMap((connection) => connection ?? []);
   for (const connection of connections) connection.close(true).catch(() => {});
   await nextTurn();
   // These are waiting for the answer to QUIT. A client that the caller passed in is never sent one, and stays open.
   for (const connection of connections)
     if (connection.status === "closing") connection.disconnect(false).catch(() => {});
+}
+
+/** BullMQ 5 leaves these running if Redis is away during a close, and they would keep the host alive. */
+async function stopTimers(worker: Worker): Promise<void> {
+  // A check that is under way goes on to wait for this long.
+  worker.opts.stalledInterval = 1;
+  (worker["stalledCheckStopper"] as (() => void) | undefined)?.();
+  await worker["lockManager"].close();
 }
 
 /** Runs the jobs of a BullMQ queue on `pool`, as `run(job.data)`. Retries are BullMQ's alone. */
@@ -132,20 +142,26 @@ export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): Queue
     throw codedError("ERR_INVALID_ARG_VALUE", `Failed to serve the queue: ${(cause as Error).message}`, cause);
   }
 
+  let markClosedByForce = (): void => {};
+  /** BullMQ's own close may never settle after that. */
+  const closedByForce = new Promise<void>((resolve) => (markClosedByForce = resolve));
+
   async function closeByForce(): Promise<void> {
     abandoned = true;
     // With jobs to give back, the connections have to stay for a moment.
     worker.close(running.size === 0).catch(() => {});
     for (const controller of running.keys()) controller.abort();
     await Promise.race([Promise.all(running.values()), sleep(REQUEUE_TIMEOUT_MS, undefined, { ref: false })]);
+    await stopTimers(worker);
     await disconnect(worker);
+    markClosedByForce();
   }
 
   const close = (closeOptions: PoolCloseOptions = {}): Promise<void> =>
     withCall(POOL_CLOSE, closeOptions, (call, { force }) => {
       if (force) return call.result(closeByForce());
       if (!call.stopped) call.onStop(() => void closeByForce());
-      return call.result(worker.close());
+      return call.result(Promise.race([worker.close(), closedByForce]));
     });
   return { worker, close, [Symbol.asyncDispose]: () => close() };
 }
