@@ -12,7 +12,25 @@ const CAPITALIZED: [&str; 9] =
 
 /// The host's variables, in which the search path is `PATH` on every system.
 pub fn host_environment(env: Environment) -> Environment {
-    env.into_iter().map(|(name, value)| (respelled(name, &Environment::new()), value)).collect()
+    let mut env: Environment =
+        env.into_iter().map(|(name, value)| (respelled(name, &Environment::new()), value)).collect();
+    // A service may be started without one, and `"$HOME/x"` would then be `/x`.
+    if env.get("HOME").is_none_or(String::is_empty) {
+        env.extend(home_of_account().map(|home| ("HOME".into(), home)));
+    }
+    env
+}
+
+#[cfg(unix)]
+fn home_of_account() -> Option<String> {
+    let user = nix::unistd::User::from_uid(nix::unistd::geteuid()).ok()??;
+    user.dir.into_os_string().into_string().ok()
+}
+
+/// Only the programs of MSYS2 need one, and `msys::adapt` gives it to them.
+#[cfg(windows)]
+fn home_of_account() -> Option<String> {
+    None
 }
 
 /// The name under which `env` has, or is to have, that variable.
