@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { FsScanCacheInfo } from "../binding.js";
 import type { CallOptions } from "../call.js";
 import { converting } from "../errors.js";
+import { homeFolder } from "../home-folder.js";
 import { native } from "../native.js";
 import { WARM } from "../options/descriptions.js";
 import { collect } from "./matches.js";
@@ -27,9 +28,7 @@ export interface WarmOptions extends CallOptions {
 }
 
 function userCacheFolder(): string {
-  // Loaded here, as `node:os` would slow every host's start.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const home = (require("node:os") as typeof import("node:os")).homedir();
+  const home = homeFolder();
   if (process.platform === "win32") return process.env.LOCALAPPDATA || join(home, "AppData", "Local");
   return process.env.XDG_CACHE_HOME || join(home, process.platform === "darwin" ? "Library/Caches" : ".cache");
 }

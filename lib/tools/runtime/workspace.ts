@@ -1,10 +1,10 @@
 // Paths from and for the model, and the folders that they may not leave.
 import { realpathSync, statSync } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { codedError } from "../../errors.js";
+import { homeFolder } from "../../home-folder.js";
 import { ignoring, ToolError } from "./failure.js";
 import { Lookalikes, plainly, spellOut } from "./lookalikes.js";
 import { headOf, type SavedOutputs } from "./output.js";
@@ -26,7 +26,7 @@ export function contains(folder: string, path: string): boolean {
 /** Copying such a folder would take in keys, mail and photos. */
 export function isHomeOrRoot(folder: string): boolean {
   try {
-    return dirname(folder) === folder || contains(folder, realpathSync.native(homedir()));
+    return dirname(folder) === folder || contains(folder, realpathSync.native(homeFolder()));
   } catch {
     return false;
   }
@@ -47,7 +47,7 @@ async function followLinks(path: string, links = 0): Promise<string> {
 function spelledOut(given: string): string {
   if (/^"([^"\\]|\\["\\bfnrt]|\\u[\da-fA-F]{4})*"$/.test(given)) return JSON.parse(given) as string;
   if (given.startsWith("file://")) return fileURLToPath(given);
-  return given.replace(/^~(?=$|[\\/])/, homedir);
+  return given.replace(/^~(?=$|[\\/])/, homeFolder);
 }
 
 export class Workspace {
