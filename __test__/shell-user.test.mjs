@@ -1,26 +1,17 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { executeShell, PtySession } from "agent-natives";
-import { needsPrograms, tree } from "./support/fixtures.mjs";
+import { needsPrograms } from "./support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, shellFor } from "./support/processes.mjs";
-
-const pathOf = (name) => execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
-
-/** The options for a user whose home holds `files`. */
-function user(t, name, files) {
-  const HOME = tree(t, files);
-  const folders = { XDG_CONFIG_HOME: null, XDG_DATA_HOME: null, XDG_CACHE_HOME: null, ZDOTDIR: null };
-  return { cwd: HOME, userEnvironment: true, sessionEnv: { HOME, SHELL: pathOf(name), TERM: "xterm", ...folders } };
-}
+import { user } from "./support/users.mjs";
 
 const STOCK = existsSync("/etc/skel/.bashrc");
 const stock = (name) => readFileSync(join("/etc/skel", name), "utf8");
 
 test(
-  "bash gives its exports, functions and aliases",
+  "bash gives its variables, functions and aliases",
   STOCK ? {} : { skip: "for Debian and its kin: it starts from their /etc/skel" },
   async (t) => {
     const own = String.raw`export PATH=~/tools:$PATH ODD=$'a\n"b" \xff' EDITOR=nano SAW=${"$"}{GIT_EDITOR-none}; PRIVATE=1
@@ -32,7 +23,7 @@ test(
     const shell = shellFor(t, options);
     const command =
       "echo ${PATH%%:*} ${PRIVATE-no} ${LOGNAME-no} $EDITOR $PWD; printf '%q\\n' \"$ODD\"; greet a; say it; false; echo o{n..n}";
-    const expected = `${options.cwd}/tools no no true ${options.cwd}\n$'a\\n"b" \\377'\nhi a\nsaid it\non\n`;
+    const expected = `${options.cwd}/tools 1 no true ${options.cwd}\n$'a\\n"b" \\377'\nhi a\nsaid it\non\n`;
     const job = shell.start({ command });
     for (const result of [
       await shell.run({ command }),

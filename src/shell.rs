@@ -15,9 +15,11 @@ pub mod protocol;
 mod quoting;
 mod run;
 mod scratch;
+mod search_path;
 mod session;
 mod snapshot;
 mod spill;
+mod standard_commands;
 mod state;
 mod stop;
 #[cfg_attr(unix, path = "shell/unix.rs")]

@@ -32,6 +32,9 @@ pub static ENTER_DIRECTORY: LazyLock<String> = script!("enter_directory");
 pub static RUN_PROMPT_COMMAND: LazyLock<String> = script!("run_prompt_command");
 pub static USE_TERMINAL: LazyLock<String> = script!("use_terminal");
 pub static START_USER_SHELL: LazyLock<String> = script!("start_user_shell");
+pub static GUARD_CD: LazyLock<String> = script!("guard_cd");
+pub static DROP_SHADOWS: LazyLock<String> = script!("drop_shadows");
+pub static UNDO_BASH_ENV: LazyLock<String> = script!("undo_bash_env");
 pub static FORGET_JOBS: LazyLock<String> = script!("forget_jobs");
 
 /// The scripts that bash holds from its start, each in the variable of its name.

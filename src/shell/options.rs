@@ -7,6 +7,7 @@ use super::{
     command::{Command, Config, Outcome},
     input::Input,
     into_bytes,
+    standard_commands::is_bash_setting,
     state::check_changes,
     transcript::OutputOptions,
 };
@@ -54,7 +55,8 @@ fn check_env(option: &str, env: Option<EnvironmentChanges>) -> Result<Environmen
 
 impl SessionOptions {
     pub fn check(self, host_env: Environment) -> Result<Config> {
-        let host_env = host_environment(host_env);
+        let mut host_env = host_environment(host_env);
+        host_env.retain(|name, _| !is_bash_setting(name));
         let search_path = host_env.get("PATH").cloned();
         let session_env = respell(check_env("sessionEnv", self.session_env)?, &host_env);
         self.shell.as_deref().map_or(Ok(()), |shell| check_text("shell", shell))?;

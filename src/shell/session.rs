@@ -14,7 +14,7 @@ use super::{
     pipes::OutputPipes,
     protocol::{AfterCommand, Position, Request},
     run::Run,
-    snapshot,
+    snapshot, standard_commands,
     state::{PendingSave, Saved, SessionState, nearest_directory},
     transcript::{Followers, Transcript},
     trees::Trees,
@@ -168,12 +168,16 @@ impl Session {
         if let Some(earlier) = self.state.saved().await {
             saved = load(bash, &earlier.restore_script(&config.env())).await?;
         } else {
+            let mut load_user = None;
             if let Some(user) = &user
                 && let Some(theirs) = user.state().await
                 && let Some(fresh) = saved.take()
             {
                 let changes = config.for_bash(config.changes());
-                saved = load(bash, &fresh.with_user(&theirs, &changes).restore_script(&config.env())).await?;
+                load_user = Some(fresh.with_user(&theirs, &changes).restore_script(&config.env()));
+            }
+            if let Some(script) = standard_commands::first_script(&config, load_user) {
+                saved = load(bash, &script).await?;
             }
             if let Some(path) = &config.snapshot {
                 let source = snapshot::Source::open(path.clone(), &bash.scratch).await?;

@@ -118,22 +118,40 @@ impl Saved {
         statements(&self.variables).filter_map(|line| Some((declared_name(line)?, line))).collect()
     }
 
-    /// This state with the exports, functions and aliases of `user`, and `changes` on top.
+    /// This state with the variables, functions, aliases and umask of `user`, and `changes` on top.
     pub fn with_user(self, user: &Self, changes: &EnvironmentChanges) -> Self {
         let mut declarations = self.declarations();
-        declarations.retain(|_, line| !is_exported(line));
-        declarations.extend(user.declarations());
-        declarations.retain(|name, _| !changes.contains_key(*name) && *name != "OLDPWD");
+        declarations.retain(|name, line| !has_attribute(line, b'x') && *name != "OLDPWD");
+        // The user's bash may be newer, and bash 3.2 would exit over the keys of an associative array.
+        let is_known = |line: &[u8]| !self.is_from_bash_3 || !has_attribute(line, b'A');
+        declarations.extend(user.declarations().into_iter().filter(|(_, line)| is_known(line)));
+        let joined = Self {
+            variables: declarations.into_values().collect::<Vec<_>>().join(&b'\n'),
+            functions: [&self.functions[..], &user.functions].concat(),
+            definitions: [&self.definitions[..], &user.definitions].concat(),
+            ..self
+        };
+        joined.with_exports(changes)
+    }
+
+    pub fn with_exports(self, changes: &EnvironmentChanges) -> Self {
+        let mut declarations = self.declarations();
+        declarations.retain(|name, _| !changes.contains_key(*name));
         let added: Vec<String> = (changes.iter())
             .filter_map(|(name, value)| Some(format!("declare -x {name}={}", quote(value.as_ref()?.as_bytes()))))
             .collect();
         let variables: Vec<&[u8]> = declarations.into_values().chain(added.iter().map(String::as_bytes)).collect();
-        Self {
-            variables: variables.join(&b'\n'),
-            functions: [&self.functions[..], &user.functions].concat(),
-            definitions: [&self.definitions[..], &user.definitions].concat(),
-            ..self
-        }
+        Self { variables: variables.join(&b'\n'), ..self }
+    }
+
+    /// `change` gets each variable's name and attributes, such as `rx`. It returns new ones, or `None` to remove the variable.
+    pub fn with_attributes(self, change: impl Fn(&str, &str) -> Option<String>) -> Self {
+        let changed = self.declarations().into_iter().filter_map(|(name, line)| {
+            let mut words = line.splitn(3, |byte| *byte == b' ').skip(1);
+            let attributes = change(name, std::str::from_utf8(words.next()?).ok()?.trim_start_matches('-'))?;
+            Some([format!("declare -{attributes:-<1} ").as_bytes(), words.next()?].concat())
+        });
+        Self { variables: changed.collect::<Vec<_>>().join(&b'\n'), ..self }
     }
 
     /// The value of a variable, if bash printed it in plain double quotes.
@@ -211,8 +229,8 @@ fn declared_name(line: &[u8]) -> Option<&str> {
     std::str::from_utf8(before_value.splitn(2, |byte| *byte == b' ').nth(1)?).ok().filter(|name| is_name(name))
 }
 
-fn is_exported(declaration: &[u8]) -> bool {
-    declaration.split(|byte| *byte == b' ').nth(1).is_some_and(|flags| flags.contains(&b'x'))
+fn has_attribute(declaration: &[u8], attribute: u8) -> bool {
+    declaration.split(|byte| *byte == b' ').nth(1).is_some_and(|flags| flags.contains(&attribute))
 }
 
 pub fn check_changes(option: &str, changes: &EnvironmentChanges) -> Result<()> {

@@ -15,6 +15,8 @@ use super::{
     pipes::OutputPipes,
     protocol::Replies,
     scratch::Scratch,
+    search_path::keep_hosts_front,
+    standard_commands::users_variables,
     state::Saved,
     transcript::{Followers, OutputOptions, Transcript},
     trees::Trees,
@@ -22,7 +24,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     output::CaptureOptions,
-    process::{Exit, Tree, change_environment},
+    process::{Environment, Exit, Tree, change_environment},
     task::{CancelToken, off_worker},
 };
 
@@ -125,14 +127,25 @@ impl UserEnvironment {
         // What the files leave running, such as `ssh-agent`, lives as long as the session.
         self.trees.add(tree.clone());
         let ended = self.closing.race(tokio::time::timeout_at(deadline.into(), tree.wait()));
-        let (exit, mut replies) = (pipes.pump_during(ended).await.ok().and_then(|exit| exit.ok()), Replies::default());
+        let (exit, mut state) = (pipes.pump_during(ended).await.ok().and_then(|exit| exit.ok()), None);
         pipes.close().await;
         if exit.is_none() {
             tree.end(Duration::ZERO).await;
-        } else if let printed @ [_, ..] = &off_worker(|| std::fs::read(report)).await?.unwrap_or_default()[..] {
-            replies.push(printed);
-            replies.push(b"\0saved=\0");
+        } else {
+            let config = self.config.clone();
+            state = off_worker(move || read_report(&report, &config.host_env)).await?;
         }
-        Ok((exit, pipes.transcript.finish().await.stdout.text, replies.saved))
+        Ok((exit, pipes.transcript.finish().await.stdout.text, state))
     }
+}
+
+/// What the session takes of the state that the user's shell has written, if it has.
+fn read_report(report: &str, host_env: &Environment) -> Option<Saved> {
+    let printed = std::fs::read(report).ok()?;
+    let path = printed.split(|byte| *byte == 0).find_map(|record| record.strip_prefix(b"path="))?;
+    let changes = std::str::from_utf8(path).map(|path| keep_hosts_front(host_env, path)).unwrap_or_default();
+    let mut replies = Replies::default();
+    replies.push(&printed);
+    replies.push(b"\0saved=\0");
+    Some(users_variables(replies.saved?).with_exports(&changes))
 }

@@ -2,17 +2,35 @@
 # The line that it is given means the same to bash, zsh and fish. Bash fills in SHELL from the user's account.
 exec 2>>"$__natives_messages";
 export __natives_bash=$BASH;
+# Bash writes an alias into each function that is defined after it, where it cannot be taken out again. A `cp -i` there
+# would get no answer, copy nothing and succeed. So an alias that only makes a command ask is defined as that command.
+alias() {
+  \builtin local word asks='^(cp|ln|mv|rm)=(command |[^ ]*/|\\|g)?(cp|ln|mv|rm)( .*)? (-[A-Za-z]*[iI]|--interactive)';
+  for word; do
+    \builtin shift;
+    [[ ! $word =~ $asks ]] || word=${word%%=*}=${word%%=*};
+    \builtin set -- "$@" "$word";
+  done;
+  \builtin alias "$@";
+};
+export -f alias;
 export __natives_print_exports='{
-  \builtin printf "\0saving=%s\0variables=" "$BASH_VERSINFO"; \builtin declare -x;
+  \builtin printf "\0path=%s\0saving=%s\0definitions=" "$PATH" "$BASH_VERSINFO"; \builtin umask -p;
+  \builtin printf "\0variables="; \builtin declare -x;
 } >|"$__natives_report"';
-# Functions need `extglob` as it was when they were defined. An EXIT trap would end what the session is to use.
+# Functions need `extglob` as it was when they were defined. An EXIT trap would end what the session is to use, and the
+# other traps would print into the report. `print_state.bash` says why the variables are named.
 export __natives_print_all='[[ ${BASH_VERSION-} ]] && {
-  \builtin set +ex +o posix; \builtin trap - EXIT; \builtin unset HISTFILE; \builtin eval "$__natives_print_exports";
-  \builtin declare -p PROMPT_COMMAND 2>/dev/null;
+  \builtin set +eHux -B +o posix; \builtin trap - EXIT DEBUG ERR RETURN; \builtin unset HISTFILE IFS;
+  \builtin unset -f alias;
+} && {
+  \builtin printf "\0path=%s\0saving=%s\0variables=" "$PATH" "$BASH_VERSINFO";
+  \builtin eval "\builtin declare -p" "\"\${!"{{A..Z},{a..z},_}"@}\"" 2>/dev/null;
   \builtin printf "\0functions="; \builtin declare -f;
-  \builtin printf "\0definitions="; \builtin declare -Fx; \builtin shopt -p extglob; \builtin alias -p; ((1));
-} >>"$__natives_report"';
-__natives_text='type shopt >/dev/null 2>&1 && eval "$__natives_print_all" || "$__natives_bash" -p -c "$__natives_print_exports"';
+  \builtin printf "\0definitions="; \builtin declare -Fx; \builtin shopt -p extglob; \builtin alias -p; \builtin umask -p;
+} >|"$__natives_report"';
+__natives_text='builtin type shopt >/dev/null 2>&1 && builtin eval "$__natives_print_all" ||
+  "$__natives_bash" -p -c "$__natives_print_exports"';
 # A shell that the start-up files `exec` is given no arguments, but it does read its input.
 if [[ $__natives_uses_input ]]; then exec "$SHELL" -l -i -c '' <<<"$__natives_text";
 else exec "$SHELL" -l -i -c "$__natives_text"; fi
