@@ -10,6 +10,7 @@ import { bun, host, needsPrograms, tree, write } from "./support/fixtures.mjs";
 import { runAndAbort, shellFor } from "./support/processes.mjs";
 import { userWithProfile, withHostEnv } from "./support/users.mjs";
 
+const UNIX = { skip: process.platform === "win32" && "it needs the shells, folders and accounts of Unix" };
 const SHELLS = ["bash", "zsh", "fish"];
 const bashUser = (t, profile, files) => userWithProfile(t, "bash", profile, files);
 
@@ -61,7 +62,7 @@ const STANDARD = String.raw`(mkdir work && cd work || exit; ${MOVE}; echo c >c; 
   bash -c 'echo 3 >f; cp f x.c; cat x.c; echo none*'); rm -r work`;
 const standardOutput = (t) => execFileSync("bash", ["-c", STANDARD], { cwd: tree(t), encoding: "utf8" });
 
-describe("standard commands do what they do in a bare bash", () => {
+describe("standard commands do what they do in a bare bash", UNIX, () => {
   const names = "cp mv rm ls cat grep echo printf test touch mkdir wc tar bash false getopts type eval".split(" ");
   const functions = [...names, "[", "declare", "local", "command_not_found_handle"].map(
     (name) => `function ${name} { :; }`,
@@ -157,7 +158,7 @@ describe("standard commands do what they do in a bare bash", () => {
   });
 });
 
-describe("the user's own commands", () => {
+describe("the user's own commands", UNIX, () => {
   test("keep the aliases that they were written with", async (t) => {
     const profile = `alias grep='grep -E' cat='cat -E' pick='grep "a|b"' both='echo b|cat;  cat list | grep'
       alias quoted='echo "1; cat 2"' 'q?=echo odd' lines=$'echo "1\\n2"'
@@ -226,99 +227,101 @@ describe("the user's own commands", () => {
   }
 });
 
-test("plain variables, arrays and the umask arrive with the functions", async (t) => {
-  const profile = String.raw`CACHE=~/c; LIST=(one 'two  2' $'3\n"\xff'); declare -i COUNT=1; umask 077
+describe("variables", UNIX, () => {
+  test("plain variables, arrays and the umask arrive with the functions", async (t) => {
+    const profile = String.raw`CACHE=~/c; LIST=(one 'two  2' $'3\n"\xff'); declare -i COUNT=1; umask 077
     clean() { rm -r "$CACHE/tmp"; }; ((BASH_VERSINFO < 4)) && MAP=(v) || declare -A MAP=(['a b']=v)`;
-  const options = bashUser(t, profile, { "c/": "" });
-  const command = `mkdir ~/c/tmp; ls -ld ~/c/tmp | cut -c-10; [[ $CACHE ]] && clean; ls ~/c; printenv CACHE
+    const options = bashUser(t, profile, { "c/": "" });
+    const command = `mkdir ~/c/tmp; ls -ld ~/c/tmp | cut -c-10; [[ $CACHE ]] && clean; ls ~/c; printenv CACHE
     printf '%q ' "\${LIST[@]}" "\${MAP[@]}"; (COUNT+=1; echo $COUNT)`;
-  const expected = "drwx------\none two\\ \\ 2 $'3\\n\"\\377' v 2\n";
-  await assertEverywhere(shellFor(t, options), command, expected);
-  assert.equal((await executeShell({ ...options, command })).output, expected);
-});
-
-test("the user's bash may be newer than the session's", async (t) => {
-  // With TEST_BASH, only the session has the old version.
-  const options = bashUser(t, "((BASH_VERSINFO < 4)) || declare -A A=([a.b]=1); Z=last");
-  const shell = shellFor(t, { ...options, sessionEnv: { ...options.sessionEnv, SHELL: "/bin/bash" } });
-  assert.equal(await outputOf(shell, "echo $Z"), "last\n");
-});
-
-for (const name of SHELLS) {
-  test(`${name} gives its umask`, needsPrograms(name), async (t) => {
-    await assertEverywhere(shellFor(t, userWithProfile(t, name, "umask 027")), "umask", "0027\n");
+    const expected = "drwx------\none two\\ \\ 2 $'3\\n\"\\377' v 2\n";
+    await assertEverywhere(shellFor(t, options), command, expected);
+    assert.equal((await executeShell({ ...options, command })).output, expected);
   });
 
-  for (const [what, path] of Object.entries({
-    resets: "$HOME/bin:/usr/bin:/bin",
-    reorders: "$HOME/bin:/usr/bin:/bin:$PATH",
-    extends: "$HOME/bin:$PATH",
-  })) {
-    test(`what the host has put in front stays there when ${name} ${what} PATH`, needsPrograms(name), async (t) => {
-      const options = userWithProfile(t, name, `export PATH="${path}"`);
-      programs(options.cwd, "front/tool", "front/uname", "bin/tool", "bin/own", "back/own", "back/final");
-      const PATH = `${options.cwd}/front:${process.env.PATH}:${options.cwd}/back`;
-      const shell = withHostEnv({ PATH }, () => shellFor(t, options));
-      await assertEverywhere(shell, "tool; uname; own; final", "front/tool\nfront/uname\nbin/own\nback/final\n");
+  test("the user's bash may be newer than the session's", async (t) => {
+    // With TEST_BASH, only the session has the old version.
+    const options = bashUser(t, "((BASH_VERSINFO < 4)) || declare -A A=([a.b]=1); Z=last");
+    const shell = shellFor(t, { ...options, sessionEnv: { ...options.sessionEnv, SHELL: "/bin/bash" } });
+    assert.equal(await outputOf(shell, "echo $Z"), "last\n");
+  });
+
+  for (const name of SHELLS) {
+    test(`${name} gives its umask`, needsPrograms(name), async (t) => {
+      await assertEverywhere(shellFor(t, userWithProfile(t, name, "umask 027")), "umask", "0027\n");
+    });
+
+    for (const [what, path] of Object.entries({
+      resets: "$HOME/bin:/usr/bin:/bin",
+      reorders: "$HOME/bin:/usr/bin:/bin:$PATH",
+      extends: "$HOME/bin:$PATH",
+    })) {
+      test(`what the host has put in front stays there when ${name} ${what} PATH`, needsPrograms(name), async (t) => {
+        const options = userWithProfile(t, name, `export PATH="${path}"`);
+        programs(options.cwd, "front/tool", "front/uname", "bin/tool", "bin/own", "back/own", "back/final");
+        const PATH = `${options.cwd}/front:${process.env.PATH}:${options.cwd}/back`;
+        const shell = withHostEnv({ PATH }, () => shellFor(t, options));
+        await assertEverywhere(shell, "tool; uname; own; final", "front/tool\nfront/uname\nbin/own\nback/final\n");
+      });
+    }
+
+    test(`the host's environment stays the active one under ${name}`, needsPrograms(name), async (t) => {
+      for (const variable of ["VIRTUAL_ENV", "CONDA_PREFIX"]) {
+        const options = userWithProfile(t, name, `export ${variable}=$HOME/base PATH=$HOME/base/bin:/usr/bin:/bin`);
+        programs(options.cwd, "base/bin/tool");
+        const active = join(options.cwd, "active");
+        const shell = withHostEnv({ [variable]: active, PATH: `${active}/bin:${process.env.PATH}` }, () =>
+          shellFor(t, options),
+        );
+        assert.equal(await outputOf(shell, `echo $${variable}`), `${active}\n`);
+        programs(options.cwd, "active/bin/tool");
+        assert.equal(await outputOf(shell, "tool"), "active/bin/tool\n");
+      }
     });
   }
 
-  test(`the host's environment stays the active one under ${name}`, needsPrograms(name), async (t) => {
-    for (const variable of ["VIRTUAL_ENV", "CONDA_PREFIX"]) {
-      const options = userWithProfile(t, name, `export ${variable}=$HOME/base PATH=$HOME/base/bin:/usr/bin:/bin`);
-      programs(options.cwd, "base/bin/tool");
-      const active = join(options.cwd, "active");
-      const shell = withHostEnv({ [variable]: active, PATH: `${active}/bin:${process.env.PATH}` }, () =>
-        shellFor(t, options),
+  test("a host with the system's PATH gets the user's in front", async (t) => {
+    const options = bashUser(t, "PATH=~/bin:/usr/bin:/bin");
+    programs(options.cwd, "bin/uname");
+    const shell = withHostEnv({ PATH: "/usr/bin:/bin" }, () => shellFor(t, options));
+    assert.equal(await outputOf(shell, "uname; echo $PATH"), `bin/uname\n${options.cwd}/bin:/usr/bin:/bin\n`);
+  });
+
+  for (const HOME of [undefined, ""]) {
+    test(`a host whose HOME is ${JSON.stringify(HOME)} gets the account's`, async (t) => {
+      const [command, expected] = ["printenv HOME", `${userInfo().homedir}\n`];
+      // Zsh finds its files without HOME, so those of the account that runs the tests are not read.
+      const sessionEnv = { SHELL: "zsh", ZDOTDIR: tree(t, { ".zshrc": "" }) };
+      const [shell, users, single, terminal] = withHostEnv({ HOME }, () => [
+        shellFor(t),
+        shellFor(t, { userEnvironment: true, sessionEnv }),
+        executeShell({ command }),
+        onTerminal({ command }),
+      ]);
+      await assertEverywhere(shell, command, expected);
+      assert.deepEqual(
+        [(await users.run({ command })).output, (await single).output, await terminal],
+        Array(3).fill(expected),
       );
-      assert.equal(await outputOf(shell, `echo $${variable}`), `${active}\n`);
-      programs(options.cwd, "active/bin/tool");
-      assert.equal(await outputOf(shell, "tool"), "active/bin/tool\n");
-    }
-  });
-}
+    });
 
-test("a host with the system's PATH gets the user's in front", async (t) => {
-  const options = bashUser(t, "PATH=~/bin:/usr/bin:/bin");
-  programs(options.cwd, "bin/uname");
-  const shell = withHostEnv({ PATH: "/usr/bin:/bin" }, () => shellFor(t, options));
-  assert.equal(await outputOf(shell, "uname; echo $PATH"), `bin/uname\n${options.cwd}/bin:/usr/bin:/bin\n`);
-});
-
-for (const HOME of [undefined, ""]) {
-  test(`a host whose HOME is ${JSON.stringify(HOME)} gets the account's`, async (t) => {
-    const [command, expected] = ["printenv HOME", `${userInfo().homedir}\n`];
-    // Zsh finds its files without HOME, so those of the account that runs the tests are not read.
-    const sessionEnv = { SHELL: "zsh", ZDOTDIR: tree(t, { ".zshrc": "" }) };
-    const [shell, users, single, terminal] = withHostEnv({ HOME }, () => [
-      shellFor(t),
-      shellFor(t, { userEnvironment: true, sessionEnv }),
-      executeShell({ command }),
-      onTerminal({ command }),
-    ]);
-    await assertEverywhere(shell, command, expected);
-    assert.deepEqual(
-      [(await users.run({ command })).output, (await single).output, await terminal],
-      Array(3).fill(expected),
-    );
-  });
-
-  for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
-    test(`${name}: so do the tools when HOME is ${JSON.stringify(HOME)}`, async (t) => {
-      const cwd = tree(t, { file: "" });
-      const { stdout, stderr } = await host(
-        `import { createTools } from "agent-natives/tools";
+    for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
+      test(`${name}: so do the tools when HOME is ${JSON.stringify(HOME)}`, async (t) => {
+        const cwd = tree(t, { file: "" });
+        const { stdout, stderr } = await host(
+          `import { createTools } from "agent-natives/tools";
          const set = createTools({ cwd: ${JSON.stringify(cwd)}, userEnvironment: false, checkpoints: false });
          const call = async (name, input) => (await set.tools.find((tool) => tool.name === name).call(input)).content[0].text;
          console.log(JSON.stringify([await call("bash", { command: "echo $HOME/x" }), await call("read", { path: "~${cwd}/file" })]));
          await set.close();`,
-        // With an empty HOME, Bun would put its cache in the working folder.
-        { env: { HOME, BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0" }, runtime },
-      );
-      assert.equal(stderr, "");
-      const [ran, read] = JSON.parse(stdout);
-      assert.ok(ran.startsWith(`${userInfo().homedir}/x`), ran);
-      assert.match(read, /outside the allowed folders/);
-    });
+          // With an empty HOME, Bun would put its cache in the working folder.
+          { env: { HOME, BUN_RUNTIME_TRANSPILER_CACHE_PATH: "0" }, runtime },
+        );
+        assert.equal(stderr, "");
+        const [ran, read] = JSON.parse(stdout);
+        assert.ok(ran.startsWith(`${userInfo().homedir}/x`), ran);
+        assert.match(read, /outside the allowed folders/);
+      });
+    }
   }
-}
+});

@@ -11,7 +11,7 @@ const STOCK = existsSync("/etc/skel/.bashrc");
 const stock = (name) => readFileSync(join("/etc/skel", name), "utf8");
 
 test(
-  "bash gives its variables, functions and aliases",
+  "bash gives its exports, functions and aliases",
   STOCK ? {} : { skip: "for Debian and its kin: it starts from their /etc/skel" },
   async (t) => {
     const own = String.raw`export PATH=~/tools:$PATH ODD=$'a\n"b" \xff' EDITOR=nano SAW=${"$"}{GIT_EDITOR-none}; PRIVATE=1
