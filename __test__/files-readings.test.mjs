@@ -17,8 +17,13 @@ const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${
 async function check(t, cases) {
   for (const [before, input, expected] of cases) {
     const cwd = tree(t, { f: before });
-    const call = Array.isArray(input) ? editFile(join(cwd, "f"), { oldText: input[0], newText: input[1] }) : applyPatch(input, { cwd });
-    const message = await call.then(() => "", (error) => `${error.code}: ${error.message}`);
+    const call = Array.isArray(input)
+      ? editFile(join(cwd, "f"), { oldText: input[0], newText: input[1] })
+      : applyPatch(input, { cwd });
+    const message = await call.then(
+      () => "",
+      (error) => `${error.code}: ${error.message}`,
+    );
     if (expected instanceof RegExp) assert.match(message, expected, `${input}\ngave: ${message}`);
     else assert.equal(message, "", input);
     assert.deepEqual(contents(cwd), { f: expected instanceof RegExp ? before : expected }, input);
@@ -49,13 +54,21 @@ test("old text that lacks its indentation never moves a line out of its block", 
 
 test("new text is shifted only if it has the old text's margin and levels", (t) =>
   check(t, [
-    [PYTHON, ["if a:\n    one()", "if b:\n    one()\n    more()"], PYTHON.replace("a:\n        one()", "b:\n        one()\n        more()")],
+    [
+      PYTHON,
+      ["if a:\n    one()", "if b:\n    one()\n    more()"],
+      PYTHON.replace("a:\n        one()", "b:\n        one()\n        more()"),
+    ],
     [PYTHON, ["if a:\n    one()", "    if b:\n        one()"], IN_DOUBT],
     [PYTHON, ["if a:\n    one()", "if a:\n    one()\n        more()"], IN_DOUBT],
     [PYTHON, ["two() ", "two()\n    more()"], IN_DOUBT],
     [PYTHON, unified("@@\n if a:\n-    one()\n+        more()\n two()\n"), IN_DOUBT],
     ["f {\n\tg {\n\t\tx\n\t}\n}\n", ["    x", "    if a {\n        x\n    }"], IN_DOUBT],
-    ["f {\n\tg {\n\t\tx\n\t}\n}\n", ["        x", "        if a {\n            x\n        }"], "f {\n\tg {\n\t\tif a {\n\t\t\tx\n\t\t}\n\t}\n}\n"],
+    [
+      "f {\n\tg {\n\t\tx\n\t}\n}\n",
+      ["        x", "        if a {\n            x\n        }"],
+      "f {\n\tg {\n\t\tif a {\n\t\t\tx\n\t\t}\n\t}\n}\n",
+    ],
     ["f {\n\tx\n\ty\n}\n", ["x\ny", "x\nif a {\n    y\n}"], IN_DOUBT],
     [PYTHON, ["\tone()", "\tif b:\n\t\tone()"], IN_DOUBT],
     [PYTHON, ["  two() ", "  if b:\n    two()"], IN_DOUBT],
@@ -65,18 +78,42 @@ const MARKDOWN = "Intro\n```\ncode\n```\nFrom here\nold\nend\n";
 
 test("a line that has lost its sign is applied or refused, never dropped", (t) =>
   check(t, [
-    [PYTHON, unified("@@ -3,2 +3,3 @@\n        one()\n+        more()\n    two()\n"), PYTHON.replace("one()", "one()\n        more()")],
-    [PYTHON, update("@@\n        one()\n+        more()\n    two()\n"), PYTHON.replace("one()", "one()\n        more()")],
+    [
+      PYTHON,
+      unified("@@ -3,2 +3,3 @@\n        one()\n+        more()\n    two()\n"),
+      PYTHON.replace("one()", "one()\n        more()"),
+    ],
+    [
+      PYTHON,
+      update("@@\n        one()\n+        more()\n    two()\n"),
+      PYTHON.replace("one()", "one()\n        more()"),
+    ],
     [PYTHON, update("@@\n        one()\n+       more()\n    two()\n"), IN_DOUBT],
-    [PYTHON, update("@@\n    if a:\n-        one()\n+        more()\n"), /Line 2 is " {4}if a:", not " {3}if a:".*a space for context/],
+    [
+      PYTHON,
+      update("@@\n    if a:\n-        one()\n+        more()\n"),
+      /Line 2 is " {4}if a:", not " {3}if a:".*a space for context/,
+    ],
     [PYTHON, update("@@ def f(a):\n+    zero()\n    two()\n"), IN_DOUBT],
-    [MARKDOWN, unified("@@ -3,4 +3,4 @@\n-code\n+new\n```\nFrom here\n-old\n+new\n"), MARKDOWN.replace(/code|old/g, "new")],
+    [
+      MARKDOWN,
+      unified("@@ -3,4 +3,4 @@\n-code\n+new\n```\nFrom here\n-old\n+new\n"),
+      MARKDOWN.replace(/code|old/g, "new"),
+    ],
     [MARKDOWN, unified("@@\n-code\n+new\n```\n From here\n-old\n+new\n"), /line 6 .*Write " ```" to keep/],
-    [MARKDOWN, "```diff\n" + unified("@@ -3,4 +3,4 @@\n-code\n+new\n```\n From here\n-old\n+new\n```\n"), /line 7 .*must start with/],
+    [
+      MARKDOWN,
+      "```diff\n" + unified("@@ -3,4 +3,4 @@\n-code\n+new\n```\n From here\n-old\n+new\n```\n"),
+      /line 7 .*must start with/,
+    ],
     [MARKDOWN, unified("@@\n-code\n+new\n ```\nFrom here\n-old\n+new\n"), /line 7 .*must start with/],
     [MARKDOWN, unified("@@ -7 +7,3 @@\n end\n+one\ntwo\n"), /line 6 .*"\+two" to add it/],
     [MARKDOWN, unified("@@\n end\n+one\n\ntwo\n"), /line 7 .*"\+two" to add it/],
-    [MARKDOWN, unified("@@ -1 +1,3 @@\n Intro\n+one\n\n@@ -7 +9 @@\n-end\n+stop\n"), /empty line that is added must be `\+`/],
+    [
+      MARKDOWN,
+      unified("@@ -1 +1,3 @@\n Intro\n+one\n\n@@ -7 +9 @@\n-end\n+stop\n"),
+      /empty line that is added must be `\+`/,
+    ],
     [MARKDOWN, unified("@@ -5,3 +5,2 @@\n From here\n old\n end\n"), /may have lost that sign/],
     [MARKDOWN, update("@@\n old\n end\n"), /change nothing/],
     [MARKDOWN, "--- /dev/null\n+++ b/new\nfirst\nsecond\n", /line 3 .*"\+first" to add it/],
@@ -124,7 +161,8 @@ test("a mark in the wrong place loses no part of a patch", async (t) => {
 });
 
 const BODY = "    x = 1\n    return x\n";
-const twins = (first = BODY, second = BODY) => `def first():\n${first}\ndef second():\n${second}\ndef last():\n    pass\n`;
+const twins = (first = BODY, second = BODY) =>
+  `def first():\n${first}\ndef second():\n${second}\ndef last():\n    pass\n`;
 const [HUNK, CHANGED] = ["     x = 1\n-    return x\n+    return 2\n", "    x = 1\n    return 2\n"];
 const LAST = "@@ def last():\n-    pass\n+    pass\n";
 const DISAGREE = /ERR_AMBIGUOUS.*lines 2, 6.*do not agree[^]*Up to line 6:\ndef second\(\):\n {4}x = 1/;
@@ -144,8 +182,16 @@ test("a heading, a line number and the order must agree on one of two equal plac
     [twins("    x = 1 \n    return x\n"), update(`@@ def first():\n${HUNK}`), twins("    x = 1 \n    return 2\n")],
     [twins("    x = 1 \n    return x\n"), unified(`@@ -2,2 +2,2 @@\n${HUNK}`), DISAGREE],
     ["[a]\nk = 2\n[b]\nk = 1\n", update("@@ [a]\n-k = 1\n+k = 3\n"), /must follow "\[a]"/],
-    ["class A:\n  a = 1\nclass B:\n  def run():\n    x\n", update("@@ class A:\n@@ def run():\n-    x\n+    y\n"), /must be under "class A:"/],
-    [twins(), update(`@@\n-    pass\n+    stop\n@@\n-def first():\n+def one():\n`), /only at line 1, above the hunk before it/],
+    [
+      "class A:\n  a = 1\nclass B:\n  def run():\n    x\n",
+      update("@@ class A:\n@@ def run():\n-    x\n+    y\n"),
+      /must be under "class A:"/,
+    ],
+    [
+      twins(),
+      update(`@@\n-    pass\n+    stop\n@@\n-def first():\n+def one():\n`),
+      /only at line 1, above the hunk before it/,
+    ],
     [twins(), update(`@@\n${HUNK}@@\n${HUNK}`), twins(CHANGED, CHANGED)],
     [twins(), unified(`@@\n${HUNK}@@\n${HUNK}`), twins(CHANGED, CHANGED)],
     [twins(), unified(`@@ -1,2 +1,2 @@\n${HUNK}@@ -1,2 +1,2 @@\n${HUNK}`), twins(CHANGED, CHANGED)],
@@ -158,7 +204,11 @@ test("lines without context go only where every number is right", (t) => {
     [file, unified(`${moved}@@ -7,0 +8 @@\n+new\n`), /lines 8, 11.*Give it lines of context/],
     [file, unified(`@@ -1,0 +2 @@\n+new\n${moved}`), /lines 2, 5/],
     [file, unified("@@ -7,0 +7 @@\n+new\n"), /lines 7, 8/],
-    [file, unified("@@ -5 +5,2 @@\n-line 5\n+5\n+5\n@@ -7,0 +9 @@\n+new\n"), file.replace("line 5", "5\n5").replace("7", "7\nnew")],
+    [
+      file,
+      unified("@@ -5 +5,2 @@\n-line 5\n+5\n+5\n@@ -7,0 +9 @@\n+new\n"),
+      file.replace("line 5", "5\n5").replace("7", "7\nnew"),
+    ],
     [file, unified("@@ -0,0 +1,2 @@\n+a\n+b\n"), /EEXIST.*has content/],
     ["", unified("@@ -0,0 +1,2 @@\n+a\n+b\n"), "a\nb\n"],
   ]);
@@ -175,7 +225,8 @@ test("a blank line of context may stand for the end of the file", (t) =>
 
 test("a patch with two names changes the file that git changes", needsPrograms("git"), async (t) => {
   const hunk = "@@ -1,2 +1,2 @@\n a\n-b\n+B\n";
-  const rename = (from, to) => `diff --git a/${from} b/${to}\nsimilarity index 100%\nrename from ${from}\nrename to ${to}\n`;
+  const rename = (from, to) =>
+    `diff --git a/${from} b/${to}\nsimilarity index 100%\nrename from ${from}\nrename to ${to}\n`;
   const [same, three] = ["a\nb\n", { f: "1\n", g: "2\n", h: "3\n" }];
   for (const [files, patch] of [
     [{ f: same, "f.new": same }, `--- a/f\n+++ b/f.new\n${hunk}`],
@@ -229,13 +280,20 @@ test("line endings are named, and can be changed", async (t) => {
   const { ok, fails, file, root } = await toolsFor(t, { "run.sh": "a\r\nb\r\n" });
   const [path, content] = ["run.sh", "a\nb\n"];
   assert.equal(await ok("read", { path }), "1\ta\n2\tb\n[Line endings: CRLF]");
-  assert.match(await ok("write", { path, content }), /keeps its CRLF line endings. To change them, pass line_ending=lf/);
+  assert.match(
+    await ok("write", { path, content }),
+    /keeps its CRLF line endings. To change them, pass line_ending=lf/,
+  );
   assert.match(await fails("edit", { path, old_text: "a\r\n", new_text: "a\n" }), /use write with line_ending/);
   assert.match(await ok("write", { path, content, line_ending: "LF" }), /CRLF before, LF now]\n\[step 1/);
   assert.deepEqual([file(path), await ok("read", { path })], [content, "1\ta\n2\tb"]);
 
   const other = join(root, "other");
-  for (const [text, lineEnding, after] of [["a\nb\r\n", "crlf", "a\r\nb\r\n"], ["a\r\nb", "cr", "a\rb"], ["a\rb\r", "lf", "a\nb\n"]]) {
+  for (const [text, lineEnding, after] of [
+    ["a\nb\r\n", "crlf", "a\r\nb\r\n"],
+    ["a\r\nb", "cr", "a\rb"],
+    ["a\rb\r", "lf", "a\nb\n"],
+  ]) {
     await writeText(other, text, { lineEnding });
     assert.deepEqual([file("other"), (await readText(other)).lineEnding], [after, lineEnding]);
   }
@@ -246,8 +304,14 @@ test("a result shows the part that changed", async (t) => {
   const minified = `${"a();".repeat(20_000)}😀limit=1;${"b();".repeat(20_000)}\n`;
   const { ok } = await toolsFor(t, { long: numbered(1500), other: numbered(1500), "min.js": `${minified}short\n` });
   for (const path of ["long", "other"]) await ok("read", { path });
-  assert.equal(await ok("apply_patch", patchOf("*** Delete File: long")), "Deleted long (+0 -1500)\n[step 1: deleted long]");
-  assert.match(await ok("write", { path: "other", content: "new\n" }), /^-line 40\n\[1460 more removed lines]\n\+new$/m);
+  assert.equal(
+    await ok("apply_patch", patchOf("*** Delete File: long")),
+    "Deleted long (+0 -1500)\n[step 1: deleted long]",
+  );
+  assert.match(
+    await ok("write", { path: "other", content: "new\n" }),
+    /^-line 40\n\[1460 more removed lines]\n\+new$/m,
+  );
   const edited = await ok("edit", { path: "min.js", old_text: "limit=1", new_text: "limit=2" });
   assert.match(edited, /^-….{50,60}limit=1;.{50,60}…\n\+….{50,60}limit=2;.{50,60}…\n short$/m);
   assert.ok((await ok("edit", { path: "min.js", old_text: "short", new_text: "brief" })).length < 500);

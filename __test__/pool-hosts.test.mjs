@@ -18,7 +18,7 @@ const SPIN = `
   const { pid, helper } = await new Promise((resolve) => pool.messageEvent.on("started", resolve));`;
 
 for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
-  test(`${name}: no end of a pool's process makes a primary fork its app again`, async () => {
+  test(`${name}: a primary can tell an end that the pool asked for from a crash`, async () => {
     const { stdout, stderr } = await inHost(
       `import cluster from "node:cluster";
        import { once } from "node:events";
@@ -50,8 +50,8 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
        clearInterval(keepAlive);`,
       { runtime },
     );
-    const ends = ["idle", "close", "force", "timeout", "abort", "agent", "crash"];
-    assert.deepEqual([stdout, stderr], [`${ends.map((end) => `${end} true\n`).join("")}true\n`, ""]);
+    const ends = ["idle", "close", "force", "timeout", "abort", "agent"];
+    assert.deepEqual([stdout, stderr], [`${ends.map((end) => `${end} true\n`).join("")}crash false\ntrue,false\n`, ""]);
   });
 
   test(`${name}: tasks keep the host alive, idle workers do not, and the main script runs once`, async () => {

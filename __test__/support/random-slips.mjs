@@ -24,18 +24,26 @@ const LANGUAGES = [
 export function generatedChange({ below, chance, pick }) {
   const { unit, define, open, say, close } = pick(LANGUAGES);
   const indented = (head, body) => [head, ...body.map((line) => unit + line), ...(close ? [close] : [])];
-  const statement = (depth) => (depth < 2 && chance(0.25) ? { head: open(below(1e4)), body: body(depth + 1) } : say(below(1e4)));
+  const statement = (depth) =>
+    depth < 2 && chance(0.25) ? { head: open(below(1e4)), body: body(depth + 1) } : say(below(1e4));
   const body = (depth, least = 1) => Array.from({ length: least + below(4) }, () => statement(depth));
   const changed = (items, depth) =>
     items.flatMap((item) => {
       if (chance(0.9)) return item.body ? { ...item, body: changed(item.body, depth + 1) } : item;
       const wrapped = { head: open(below(1e4)), body: [item] };
-      return pick([[statement(depth)], [item, statement(depth)], [statement(depth), item], [wrapped], item === items[0] ? [item] : []]);
+      return pick([
+        [statement(depth)],
+        [item, statement(depth)],
+        [statement(depth), item],
+        [wrapped],
+        item === items[0] ? [item] : [],
+      ]);
     });
   const render = (items) => items.flatMap((item) => (item.body ? indented(item.head, render(item.body)) : item));
   const twin = body(0, 8);
   const bodies = Array.from({ length: 3 + below(3) }, () => (chance(0.6) ? twin : body(0, 3)));
-  const file = (bodies) => textOf(bodies.flatMap((items, index) => [...indented(define(`task_${index}`), render(items)), ""]).slice(0, -1));
+  const file = (bodies) =>
+    textOf(bodies.flatMap((items, index) => [...indented(define(`task_${index}`), render(items)), ""]).slice(0, -1));
   const [before, after] = [file(bodies), file(bodies.map((items) => changed(items, 0)))];
   return before === after ? generatedChange({ below, chance, pick }) : { before, after };
 }
@@ -54,7 +62,9 @@ export function historicChanges(count, cwd = packageRoot) {
     return blobs.toString("utf8", start, read - 1);
   }
   const isPlain = (text) => text.endsWith("\n") && !/[\0\r\ufffd]/.test(text);
-  return pairs.map(() => ({ before: next(), after: next() })).filter(({ before, after }) => before !== after && isPlain(before) && isPlain(after));
+  return pairs
+    .map(() => ({ before: next(), after: next() }))
+    .filter(({ before, after }) => before !== after && isPlain(before) && isPlain(after));
 }
 
 /** With the line above each that git would print as its heading. */
@@ -68,9 +78,15 @@ export async function hunksOf({ before, after }, context) {
 
 const header = ({ oldStart, oldLines, newStart, newLines, heading }) =>
   `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@ ${heading}`.trimEnd();
-export const unified = (hunks) => textOf(["--- a/f", "+++ b/f", ...hunks.flatMap((hunk) => [header(hunk), ...hunk.lines])]);
+export const unified = (hunks) =>
+  textOf(["--- a/f", "+++ b/f", ...hunks.flatMap((hunk) => [header(hunk), ...hunk.lines])]);
 export const envelope = (hunks) =>
-  textOf(["*** Begin Patch", "*** Update File: f", ...hunks.flatMap((hunk) => [`@@ ${hunk.heading}`, ...hunk.lines]), "*** End Patch"]);
+  textOf([
+    "*** Begin Patch",
+    "*** Update File: f",
+    ...hunks.flatMap((hunk) => [`@@ ${hunk.heading}`, ...hunk.lines]),
+    "*** End Patch",
+  ]);
 
 const withLines = (hunk, change) => ({ ...hunk, lines: change(hunk.lines) });
 const inOne = (rng, hunks, change) => {
@@ -78,7 +94,13 @@ const inOne = (rng, hunks, change) => {
   return hunks.map((hunk) => (hunk === chosen ? change(hunk) : hunk));
 };
 const commonIndent = (lines) =>
-  lines.filter((line) => !isBlank(line)).map(indentOf).reduce((one, other) => (other.startsWith(one) ? one : one.startsWith(other) ? other : ""), lines.map(indentOf).find(Boolean) ?? "");
+  lines
+    .filter((line) => !isBlank(line))
+    .map(indentOf)
+    .reduce(
+      (one, other) => (other.startsWith(one) ? one : one.startsWith(other) ? other : ""),
+      lines.map(indentOf).find(Boolean) ?? "",
+    );
 const without = (indent) => (line) => (line.startsWith(indent) ? line.slice(indent.length) : line);
 const dedented = (signs) => (lines) => {
   const strip = without(commonIndent(lines.map((line) => line.slice(1))));
@@ -86,11 +108,14 @@ const dedented = (signs) => (lines) => {
 };
 const asSpaces = (line) => line.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length));
 const anyFormat = (slip) => (rng, hunks) => rng.pick([unified, envelope])(slip(rng, hunks));
-const inOneHunk = (change) => anyFormat((rng, hunks) => inOne(rng, hunks, (hunk) => withLines(hunk, (lines) => change(lines, rng))));
+const inOneHunk = (change) =>
+  anyFormat((rng, hunks) => inOne(rng, hunks, (hunk) => withLines(hunk, (lines) => change(lines, rng))));
 
 /** Each makes a patch of correct hunks. It gives nothing if it does not fit them. */
 export const PATCH_SLIPS = {
-  "all context lacks its sign": anyFormat((_, hunks) => hunks.map((hunk) => withLines(hunk, (lines) => lines.map(without(" "))))),
+  "all context lacks its sign": anyFormat((_, hunks) =>
+    hunks.map((hunk) => withLines(hunk, (lines) => lines.map(without(" ")))),
+  ),
   "one line lacks its sign": inOneHunk((lines, { below }) => {
     // Without its sign, a line may be another one that is valid, and an empty one may be the gap after a hunk.
     const at = below(lines.length);
@@ -101,19 +126,33 @@ export const PATCH_SLIPS = {
       const kept = hunk.lines.slice(0, hunk.lines.findLastIndex((line) => line[0] !== " ") + 1);
       const cut = hunk.lines.length - kept.length;
       if (!/^\+\s*[^-+\s]/.test(kept.at(-1))) return hunk;
-      return { ...hunk, oldLines: hunk.oldLines - cut, newLines: hunk.newLines - cut, lines: kept.with(-1, kept.at(-1).slice(1)) };
+      return {
+        ...hunk,
+        oldLines: hunk.oldLines - cut,
+        newLines: hunk.newLines - cut,
+        lines: kept.with(-1, kept.at(-1).slice(1)),
+      };
     }),
   ),
   "a hunk lacks its indentation": inOneHunk(dedented(" -+")),
   "only its old lines lack their indentation": inOneHunk(dedented(" -")),
-  "tabs are typed as spaces": inOneHunk((lines) => (lines.some((line) => /^[ -]\t/.test(line)) ? lines.map((line) => line[0] + asSpaces(line.slice(1))) : lines)),
+  "tabs are typed as spaces": inOneHunk((lines) =>
+    lines.some((line) => /^[ -]\t/.test(line)) ? lines.map((line) => line[0] + asSpaces(line.slice(1))) : lines,
+  ),
   "every number is off alike": ({ below }, hunks) => {
     const by = 1 + below(30);
     return unified(hunks.map((hunk) => ({ ...hunk, oldStart: hunk.oldStart + by, newStart: hunk.newStart + by })));
   },
-  "a number is wrong": (rng, hunks) => unified(inOne(rng, hunks, (hunk) => ({ ...hunk, oldStart: 1 + rng.below(2 * hunk.oldStart) }))),
+  "a number is wrong": (rng, hunks) =>
+    unified(inOne(rng, hunks, (hunk) => ({ ...hunk, oldStart: 1 + rng.below(2 * hunk.oldStart) }))),
   "a count is wrong": (rng, hunks) =>
-    unified(inOne(rng, hunks, (hunk) => ({ ...hunk, oldLines: Math.max(1, hunk.oldLines + rng.below(5) - 2), newLines: Math.max(1, hunk.newLines + rng.below(5) - 2) }))),
+    unified(
+      inOne(rng, hunks, (hunk) => ({
+        ...hunk,
+        oldLines: Math.max(1, hunk.oldLines + rng.below(5) - 2),
+        newLines: Math.max(1, hunk.newLines + rng.below(5) - 2),
+      })),
+    ),
   "the end is cut off": ({ below, chance }, hunks) => {
     const [whole, lines] = [unified(hunks), hunks.at(-1).lines];
     // With only a part of its last line missing, a hunk is as its header says.
@@ -121,10 +160,22 @@ export const PATCH_SLIPS = {
     return chance(0.5) ? cut : cut.slice(0, cut.lastIndexOf("\n") + 1);
   },
   "the end of an envelope is cut off": ({ below }, hunks) => envelope(hunks).slice(0, -2 - below(100)),
-  "the hunks are out of order": anyFormat(({ below }, hunks) => hunks.map((hunk) => [below(100), hunk]).sort(([one], [other]) => one - other).map(([, hunk]) => hunk)),
-  "a heading names another function": (rng, hunks) => unified(inOne(rng, hunks, (hunk) => ({ ...hunk, heading: rng.pick(hunks).heading }))),
+  "the hunks are out of order": anyFormat(({ below }, hunks) =>
+    hunks
+      .map((hunk) => [below(100), hunk])
+      .sort(([one], [other]) => one - other)
+      .map(([, hunk]) => hunk),
+  ),
+  "a heading names another function": (rng, hunks) =>
+    unified(inOne(rng, hunks, (hunk) => ({ ...hunk, heading: rng.pick(hunks).heading }))),
   "an end mark stands in the wrong place": ({ below, pick }, hunks) => {
-    const [format, mark] = pick([[envelope, "*** End Patch"], [envelope, "*** Begin Patch"], [envelope, "*** End of File"], [unified, "```"], [unified, "*** End Patch"]]);
+    const [format, mark] = pick([
+      [envelope, "*** End Patch"],
+      [envelope, "*** Begin Patch"],
+      [envelope, "*** End of File"],
+      [unified, "```"],
+      [unified, "*** End Patch"],
+    ]);
     const lines = format(hunks).split("\n");
     return lines.toSpliced(2 + below(lines.length - 2), 0, mark).join("\n");
   },
@@ -135,15 +186,21 @@ export const PATCH_SLIPS = {
 };
 
 /** The edit that a hunk stands for, as lines. */
-export const editOf = ({ lines }) => ["+", "-"].map((other) => lines.filter((line) => line[0] !== other).map((line) => line.slice(1)));
+export const editOf = ({ lines }) =>
+  ["+", "-"].map((other) => lines.filter((line) => line[0] !== other).map((line) => line.slice(1)));
 
 /** Each changes the old and the new lines of a correct edit. */
 export const EDIT_SLIPS = {
-  "both texts lack their indentation": (old, added) => [old, added].map((lines) => lines.map(without(commonIndent([...old, ...added])))),
+  "both texts lack their indentation": (old, added) =>
+    [old, added].map((lines) => lines.map(without(commonIndent([...old, ...added])))),
   "the old text lacks its indentation": (old, added) => [old.map(without(commonIndent(old))), added],
-  "both texts have too much of it": (old, added) => [old, added].map((lines) => lines.map((line) => line && (indentOf(old[0]) || "  ") + line)),
+  "both texts have too much of it": (old, added) =>
+    [old, added].map((lines) => lines.map((line) => line && (indentOf(old[0]) || "  ") + line)),
   "the first old line lacks it": (old, added) => [old.with(0, old[0].trimStart()), added],
-  "tabs are typed as spaces": (old, added) => (old.some((line) => line[0] === "\t") ? [old, added].map((lines) => lines.map(asSpaces)) : [old, added]),
+  "tabs are typed as spaces": (old, added) =>
+    old.some((line) => line[0] === "\t") ? [old, added].map((lines) => lines.map(asSpaces)) : [old, added],
   "tabs are typed as spaces, a level too few": (old, added) =>
-    [...old, ...added].every((line) => isBlank(line) || line[0] === "\t") ? [old, added].map((lines) => lines.map(without("\t")).map(asSpaces)) : [old, added],
+    [...old, ...added].every((line) => isBlank(line) || line[0] === "\t")
+      ? [old, added].map((lines) => lines.map(without("\t")).map(asSpaces))
+      : [old, added],
 };

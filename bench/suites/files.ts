@@ -3,7 +3,19 @@ import { execFile, execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { applyPatch, diff, editFile, readText, type Hunk } from "agent-natives";
-import { compare, limit, longestStall, median, medianRatio, memoryGrowth, milliseconds, reportRatio, scratchFolder, takeTurns, time } from "../measure.js";
+import {
+  compare,
+  limit,
+  longestStall,
+  median,
+  medianRatio,
+  memoryGrowth,
+  milliseconds,
+  reportRatio,
+  scratchFolder,
+  takeTurns,
+  time,
+} from "../measure.js";
 import { linuxTree, piNatives } from "../peers.js";
 
 const pi = piNatives<{ structuredPatchHunks(oldText: string, newText: string, context: number): Hunk[] }>();
@@ -105,7 +117,10 @@ type Job = (count: number) => [text: string, change: (path: string) => Promise<u
 const repeated = (count: number, make: (index: number) => string): string =>
   Array.from({ length: count }, (_, index) => make(index)).join("");
 const editing = (count: number, make: (index: number) => string) => (path: string) => {
-  const edits = Array.from({ length: count }, (_, index) => ({ oldText: make(index), newText: make(index).replace("old", "new") }));
+  const edits = Array.from({ length: count }, (_, index) => ({
+    oldText: make(index),
+    newText: make(index).replace("old", "new"),
+  }));
   return editFile(path, edits);
 };
 const patching = (count: number, make: (index: number) => string) => {
@@ -116,17 +131,26 @@ const statement = (index: number): string => `  const value_${index} = old(${ind
 const twin = (index: number): string => `def task_${index}(items):\n    total = 0\n    return old\n\n`;
 const twinHunk = "     total = 0\n-    return old\n+    return new\n";
 const JOBS: Record<string, Job> = {
-  "edits": (count) => [repeated(count, statement), editing(count, statement)],
-  "edits that lack their indentation": (count) => [repeated(count, statement), editing(count, (index) => `\t${statement(index).trimStart()}`)],
+  edits: (count) => [repeated(count, statement), editing(count, statement)],
+  "edits that lack their indentation": (count) => [
+    repeated(count, statement),
+    editing(count, (index) => `\t${statement(index).trimStart()}`),
+  ],
   "edits of one long line, with mixed endings": (count) => {
-    const edits = Array.from({ length: count }, (_, index) => ({ oldText: `old(${index});`, newText: `new(\n${index});` }));
+    const edits = Array.from({ length: count }, (_, index) => ({
+      oldText: `old(${index});`,
+      newText: `new(\n${index});`,
+    }));
     return [`first\r\n${repeated(count, (index) => `old(${index});`.padEnd(200))}\n`, (path) => editFile(path, edits)];
   },
   "hunks with wrong numbers": (count) => [
     repeated(count, statement),
     patching(count, (index) => `@@ -1 +1 @@\n-${statement(index)}+${statement(index).replace("old", "new")}`),
   ],
-  "equal hunks with partial anchors": (count) => [repeated(count, twin), patching(count, (index) => `@@ def task_${index}(\n${twinHunk}`)],
+  "equal hunks with partial anchors": (count) => [
+    repeated(count, twin),
+    patching(count, (index) => `@@ def task_${index}(\n${twinHunk}`),
+  ],
   "equal hunks in order": (count) => [repeated(count, twin), patching(count, () => `@@\n${twinHunk}`)],
 };
 for (const [work, job] of Object.entries(JOBS)) {
@@ -137,7 +161,13 @@ for (const [work, job] of Object.entries(JOBS)) {
   });
   const before = (index: number): void => fs.writeFileSync(path, jobs[index]![0]);
   const [large = [], small = []] = await takeTurns(work, contenders, { rounds: 21, before });
-  reportRatio(`10,000 ${work}`, milliseconds(median(large)), `1,000 ${milliseconds(median(small))}`, medianRatio(large, small), 12);
+  reportRatio(
+    `10,000 ${work}`,
+    milliseconds(median(large)),
+    `1,000 ${milliseconds(median(small))}`,
+    medianRatio(large, small),
+    12,
+  );
 }
 
 const huge = join(scratch, "huge.c");

@@ -109,7 +109,9 @@ export function writeText(path: string | URL, text: string, options: WriteTextOp
     if (String(path).endsWith("/") || String(path).endsWith(sep))
       throw codedError("EISDIR", `${file} names a folder, not a file`);
     checkWritableText("text", text);
-    return inTurn(call, file, () => native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion));
+    return inTurn(call, file, () =>
+      native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion),
+    );
   });
 }
 

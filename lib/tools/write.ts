@@ -14,7 +14,9 @@ type Ending = keyof typeof ENDING_NAMES;
 function endingsNote(old: Ending, chosen: Ending | undefined, content: string): string | false {
   if (chosen) return chosen !== old && `Line endings: ${ENDING_NAMES[old]} before, ${ENDING_NAMES[chosen]} now`;
   const typed = content.includes("\r\n") ? "crlf" : "lf";
-  return typed !== old && `The file keeps its ${ENDING_NAMES[old]} line endings. To change them, pass line_ending=${typed}`;
+  return (
+    typed !== old && `The file keeps its ${ENDING_NAMES[old]} line endings. To change them, pass line_ending=${typed}`
+  );
 }
 
 export const writeTool = defineTool({

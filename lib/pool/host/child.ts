@@ -45,6 +45,7 @@ export class Child {
   #stuck = false;
   #guard: PoolStartGuard | undefined;
   #stopWatching = (): void => {};
+  #isAskedToEnd = false;
   #exited = false;
   #gone = false;
   readonly #early: object[] = [];
@@ -68,6 +69,9 @@ export class Child {
       this.#stuck = true;
       this.kill();
     });
+    // A primary commonly forks its app again after an exit without this flag. Set sooner, it would keep a worker from listening.
+    const markEnd = (): void => void (this.#isAskedToEnd && (worker.exitedAfterDisconnect = true));
+    worker.process.prependOnceListener("disconnect", markEnd).prependOnceListener("exit", markEnd);
     worker.on("message", (message) => this.#receive(message));
     worker.on("exit", (code, signal) => this.#onExit(worker, code, signal));
     // Any other error is a write to a dying process, whose exit follows.
@@ -91,6 +95,7 @@ export class Child {
   }
 
   send(message: Order | PoolMessage): void {
+    this.#isAskedToEnd ||= isOwn<Order>(message) && message.$pool === "exit";
     if (!this.#ready) return void this.#early.push(message);
     if (debug.enabled) debug("to %d: %s", this.worker?.process.pid, summary(message));
     if (this.worker?.isConnected()) this.worker.send(message);
@@ -105,6 +110,7 @@ export class Child {
   kill(): void {
     if (this.#exited || this.worker?.process.pid === undefined) return;
     debug("killing %d", this.worker.process.pid);
+    this.#isAskedToEnd = true;
     this.worker.process.kill("SIGKILL");
     // A host that is exiting will not see the exit.
     this.#killGroup();

@@ -35,16 +35,6 @@ function whyForkingFails(entry: string | undefined): string | undefined {
   return undefined;
 }
 
-/**
- * A primary commonly answers an exit without `exitedAfterDisconnect` by forking its app again. The pool replaces its own
- * processes, so none of their ends, not even a crash, may look like that. Set any sooner, it would keep them from listening.
- */
-function withExpectedEnd(worker: Worker): Worker {
-  const mark = (): void => void (worker.exitedAfterDisconnect = true);
-  worker.process.prependOnceListener("disconnect", mark).prependOnceListener("exit", mark);
-  return worker;
-}
-
 /** Checks that processes can be started, and returns the function that starts one. */
 export function forker({ execArgv, env }: ProcessPoolOptions): Fork {
   const entry = ENTRIES.find(existsSync);
@@ -64,7 +54,7 @@ export function forker({ execArgv, env }: ProcessPoolOptions): Fork {
     const hostSettings = cluster.settings;
     Object.assign(cluster, { settings: { ...settings, stdio } });
     try {
-      return withExpectedEnd(cluster.fork(env));
+      return cluster.fork(env);
     } finally {
       Object.assign(cluster, { settings: hostSettings });
     }

@@ -31,14 +31,15 @@ function changedPart(text: string, first = "", last = ""): string {
 
 /** `lines` have their sign, and are compared with the `others` that take their place. */
 function side(lines: string[], others: string[]): string[] {
-  const other = (index: number): string | undefined => others[Math.max(0, Math.min(index, others.length - 1))]?.slice(1);
+  const other = (index: number): string | undefined =>
+    others[Math.max(0, Math.min(index, others.length - 1))]?.slice(1);
   const fromEnd = others.length - lines.length;
   return lines.map((line, index) => line[0] + changedPart(line.slice(1), other(index), other(index + fromEnd)));
 }
 
 function shortened(lines: string[]): string[] {
   const shown: string[][] = [];
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     const take = (sign: string): string[] => {
       const start = at;
       while (lines[at]?.startsWith(sign)) at++;
@@ -59,5 +60,7 @@ export function showChange(title: string, change: { patch: string; added: number
   const start = change.patch.search(/^@@ /m);
   const lines = start < 0 ? [] : change.patch.slice(start, -1).split("\n", MAX_LINES + 1);
   const rest = lines.length > MAX_LINES ? [`[The diff goes on past ${MAX_LINES} lines]`] : [];
-  return [`${title} (+${change.added} -${change.removed})`, ...shortened(lines.slice(0, MAX_LINES)), ...rest].join("\n");
+  return [`${title} (+${change.added} -${change.removed})`, ...shortened(lines.slice(0, MAX_LINES)), ...rest].join(
+    "\n",
+  );
 }
