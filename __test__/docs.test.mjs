@@ -89,8 +89,7 @@ for (const page of PAGES) {
         XDG_CACHE_HOME: home,
         npm_config_update_notifier: "false",
       };
-      const { stderr } = await promisify(execFile)(process.execPath, [example.name], { cwd, env, timeout: 120_000 });
-      assert.doesNotMatch(stderr, /UNKNOWN_OPTION/, example.name);
+      await promisify(execFile)(process.execPath, [example.name], { cwd, env, timeout: 120_000 });
     }
   });
 }

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import * as natives from "agent-natives";
-import { bun, host, packageRoot, tree } from "./support/fixtures.mjs";
+import { packageRoot, tree } from "./support/fixtures.mjs";
 import { errand, poolFor } from "./support/pools.mjs";
 
 const { executeShell, fuzzyFind, glob, grep, grepStream, hasMatch, htmlToMarkdown, PtySession, search, Shell } =
@@ -40,24 +40,6 @@ test("options may be inherited, or come from getters", () => {
     }
   }
   assert.equal(search("hit", Object.assign(new Options(), { ignoreCase: true })).matchCount, 1);
-});
-
-test("an unknown option warns once, with what was probably meant", async () => {
-  const source = `
-    process.on("warning", ({ code, message }) => console.log(code, ...message.match(/"\\w+"|takes pattern/g)));
-    const options = { path: "LICENSE", pattern: "MIT", ignore_case: true, maxCuont: 1, include: "*", nothing: null };
-    for (let round = 0; round < 2; round++) await natives.grep(options);
-    const shell = new natives.Shell({ env: {} });
-    await shell.run({ command: "true", timeout: 1, abortSignal: 1 });
-    await shell.close({ timeout: 1 });
-    natives.search("a", { pattern: "a", toString: 1 });`;
-  const pairs = ["ignore_case ignoreCase", "maxCuont maxCount", "include glob", "env sessionEnv", "timeout timeoutMs"];
-  const lines = [...pairs, "abortSignal signal"].map((pair) => pair.replace(/\w+/g, '"$&"'));
-  const expected = [...lines, '"toString" takes pattern'].map((line) => `AGENT_NATIVES_UNKNOWN_OPTION ${line}\n`);
-  for (const runtime of [process.execPath, bun]) {
-    const { code, stdout } = await host(source, { runtime });
-    assert.deepEqual([code, stdout], [0, expected.join("")]);
-  }
 });
 
 test("an error says which option, what it takes and what it got", async () => {

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { nearestName } from "../options/nearest-name.js";
 import type * as Mcp from "./mcp.js";
 import type * as Prune from "./prune.js";
 
@@ -25,27 +26,37 @@ prune removes the copies of files that the tools keep for undo, which otherwise 
 
 bash is not a sandbox: it can do whatever you can.`;
 
+const FLAGS = {
+  "read-only": { type: "boolean" },
+  only: { type: "string", multiple: true },
+  "allow-folder": { type: "string", multiple: true },
+  "allow-address": { type: "string", multiple: true },
+  "max-output-chars": { type: "string" },
+  "max-wait-ms": { type: "string" },
+  checkpoints: { type: "string" },
+  "no-checkpoints": { type: "boolean" },
+  help: { type: "boolean", short: "h" },
+  version: { type: "boolean", short: "v" },
+} as const;
+
+/** `parseArgs` refuses them too, but does not say which was meant. */
+function refuseUnknownFlags(args: string[]): void {
+  for (const token of parseArgs({ args, options: FLAGS, strict: false, tokens: true }).tokens) {
+    if (token.kind !== "option" || Object.hasOwn(FLAGS, token.name)) continue;
+    const typed = args[token.index]!.replace(/=.*/s, "");
+    const meant = nearestName(typed, Object.keys(FLAGS));
+    throw new Error(`there is no option ${typed}${meant ? `. Did you mean --${meant}?` : ""}`);
+  }
+}
+
 function toNumber(flag: string, text: string | undefined): number | undefined {
   if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
   throw new Error(`--${flag} takes a whole number, not "${text}"`);
 }
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({
-    allowPositionals: true,
-    options: {
-      "read-only": { type: "boolean" },
-      only: { type: "string", multiple: true },
-      "allow-folder": { type: "string", multiple: true },
-      "allow-address": { type: "string", multiple: true },
-      "max-output-chars": { type: "string" },
-      "max-wait-ms": { type: "string" },
-      checkpoints: { type: "string" },
-      "no-checkpoints": { type: "boolean" },
-      help: { type: "boolean", short: "h" },
-      version: { type: "boolean", short: "v" },
-    },
-  });
+  refuseUnknownFlags(process.argv.slice(2));
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: FLAGS });
   const { version } = JSON.parse(readFileSync(join(__dirname, "../package.json"), "utf8")) as { version: string };
   if (values.help || values.version) return console.log(values.help ? USAGE : version);
   const [command, cwd, ...extra] = positionals;

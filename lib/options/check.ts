@@ -1,7 +1,7 @@
 // The one place where the options of every call are checked.
-import { invalidType } from "../errors.js";
+import { codedError, invalidType, show, type CodedError } from "../errors.js";
 import { nearestName } from "./nearest-name.js";
-import { applyRule, isObject, object, type Rule } from "./rules.js";
+import { applyRule, isRecord, object, type Rule } from "./rules.js";
 
 /** A rule for each option of `Options`. One that is missing, too narrow or wrongly optional does not compile. */
 export type Description<Options> = {
@@ -14,24 +14,21 @@ declare const checked: unique symbol;
 /** Options that have passed `checkOptions`. A `Call` takes no others. */
 export type Checked<Options> = Options & { readonly [checked]: true };
 
-/** Names may come from outside data, and must not fill the memory or the log. */
-const MAX_WARNINGS = 1000;
-const warned = new Set<string>();
+type Rules = Record<string, Rule<never> & { required?: true }>;
 
-function warnOfUnknown(name: string, known: string[]): void {
-  if (warned.has(name) || warned.size >= MAX_WARNINGS) return;
-  warned.add(name);
+/** `owner` names the object, if that is not the call's options. */
+export function unknownOption(name: string, known: string[], owner?: string): CodedError {
   const meant = nearestName(name, known);
-  const advice = meant ? `Did you mean "${meant}"?` : `This call takes ${known.join(", ")}.`;
-  const message = `agent-natives ignores the unknown option ${JSON.stringify(name.slice(0, 100))}. ${advice}`;
-  process.emitWarning(message, { code: "AGENT_NATIVES_UNKNOWN_OPTION" });
+  const advice = meant ? `Did you mean "${meant}"?` : `Expected only ${known.join(", ")}.`;
+  return codedError("ERR_INVALID_ARG_VALUE", `Unknown option ${show(name)}${owner ? ` in ${owner}` : ""}. ${advice}`);
 }
 
-function readOptions(description: object, options: object, prefix: string): object {
-  const rules = description as Record<string, Rule<never> & { required?: true }>;
-  const given = options as Record<string, unknown>;
+function readOptions(description: object, options: object, owner?: string): object {
+  const [rules, given, prefix] = [description as Rules, options as Record<string, unknown>, owner ? `${owner}.` : ""];
   for (const name in given) {
-    if (!Object.hasOwn(rules, name) && given[name] != null) warnOfUnknown(name, Object.keys(rules));
+    if (Object.hasOwn(rules, name) || given[name] == null) continue;
+    const offered = Object.keys(rules).filter((known) => !rules[known]!.isUnlisted);
+    throw unknownOption(name, offered, owner);
   }
   const copy: Record<string, unknown> = {};
   for (const name in rules) {
@@ -43,16 +40,17 @@ function readOptions(description: object, options: object, prefix: string): obje
   return copy;
 }
 
-/** A copy of `options` with only what is known and given, so that the caller may also reuse its object. */
+/** A copy of `options` with only what is given, so that the caller may also reuse its object. An unknown option throws. */
 export function checkOptions<Options extends object>(
   description: NoInfer<Description<Options>>,
   options: Options,
+  owner?: string,
 ): Checked<Options> {
-  if (options !== null && !isObject(options)) throw invalidType("options", "an object", options);
-  return readOptions(description, options ?? {}, "") as Checked<Options>;
+  if (options !== null && !isRecord(options)) throw invalidType(owner ?? "options", "an object", options);
+  return readOptions(description, options ?? {}, owner) as Checked<Options>;
 }
 
 /** The rule for options inside an option or a list. */
 export function nested<Options>(description: Description<Options>): Rule<Options> {
-  return { ...object, read: (value, name) => readOptions(description, value as object, `${name}.`) };
+  return { ...object, read: (value, name) => readOptions(description, value as object, name) };
 }

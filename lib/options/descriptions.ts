@@ -5,6 +5,7 @@ import { nested, type Description } from "./check.js";
 import {
   abortSignal,
   anyList,
+  anything,
   bytes,
   callback,
   either,
@@ -17,6 +18,7 @@ import {
   sequenceOf,
   string,
   strings,
+  unlisted,
   url,
 } from "./rules.js";
 
@@ -252,17 +254,21 @@ export const POOL: Description<Api.ProcessPoolOptions> = {
 
 const WORKER_CALL: Description<Api.WorkerCall> = { executableFilePath: required(either(string, url)), args: anyList };
 
+/** An item of `errorTaskList` may be queued again as it is. */
+const LAST_FAILURE = { error: unlisted(anything), attempts: unlisted(number) };
+
 export const POOL_TASK: Description<Api.PoolTask> = {
   ...WORKER_CALL,
   id: either(string, number),
   runTimeoutMs: number,
   retryCount: number,
+  ...LAST_FAILURE,
 };
 
 export const POOL_RUN: Description<Api.PoolRunOptions> = {
   ...POOL_TASK,
   onProgress: callback,
-  unlisted: flag,
+  unlisted: unlisted(flag),
   ...CALL,
 };
 

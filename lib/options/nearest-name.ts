@@ -1,5 +1,6 @@
 /** What other libraries call an option, in lower case, and our names for it. */
 const SYNONYMS = new Map<string, string[]>([
+  ["all", ["replaceAll"]],
   ["caseinsensitive", ["ignoreCase"]],
   ["casesensitive", ["ignoreCase"]],
   ["nocase", ["ignoreCase"]],
@@ -19,11 +20,18 @@ const SYNONYMS = new Map<string, string[]>([
   ["maxbuffer", ["maxOutputBytes"]],
   ["maxcount", ["maxResults", "limit"]],
   ["maxresults", ["maxCount"]],
+  ["maxworkers", ["size"]],
+  ["newstring", ["newText"]],
+  ["oldstring", ["oldText"]],
   ["pattern", ["query"]],
+  ["preview", ["dryRun"]],
   ["query", ["pattern"]],
   ["regex", ["pattern"]],
   ["retries", ["retryCount"]],
   ["root", ["path", "cwd"]],
+  ["tools", ["only"]],
+  ["workingdir", ["cwd"]],
+  ["workingdirectory", ["cwd"]],
 ]);
 
 export const normalize = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
@@ -42,6 +50,14 @@ function editDistance(from: string, to: string): number {
   return rows[from.length]![to.length]!;
 }
 
+const isTypo = (typed: string, distance: number): boolean => distance <= Math.max(1, typed.length / 4);
+
+/** Whether `name` is `meant` but for its case, its separators or a few letters. */
+export function isMisspelling(name: string, meant: string): boolean {
+  const typed = normalize(name.slice(0, 100));
+  return isTypo(typed, editDistance(typed, normalize(meant)));
+}
+
 /** The one of `known` that `name` was probably meant to be. */
 export function nearestName(name: string, known: readonly string[]): string | undefined {
   const typed = normalize(name.slice(0, 100));
@@ -52,7 +68,7 @@ export function nearestName(name: string, known: readonly string[]): string | un
   return (
     ranked.find(({ distance }) => distance === 0)?.candidate ??
     SYNONYMS.get(typed)?.find((synonym) => known.includes(synonym)) ??
-    ranked.find(({ distance }) => distance <= Math.max(1, typed.length / 4))?.candidate ??
+    ranked.find(({ distance }) => isTypo(typed, distance))?.candidate ??
     ranked.find(({ candidate }) => overlaps(normalize(candidate)))?.candidate
   );
 }

@@ -10,10 +10,16 @@ export interface Rule<T> {
   readonly accepts: (value: unknown) => boolean;
   /** Checks inside an accepted value, and returns what the call is to use. */
   readonly read?: (value: T, name: string) => unknown;
+  /** It is accepted, but no message offers it. */
+  readonly isUnlisted?: true;
 }
 
 export const isObject = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
+
+/** A `Map`, or a promise that was not awaited, has no properties, so it would pass for an empty object. */
+export const isRecord = (value: unknown): value is object =>
+  isObject(value) && !(Symbol.iterator in value) && typeof (value as PromiseLike<unknown>).then !== "function";
 
 export function applyRule(rule: Rule<never>, value: unknown, name: string): unknown {
   if (!rule.accepts(value)) throw invalidType(name, rule.takes, value);
@@ -26,6 +32,8 @@ export const string: Rule<string> = { takes: "a string", accepts: (value) => typ
 export const bytes: Rule<Uint8Array> = { takes: "a Uint8Array", accepts: (value) => ArrayBuffer.isView(value) };
 export const url: Rule<URL> = { takes: "a URL", accepts: (value) => value instanceof URL };
 export const object: Rule<object> = { takes: "an object", accepts: isObject };
+
+export const anything: Rule<unknown> = { takes: "any value", accepts: () => true };
 
 export const callback: Rule<(...args: never[]) => unknown> = {
   takes: "a function",
@@ -40,6 +48,10 @@ export const abortSignal: Rule<AbortSignal> = {
 
 export function required<T>(rule: Rule<T>): Rule<T> & { readonly required: true } {
   return { ...rule, required: true };
+}
+
+export function unlisted<T>(rule: Rule<T>): Rule<T> {
+  return { ...rule, isUnlisted: true };
 }
 
 export function either<A, B>(first: Rule<A>, second: Rule<B>): Rule<A | B> {
@@ -105,8 +117,7 @@ export function listOf<T>(item: Rule<T>): Rule<readonly T[]> {
 export function recordOf<T>(item: Rule<T>, { keepNull = false } = {}): Rule<Record<string, T | null | undefined>> {
   return {
     takes: object.takes,
-    // A `Map` has no properties, so it would pass for an empty record.
-    accepts: (value) => isObject(value) && !(Symbol.iterator in value),
+    accepts: isRecord,
     read: (record, name) =>
       Object.fromEntries(
         Object.entries(record)
