@@ -945,6 +945,7 @@ export interface PtyExitedError extends CodedError {
 /** Runs one program at a time on a terminal of its own. */
 export declare class PtySession implements AsyncDisposable {
 	#private;
+	constructor();
 	/** The program's process id, from the moment that `start` returns until it settles. */
 	get pid(): number | undefined;
 	/**

@@ -3,8 +3,9 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { UnrecoverableError, WaitingError, Worker, type Job, type JobProgress, type WorkerOptions } from "bullmq";
 import { withCall } from "./call.js";
 import { codedError, invalidType, type CodedError } from "./errors.js";
-import { checkOptions, type Description } from "./options/check.js";
+import { checkOptions, unknownOption, type Description } from "./options/check.js";
 import { POOL_CLOSE } from "./options/descriptions.js";
+import { isMisspelling } from "./options/nearest-name.js";
 import type { PoolCloseOptions, ProcessPool } from "./index.js";
 import { either, isObject, number, object, recordOf, required, string, url } from "./options/rules.js";
 import { findWorkerFile } from "./pool/host/worker-file.js";
@@ -48,10 +49,14 @@ const SERVE_QUEUE: Description<OwnOptions> = {
   runTimeoutMs: number,
 };
 
-/** Which other options there are depends on BullMQ's version, so they are passed on unchecked. */
+/** Which other options there are depends on BullMQ's version, so they are passed on, apart from a slip in one of ours. */
 function checkQueueOptions(options: ServeQueueOptions): ServeQueueOptions {
   if (!isObject(options)) throw invalidType("options", "an object", options);
   const { queue, kinds, connection, concurrency, runTimeoutMs, ...others } = options;
+  for (const [name, value] of Object.entries(others)) {
+    const meant = Object.keys(SERVE_QUEUE).filter((known) => isMisspelling(name, known));
+    if (value != null && meant.length > 0) throw unknownOption(name, meant);
+  }
   const own = checkOptions(SERVE_QUEUE, { queue, kinds, connection, concurrency, runTimeoutMs });
   // BullMQ checks this only after it has connected, and then leaves the connection open.
   if (concurrency != null && !(Number.isInteger(concurrency) && concurrency > 0)) {

@@ -1,6 +1,6 @@
 import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen } from "../binding.js";
 import { beginAndWait, withCall, type Call, type CallOptions } from "../call.js";
-import { checkCallback, codedError, converting, invalidType, type CodedError } from "../errors.js";
+import { checkCallback, codedError, converting, invalidType, show, type CodedError } from "../errors.js";
 import { native } from "../native.js";
 import { checkOptions } from "../options/check.js";
 import { CALL, PTY_SCREEN, PTY_START } from "../options/descriptions.js";
@@ -44,6 +44,17 @@ export class PtySession implements AsyncDisposable {
   #pause: { over: Promise<void>; end: () => void } | undefined;
   #wasStarted = false;
   #isClosed = false;
+
+  constructor();
+  /** Options given here, as to a `Shell`, would be lost. */
+  constructor(options?: object) {
+    const [name] = Object.entries(options ?? {}).find(([, value]) => value != null) ?? [];
+    if (name === undefined) return;
+    throw codedError(
+      "ERR_INVALID_ARG_VALUE",
+      `Unknown option ${show(name)} in new PtySession(). Give options to start().`,
+    );
+  }
 
   /** The program's process id, from the moment that `start` returns until it settles. */
   get pid(): number | undefined {

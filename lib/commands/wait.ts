@@ -65,6 +65,7 @@ export function waitForCondition(
   const { idleMs, port, input } = checkOptions<{ idleMs?: number; port?: number; input?: boolean }>(
     WAIT_CONDITION,
     condition,
+    "condition",
   );
   const count = [idleMs !== undefined, port !== undefined, input].filter(Boolean).length;
   if (count === 0) throw invalidType("pattern", takes, condition);
