@@ -2,52 +2,17 @@
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { after, before, describe, test } from "node:test";
-import * as natives from "agent-natives";
-import * as bullmq from "agent-natives/bullmq";
 import { BUSY_CALLS } from "./support/busy-calls.mjs";
-import { poolFor } from "./support/pools.mjs";
-import { shellFor } from "./support/processes.mjs";
+import { publicApi, SYNCHRONOUS } from "./support/public-api.mjs";
 import { buildScene, DOMAIN_NEEDS } from "./support/scene.mjs";
-
-const members = (owner, names) => names.split(" ").map((name) => `${owner}#${name}`);
-
-const SYNCHRONOUS = [
-  ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants", "serveQueue"],
-  ...["visibleWidth", "truncateToWidth", "wrapTextWithAnsi", "sliceWithWidth", "extractSegments", "sanitizeText"],
-  ...members("Shell", "background"),
-  ...members("Job", "read write end"),
-  ...members("PtySession", "write press resize kill pause resume screen"),
-  ...members("PhotonImage", "close"),
-  ...members("ProcessPool", "addTask stop start stats broadcast addAgent sendToAgent"),
-  ...members("Worker", "before after sendToWorker sendToAgent reportProgress"),
-];
 
 let scene, remove;
 before(async () => ({ scene, remove } = await buildScene()));
 after(() => remove());
 
-/** `Symbol.asyncDispose` is left out, as it takes no options. */
-function methodsOf(object, prefix) {
-  if (object === null || object === Object.prototype || object === Function.prototype) return [];
-  const own = Object.entries(Object.getOwnPropertyDescriptors(object))
-    .filter(([name, { value }]) => typeof value === "function" && name !== "constructor")
-    .map(([name]) => prefix + name);
-  return [...own, ...methodsOf(Object.getPrototypeOf(object), prefix)];
-}
-
 test("every export and method is a busy call or is listed as synchronous", DOMAIN_NEEDS.queue, async (t) => {
-  const exported = Object.entries({ ...natives, ...bullmq }).flatMap(([name, value]) => {
-    if (typeof value !== "function") return [];
-    const isClass = /^class\b/.test(String(value));
-    return isClass ? [...methodsOf(value, `${name}.`), ...methodsOf(value.prototype, `${name}#`)] : [name];
-  });
-  // These two have no exported class.
-  const job = shellFor(t).start({ command: "true" });
-  const server = bullmq.serveQueue(poolFor(t), { queue: "none", connection: scene.connection, kinds: {} });
-  await server.worker.waitUntilReady();
-  await server.close();
-  const found = [...exported, ...methodsOf(job, "Job#"), ...methodsOf(server, "QueueServer#")];
-  assert.deepEqual(found.sort(), [...new Set(BUSY_CALLS.map(({ name }) => name.split(" ")[0])), ...SYNCHRONOUS].sort());
+  const { calls } = await publicApi(t, scene);
+  assert.deepEqual(calls.sort(), [...new Set(BUSY_CALLS.map(({ name }) => name.split(" ")[0])), ...SYNCHRONOUS].sort());
 });
 
 const WHY = new Error("the caller's reason");
