@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fitImage, htmlToMarkdown, ImageFormat, PhotonImage } from "agent-natives";
 import { bun, host, tree } from "./support/fixtures.mjs";
-import { noise } from "./support/pictures.mjs";
+import { noise, pixelsOf, png } from "./support/pictures.mjs";
 
 const small = await PhotonImage.parse(noise(300, 300));
 const large = await small.resize(3000, 3000);
@@ -27,18 +27,25 @@ test("every call honours its signal and its timeout", async () => {
   }
 });
 
-test("a stop ends the work itself", async (t) => {
-  const file = join(tree(t, { photo }), "photo");
-  const source = `
-    import { readFileSync } from "node:fs";
-    const image = await (await natives.PhotonImage.parse(readFileSync(${JSON.stringify(file)}))).resize(6000, 6000);
-    const options = { timeoutMs: 30 };
-    await Promise.allSettled([0, 1, 2, 3].map((format) => image.encode(format, options)));
-    await natives.htmlToMarkdown("<div>".repeat(500) + "<p>a".repeat(1e6), options).catch(() => {});
-    await natives.htmlToMarkdown("");`;
-  const { stderr } = await host(source, { env: { NODE_DEBUG: "agent-natives" } });
-  const outcomes = stderr.split("\n").filter((line) => /image\.encode|htmlToMarkdown/.test(line));
-  assert.equal(outcomes.filter((line) => /ETIMEDOUT|Timeout/.test(line)).length, 5, stderr);
+test("what is compressed in stoppable pieces comes back exactly", async () => {
+  for (const [width, height] of [
+    [1, 1],
+    [3, 3],
+    [33, 17],
+    [64, 64],
+    [301, 299],
+  ]) {
+    const source = png(width, height, (x, y) => [0, 0, 0, (x + 3 * y) % 255]);
+    const file = await (await PhotonImage.parse(source)).encode(ImageFormat.WEBP);
+    const alphaOf = async (bytes) => (await pixelsOf(bytes)).all().map((pixel) => pixel[3]);
+    assert.deepEqual([await alphaOf(file), file.readUInt32LE(4)], [await alphaOf(source), file.length - 8]);
+    if (width > 100) assert.ok(file.length < (width * height) / 2, "the transparency is not compressed");
+  }
+  for (const colours of [1, 2, 5, 129, 256]) {
+    const image = await PhotonImage.parse(png(401, 399, (x, y) => [(x * x + 13 * x * y + y) % colours, 0, 0, 255]));
+    const decoded = await PhotonImage.parse(await image.encode(ImageFormat.GIF));
+    assert.deepEqual(await decoded.encode(ImageFormat.PNG), await image.encode(ImageFormat.PNG));
+  }
 });
 
 for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {

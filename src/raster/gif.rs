@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use color_quant::NeuQuant;
+use weezl::{BitOrder, LzwStatus};
 
 use super::{
     Raster, Rows, Size, Stored,
@@ -15,6 +16,7 @@ use crate::{error::Result, task::CancelToken};
 
 /// The palette is learnt from about this many pixels, which bounds a step that cannot be stopped.
 const PALETTE_SAMPLES: usize = 40_000;
+const HEARTBEAT_PIXELS: usize = 1 << 16;
 
 pub fn open(input: Stoppable<'_>) -> Result<Opened<'_>> {
     let token = input.token;
@@ -56,10 +58,30 @@ pub fn encode(raster: &Raster, token: &CancelToken) -> Result<Vec<u8>> {
     palette.resize(palette.len().max(3), 0);
     let (width, height) = (raster.size.width as u16, raster.size.height as u16);
     let transparent = pixels(&raster.data).iter().position(is_clear).map(|position| indices[position]);
-    let frame = gif::Frame { width, height, transparent, buffer: indices.into(), ..gif::Frame::default() };
+    let buffer = compress(&indices, palette.len() / 3, token)?.into();
+    let frame = gif::Frame { width, height, transparent, buffer, ..gif::Frame::default() };
     let mut encoder = gif::Encoder::new(Vec::new(), width, height, &palette).map_err(unencodable)?;
-    encoder.write_frame(&frame).map_err(unencodable)?;
+    encoder.write_lzw_pre_encoded_frame(&frame).map_err(unencodable)?;
     encoder.into_inner().map_err(unencodable)
+}
+
+/// The code size, and then the LZW codes. `gif` would compress the whole frame in one step.
+fn compress(mut indices: &[u8], colours: usize, token: &CancelToken) -> Result<Vec<u8>> {
+    let code_size = colours.max(4).next_power_of_two().ilog2() as u8;
+    let (mut encoder, mut codes) = (weezl::encode::Encoder::new(BitOrder::Lsb, code_size), vec![code_size]);
+    let mut buffer = vec![0; HEARTBEAT_PIXELS];
+    loop {
+        token.heartbeat()?;
+        if indices.is_empty() {
+            encoder.finish();
+        }
+        let step = encoder.encode_bytes(&indices[..indices.len().min(HEARTBEAT_PIXELS)], &mut buffer);
+        indices = &indices[step.consumed_in..];
+        codes.extend(&buffer[..step.consumed_out]);
+        if let LzwStatus::Done = step.status.map_err(unencodable)? {
+            return Ok(codes);
+        }
+    }
 }
 
 /// GIF has no partial transparency.

@@ -11,14 +11,23 @@ use libwebp_sys::*;
 use super::{
     Raster, Rows, Size, Stored,
     decoder::{Decoder, Header, Opened},
-    orient,
+    orient, pixels,
     resize::Extent,
     undecodable, unencodable,
 };
-use crate::{error::Result, task::CancelToken};
+use crate::{
+    error::{Error, Result},
+    task::CancelToken,
+};
 
 /// The decoder sees this much more of the file between heartbeats.
 const STEP_BYTES: usize = 16 << 10;
+/// After the file's header and the `VP8X` chunk.
+const ALPHA_CHUNK_AT: usize = 30;
+/// Those of the file, of the `VP8L` chunk and of its stream.
+const LOSSLESS_HEADERS_BYTES: usize = 25;
+/// From 25 on, libwebp adds a long pass that cannot be stopped.
+const ALPHA_EFFORT: f32 = 24.0;
 
 /// Splits a file into its chunks and frames, which point into the file.
 struct Container<'a> {
@@ -147,10 +156,40 @@ unsafe extern "C" fn may_continue(_percent: c_int, picture: *const WebPPicture) 
     unsafe { &*(*picture).user_data.cast::<CancelToken>() }.reason().is_none().into()
 }
 
+/// libwebp compresses transparency in one step, which can take seconds. So it is told to leave that as it is, and then
+/// given it as a lossless picture, which is what the chunk holds, and which it can be stopped in.
 pub fn encode(raster: &Raster, quality: u8, token: &CancelToken) -> Result<Vec<u8>> {
-    let mismatch = |()| unencodable("libwebp has the wrong version");
     let config = WebPConfig::new_with_preset(WebPPreset::WEBP_PRESET_DEFAULT, quality.into()).map_err(mismatch)?;
+    let mut file = encode_with(&WebPConfig { alpha_compression: 0, ..config }, raster, token)?;
+    if file.get(ALPHA_CHUNK_AT..ALPHA_CHUNK_AT + 4) != Some(b"ALPH") {
+        return Ok(file);
+    }
+    let alpha_as_green = Raster::from_rows(raster.size, token, |y, row| {
+        for (to, from) in row.chunks_exact_mut(4).zip(pixels(raster.row(y))) {
+            to.copy_from_slice(&[0, from[3], 0, 255]);
+        }
+        Ok(())
+    })?;
+    let lossless = encode_with(&WebPConfig { lossless: 1, quality: ALPHA_EFFORT, ..config }, &alpha_as_green, token)?;
+    // The 1 names the method. The stream is already padded to an even length.
+    let data = [&[1], &lossless[LOSSLESS_HEADERS_BYTES..]].concat();
+    let plain_bytes = (1 + raster.size.width * raster.size.height).next_multiple_of(2);
+    if data.len() < plain_bytes {
+        let length_at = ALPHA_CHUNK_AT + 4;
+        file.splice(length_at..length_at + 4 + plain_bytes, (data.len() as u32).to_le_bytes().into_iter().chain(data));
+        let riff_length = file.len() as u32 - 8;
+        file[4..8].copy_from_slice(&riff_length.to_le_bytes());
+    }
+    Ok(file)
+}
+
+fn mismatch((): ()) -> Error {
+    unencodable("libwebp has the wrong version")
+}
+
+fn encode_with(config: &WebPConfig, raster: &Raster, token: &CancelToken) -> Result<Vec<u8>> {
     let (mut picture, mut file) = (WebPPicture::new().map_err(mismatch)?, Vec::<u8>::new());
+    picture.use_argb = config.lossless;
     (picture.width, picture.height) = (raster.size.width as c_int, raster.size.height as c_int);
     picture.writer = Some(append);
     picture.custom_ptr = from_mut(&mut file).cast();
@@ -159,7 +198,7 @@ pub fn encode(raster: &Raster, quality: u8, token: &CancelToken) -> Result<Vec<u
     // SAFETY: the pixels have the picture's size, and `file` and `token` outlive the calls that use them.
     let encoded = unsafe {
         let imported = WebPPictureImportRGBA(&mut picture, raster.data.as_ptr(), raster.size.stride() as c_int);
-        let encoded = imported != 0 && WebPEncode(&config, &mut picture) != 0;
+        let encoded = imported != 0 && WebPEncode(config, &mut picture) != 0;
         WebPPictureFree(&mut picture);
         encoded
     };
