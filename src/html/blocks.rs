@@ -1,7 +1,7 @@
 //! Writes blocks inside quotations and lists. A container appears only once something is written in it.
 
 use super::limits::check_output;
-use crate::error::Result;
+use crate::{error::Result, task::CancelToken};
 
 /// Markdown reads no more digits as a list marker.
 const LAST_NUMBER: usize = 999_999_999;
@@ -34,7 +34,7 @@ struct Frame {
     outer_indent: usize,
 }
 
-pub struct Blocks {
+pub struct Blocks<'a> {
     out: String,
     frames: Vec<Frame>,
     /// How many of the frames have been written to.
@@ -43,12 +43,20 @@ pub struct Blocks {
     indent: String,
     /// Whether a line of text would continue the last block.
     in_paragraph: bool,
+    token: &'a CancelToken,
 }
 
-impl Blocks {
-    pub fn new() -> Self {
+impl<'a> Blocks<'a> {
+    pub fn new(token: &'a CancelToken) -> Self {
         let document = Frame { container: Container::Document, tight: false, last_child: None, outer_indent: 0 };
-        Self { out: String::new(), frames: vec![document], started: 1, indent: String::new(), in_paragraph: false }
+        Self {
+            out: String::new(),
+            frames: vec![document],
+            started: 1,
+            indent: String::new(),
+            in_paragraph: false,
+            token,
+        }
     }
 
     pub fn finish(self) -> String {
@@ -124,6 +132,9 @@ impl Blocks {
         self.out.push_str(&self.indent);
         self.start_containers(block);
         for (index, line) in text.split('\n').enumerate() {
+            if index % 1024 == 1023 {
+                self.token.heartbeat()?;
+            }
             if index > 0 {
                 self.out.extend(["\n", &self.indent]);
             }

@@ -29,7 +29,7 @@ pub fn convert(tree: &Tree, dropped: &NodeSet, settings: &Settings, token: &Canc
         dropped,
         settings,
         links: Links::new(tree, settings.base_url.clone()),
-        blocks: Blocks::new(),
+        blocks: Blocks::new(token),
         inline: Inline::default(),
         context: Context::Paragraph,
         cell_numbers: Vec::new(),
@@ -45,7 +45,7 @@ struct Converter<'a> {
     dropped: &'a NodeSet,
     settings: &'a Settings,
     links: Links,
-    blocks: Blocks,
+    blocks: Blocks<'a>,
     inline: Inline,
     /// A heading and a cell are one line of Markdown, so the blocks in them are flattened.
     context: Context,
