@@ -1,8 +1,12 @@
-// The rules of docs/cancellation.md, over every async export and method.
+// The rules of docs/cancellation.md, over every async export and method. A stop must also leave no task or process.
+// That alone says little of a call that soon ends by itself: cancellation-work.test.mjs has those.
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { after, before, describe, test } from "node:test";
+import { listDescendants } from "agent-natives";
 import { BUSY_CALLS } from "./support/busy-calls.mjs";
+import { unfinishedTasks } from "./support/native-work.mjs";
+import { eventually, isAlive } from "./support/processes.mjs";
 import { publicApi, SYNCHRONOUS } from "./support/public-api.mjs";
 import { buildScene, DOMAIN_NEEDS } from "./support/scene.mjs";
 
@@ -70,8 +74,13 @@ const RULES = {
   },
 };
 
+/** A stop ends only their wait. Their work, which is to end a process, lasts until that has gone. */
+const GOES_ON_ENDING = /^Job#(kill|close)$/;
+
 async function check(rule, call) {
-  const { start, underWay, close } = await call.prepare(scene);
+  const servers = listDescendants(process.pid);
+  const { start, underWay, pids = () => [], close } = await call.prepare(scene);
+  const otherTasks = unfinishedTasks();
   const controller = new AbortController();
   const { signal } = controller;
   const onabort = (signal.onabort = () => {});
@@ -94,16 +103,22 @@ async function check(rule, call) {
       await assert.rejects(running, REJECTIONS[reason]);
     }
     assert.deepEqual(listeners(), [1, sigintListeners, onabort], "a listener is left");
+    // Before `close`, which would end them too.
+    if (call.isCommand) assert.deepEqual(pids().filter(isAlive), [], "a process is left");
+    await eventually(() => !pids().some(isAlive));
+    if (!GOES_ON_ENDING.test(call.name)) await eventually(() => unfinishedTasks() <= otherTasks);
   } finally {
     await close?.();
   }
+  await eventually(() => unfinishedTasks() === 0);
+  await eventually(() => listDescendants(process.pid).every((pid) => servers.includes(pid)));
   if (!reason) await check(rule, call);
 }
 
 for (const call of BUSY_CALLS) {
   describe(call.name, { ...DOMAIN_NEEDS[call.domain] }, () => {
     for (const [name, rule] of Object.entries(RULES)) {
-      test(name, { timeout: 5_000 }, async () => {
+      test(name, { timeout: 60_000 }, async () => {
         const exitListeners = process.listenerCount("exit");
         await check(rule, call);
         assert.equal(process.listenerCount("exit"), exitListeners, "an exit listener is left");

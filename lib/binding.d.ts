@@ -854,6 +854,9 @@ export interface UndoRequest {
   label: string
 }
 
+/** For the tests, which cannot tell from a promise whether the work behind it has ended. */
+export declare function unfinishedTasks(): number
+
 export declare function visibleWidth(text: unknown, tabWidth: unknown): number
 
 export declare function warmFsScanCache(call: Call, path: string, maxMemoryBytes?: number | undefined | null, cache?: boolean | string | undefined | null, store?: string | undefined | null): Promise<FsScanCacheInfo>

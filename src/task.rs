@@ -32,7 +32,10 @@ pub use self::{
     runtime::runtime,
     thread_end::thread_end,
 };
-use self::{runtime::spawn_blocking, trace::Trace};
+use self::{
+    runtime::spawn_blocking,
+    trace::{Trace, Unfinished},
+};
 use crate::error::{Error, Result};
 
 thread_local! {
@@ -50,6 +53,12 @@ pub fn configure_tasks(env: &Env, libuv_share: u32, log: bool) -> napi::Result<(
     LIBUV_SHARE.set(libuv_share as usize);
     trace::LOGGING.fetch_or(log, Relaxed);
     env.add_env_cleanup_hook((), |()| thread_end::announce()).map(drop)
+}
+
+/// For the tests, which cannot tell from a promise whether the work behind it has ended.
+#[napi]
+pub fn unfinished_tasks() -> u32 {
+    Unfinished::count() as u32
 }
 
 pub fn parallelism() -> usize {
@@ -104,7 +113,12 @@ pub fn promise<'env, T: ToNapiValue + Send + 'static>(
 ) -> napi::Result<PromiseRaw<'env, T>> {
     // napi would report a runtime that cannot start without the error's code.
     settle(env, runtime())?;
-    env.spawn_future_with_callback(async { Ok(work.await) }, settle)
+    let unfinished = Unfinished::begin();
+    let counted = async move {
+        let _unfinished = unfinished;
+        Ok(work.await)
+    };
+    env.spawn_future_with_callback(counted, settle)
 }
 
 fn settle<T>(env: &Env, outcome: Result<T>) -> napi::Result<T> {

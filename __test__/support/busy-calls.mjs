@@ -41,18 +41,19 @@ const withSlowConsumer = (open) => (scene) => {
   return { underWay, start };
 };
 
-/** `printed` resolves to the pid that the command given `onChunk` prints. */
+/** `printed` resolves to the pid that the command given `onChunk` prints, and `pids()` has it once it has. */
 function pidWatch() {
   const { promise: printed, resolve } = deferred();
   let output = "";
-  return { printed, onChunk: (chunk) => void (/pid=\d+\s/.test((output += chunk)) && resolve(pidsIn(output)[0])) };
+  const pids = () => (/pid=\d+\s/.test(output) ? pidsIn(output) : []);
+  return { printed, pids, onChunk: (chunk) => void ((output += chunk), pids().forEach(resolve)) };
 }
 
 /** A command that sleeps, started through `open()`, which returns the method to call and what to close. */
 const sleeping = (open) => () => {
-  const [{ printed, onChunk }, [run, session]] = [pidWatch(), open()];
+  const [{ printed, pids, onChunk }, [run, session]] = [pidWatch(), open()];
   const start = (options) => run({ command: SLEEPER, ...options }, onChunk);
-  return { underWay: printed, start, close: () => session?.close() };
+  return { underWay: printed, start, pids, close: () => session?.close() };
 };
 
 /** A method of a new `Session` in which `launch` has started the stubborn command. */
@@ -82,14 +83,15 @@ const ofJob = (method, ...args) =>
 /** A method of a pool in which `occupy`, if given, has started something that goes on. */
 const ofPool = (occupy, start) => async (scene) => {
   const pool = new ProcessPool({ size: 1, killGraceMs: occupy ? 600_000 : 0 });
-  const underWay = next(pool, "started");
+  const pids = [];
+  const underWay = next(pool, "started").then(([{ pid }]) => occupy || pids.push(pid));
   const occupant = await occupy?.(pool, scene);
   if (occupy) await underWay;
   const close = async () => {
     await occupant?.close();
     await pool.close({ force: true });
   };
-  return { underWay, start: (options) => start(pool, options, occupant), close };
+  return { underWay, start: (options) => start(pool, options, occupant), pids: () => pids, close };
 };
 
 async function serveHeldJob(pool, { connection }) {
@@ -123,8 +125,9 @@ const ofCheckpoints = (start) => async (scene) => {
 const hold = (pool) => pool.addTask(errand("hold"));
 
 /**
- * By domain and name, `prepare(scene)`. It resolves to `{ start(options), underWay?, close?() }` for one call, where
- * `underWay` resolves once the work is known to run. Those in `ENDS_BY_ITSELF` aside, a call is busy until it is stopped.
+ * By domain and name, `prepare(scene)`. It resolves to `{ start(options), underWay?, pids?(), close?() }` for one call.
+ * `underWay` resolves once the work is known to run, and `pids` gives the processes that it is known to run in.
+ * Those in `ENDS_BY_ITSELF` aside, a call is busy until it is stopped.
  */
 const DOMAINS = {
   search: {
@@ -190,10 +193,7 @@ const DOMAINS = {
   commands: {
     executeShell: sleeping(() => [natives.executeShell]),
     "Shell#run": sleeping((shell = new Shell()) => [shell.run.bind(shell), shell]),
-    "Shell#start": () => {
-      const shell = new Shell();
-      return { start: (options) => shell.start({ command: SLEEPER, ...options }).wait(), close: () => shell.close() };
-    },
+    "Shell#start": sleeping((shell = new Shell()) => [(...args) => shell.start(...args).wait(), shell]),
     "Shell#abort": ofShell((shell, options) => shell.abort(options)),
     "Shell#close": ofShell((shell, options) => shell.close(options)),
     "Job#wait": ofJob("wait"),

@@ -6,7 +6,7 @@ use std::{
     io::Write,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::pin,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     task::Poll,
     time::Instant,
 };
@@ -18,15 +18,37 @@ use crate::{
 
 pub static LOGGING: AtomicBool = AtomicBool::new(false);
 
-#[derive(Clone, Copy)]
+static UNFINISHED: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts as one unfinished task until it is dropped.
+pub struct Unfinished(());
+
+impl Unfinished {
+    pub fn begin() -> Self {
+        UNFINISHED.fetch_add(1, Relaxed);
+        Self(())
+    }
+
+    pub fn count() -> usize {
+        UNFINISHED.load(Relaxed)
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        UNFINISHED.fetch_sub(1, Relaxed);
+    }
+}
+
 pub struct Trace {
     tag: &'static str,
     queued: Instant,
+    _unfinished: Unfinished,
 }
 
 impl Trace {
     pub fn queue(tag: &'static str) -> Self {
-        Self { tag, queued: Instant::now() }
+        Self { tag, queued: Instant::now(), _unfinished: Unfinished::begin() }
     }
 
     pub fn run<T>(self, work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -44,13 +66,13 @@ impl Trace {
         self.log(started, outcome.await)
     }
 
-    fn panicked(self, panic: &(dyn Any + Send)) -> Error {
+    fn panicked(&self, panic: &(dyn Any + Send)) -> Error {
         let cause =
             panic.downcast_ref::<&str>().copied().or_else(|| panic.downcast_ref::<String>().map(|text| &**text));
         Error::internal(format!("Task {} panicked: {}", self.tag, cause.unwrap_or("no message")))
     }
 
-    fn log<T>(self, started: Instant, outcome: Result<T>) -> Result<T> {
+    fn log<T>(&self, started: Instant, outcome: Result<T>) -> Result<T> {
         memory::release_when_idle(started.elapsed());
         if LOGGING.load(Relaxed) {
             let line = format!(
