@@ -15,7 +15,7 @@ import { publicApi } from "./support/public-api.mjs";
 import { buildScene, DOMAIN_NEEDS } from "./support/scene.mjs";
 import { CLI, toolsFor } from "./support/tools.mjs";
 
-const { applyPatch, Checkpoints, editFile, executeShell, ProcessPool, PtySession, search, Shell, writeText } = natives;
+const { applyPatch, Checkpoints, editFile, executeShell, ProcessPool, PtySession, search, writeText } = natives;
 
 let scene, remove;
 before(async () => ({ scene, remove } = await buildScene()));

@@ -18,7 +18,7 @@ const MUTATIONS = [
   ["writeText", "files/encoding.rs:encode"],
   ["diff", "diff/changes.rs:compare_piece"],
   ["Checkpoints#diff", "checkpoints/patch.rs:write"],
-  ["Checkpoints#restore", "checkpoints/apply.rs:verify"],
+  ["Checkpoints#save", "walk/worker.rs:run"],
   ["htmlToMarkdown of deep elements", "html/parse.rs:parse_until"],
   ["htmlToMarkdown of many links", "html/convert.rs:step"],
   ["htmlToMarkdown of indented code", "html/blocks.rs:write"],

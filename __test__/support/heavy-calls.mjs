@@ -183,5 +183,9 @@ export const HEAVY_CALLS = {
   "PhotonImage#encode as WebP": ofPicture((image, options) => image.encode(WEBP, options)),
   "PhotonImage#encode as WebP with transparency": ofPicture((image, options) => image.encode(WEBP, options), 0.5, VEIL),
   "PhotonImage#encode as GIF": ofPicture((image, options) => image.encode(GIF, options)),
-  "PhotonImage#encode as GIF of few colours": ofPicture((image, options) => image.encode(GIF, options), 4, GREYS),
+  async "PhotonImage#encode as GIF of few colours"(_, size) {
+    // Runs of one colour are quick to index, which leaves the compressing.
+    const image = await (await PhotonImage.parse(GREYS)).resize(9000, 300 * size, natives.SamplingFilter.Nearest);
+    return (options) => image.encode(GIF, options);
+  },
 };
