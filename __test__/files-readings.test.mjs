@@ -260,6 +260,14 @@ test("a renamed file has its new name before it loses the old one", needsLinux("
   assert.deepEqual([[...touched].join(""), contents(cwd)], ["dcba", { b: "1\n", c: "2\n", d: "3\n" }]);
 });
 
+test("a patch that changes one file under two names loses neither change", async (t) => {
+  const cwd = tree(t, { a: "1\n2\n" });
+  fs.linkSync(join(cwd, "a"), join(cwd, "b"));
+  const { patch } = patchOf("*** Update File: a\n-1\n+one\n*** Update File: b\n-2\n+two");
+  await assert.rejects(applyPatch(patch, { cwd }), { code: "ERR_INVALID_PATCH", message: /hard links/ });
+  assert.deepEqual(contents(cwd), { a: "1\n2\n", b: "1\n2\n" });
+});
+
 test("a NUL in a string does not make a file binary", async (t) => {
   const source = 'const separator = "\0";\nuse(separator);\n';
   const wide = Buffer.from("plain words in UTF-16\n", "utf16le").swap16();

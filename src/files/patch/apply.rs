@@ -141,6 +141,7 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
             let name = names(&file.operation)[0];
             applied.push(tree.apply(file).map_err(|error| error.with(json!({ "path": name })))?);
         }
+        tree.check_hard_links()?;
         if !settings.dry_run {
             tree.commit()?;
         }
@@ -419,6 +420,26 @@ impl<'a> Tree<'a> {
         }
         let from = old.filter(|_| kind == "renamed").map(|old| old.path);
         Ok(Applied::new(kind, new.or(old).map_or("", |side| side.path), from, patch))
+    }
+
+    /// Of two writes to one file, the second would undo the first.
+    fn check_hard_links(&self) -> Result<()> {
+        let mut linked: Vec<(&Path, &Snapshot)> = Vec::new();
+        for (path, _) in self.changed.iter().filter(|(_, content)| content.is_some()) {
+            let Some(old) = self.snapshot(path).filter(|old| system::has_other_links(&old.file, &old.metadata)) else {
+                continue;
+            };
+            self.token.heartbeat()?;
+            if let Some((twin, _)) =
+                linked.iter().find(|(_, other)| system::is_same_file(&other.metadata, &old.metadata))
+            {
+                let (twin, path) = (twin.display(), path.display());
+                let message = format!("{twin} and {path} are hard links to one file. Make all changes under one name");
+                return Err(Error::new("ERR_INVALID_PATCH", message));
+            }
+            linked.push((path, old));
+        }
+        Ok(())
     }
 
     fn versions(&self, root: &Path, dry_run: bool) -> Versions {

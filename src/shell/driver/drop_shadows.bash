@@ -13,10 +13,10 @@ __natives_is_shadow() {
     command_not_found_handle) \builtin return 0;;
   esac;
   ! \builtin enable -- "$1" || \builtin return 0;
-  PATH=$PATH:/usr/bin:/bin:/usr/sbin:/sbin \builtin type -P -- "$1" || \builtin return 1;
+  PATH=$PATH:$system \builtin type -P -- "$1" || \builtin return 1;
   # So does a wrapper that changes the shell for a program that only the user has.
   [[ ${2-$(\builtin declare -f -- "$1")} =~ $changes_shell && ${HOME-} ]] || \builtin return 0;
-  [[ $(PATH=/usr/bin:/bin:/usr/sbin:/sbin:$PATH \builtin type -P -- "$1") != "${HOME%/}"/* ]];
+  [[ $(PATH=$system:$PATH \builtin type -P -- "$1") != "${HOME%/}"/* ]];
 };
 # Writes the dropped aliases into `$value`, as bash would have expanded them, up to the first quote.
 __natives_write_in_dropped() {
@@ -59,9 +59,17 @@ __natives_take_aliases() {
 __natives_rename_functions() {
   \builtin local name text index asks='(cp|ln|mv|rm)( [^;]*)? (-[A-Za-z]*[iI]|--interactive)';
   \builtin local -a names bodies;
-  for name in "$@"; do
-    case $name in _*|-f*|declare) \builtin continue;; esac;
-    __natives_is_shadow "$name" || \builtin continue;
+  \builtin local IFS=$'\n';
+  # shellcheck disable=SC2046 # Each line ends in a function's name.
+  \builtin set -- $(\builtin declare -F);
+  \builtin set -- "${@##* }";
+  # shellcheck disable=SC2068 # Those of completions and our own start with `_`, and become no word.
+  \builtin set -- ${@/#_*};
+  (($#)) || \builtin return 0;
+  # There may be thousands, so one command looks them all up.
+  for name in $(PATH=$PATH:$system \builtin type -P -- "$@"; \builtin enable -a) command_not_found_handle; do
+    name=${name##*[/ ]};
+    { \builtin declare -F -- "$name" && __natives_is_shadow "$name"; } || \builtin continue;
     text=$(\builtin declare -f -- "$name");
     \builtin unset -f -- "$name";
     __natives_has_dropped[0]=1;
@@ -84,12 +92,11 @@ __natives_rename_functions() {
   \builtin unalias -a;
 };
 __natives_drop_shadows() {
-  \builtin local entry value IFS;
+  \builtin local entry value IFS system=/usr/bin:/bin:/usr/sbin:/sbin;
   \builtin local -a kept dropped meanings;
   IFS=$' \t\n';
   __natives_take_aliases;
-  # shellcheck disable=SC2046 # A function's name has no space. The other words are `declare` and its options.
-  __natives_rename_functions $(\builtin declare -F);
+  __natives_rename_functions;
   for entry in "${kept[@]}"; do
     value=${entry#*=};
     [[ ! ${dropped-} ]] || __natives_write_in_dropped;
