@@ -210,6 +210,7 @@ test("matching overlooks endings, trailing space, indentation and typography", a
     ["a\rb\r", "a\nb", "x\ny", "x\ry\r"],
     ["a\nb\r\nc\n", "a\nb\nc", "a\nb\nnew\nC", "a\nb\r\nnew\nC\n"],
     ["\ufeffa\n", "\ufeffa", "\ufeffb", "\ufeffb\n"],
+    ["\ufeffa\n", "a", "\ufeffb", "\ufeffb\n"],
     ["a  \nb\t\nc\n", "a\nb", "a\nB", "a  \nB\nc\n"],
     ["  if a:\n    b\n", "if a:\n  b", "if a:\n  b\n\n  c", "  if a:\n    b\n\n    c\n"],
     ["a\n  b\n", "    a\n      b\n", "    a\n    c\n", "a\nc\n"],

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde_json::json;
 
-use super::encoding::Format;
 use crate::{error::Error, raster};
 
 /// UTF-16 without its mark is often valid UTF-8, but every other byte of it is a control character.
@@ -23,11 +22,11 @@ pub struct BinaryCheck {
 
 impl BinaryCheck {
     /// `head` is the start of the file.
-    pub fn new(format: Format, head: &[u8]) -> Self {
+    pub fn new(encoding: &'static Encoding, head: &[u8]) -> Self {
         Self {
-            is_known_text: format.bom_bytes > 0 || format.is_utf16(),
+            is_known_text: Encoding::for_bom(head).is_some() || encoding == UTF_16LE || encoding == UTF_16BE,
             // Few bytes are invalid in other encodings, so being valid says little.
-            may_have_nul: format.encoding == UTF_8 && raster::format_of(head).is_err(),
+            may_have_nul: encoding == UTF_8 && raster::format_of(head).is_err(),
             bytes: 0,
             controls: 0,
             ends_in_nul: false,

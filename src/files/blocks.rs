@@ -7,10 +7,13 @@ const TAB_WIDTH: usize = 8;
 const MAX_SAMPLED_LINES: usize = 10_000;
 const MAX_BLANK_LINES: usize = 100;
 
-const OPENING_ENDS: &[&str] = &[":", "=", "=>", "->", "&&", "||", " +", " -", " |", " >", "\\", " do", " then"];
+const OPENING_ENDS: &[&str] =
+    &[":", "=", "=>", "->", "&&", "||", " +", " -", " |", " >", " |-", " >-", " |+", "\\", " do", " then"];
 const OPENING_WORDS: &[&str] = &["if", "else", "elif", "for", "while", "def", "class", "module", "do", "case", "when"];
 const CONTINUING_STARTS: &[&str] = &[".", "?", ":", "&&", "||", "+ ", "| "];
-const CLOSING_WORDS: &[&str] = &["end", "fi", "done", "esac", "else", "elif", "except", "finally"];
+const EMPTY_TAGS: &[&str] = &["", "br", "hr", "img", "input", "link", "meta", "source"];
+const DIRECTIVES: &[&str] = &["#if", "#el", "#endif", "#define", "#undef", "#include", "#pragma"];
+const CLOSING_WORDS: &[&str] = &["end", "fi", "done", "esac", "else", "elif", "except", "finally", "rescue", "ensure"];
 
 pub fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
@@ -61,9 +64,24 @@ pub fn nearest<'a>(lines: impl IntoIterator<Item = &'a &'a str>) -> Option<&'a s
     lines.into_iter().take(MAX_BLANK_LINES).copied().find(|line| !is_blank(line))
 }
 
-/// Whether the text below line `at` is indented further. A brace on a line of its own belongs to the line above.
+fn starts_with_any(line: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| line.trim_start().starts_with(start))
+}
+
+/// Of C's preprocessor. At the left edge it belongs to any block.
+pub fn is_directive(line: &str) -> bool {
+    line.starts_with('#') && starts_with_any(line, DIRECTIVES)
+}
+
+pub fn is_comment(line: &str) -> bool {
+    starts_with_any(line, &["# ", "//", "/*", "* ", "-- "]) || is_directive(line)
+}
+
+/// Whether the text below line `at` is indented further. A brace or `where` on a line of its own belongs to the line above.
 pub fn has_block(lines: &[&str], at: usize) -> bool {
-    nearest(lines[at + 1..].iter().take(MAX_BLANK_LINES).filter(|line| line.trim() != "{"))
+    let is_aside =
+        |line: &str| matches!(line.trim(), "{" | "where") || is_comment(line) && depth(line) <= depth(lines[at]);
+    nearest(lines[at + 1..].iter().take(MAX_BLANK_LINES).filter(|line| !is_aside(line)))
         .is_some_and(|below| depth(below) > depth(lines[at]))
 }
 
@@ -95,15 +113,19 @@ fn item_mark(line: &str) -> Option<char> {
 
 /// Whether `next` is likely to be indented further than `line`.
 pub fn opens(line: &str, next: &str) -> bool {
-    let (line, next) = (line.trim(), next.trim());
-    let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
-    let is_tag = line.starts_with('<') && !line.contains("</") && !line.contains("/>");
+    let before_comment = [" # ", " // "].iter().filter_map(|mark| line.trim().find(mark)).min();
+    let (line, next) = (before_comment.map_or(line.trim(), |end| line.trim()[..end].trim_end()), next.trim());
+    let (statement, is_ended) = (line.trim_start_matches(['}', ' ']), line.ends_with([';', '}', ',']));
+    let word = first_word(statement);
+    let is_keyword = OPENING_WORDS.contains(&word) && !statement[word.len()..].starts_with(": ");
+    let is_continued = starts_with_any(next, CONTINUING_STARTS) && !starts_with_any(next, &["..", "./"]);
+    let is_tag = line.strip_prefix('<').is_some_and(|tag| !EMPTY_TAGS.contains(&first_word(tag)));
+    let names_yaml_block = line.rsplit_once(": &").is_some_and(|(_, name)| !name.contains(' '));
     !open_brackets(line).is_empty()
         || OPENING_ENDS.iter().any(|end| line.ends_with(end))
-        || OPENING_WORDS.contains(&first_word(line.trim_start_matches('}'))) && !line.ends_with([';', '}'])
-        || starts(next, CONTINUING_STARTS) && !starts(line, CONTINUING_STARTS)
+        || !is_ended && (is_keyword || names_yaml_block || is_continued && !starts_with_any(line, CONTINUING_STARTS))
         || item_mark(line).is_some_and(|mark| !next.starts_with(mark))
-        || is_tag
+        || is_tag && !line.contains("</") && !line.contains("/>")
 }
 
 /// Whether `next` is indented as `line` leads one to expect.

@@ -136,7 +136,8 @@ fn plain_texts(document: &Document, edit: &Edit) -> [String; 2] {
     let breaks_at_cr = document.ending == Some(LineEnding::Cr)
         || texts[0].trim_end_matches('\r').contains('\r') && !document.plain().contains('\r');
     // `fs.readFile` leaves the mark in the text.
-    let has_mark = document.format.bom_bytes > 0 && texts[0].starts_with(BOM);
+    let has_mark =
+        document.format.bom_bytes > 0 && (texts[0].starts_with(BOM) || document.plain().starts_with(&texts[0]));
     for text in &mut texts {
         if breaks_at_cr {
             *text = text.replace('\r', "\n");
@@ -146,6 +147,10 @@ fn plain_texts(document: &Document, edit: &Edit) -> [String; 2] {
         }
     }
     texts
+}
+
+fn ends_line(rest: &str) -> bool {
+    rest.chars().find(|next| !matches!(next, ' ' | '\t')).is_none_or(|next| next == '\n')
 }
 
 /// The lines, from 0, of rising offsets.
@@ -187,12 +192,12 @@ impl Planner<'_> {
                 self.add_splice(start, Splice { text: self.document.with_endings(text, place).into(), range })?;
             }
             let kind = if stranded > 0 { "tolerant" } else { "exact" };
-            self.add_match(Match { range: start - stranded..start + edit.old.len(), edit: edit.index, kind })?;
+            self.add_match(edit, Match { range: start - stranded..start + edit.old.len(), edit: edit.index, kind })?;
         }
         Ok(())
     }
 
-    /// For whole lines that match inside the indentation of the first: how much of it has to go with them, since it would
+    /// For text that matches inside the indentation of its first line: how much of it has to go with them, since it would
     /// pass to another line. It refuses new text that may be meant for another margin.
     fn stranded_indentation(&self, edit: &Prepared, start: usize, lines: &mut LazyLines) -> Result<usize> {
         let plain = self.document.plain();
@@ -201,22 +206,21 @@ impl Planner<'_> {
         }
         let before = plain[..start].trim_end_matches([' ', '\t']);
         let missing = &plain[before.len()..start];
-        let is_line_end = |rest: Option<char>| rest.is_none_or(|next| next == '\n');
-        let is_whole = is_line_end(before.chars().next_back())
-            && (edit.old.contains('\n')
-                || is_line_end(plain[start + edit.old.len()..].chars().find(|next| !matches!(next, ' ' | '\t'))));
-        let is_one_line = !edit.new.trim_end().contains('\n') && !edit.new.starts_with(char::is_whitespace);
-        if missing.is_empty() || !is_whole {
+        if missing.is_empty() || !(before.is_empty() || before.ends_with('\n')) {
             return Ok(0);
         }
-        if !is_one_line {
+        let is_whole = edit.old.contains('\n') || ends_line(&plain[start + edit.old.len()..]);
+        if edit.new.trim_end().contains('\n')
+            || edit.old_lines.len() > 1
+            || is_whole && edit.new.starts_with(char::is_whitespace)
+        {
             let lines = lines.get()?;
             let at = lines.line_at(start);
             if !margin::is_literal(lines, at, missing, edit.old, edit.new) {
                 return Err(refusal::cannot_reindent(&edit.subject, self.document, lines, at, &edit.old_lines));
             }
         }
-        let is_line_gone = edit.new.starts_with('\n') || edit.new.is_empty() && edit.old.ends_with('\n');
+        let is_line_gone = is_whole && edit.new.starts_with('\n') || edit.new.is_empty() && edit.old.ends_with('\n');
         Ok(if is_line_gone { missing.len() } else { 0 })
     }
 
@@ -255,7 +259,7 @@ impl Planner<'_> {
                     },
                 )?;
             }
-            self.add_match(Match { range, edit: edit.index, kind: "tolerant" })?;
+            self.add_match(edit, Match { range, edit: edit.index, kind: "tolerant" })?;
         }
         Ok(())
     }
@@ -270,7 +274,21 @@ impl Planner<'_> {
         check_size("The new text", self.new_bytes)
     }
 
-    fn add_match(&mut self, found: Match) -> Result<()> {
+    fn add_match(&mut self, edit: &Prepared, found: Match) -> Result<()> {
+        let (before, after) = (&self.document.plain()[..found.range.start], &self.document.plain()[found.range.end..]);
+        let drops_break = edit.old.strip_suffix('\n').is_some_and(|old| !is_blank(old) && old != edit.new)
+            && edit.new.ends_with(|last: char| !last.is_whitespace());
+        if drops_break
+            && !ends_line(after)
+            && before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n')
+        {
+            let line = before.matches('\n').count() + edit.old_lines.len() + 1;
+            let problem = format!(
+                "{} ends with a line break and the new text does not, so line {line} would join it",
+                edit.subject
+            );
+            return Err(Error::invalid(format!("{problem}. End both with one, or take that line into both")));
+        }
         self.matches.push(found);
         check_count(self.matches.len())?;
         self.token.heartbeat()

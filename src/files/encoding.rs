@@ -42,7 +42,7 @@ impl Format {
 
     /// As [`Self::decode`], or `None` for a binary file.
     pub fn decode_text(self, bytes: &[u8], token: &CancelToken) -> Result<Option<(String, bool)>> {
-        let mut check = BinaryCheck::new(self, bytes);
+        let mut check = BinaryCheck::new(self.encoding, bytes);
         for chunk in bytes.chunks(CHUNK_BYTES) {
             token.heartbeat()?;
             if check.add(chunk) {

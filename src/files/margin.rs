@@ -3,10 +3,12 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{
-    blocks::{self, closes, depth, follows, indent, is_blank, nearest, opens},
+    blocks::{self, closes, depth, first_word, follows, indent, is_blank, nearest, opens},
     indent::Reindent,
     matcher::Lines,
 };
+
+const MAX_PARENT_LINES: usize = 1000;
 
 fn filled(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     text.lines().filter(|line| !is_blank(line))
@@ -15,37 +17,58 @@ fn filled(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
 /// For `old` that matches exactly, but only after the indentation `missing` of line `at`: whether `new` can only be meant to
 /// take its place character for character. It might instead lack that indentation on each line, or on none.
 pub fn is_literal(lines: &Lines, at: usize, missing: &str, old: &str, new: &str) -> bool {
-    let mut new_lines = filled(new);
+    let mut new_lines = filled(new).filter(|line| !blocks::is_directive(line) || line.as_ptr() == new.as_ptr());
     let Some(first) = new_lines.next() else { return true };
     if new.lines().next().is_some_and(is_blank) {
         return first.starts_with(missing);
     }
-    if depth(first) > depth(old) {
+    let placed = format!("{missing}{first}");
+    // With the first old line gone, a later one would get its indentation.
+    let moves_in = |later: &str| later.trim() == first.trim() && depth(later) < depth(&placed);
+    if depth(first) > depth(old) || first.trim() != lines.lines[at].trim() && filled(old).skip(1).any(moves_in) {
         return false;
     }
-    // A second old line has matched with all of its indentation.
-    let (None, Some(second)) = (filled(old).nth(1), new_lines.clone().next()) else { return true };
-    let (line, own, unit) = (lines.lines[at], indent(lines.lines[at]), lines.style().unit);
-    let is_opener = opens(first, second) || first.trim() == line.trim() && blocks::has_block(&lines.lines, at);
-    let first = format!("{missing}{first}");
-    let inner = blocks::inner_depths(&first, unit);
-    if is_opener && inner.contains(&Some(depth(&format!("{missing}{second}")))) {
-        return false;
-    }
-    let suits_second = match depth(second).saturating_sub(depth(&first)) {
+    let outermost = filled(old).skip(1).map(indent).chain([indent(lines.lines[at])]).min_by_key(|indent| indent.len());
+    let outer = new_lines.clone().find(|line| !line.starts_with(outermost.unwrap_or("")));
+    // A second old line has matched with all of its indentation, and so shows the margin of the later lines.
+    let second = new_lines.next().filter(|_| filled(old).nth(1).is_none());
+    second.is_none_or(|second| goes_on(lines, at, missing, &placed, second))
+        && outer.is_none_or(|outer| leaves_block(lines, at, old, new, outer))
+}
+
+/// Whether `second` suits the line `placed`, which takes the place of line `at`, only without the indentation `missing`.
+fn goes_on(lines: &Lines, at: usize, missing: &str, placed: &str, second: &str) -> bool {
+    let is_opener =
+        opens(placed, second) || placed.trim() == lines.lines[at].trim() && blocks::has_block(&lines.lines, at);
+    let unit = lines.style().unit;
+    let inner = blocks::inner_depths(placed, unit);
+    match depth(second).saturating_sub(depth(placed)) {
+        _ if is_opener && inner.contains(&Some(depth(&format!("{missing}{second}")))) => false,
         0 => !is_opener || closes(second),
         1 if second.trim_start().starts_with('*') => true,
         step => inner.contains(&Some(depth(second))) || is_opener && step == 2 * unit,
-    };
-    // A line may leave the block only if, with the missing indentation, it would make no sense.
-    let may_leave = |outer: &str| {
-        let before = &new[..outer.as_ptr() as usize - new.as_ptr() as usize];
-        let ends_block = outer.trim_start().starts_with([')', ']', '}']) && blocks::open_brackets(before).is_empty();
-        let below = nearest(&lines.lines[at + 1..]).map_or(0, depth);
-        let is_outer_level = std::ptr::eq(outer, second) && depth(outer) > depth(old) && depth(outer) >= below;
-        own.starts_with(indent(outer)) && (ends_block && indent(old).is_empty() && !closes(line) || is_outer_level)
-    };
-    suits_second && new_lines.find(|line| !line.starts_with(own)).is_none_or(may_leave)
+    }
+}
+
+/// Whether `outer`, a line of `new` that is further out than any of `old`, would make no sense further in.
+fn leaves_block(lines: &Lines, at: usize, old: &str, new: &str, outer: &str) -> bool {
+    let (line, before) = (lines.lines[at], &new[..outer.as_ptr() as usize - new.as_ptr() as usize]);
+    let below = nearest(lines.lines.iter().skip(at + old.trim_end().lines().count())).map_or(0, depth);
+    let ends_block = outer.trim_start().starts_with([')', ']', '}']) && blocks::open_brackets(before).is_empty();
+    let is_outer_level = (filled(before).count() == 1 || filled(old).count() > 1) && depth(outer) > depth(old);
+    // Python's next function, unless it may be a method.
+    let is_parent = |above: &&&str| !is_blank(above) && depth(above) < depth(line);
+    let is_definition = (matches!(first_word(outer), "def" | "class" | "async") || outer.starts_with('@'))
+        && before.ends_with("\n\n")
+        && lines.lines[..at]
+            .iter()
+            .rev()
+            .take(MAX_PARENT_LINES)
+            .find(is_parent)
+            .is_some_and(|parent| first_word(parent) != "class" && parent.trim_end().ends_with(':'));
+    indent(line).starts_with(indent(outer))
+        && (indent(old).is_empty() && ends_block && !closes(line)
+            || depth(outer) >= below && (is_outer_level || indent(old).is_empty() && is_definition))
 }
 
 /// Lines of the file, and the text that is to replace them.
@@ -121,19 +144,21 @@ fn suits(lines: &Lines, replaced: Range<usize>, shifted: &str, typed: &str) -> [
     let texts = [shifted, typed];
     let [firsts, lasts] = [texts.map(|text| filled(text).next()), texts.map(|text| filled(text).next_back())];
     let is_level = |line: Option<&str>, other: Option<&&str>| line.map(depth) == other.copied().map(depth);
+    let below = nearest(&lines.lines[replaced.end..]);
+    let outermost = old.iter().copied().chain(below.filter(|below| !closes(below))).map(depth).min();
     match firsts.map(|first| is_level(first, old.first())) {
+        // Several lines have gone, and the text may be meant for the level that they end on.
+        [true, false] if old.len() > 1 && filled(typed).map(depth).min() == outermost => return [true, true],
         [true, false] if !is_level(lasts[0], old.last()) => {
             // A line of the file, indentation and all, may be one that has moved by a level, or one that is right as typed.
             let kept: HashSet<_> = old.iter().map(|line| line.trim_end()).collect();
             let count = |text| filled(text).filter(|line| kept.contains(line.trim_end())).count();
-            let is_outermost = firsts[1].map(depth) == old.iter().copied().map(depth).min();
-            return [count(typed) <= count(shifted), count(typed) > count(shifted) || is_outermost];
+            return [count(typed) <= count(shifted), count(typed) > count(shifted)];
         }
         [false, false] => {}
         levels => return levels,
     }
     let above = nearest(lines.lines[..replaced.start].iter().rev());
-    let below = nearest(&lines.lines[replaced.end..]);
     firsts.map(|first| {
         let first = first.unwrap_or("");
         let is_inside = above.is_some_and(|above| opens(above, first));

@@ -4,6 +4,7 @@ mod anchors;
 mod apply;
 mod envelope;
 mod hunks;
+mod marks;
 mod names;
 mod place;
 mod prose;
@@ -118,7 +119,9 @@ pub struct HunkLine<'a> {
 pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a>>> {
     let lines = split_lines(patch.strip_prefix(super::document::BOM).unwrap_or(patch), token)?;
     let lines: Vec<_> = lines.into_iter().map(|line| line.strip_suffix('\n').unwrap_or(line)).collect();
-    let is_start = |at: &usize| envelope::is_start(lines[*at]) || unified::is_start(&lines[*at..]);
+    // A commit's message may quote the other format.
+    let is_commit = lines.first().is_some_and(|line| prose::starts_commit(line));
+    let is_start = |at: &usize| !is_commit && marks::starts_envelope(lines[*at]) || marks::starts_diff(&lines[*at..]);
     let Some(start) = (0..lines.len()).find(is_start) else {
         let expected = "`--- a/name` and `+++ b/name`, `diff --git`, or `*** Begin Patch`";
         return Err(Error::new("ERR_INVALID_PATCH", format!("The patch names no file: expected {expected}")));
@@ -128,7 +131,7 @@ pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a
     let lines = lines.into_iter().map(|line| line.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(line)).collect();
     let mut reader = Reader { lines, at: 0, is_line_whole: patch.ends_with('\n'), opener: None, token };
     prose::skip_preamble(&mut reader, start)?;
-    let files = if envelope::is_start(reader.lines[start]) {
+    let files = if marks::starts_envelope(reader.lines[start]) {
         envelope::parse(&mut reader)?
     } else {
         unified::parse(&mut reader)?

@@ -68,7 +68,7 @@ fn scan(
     let mut decoder = format.encoding.new_decoder_with_bom_removal();
     let mut text = String::with_capacity(3 * CHUNK_BYTES + 16);
     let (mut version, mut endings, mut lossy) = (Version::default(), EndingCounts::default(), false);
-    let mut check = BinaryCheck::new(format, &head);
+    let mut check = BinaryCheck::new(format.encoding, &head);
     loop {
         token.heartbeat()?;
         version.add(&chunk);

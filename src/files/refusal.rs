@@ -79,7 +79,8 @@ pub fn no_match_at(problem: &str, lines: &Lines, start: usize, wanted: &[&str]) 
     // In quotes, white space shows.
     let difference =
         pairs().zip(line..).find(|((line, wanted), _)| line != wanted && wanted.len() <= MAX_CLOSEST_LINE_BYTES);
-    let difference = difference.map_or(String::new(), |((line, wanted), at)| {
+    let past_end = wanted.get(pairs().count()).map(|rest| format!(" The file ends before {:?}.", excerpt(rest, "")));
+    let difference = difference.map_or(past_end.unwrap_or_default(), |((line, wanted), at)| {
         let lacks_sign = problem.starts_with("Hunk") && line.strip_prefix(' ') == Some(wanted);
         let hint = if lacks_sign {
             " A line of a hunk has its sign, a space for context, before its indentation."

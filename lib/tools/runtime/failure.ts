@@ -12,7 +12,7 @@ const ADVICE: Record<string, string> = {
   EPERM: "Ask the user for access.",
   ENOSPC: "The disk is full: tell the user.",
   ETIMEDOUT: "It took too long. Ask for less at a time.",
-  ERR_AMBIGUOUS: "Add surrounding lines until the text is unique. With edit, replace_all changes every place.",
+  ERR_AMBIGUOUS: "Add surrounding lines until the text is unique.",
   ERR_NO_MATCH: "Read the file again, and copy the text exactly, without the line numbers.",
   ERR_BINARY_FILE: "It is not text. If it is UTF-16 with no byte-order mark, give encoding.",
   ERR_ENCODING: "Give the file's encoding, such as latin1, or use only characters that it can hold.",
@@ -33,7 +33,9 @@ export function describeFailure(error: unknown): string {
   const { message = String(error), closest } = (error ?? {}) as Error & { closest?: { line: number; text: string } };
   const nearest = closest && !message.includes(closest.text) && `Closest, at line ${closest.line}:\n${closest.text}`;
   const advice = ADVICE[codeOf(error) ?? ""] ?? "Correct the input, or try another way.";
-  return [message.replace(/^oldText\b/, "old_text"), nearest, advice].filter(Boolean).join("\n");
+  return [message.replace(/^oldText\b/, "old_text").replace("or set replaceAll", "or set replace_all"), nearest, advice]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** For a `catch`: gives `undefined` for the codes named, and throws the others on. */

@@ -14,6 +14,9 @@ use crate::{
     },
 };
 
+const STATEMENT_WORDS: &[&str] =
+    &["if", "for", "while", "try", "with", "switch", "match", "import", "from", "use", "var"];
+
 /// A line that an anchor names, and the line that starts the next block like its own.
 #[derive(Clone, Copy)]
 pub struct Block {
@@ -137,27 +140,42 @@ impl<'a> Anchors<'a> {
             }
             _ => (line.starts_with('[') && line.trim_end().ends_with(']') && !is_markdown).then_some(0),
         };
-        // A word alone is a label or a keyword inside a block, unless the anchor is one too, as a key of YAML is.
-        let is_word = |line: &str| line.trim_end_matches(':') == first_word(line);
-        let is_sibling = |other: usize| {
-            let text = all[other].trim();
-            let starts_alike = text.starts_with(|first: char| first.is_ascii_alphabetic() || own.starts_with(first));
-            depth(all[other]) <= depth(all[at])
-                && starts_alike
-                && (is_word(own) || !is_word(text))
-                && blocks::has_block(all, other)
-        };
         let own_rank = rank(all[at]);
-        if own_rank.is_some() || blocks::has_block(all, at) {
+        let is_one_liner = own.contains('(') && own.ends_with('}');
+        if own_rank.is_some() || is_one_liner || blocks::has_block(all, at) {
+            let mut is_fenced = false;
             for (other, line) in all.iter().enumerate().skip(at + 1) {
                 lines.token.heartbeat()?;
-                if own_rank.map_or_else(|| is_sibling(other), |own| rank(line).is_some_and(|rank| rank <= own)) {
+                is_fenced ^= is_markdown && line.trim_start().starts_with("```");
+                let is_next = match own_rank {
+                    Some(own) => !is_fenced && rank(line).is_some_and(|rank| rank <= own),
+                    None => {
+                        depth(line) <= depth(all[at]) && is_alike(own, line.trim()) && blocks::has_block(all, other)
+                    }
+                };
+                if is_next {
                     return Ok(other);
                 }
             }
         }
         Ok(all.len())
     }
+}
+
+/// Whether `other` may open a block of the kind that `own` opens, and not a part of that, or a statement between two.
+fn is_alike(own: &str, other: &str) -> bool {
+    let word = first_word(other);
+    // A word alone is a label, unless both are one, as the keys of YAML are.
+    let is_label = |line: &str| line.trim_end_matches(':') == first_word(line);
+    let is_value = |line: &str| {
+        line.split('(').next().is_some_and(|head| head.contains(" = "))
+            && !line.contains("=>")
+            && !line.contains("function")
+    };
+    let is_statement = STATEMENT_WORDS.contains(&word) || is_value(other) && !is_value(own) || other.ends_with(',');
+    let is_part = other.is_empty() || other.starts_with('{') || blocks::closes(other) || blocks::is_comment(other);
+    !word.is_empty() && word == first_word(own)
+        || !is_statement && !is_part && (own.ends_with(':') && !own.contains(' ') || !is_label(other))
 }
 
 /// The first of `inner` after each of `outer`. One that is indented further has to be in that block.
@@ -178,6 +196,15 @@ pub fn block_above(scope: &[Block], line: usize, length: usize) -> Option<&Block
 
 pub fn holds(scope: &[Block], line: usize, length: usize) -> bool {
     block_above(scope, line, length).is_some_and(|block| line <= block.end)
+}
+
+/// For a line that `scope` does not hold: git's rules for a language may pass over a block that is no function, and give the
+/// heading of the one before.
+pub fn may_head(lines: &Lines, scope: &[Block], line: usize) -> bool {
+    block_above(scope, line, 0).is_some_and(|block| {
+        let next = lines.lines.get(block.end).unwrap_or(&"");
+        first_word(next) != first_word(lines.lines[block.line]) && !next.contains(['(', ':', '['])
+    })
 }
 
 /// Those of `places`, which have `length` lines, that `scope` holds: all of them, or only the first in each block.

@@ -176,7 +176,11 @@ fn locate(root: &Path, cwd: &Path, name: &str) -> Result<Location> {
         return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {name:?} has a NUL character")));
     }
     let path = joined(root, Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name)));
+    let is_folder = name.ends_with('/');
     let name = inside(&path)?;
+    if is_folder || name.is_empty() {
+        return Err(Error::new("EISDIR", format!("The patch's path {} names a folder, not a file", path.display())));
+    }
     let real = disk::resolve(&path)?;
     inside(&real)?;
     let link = match (path.is_symlink(), path.parent(), path.file_name()) {
@@ -343,6 +347,13 @@ impl<'a> Tree<'a> {
             Some((_, content)) => content.clone(),
             None => Content { bytes: Rc::default(), executable: false, origin: None },
         };
+        if kind == "modified"
+            && self.changed.contains_key(&*target.real)
+            && file.hunks.iter().any(|hunk| hunk.start.is_some() && hunk.old_lines().next().is_none())
+        {
+            let problem = format!("The patch names {} twice, so a line number may count from either text", target.name);
+            return Err(Error::new("ERR_INVALID_PATCH", format!("{problem}. Give each hunk lines of context")));
+        }
         if !file.hunks.is_empty() {
             let name = Path::new(&source.as_ref().map_or(target, |(location, _)| location).name);
             new.bytes = Rc::new(patched(name, &new.bytes, &file.hunks, self.settings.encoding, self.token)?);

@@ -1,19 +1,15 @@
 //! The `*** Begin Patch` format of OpenAI's models.
 
-use super::{FilePatch, Hunk, HunkLine, Operation, Reader, Sign, hunks, prose};
+use std::path::Path;
+
+use super::{
+    FilePatch, Hunk, HunkLine, Operation, Reader, Sign, hunks,
+    marks::{self, BEGIN, END, is_section},
+    names, prose,
+};
 use crate::error::Result;
 
-const BEGIN: &str = "*** Begin Patch";
-pub const END: &str = "*** End Patch";
-
-pub fn is_start(line: &str) -> bool {
-    line.trim() == BEGIN
-}
-
-/// Whether a line starts what is to be done to one file.
-pub fn is_section(line: &str) -> bool {
-    ["*** Add File:", "*** Update File:", "*** Delete File:"].iter().any(|start| line.trim_start().starts_with(start))
-}
+const NAMED_TWICE: &str = "in `*** Begin Patch`, a file has no lines with `---` and `+++`: leave them out";
 
 pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
     let mut files = Vec::new();
@@ -21,7 +17,7 @@ pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
     loop {
         // Without its last line, the patch may have been cut short.
         let line = reader.peek().ok_or_else(|| reader.invalid("the patch must end with `*** End Patch`"))?.trim();
-        let named = |prefix| line.strip_prefix(prefix).map(str::trim).filter(|path| !path.is_empty()).map(String::from);
+        let named = |prefix| line.strip_prefix(prefix).and_then(path_in);
         let (operation, hunks) = if let Some(path) = named("*** Add File:") {
             reader.advance()?;
             (Operation::Add(path), vec![added_lines(reader)?])
@@ -36,7 +32,7 @@ pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
             prose::skip_after_envelope(reader)?;
             match reader.peek() {
                 None => return Ok(files),
-                Some(line) if is_start(line) => reader.advance()?,
+                Some(line) if marks::starts_envelope(line) => reader.advance()?,
                 Some(_) => {}
             }
             continue;
@@ -52,12 +48,31 @@ pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
     }
 }
 
+/// It may be in quotes or in backticks.
+fn path_in(text: &str) -> Option<String> {
+    let text = text.trim();
+    let bare = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).unwrap_or(text);
+    if bare.starts_with('"') && bare.ends_with('"') { names::name(bare) } else { Some(bare.into()) }
+        .filter(|path| !path.is_empty())
+}
+
 fn added_lines<'a>(reader: &mut Reader<'a, '_>) -> Result<Hunk<'a>> {
     let mut hunk = Hunk::default();
+    let start = reader.at;
     let is_other = |lines: &[&str]| lines[0].starts_with([' ', '-']);
     hunks::read_body(reader, hunks::body_length(reader.rest(), is_other), &mut hunk)?;
     if reader.peek().is_some_and(|line| !line.trim().is_empty() && !line.trim_start().starts_with("***")) {
         return Err(reader.invalid("each line of a new file must start with `+`"));
+    }
+    // A file that holds a patch has its first mark too.
+    let mut content = hunk.lines.iter().take_while(|line| !line.text.contains(BEGIN));
+    if let Some(mark) =
+        content.position(|line| line.text.starts_with("***") && (is_section(line.text) || line.text == END))
+    {
+        return Err(reader.invalid_at(start + mark, "a mark of the patch must not start with `+`"));
+    }
+    if reader.lines.get(start).is_some_and(|line| line.starts_with("+++ b/")) {
+        return Err(reader.invalid_at(start, NAMED_TWICE));
     }
     hunk.lines = hunk.lines.into_iter().map(|line| HunkLine { sign: Sign::Added, ..line }).collect();
     Ok(hunk)
@@ -65,9 +80,14 @@ fn added_lines<'a>(reader: &mut Reader<'a, '_>) -> Result<Hunk<'a>> {
 
 fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, Vec<Hunk<'a>>)> {
     let section = reader.at - 1;
-    let to = reader.peek().and_then(|line| line.strip_prefix("*** Move to:")).map(str::trim);
-    if to.is_some() {
+    let mut to = None;
+    if let Some(text) = reader.peek().and_then(|line| line.strip_prefix("*** Move to:")) {
+        let name = path_in(text).filter(|to| *to == path || !Path::new(&path).starts_with(to));
+        to = Some(name.ok_or_else(|| reader.invalid("expected the file's new path, and not a folder's"))?);
         reader.advance()?;
+    }
+    if marks::has_names(reader.rest()) && reader.rest().get(2).is_some_and(|line| line.starts_with("@@")) {
+        return Err(reader.invalid(NAMED_TWICE));
     }
     let (mut hunks, mut hunk) = (Vec::<Hunk>::new(), Hunk::default());
     while let Some(line) = reader.peek() {
@@ -100,7 +120,7 @@ fn update<'a>(reader: &mut Reader<'a, '_>, path: String) -> Result<(Operation, V
         return Err(reader.invalid_at(line, "the hunk has no lines"));
     }
     match to {
-        Some(to) => Ok((Operation::Rename { from: path, to: to.into() }, hunks)),
+        Some(to) => Ok((Operation::Rename { from: path, to }, hunks)),
         None if hunks.is_empty() => Err(reader.invalid(&format!("the update of {path} has no hunk"))),
         None if hunks::change_nothing(&hunks) => Err(reader.invalid_at(section, hunks::NO_CHANGE)),
         None => Ok((Operation::Modify(vec![path]), hunks)),

@@ -3,7 +3,7 @@
 use super::{Hunk, HunkLine, Reader, Sign};
 use crate::error::{Error, Result};
 
-pub const NO_CHANGE: &str = "the hunks of this file have no line that starts with `-` or `+`, so they change nothing";
+pub const NO_CHANGE: &str = "the hunks of this file change nothing: no line has `-` or `+` in its first column";
 
 /// The numbers of `@@ -1,2 +3,4 @@ heading`.
 pub struct Header<'a> {

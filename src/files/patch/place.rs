@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    files::{blocks::first_word, document::Document, matcher::Lines, refusal},
+    files::{document::Document, matcher::Lines, refusal},
 };
 
 const MORE_CONTEXT: &str = "Give it more lines of context, or the right line number";
@@ -138,10 +138,11 @@ impl<'a> Placer<'a, '_> {
                 readings.extend(ahead.iter().take(refusal::MAX_PLACES_LISTED).map(|block| block.line + 1))
             }
             _ if hunk.heading.is_some() => readings.extend([self.cursor, 0, total]),
-            // The `*** Begin Patch` format appends. After a hunk that adds no line, the `@@` may be one too many.
+            // The `*** Begin Patch` format appends, so no hunk can follow. After one that adds no line, the `@@` may be a slip.
             _ => {
                 let previous = self.hunks[..index].last().filter(|previous| previous.count(Sign::Added) == 0);
-                readings.extend(previous.map(|_| self.cursor).into_iter().chain([total]));
+                let is_doubtful = previous.is_some() || index + 1 < self.hunks.len();
+                readings.extend(is_doubtful.then_some(self.cursor).into_iter().chain([total]));
             }
         }
         readings.extend(hunk.at_end.then_some(total));
@@ -188,7 +189,9 @@ impl<'a> Placer<'a, '_> {
         let length = wanted.len();
         let is_held = |line: usize| blocks.is_none_or(|blocks| anchors::holds(blocks, line, length));
         // A patch that is right needs no search, however often its lines occur.
-        if let Some(start) = hunk.start.filter(|start| self.drift == 0 && self.is_at(hunk, *start) && is_held(*start)) {
+        if let Some(start) = hunk.start.filter(|start| self.drift == 0 && self.is_at(hunk, *start))
+            && (is_held(start) || blocks.is_some_and(|blocks| anchors::may_head(self.lines, blocks, start)))
+        {
             return Ok(start);
         }
 
@@ -290,13 +293,6 @@ impl<'a> Placer<'a, '_> {
             let subject = subject(index) + if hunk.at_end { ", which must end the file," } else { "" };
             return Err(refusal::no_match(&subject, self.document, self.lines, &wanted));
         };
-        // Git's rules for a language may head a hunk with a function that has ended, if no other function has begun.
-        if let Some(start) = hunk.start.filter(|start| hunk.anchors.is_empty() && self.is_at(hunk, *start))
-            && let Some(block) = anchors::block_above(blocks, start, 0)
-            && first_word(self.lines.lines[block.line]) != first_word(self.lines.lines[block.end])
-        {
-            return Ok(start);
-        }
         let block = blocks[blocks.partition_point(|block| block.end < self.cursor).min(blocks.len() - 1)];
         let name = hunk.anchors.last().copied().or(hunk.heading).unwrap_or("");
         let end = if hunk.at_end { " and end the file" } else { "" };
@@ -306,7 +302,7 @@ impl<'a> Placer<'a, '_> {
         if let Some(elsewhere) = self.places(hunk)?.best().first() {
             problem += &format!(". If its match at line {} is meant, correct the text after `@@`", elsewhere + 1);
         }
-        let starts = (block.line + 1).saturating_sub(wanted.len())..block.end;
+        let starts = (block.line + 2).saturating_sub(wanted.len())..block.end;
         Err(refusal::no_match_in(&problem, self.lines, &wanted, starts))
     }
 

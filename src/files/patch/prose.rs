@@ -1,6 +1,6 @@
 //! The text before, between and after the parts of a patch. It is passed over only if it cannot be a part itself.
 
-use super::{Reader, envelope, hunks, unified};
+use super::{Reader, hunks, marks};
 use crate::error::Result;
 
 pub const UNCLOSED: &str = "the fence around the patch is not closed here. Either the patch has been cut off, or a line of a \
@@ -12,7 +12,7 @@ const TWO_FORMATS: &str = "a patch is either a unified diff or starts with `*** 
 pub fn skip_preamble(reader: &mut Reader, start: usize) -> Result<()> {
     while reader.at < start {
         let line = reader.lines[reader.at];
-        if envelope::is_section(line) {
+        if line.starts_with('*') && marks::is_section(line) {
             return Err(reader.invalid("`*** Begin Patch` must come before this line"));
         }
         if line.starts_with("@@ ") || line.trim_end() == "@@" {
@@ -33,10 +33,10 @@ pub fn skip_between_hunks(reader: &mut Reader, is_counted: bool) -> Result<()> {
     // After a whole hunk and a clear end, the text may be anything.
     let (mut is_free, mut may_go_on) = (is_counted && is_set_off, is_set_off);
     while let Some(line) = reader.peek().filter(|_| !is_part(reader.rest())) {
-        if envelope::is_start(line) || envelope::is_section(line) {
+        if (marks::starts_envelope(line) || marks::is_section(line)) && !(is_free && line.starts_with(' ')) {
             return Err(reader.invalid(TWO_FORMATS));
         }
-        if reader.rest().len() == 1 && !reader.is_line_whole && (line == "@" || unified::GIT_HEADER.starts_with(line)) {
+        if reader.rest().len() == 1 && !reader.is_line_whole && (line == "@" || marks::GIT_HEADER.starts_with(line)) {
             return Err(reader.invalid("the patch has been cut off: send all of it"));
         }
         if !is_counted && !is_set_off {
@@ -58,8 +58,8 @@ pub fn skip_between_hunks(reader: &mut Reader, is_counted: bool) -> Result<()> {
 /// Passes on from `*** End Patch` to the next file, if there is one.
 pub fn skip_after_envelope(reader: &mut Reader) -> Result<()> {
     let end = reader.at;
-    while let Some(line) = reader.peek().filter(|line| !envelope::is_start(line) && !envelope::is_section(line)) {
-        if unified::is_start(reader.rest()) {
+    while let Some(line) = reader.peek().filter(|line| !marks::starts_envelope(line) && !marks::is_section(line)) {
+        if marks::starts_diff(reader.rest()) {
             return Err(reader.invalid(TWO_FORMATS));
         }
         let is_mark = line.starts_with("@@") || line.starts_with("*** Move to:") || line.starts_with("*** End of File");
@@ -77,8 +77,8 @@ pub fn skip_after_envelope(reader: &mut Reader) -> Result<()> {
 pub fn ends_hunk(reader: &Reader, lines: &[&str]) -> bool {
     let Some(line) = lines.first() else { return true };
     let is_title = ["diff ", "Index: ", "index "].iter().any(|start| line.starts_with(start))
-        && (1..lines.len().min(3)).any(|next| unified::is_start(&lines[next..]));
-    is_part(lines) || is_title || closes(reader, line) || line.trim_end() == envelope::END
+        && (1..lines.len().min(3)).any(|next| marks::starts_diff(&lines[next..]));
+    is_part(lines) || is_title || closes(reader, line) || line.trim_end() == marks::END
 }
 
 /// Of a mail. Removing the line `- ` looks the same, but is followed by a line with a sign.
@@ -87,11 +87,11 @@ pub fn is_signature(lines: &[&str]) -> bool {
 }
 
 fn is_part(lines: &[&str]) -> bool {
-    lines[0].starts_with("@@") || unified::is_start(lines)
+    lines[0].starts_with("@@") || marks::starts_diff(lines)
 }
 
 /// As `git format-patch` and `git log` do.
-fn starts_commit(line: &str) -> bool {
+pub fn starts_commit(line: &str) -> bool {
     let name = line.strip_prefix("From ").or(line.strip_prefix("commit ")).unwrap_or("");
     name.bytes().take_while(u8::is_ascii_hexdigit).count() >= 40
 }

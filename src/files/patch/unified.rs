@@ -1,24 +1,15 @@
 //! Unified diffs, with or without git's headers.
 
-use super::{FilePatch, Hunk, Operation, Reader, Sign, hunks, names, prose, unified_hunk};
+use super::{
+    FilePatch, Hunk, Operation, Reader, Sign, hunks,
+    marks::{GIT_HEADER, has_names, is_binary_note},
+    names, prose, unified_hunk,
+};
 use crate::error::{Error, Result};
 
-pub const GIT_HEADER: &str = "diff --git ";
 const BINARY: &str = "changes to binary files cannot be applied";
 /// How the names of the empty blob start, in SHA-1 and in SHA-256.
 const EMPTY_BLOBS: [&str; 2] = ["e69d", "473a"];
-
-pub fn has_names(lines: &[&str]) -> bool {
-    matches!(lines, [old, new, ..] if old.starts_with("--- ") && new.starts_with("+++ "))
-}
-
-pub fn is_start(lines: &[&str]) -> bool {
-    has_names(lines) || lines.first().is_some_and(|line| line.starts_with(GIT_HEADER) || is_binary_note(line))
-}
-
-fn is_binary_note(line: &str) -> bool {
-    line.starts_with("Binary files ") && line.trim_end().ends_with(" differ") || line.starts_with("GIT binary patch")
-}
 
 pub fn parse<'a>(reader: &mut Reader<'a, '_>) -> Result<Vec<FilePatch<'a>>> {
     let mut files = Vec::new();

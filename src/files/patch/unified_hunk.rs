@@ -3,7 +3,7 @@
 use super::{
     Hunk, Reader, Shortfall, Sign,
     hunks::{self, Header},
-    names, prose, unified,
+    marks, names, prose,
 };
 use crate::error::Result;
 
@@ -69,7 +69,7 @@ fn shortfall(reader: &Reader, at: usize, header: &Header, hunk: &Hunk) -> Result
 
 /// Removing `-- x` and adding `++ y` looks the same, but is rarely followed by a hunk.
 fn is_next_file(lines: &[&str]) -> bool {
-    unified::has_names(lines) && lines.get(2).is_none_or(|line| line.starts_with("@@"))
+    marks::has_names(lines) && lines.get(2).is_none_or(|line| line.starts_with("@@"))
 }
 
 /// The length that the header's counts give, unless they are evidently wrong. They vouch for context that lacks its sign.
