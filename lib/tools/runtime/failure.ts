@@ -33,9 +33,11 @@ export function describeFailure(error: unknown): string {
   const { message = String(error), closest } = (error ?? {}) as Error & { closest?: { line: number; text: string } };
   const nearest = closest && !message.includes(closest.text) && `Closest, at line ${closest.line}:\n${closest.text}`;
   const advice = ADVICE[codeOf(error) ?? ""] ?? "Correct the input, or try another way.";
-  return [message.replace(/^oldText\b/, "old_text").replace("or set replaceAll", "or set replace_all"), nearest, advice]
-    .filter(Boolean)
-    .join("\n");
+  const inToolTerms = message
+    .replace(/^oldText\b/, "old_text")
+    .replace("or set replaceAll", "or set replace_all")
+    .replace("with `exclude`", "with a leading `!`");
+  return [inToolTerms, nearest, advice].filter(Boolean).join("\n");
 }
 
 /** For a `catch`: gives `undefined` for the codes named, and throws the others on. */
