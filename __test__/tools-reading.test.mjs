@@ -62,6 +62,36 @@ test("a glob or a type that selects no file says so", async (t) => {
   assert.doesNotMatch(await search({ glob: "*.bin" }), /selects no file/);
 });
 
+test("a shell's !(…) is refused with globs that work", async (t) => {
+  const { ok, fails } = await toolsFor(t, filled(["a.ts", "a.test.ts", "a.spec.ts", "b.js", "(shop)/c.js"], "hit\n"));
+  for (const [pattern, expected] of [
+    ["!(*.test).ts", "a.spec.ts\na.ts"],
+    ["**/!(*.test).ts", "a.spec.ts\na.ts"],
+    ["!(*.test|*.spec).ts", "a.ts"],
+    ["a.!(test).ts", "a.spec.ts"],
+  ]) {
+    const refusal = await fails("glob", { pattern });
+    assert.equal(await fails("grep", { pattern: "hit", glob: pattern }), refusal);
+    assert.equal(await ok("glob", { pattern: /write (.*)$/.exec(refusal)[1] }), expected);
+  }
+  assert.equal(await ok("glob", { pattern: "*.js,!(shop)/**" }), "b.js");
+  assert.match(await fails("glob", { pattern: "+(a|b).ts" }), /leave files out with a leading `!`/);
+});
+
+test("grep says how to write a pattern that it may have misread, and when it shows less context", async (t) => {
+  const { ok } = await toolsFor(t, { a: `BEGIN\nFoo\nEND\n${"x\n".repeat(200)}`, b: "<p></p>\n" });
+  for (const pattern of ["BEGIN[\\s\\S]*END", "(?s)BEGIN.*END", "(?is:begin.*end)", "BEGIN[\\w\\W]+?END"]) {
+    assert.match(await ok("grep", { pattern }), /^\[[^\n]*multiline=true]\n\[No matches]$/);
+    assert.match(await ok("grep", { pattern, multiline: true }), /^a:1:BEGIN\na:2:Foo\na:3:END$/);
+  }
+  assert.match(await ok("grep", { pattern: "<p>[\\s\\S]*</p>" }), /^b:1:.*\n.*multiline=true/);
+  assert.match(await ok("grep", { pattern: "BEGIN.*END", multiline: true }), /begin the pattern with \(\?s\)/);
+  assert.match(await ok("grep", { pattern: "/foo/i" }), /slashes.*ignore_case=true/);
+  assert.equal(await ok("grep", { pattern: "/foo/i", literal: true }), "[No matches]");
+  assert.match(await ok("grep", { pattern: "END", after: 500 }), /a-103-x\n\[At most 100 lines/);
+  assert.match(await ok("grep", { pattern: "END", after: 100 }), /a-103-x$/);
+});
+
 test("a match of many lines is shown whole, or says which lines are missing", async (t) => {
   for (const [width, ending, maxOutputChars, isWhole] of [
     [15, "\n", 30_000, true],

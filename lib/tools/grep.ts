@@ -56,6 +56,28 @@ function formatLines(
   });
 }
 
+/** `[\s\S]` and its like, or the flag `s`: they are written to cross lines. */
+const CROSSES_LINES = /\[(\\s\\S|\\S\\s|\\w\\W|\\W\\w|\\d\\D|\\D\\d|\^)]|\(\.\|\\s\)|\(\?[a-zU]{0,5}s[a-zU]{0,5}[):]/;
+
+/** Why a regular expression may have missed what was meant. */
+function misreadings(pattern: string, multiline: boolean, hasMatches: boolean): (string | false)[] {
+  const crossesLines = CROSSES_LINES.test(pattern);
+  if (crossesLines && !multiline)
+    return ["Each line was searched alone. For a match across lines, pass multiline=true"];
+  if (hasMatches) return [];
+  const [, inner, flags] = /^\/(.+)\/([gimsuy]*)$/s.exec(pattern) ?? [];
+  return [
+    inner !== undefined &&
+      `The slashes were searched for too. If they only enclose the pattern, leave them out${flags ? " with the flags" : ""}${flags!.includes("i") ? ", and pass ignore_case=true" : ""}`,
+    multiline &&
+      !crossesLines &&
+      /(?<!\\)\.[*+{]/.test(pattern) &&
+      ". stops at a line's end. To let it go on, begin the pattern with (?s)",
+    pattern.includes("\\|") && "\\| matches a | character. For alternatives, write a|b",
+    !crossesLines && /(?<!\\)[([$]/.test(pattern) && "To match brackets or $ as they are, pass literal=true",
+  ];
+}
+
 export const grepTool = defineTool({
   name: "grep",
   description:
@@ -86,6 +108,7 @@ export const grepTool = defineTool({
     const { path } = context.reads[0]!;
     const glob = input.glob && (await searching.globsFor(input.glob, input, context));
     const multiline = input.multiline ?? (/\n|(?<!\\)\\n/.test(pattern) && !/\[\^[^\]]*\\n/.test(pattern));
+    const { before = input.context ?? 0, after = input.context ?? 0 } = input;
     const result = await searching.orPartial(
       grep({
         ...searching.scanOptions(path, input.include_ignored, context),
@@ -97,8 +120,8 @@ export const grepTool = defineTool({
         glob,
         type: input.type,
         mode: MODES[mode],
-        contextBefore: Math.min(input.before ?? input.context ?? 0, MAX_CONTEXT),
-        contextAfter: Math.min(input.after ?? input.context ?? 0, MAX_CONTEXT),
+        contextBefore: Math.min(before, MAX_CONTEXT),
+        contextAfter: Math.min(after, MAX_CONTEXT),
         offset,
         maxCount: Math.min(limit, MAX_RESULTS),
         maxColumns: Math.max(40, Math.min(multiline ? MAX_MULTILINE_COLUMNS : MAX_COLUMNS, context.maxChars >> 2)),
@@ -114,11 +137,13 @@ export const grepTool = defineTool({
     const { binary, tooLarge, errors } = result.skipped;
     const hasNoFile = result.filesSearched + binary + tooLarge + errors.length === 0 && !result.timedOut;
     const noFile = hasNoFile && (await searching.noFileNote(input, context));
-    const mayBeMisread = matches.length === 0 && !hasNoFile && !literal && !result.patternTakenLiterally;
+    const mayBeMisread = !hasNoFile && !literal && !result.patternTakenLiterally;
     const text = fitPage(context.maxChars, items, (shown) => [
       result.patternTakenLiterally && "The pattern is not a valid regular expression, so it was searched as plain text",
-      mayBeMisread && pattern.includes("\\|") && "\\| matches a | character. For alternatives, write a|b",
-      mayBeMisread && /(?<!\\)[([$]/.test(pattern) && "To match brackets or $ as they are, pass literal=true",
+      ...(mayBeMisread ? misreadings(pattern, multiline, matches.length > 0) : []),
+      Boolean(blocks?.length) &&
+        Math.max(before, after) > MAX_CONTEXT &&
+        `At most ${MAX_CONTEXT} lines are shown on each side of a match; read shows more`,
       blocks?.slice(0, shown).some(({ isCut }) => isCut) && "[…] marks a cut line; read shows all of it",
       noFile,
       ...searching.skippedNotes(result, workspace),

@@ -1,7 +1,7 @@
 // What grep, glob and find share.
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { glob, type Skipped } from "../../index.js";
-import { codeOf } from "./failure.js";
+import { codeOf, ToolError } from "./failure.js";
 import { expandBraces, globsBelow } from "./globs.js";
 import { boolean, integer, list } from "./input.js";
 import { blurred, plainly, spellOut } from "./lookalikes.js";
@@ -52,6 +52,17 @@ export function routesTo(typed: string | undefined, { session: { workspace }, re
     .map((route) => (isAbsolute(route) ? [basename(route)] : route.split("/")));
 }
 
+/** A shell's `!(a|b)`. */
+const NEGATED_GROUP = /(?<![\\[])!\(([^()]+)\)/;
+
+function negationError(glob: string, group: string, choices: string): ToolError {
+  const withGroup = (text: string): string => glob.replace(group, () => text);
+  const others = choices.split("|").map((choice) => `!${withGroup(choice)}`);
+  return new ToolError(
+    `!(…) is not supported. A glob that starts with ! leaves files out: write ${[withGroup("*"), ...others].join()}`,
+  );
+}
+
 /** The globs to search with, confined. A glob starts at `path`, unless it repeats that and selects nothing there. */
 export async function globsFor(
   patterns: string[],
@@ -69,6 +80,11 @@ export async function globsFor(
   const globs = [];
   for (const typed of patterns) {
     const [sign, pattern] = typed.startsWith("!") ? ["!", typed.slice(1)] : ["", typed];
+    const [group, choices = ""] = NEGATED_GROUP.exec(typed) ?? [];
+    // `!(shop)/**` leaves out a folder with parentheses in its name, if there is one.
+    if (group && (!typed.startsWith(group) || choices.includes("|") || !(await selectsAny(pattern)))) {
+      throw negationError(typed, group, choices);
+    }
     // Nobody means to exclude all that they search.
     const readings = globsBelow(pattern, routes).filter((reading) => !sign || !/^\.\/\*\*(\/\*)?$/.test(reading));
     // After `**`, the other readings only add the top folder to what it selects.
