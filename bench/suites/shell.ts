@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { executeShell, listDescendants, PtySession, Shell, type ShellResult } from "agent-natives";
-import { compare, limit, median, memoryGrowth, time } from "../measure.js";
+import { createTools } from "agent-natives/tools";
+import { compare, limit, median, memoryGrowth, scratchFolder, time } from "../measure.js";
 
 const shell = new Shell();
 
@@ -114,6 +115,26 @@ for (const plain of [false, true]) {
     limit(`${deadline} during a flood ${kind}, from the deadline to settled`, late, 100, "ms");
   }
 }
+
+// Long enough to fill the 8 MiB that a result saves.
+const TOOL_FLOOD_MS = 500;
+const folders = { cwd: scratchFolder(), checkpoints: scratchFolder() };
+const { tools, close } = createTools({ ...folders, userEnvironment: false, maxWaitMs: TOOL_FLOOD_MS });
+const timeOf = async (name: string, input: object): Promise<number> =>
+  (await time(() => tools.find((tool) => tool.name === name)!.call(input)))[0];
+const late = { "a timeout": [] as number[], "a move to the background": [] as number[], "`job kill`": [] as number[] };
+for (let round = 0; round < 7; round++) {
+  await timeOf("bash", echo);
+  const timeoutMs = TOOL_FLOOD_MS - 100;
+  late["a timeout"].push((await timeOf("bash", { command: "yes", timeout_ms: timeoutMs })) - timeoutMs);
+  await timeOf("bash", echo);
+  late["a move to the background"].push((await timeOf("bash", { command: "yes" })) - TOOL_FLOOD_MS);
+  await sleep(TOOL_FLOOD_MS);
+  late["`job kill`"].push(await timeOf("job", { action: "kill" }));
+}
+await close();
+for (const [deadline, times] of Object.entries(late))
+  limit(`${deadline} during a flood, through the tools, from the deadline to the result`, median(times), 100, "ms");
 
 const floodOnScreen = { command: "yes", screen: true };
 const terminals = [new PtySession(), new PtySession()];

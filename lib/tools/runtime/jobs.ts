@@ -61,8 +61,11 @@ export class JobEntry implements Program {
   ): Promise<string> {
     const state = await this.state(signal, probeMs);
     const omittedBefore = this.job.omittedBytes;
-    const output = earlier.output + this.job.read();
-    this.#shown = (this.#shown + output).slice(-OUTPUT_OPTIONS.maxOutputBytes);
+    // A flood has filled this result already, and what it has printed since can wait for the next.
+    const output = earlier.output + (earlier.omittedBytes > 0 && this.job.running ? "" : this.job.read());
+    // Cut before it is joined, so that a long output is not copied.
+    const excess = this.#shown.length + output.length - OUTPUT_OPTIONS.maxOutputBytes;
+    this.#shown = this.#shown.slice(Math.max(0, excess)) + output;
     return withNotes(output.trimEnd(), lossNote(earlier.omittedBytes + this.job.omittedBytes - omittedBefore), state);
   }
 }

@@ -1,9 +1,14 @@
 // Fitting text into a result.
-import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs";
+import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 
 const MAX_SAVED_OUTPUTS = 20;
+
+/** That of `fs/promises` waits for the event loop after each 512 KiB, which is slow while a flood keeps that busy. */
+const writeAtOnce = promisify(writeFile);
 
 type Note = string | false | undefined;
 
@@ -12,7 +17,8 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
 
 /** Our own remarks stand in brackets, each on a line after the content. */
 export function withNotes(body: string, ...notes: Note[]): string {
-  return [body, ...notes.map((note) => note && `[${note}]`)].filter(Boolean).join("\n");
+  // `join` would copy the body, which may have megabytes.
+  return notes.reduce<string>((text, note) => (note ? `${text}${text && "\n"}[${note}]` : text), body);
 }
 
 /** At most `length` units, and never half of a surrogate pair. */
@@ -58,7 +64,7 @@ export class SavedOutputs {
     this.#folder ??= mkdtemp(join(tmpdir(), "tool-output-")).then((folder) => realpath(folder));
     const file = join(await this.#folder, `${++this.#count}.txt`);
     // A NUL would make `read` refuse the file.
-    await writeFile(file, text.replaceAll("\0", "␀"));
+    await writeAtOnce(file, text.replaceAll("\0", "␀"));
     if (this.#files.push(file) > MAX_SAVED_OUTPUTS) await rm(this.#files.shift()!, { force: true });
     return file;
   }
