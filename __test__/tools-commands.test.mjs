@@ -140,6 +140,10 @@ test("a job says that processes have outlived it, waits for their port, and kill
   await ok("bash", { command, background: true });
   const [ended, pid] = [await ok("job", { action: "wait" }), Number(file("pid"))];
   assert.match(ended, RegExp(`ended: exit 0, but processes .* still running: pid ${pid}\\b.*action=kill`));
+  assert.match(
+    await fails("job", { action: "wait", text: "up" }),
+    /did not come\. For what it left running, wait for a port/,
+  );
   const waiting = ok("job", { action: "wait", port });
   await gate.pass();
   assert.match(await waiting, /The wait is over/);
@@ -212,6 +216,114 @@ test("a terminal's wait passes over a line that was typed ahead or recalled, and
   await comesOnlyAfterGo();
   await ok("terminal", { action: "press", keys: "Up Enter" });
   await comesOnlyAfterGo();
+});
+
+for (const prompt of ["→ ", "\\#: ", "ready "]) {
+  test(`a terminal's wait passes over a line that is shown again after the prompt "${prompt}"`, async (t) => {
+    const { ok, fails, root } = await toolsFor(t);
+    await ok("terminal", { action: "start", command: `PS1='${prompt}' bash --norc` });
+    await ok("terminal", { action: "wait" });
+    await ok("terminal", { action: "type", text: `: >first; ${UNTIL_GO}`, enter: true });
+    await eventually(() => existsSync(`${root}/first`));
+    await ok("terminal", { action: "type", text: `: >second; ${UNTIL_GO}; echo DONE`, enter: true });
+    write(root, { go: "" });
+    await eventually(() => existsSync(`${root}/second`));
+    await fails("terminal", { action: "wait", text: "DONE", timeout_ms: 100 });
+    write(root, { go: "" });
+    await ok("terminal", { action: "wait", text: "DONE" });
+  });
+}
+
+test("a terminal's wait does not take the last piece of a line for a command", async (t) => {
+  const { ok, fails, root } = await toolsFor(t);
+  await ok("terminal", { action: "start", command: `${UNTIL_GO}; PS1='# ' sh` });
+  await ok("terminal", { action: "type", text: "echo " });
+  await ok("terminal", { action: "type", text: "DONE", enter: true });
+  await fails("terminal", { action: "wait", text: "DONE", timeout_ms: 100 });
+  write(root, { go: "" });
+  await ok("terminal", { action: "wait", text: "DONE" });
+});
+
+test("a terminal's wait finds an answer that ends like its question", async (t) => {
+  const { ok } = await toolsFor(t);
+  await ok("terminal", { action: "start", command: 'read -ep "Name: " name; echo "Hello: $name"; read' });
+  await ok("terminal", { action: "wait" });
+  await ok("terminal", { action: "type", text: "alice", enter: true });
+  await ok("terminal", { action: "wait", text: "Hello" });
+});
+
+const LOG_LINES = 'while read -r line; do echo "$line" >>log; done';
+
+test("a terminal sends what has one reading, with one Enter", async (t) => {
+  const { ok, file } = await toolsFor(t);
+  await ok("terminal", { action: "start", command: LOG_LINES, text: "", enter: true });
+  let expected = "";
+  for (const [input, sent] of [
+    [{ action: "type", text: "a\n", enter: true }, "a\n"],
+    [{ action: "type", text: "b\r\n", keys: "Enter" }, "b\n"],
+    [{ action: "type", command: "c", text: "", enter: true }, "c\n"],
+    [{ action: "press", text: "d", keys: "Enter" }, "d\n"],
+    [{ action: "type", text: "e", keys: "Return", enter: true }, "e\n"],
+    [{ action: "type", text: "", keys: "x Ctrl+U f Enter" }, "f\n"],
+    [{ action: "press", text: false, keys: "g", enter: true }, "g\n"],
+    [{ action: "press", text: "Enter", keys: "Enter", enter: true }, "\n"],
+    [{ action: "type", command: LOG_LINES, text: "", enter: true }, "\n"],
+    [{ action: "type", command: LOG_LINES, text: 0, enter: true }, "0\n"],
+    [{ action: "screen", command: LOG_LINES, text: "", keys: "", enter: false, port: 0 }, ""],
+    [{ action: "type", text: "last", enter: true }, "last\n"],
+    [{ action: "screen", text: "last" }, ""],
+  ]) {
+    await ok("terminal", input);
+    expected += sent;
+  }
+  await eventually(() => file("log")?.endsWith("last\n"));
+  assert.equal(file("log"), expected);
+});
+
+test("job and terminal refuse input that the action would drop, and send none of it", async (t) => {
+  const { ok, fails, file } = await toolsFor(t);
+  await ok("bash", { command: LOG_LINES, background: true });
+  await ok("terminal", { action: "start", command: LOG_LINES });
+  for (const [tool, input, advice] of [
+    ["terminal", { action: "start", command: "cat", text: "x", enter: true }, /action=type/],
+    ["terminal", { action: "start", command: "cat", pattern: "x" }, /action=wait/],
+    ["terminal", { action: "type", text: "x", enter: true, pattern: "y" }, /action=wait/],
+    ["terminal", { action: "type", text: "x", keys: "Escape" }, /action=type.*action=press/],
+    ["terminal", { action: "type", text: "x", command: "y", enter: true }, /action=start/],
+    ["terminal", { action: "press", text: "Down", enter: true }, /action=type/],
+    ["terminal", { action: "press" }, /keys is missing/],
+    ["terminal", { action: "type" }, /text is missing/],
+    ["terminal", { action: "wait", text: "x", enter: true }, /action=type/],
+    ["terminal", { action: "wait", command: "ls" }, /action=start/],
+    ["terminal", { action: "close", keys: "q" }, /action=press/],
+    ["terminal", { action: "wait", text: "x", port: 1 }, /one of text, pattern and port/],
+    ["job", { id: 1, text: "x" }, /action=write.*action=wait/],
+    ["job", { action: "read", text: "x" }, /action=write/],
+    ["job", { action: "read", pattern: "x" }, /action=wait/],
+    ["job", { action: "write", text: "x", pattern: "y" }, /action=wait/],
+    ["job", { action: "wait", end_input: true }, /action=write/],
+    ["job", { action: "wait", text: "x", pattern: "y" }, /one of text, pattern and port/],
+    ["job", { action: "wait", pattern: "y", port: 1 }, /one of text, pattern and port/],
+    ["job", { id: 1, pattern: "NEVER", text: "", timeout_ms: 20 }, /did not come/],
+  ]) {
+    assert.match(await fails(tool, input), advice);
+  }
+  await ok("job", { id: 1, text: "job", end_input: true });
+  assert.match(await ok("job", { action: "wait" }), /has ended: exit 0/);
+  await ok("terminal", { action: "type", text: "terminal", enter: true });
+  await eventually(() => file("log").includes("terminal"));
+  assert.equal(file("log"), "job\nterminal\n");
+});
+
+test("a command with cwd says where it ran, once the shell has moved", async (t) => {
+  const { ok, root } = await toolsFor(t, { "src/venv/": "", "venv/": "" });
+  await ok("bash", { command: "cd src" });
+  const note = "[This command was run in venv: cwd starts at the working folder]";
+  assert.equal(
+    await ok("bash", { command: "pwd", cwd: "venv" }),
+    `${root}/venv\n${note}\n[The shell is in src]\n[exit 0]`,
+  );
+  assert.ok((await ok("bash", { command: "pwd", cwd: "venv", background: true })).includes(note));
 });
 
 test("a terminal's wait finds an answer that repeats the input, or has scrolled away", async (t) => {

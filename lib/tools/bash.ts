@@ -26,10 +26,21 @@ const lastLine = (chunk: string): string =>
       .at(-1)!,
   );
 
+function nameFolder(path: string, { session }: Context): string {
+  const folder = session.workspace.show(path);
+  return folder === "." ? "the working folder" : folder;
+}
+
+/** Once the shell has moved, a relative `cwd` might be taken to start there. */
+function cwdNote(cwd: string | undefined, context: Context): string | false {
+  const { workspace, commands } = context.session;
+  const mayMislead = cwd !== undefined && ![workspace.root, cwd].includes(commands.shell.cwd);
+  return mayMislead && `This command was run in ${nameFolder(cwd, context)}: cwd starts at the working folder`;
+}
+
 /** A job has a bash of its own, also one that began as the shell's command. */
-function shellBesideJob({ session }: Context): string {
-  const folder = session.workspace.show(session.commands.shell.cwd);
-  const where = folder === "." ? "the working folder" : folder;
+function shellBesideJob(context: Context): string {
+  const where = nameFolder(context.session.commands.shell.cwd, context);
   return `The shell is in ${where}, with the variables from before this command: a cd, export or source in it holds only for the job`;
 }
 
@@ -42,7 +53,11 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
     await settle(job, 500, context);
     const text = await entry.show(context.signal);
     const isError = !job.running && job.result?.exitCode !== 0;
-    const notes = [SETS_STATE.test(command) && shellBesideJob(context), job.running && JOB_ADVICE];
+    const notes = [
+      cwdNote(cwd, context),
+      SETS_STATE.test(command) && shellBesideJob(context),
+      job.running && JOB_ADVICE,
+    ];
     return { text: withNotes(text, ...notes), isError, program: entry };
   } catch (error) {
     // The model would never learn of this job.
@@ -64,18 +79,18 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
   };
   const result = await session.commands.shell.run(options, (chunk) => report(lastLine(chunk)));
   const { job, output } = result;
-  const warnings = [...session.commands.takeWarnings(), ...(result.warnings ?? [])];
+  const notes = [...session.commands.takeWarnings(), ...(result.warnings ?? []), cwdNote(cwd, context)];
   if (job) {
     const entry = session.commands.jobs.add((id) => new JobEntry(id, command, job, false, timeoutMs));
     const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
     const text = await entry.show(signal, { earlier: result });
-    return { text: withNotes(text, ...warnings, moved, shellBesideJob(context)), program: entry };
+    return { text: withNotes(text, ...notes, moved, shellBesideJob(context)), program: entry };
   }
   const folder = session.workspace.show(session.commands.shell.cwd);
   const text = withNotes(
     output.trimEnd(),
     lossNote(result.omittedBytes),
-    ...warnings,
+    ...notes,
     result.stateLost && "The shell died, and goes on with the variables and directory of an earlier command",
     folder !== "." && `The shell is in ${folder}`,
     result.timedOut
@@ -92,7 +107,7 @@ export const bashTool = defineTool({
   input: {
     command: required(text("Bash source", "cmd", "script")),
     cwd: text(
-      "The folder to run this one command in. Default: where the shell is",
+      "The folder to run this one command in, from the working folder and not from the shell's. Default: where the shell is",
       "workdir",
       "working_directory",
       "dir",

@@ -9,12 +9,28 @@ import {
   LAST_PROBE_MS,
   matcherOf,
   need,
+  refuseStrays,
   settle,
   waitFor,
   waitForInput,
   waitInput,
   waitTime,
 } from "./runtime/waiting.js";
+
+const jobInput = {
+  action: choice(["list", "read", "wait", "write", "kill"], "What to do"),
+  id: text("The job's number", "job", "job_id"),
+  ...waitInput,
+  end_input: boolean("For write: close the job's input afterwards", "eof"),
+};
+const TAKERS = { text: ["write", "wait"], end_input: ["write"], pattern: ["wait"], port: ["wait"] };
+
+function impliedAction({ id, text, pattern, port, timeout_ms, end_input }: InputOf<typeof jobInput>) {
+  if (end_input) return "write";
+  if (text) throw new ToolError("action is missing: action=write sends the text, and action=wait waits for it.");
+  if (pattern || port || timeout_ms) return "wait";
+  return id === undefined ? "list" : "read";
+}
 
 async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
   const [{ job }, { signal }] = [entry, context];
@@ -46,21 +62,19 @@ async function wait(entry: JobEntry, input: InputOf<typeof waitInput>, context: 
   if (!port) entry.takeShown();
   if (isMet) return { text: withNotes(text, "The wait is over") };
   const mayYetCome = port ? entry.running : job.running;
-  const rest = mayYetCome ? ` in ${showDuration(timeoutMs)}. Wait again, or kill the job` : ". See its output for why";
+  const advice = entry.running
+    ? "For what it left running, wait for a port, or start that as a job of its own, without &"
+    : "See its output for why";
+  const rest = mayYetCome ? ` in ${showDuration(timeoutMs)}. Wait again, or kill the job` : `. ${advice}`;
   return { text: withNotes(text, `What you waited for did not come${rest}`), isError: true };
 }
 
-async function write(
-  entry: JobEntry,
-  text: string | undefined,
-  endInput: boolean | undefined,
-  context: Context,
-): Promise<Reply> {
+async function write(entry: JobEntry, text: string, endInput: boolean | undefined, context: Context): Promise<Reply> {
   const { id, job } = entry;
   if (!job.running) throw new ToolError(`Job ${id} has ended. Read its output, or start it again.`);
   if (!entry.hasInput) throw new ToolError(`Job ${id} has no input. Start it again with background=true.`);
   entry.takeShown();
-  if (text !== undefined && (text !== "" || !endInput)) job.write(text.endsWith("\n") ? text : `${text}\n`);
+  if (text !== "" || !endInput) job.write(text.endsWith("\n") ? text : `${text}\n`);
   if (endInput) job.end();
   await settle(job, 300, context);
   return { text: await entry.show(context.signal), program: entry };
@@ -70,30 +84,27 @@ export const jobTool = defineTool({
   name: "job",
   description:
     "Manage the background jobs that bash started. list shows them all. read gives a job's new output. wait waits for a text, a pattern or a port, or else until the job ends or asks for input. write sends it a line. kill ends it and all that it started.",
-  input: {
-    action: choice(["list", "read", "wait", "write", "kill"], "What to do"),
-    id: text("The job's number", "job", "job_id"),
-    ...waitInput,
-    end_input: boolean("For write: close the job's input afterwards", "eof"),
-  },
+  input: jobInput,
   readOnly: false,
   openWorld: true,
-  plan({ action, text, end_input }) {
-    if (action !== "write") return {};
-    const command = end_input ? (text ?? "") : need(text, "text", action);
-    return { command, subject: `write ${labelOf(command)}` };
+  plan(given) {
+    const action = given.action ?? impliedAction(given);
+    refuseStrays(action, given, TAKERS);
+    if (action !== "write") return { input: { ...given, action } };
+    const text = given.end_input ? given.text || "" : String(need(given.text, "text", action));
+    return { input: { ...given, action, text }, command: text, subject: `write ${labelOf(text)}` };
   },
   async run(input, context) {
     const { jobs } = context.session.commands;
     const { signal } = context;
-    const { id, action = id === undefined ? "list" : "read" } = input;
+    const { id, action } = input;
     if (action === "list") {
       const lines = jobs.entries.map(async (entry) => `${labelOf(entry.command)} [${await entry.state(signal)}]`);
       return { text: (await Promise.all(lines)).join("\n") || "There are no jobs." };
     }
     const entry = jobs.get(id);
     if (action === "wait") return wait(entry, input, context);
-    if (action === "write") return write(entry, input.text, input.end_input, context);
+    if (action === "write") return write(entry, input.text || "", input.end_input, context);
     if (action === "read") return { text: await entry.show(signal) };
     const hadLeftovers = !entry.job.running && entry.running;
     await entry.job.kill({ signal });

@@ -11,6 +11,7 @@ import {
   LAST_PROBE_MS,
   matcherOf,
   need,
+  refuseStrays,
   settle,
   waitFor,
   waitForInput,
@@ -21,10 +22,69 @@ import {
 /** An `&` that is no part of `&&` or of a redirection. */
 const STARTS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
 
+const terminalInput = {
+  action: required(choice(["start", "type", "press", "wait", "screen", "close"], "What to do")),
+  id: text("The terminal's number, if several are running", "terminal", "terminal_id"),
+  command: text("For start: the command", "cmd"),
+  ...waitInput,
+  enter: boolean("For type: press Enter after the text"),
+  keys: list((text) => text.match(/[^\s,]+/g) ?? [], "For press: such as Down Enter, Tab, Escape or Ctrl+C", "key"),
+  scrollback: boolean("Include the rows that have scrolled away"),
+};
+type Input = InputOf<typeof terminalInput>;
+
+const TAKERS = {
+  command: ["start", "type"],
+  text: ["type", "wait"],
+  keys: ["press"],
+  enter: ["type", "press"],
+  pattern: ["wait"],
+  port: ["wait"],
+};
+
+const isEnter = (key: string): boolean => /^(enter|return)$/i.test(key);
+
+/** What `type` or `press` is to send, whichever of them was named: a text, or keys. */
+function toSend({ action, command, text: given, keys = [], enter }: Input): string | string[] {
+  const typed = action === "type" ? String(given ?? "") : given || "";
+  if (typed && command && typed.trim() !== command.trim()) {
+    throw new ToolError("Nothing was typed: text and command differ. Give only text, or use action=start for command.");
+  }
+  const text = typed || command;
+  if (action === "press" && keys.length === 0) refuseStrays(action, { command, text: typed }, TAKERS);
+  if (!text || text === keys.join(" ")) {
+    if (keys.length > 0 || enter) return enter && !isEnter(keys.at(-1) ?? "") ? [...keys, "Enter"] : keys;
+    return action === "type" ? String(need(given, "text", action)) : need<string[]>(undefined, "keys", action);
+  }
+  if (keys.length > 1 || !keys.every(isEnter)) {
+    throw new ToolError(
+      "Nothing was typed: the order of text and keys is not clear. Make one call with action=type, and one with action=press.",
+    );
+  }
+  return (enter || keys.length > 0) && !/[\r\n]$/.test(text) ? `${text}\r` : text;
+}
+
+/** Models repeat what a terminal was started with, or what they typed last. That asks for nothing. */
+function withoutRepeats(input: Input, { session }: Context): Input {
+  const { action, command, text } = input;
+  if (action === "start") return { ...input, enter: undefined, text: text === command ? undefined : text };
+  const entry = session.commands.terminals.find(input.id);
+  const wasTyped = (text: unknown): boolean =>
+    typeof text === "string" && entry?.keyboard.lastTyped.trim() === text.trim();
+  const isRepeated = entry?.command === command || (action !== "type" && wasTyped(command));
+  const onlyLooks = action === "screen" || action === "close";
+  return {
+    ...input,
+    command: isRepeated ? undefined : command,
+    text: onlyLooks && wasTyped(text) ? undefined : text,
+  };
+}
+
 async function showScreen(
   entry: TerminalEntry,
+  { scrollback: withScrollback }: Input,
   { signal }: Context,
-  { withScrollback, probeMs }: { withScrollback?: boolean; probeMs?: number } = {},
+  probeMs?: number,
 ): Promise<string> {
   const { id, pty } = entry;
   const wantsInput = entry.running && (await waitForInput(pty, signal, probeMs));
@@ -40,7 +100,8 @@ async function showScreen(
   );
 }
 
-async function start(command: string, context: Context): Promise<Reply> {
+async function start(input: Input, context: Context): Promise<Reply> {
+  const command = input.command!;
   const { shell, terminals } = context.session.commands;
   terminals.checkRoom();
   const pty = new PtySession();
@@ -56,7 +117,7 @@ async function start(command: string, context: Context): Promise<Reply> {
   const done = ended.then((result) => (entry.result = result)).finally(() => (entry.running = false));
   try {
     await Promise.race([done, settle(pty, 500, context)]);
-    const text = await showScreen(entry, context);
+    const text = await showScreen(entry, input, context);
     const note =
       !entry.running &&
       STARTS_IN_BACKGROUND.test(command) &&
@@ -70,21 +131,21 @@ async function start(command: string, context: Context): Promise<Reply> {
   }
 }
 
-async function wait(entry: TerminalEntry, input: InputOf<typeof waitInput>, context: Context): Promise<Reply> {
+async function wait(entry: TerminalEntry, input: Input, context: Context): Promise<Reply> {
   const [{ pty, keyboard }, { signal }] = [entry, context];
   const [{ port }, matches, timeoutMs] = [input, matcherOf(input), waitTime(input.timeout_ms, context)];
   if (!port && !matches) {
     const isOver =
       (await waitForInput(pty, signal, timeoutMs)) ?? (await waitFor(pty, { idleMs: 1000 }, timeoutMs, signal));
-    const text = await showScreen(entry, context, isOver ? {} : { probeMs: LAST_PROBE_MS });
+    const text = await showScreen(entry, input, context, isOver ? undefined : LAST_PROBE_MS);
     return { text: withNotes(text, !isOver && entry.running && `The wait ended after ${showDuration(timeoutMs)}`) };
   }
   // The cursor's line keeps its spaces, which a pattern that ends in `$` does not expect.
   const isIn = (lines: string[]): boolean =>
     matches!(lines.join("\n")) || matches!(lines.map((line) => line.trimEnd()).join("\n"));
   const isMet = await waitFor(pty, port ? { port } : () => isIn(keyboard.answer()), timeoutMs, signal);
-  if (isMet) return { text: await showScreen(entry, context) };
-  const screen = await showScreen(entry, context, { probeMs: LAST_PROBE_MS });
+  if (isMet) return { text: await showScreen(entry, input, context) };
+  const screen = await showScreen(entry, input, context, LAST_PROBE_MS);
   const time = entry.running ? ` in ${showDuration(timeoutMs)}` : "";
   const why =
     !port && isIn(pty.screen().lines)
@@ -97,39 +158,33 @@ export const terminalTool = defineTool({
   name: "terminal",
   description:
     "Drive an interactive program, such as a REPL, a debugger or an installer, on a terminal of 120×40. start runs a command with the state of bash. type types text, and press presses keys. wait waits for a text or a pattern in the output since your last input, or for a port, or else until the program asks for input or ends. screen only looks. close ends it. Each shows the screen.",
-  input: {
-    action: required(choice(["start", "type", "press", "wait", "screen", "close"], "What to do")),
-    id: text("The terminal's number, if several are running", "terminal", "terminal_id"),
-    command: text("For start: the command", "cmd"),
-    ...waitInput,
-    enter: boolean("For type: press Enter after the text"),
-    keys: list((text) => text.match(/[^\s,]+/g) ?? [], "For press: such as Down Enter, Tab, Escape or Ctrl+C", "key"),
-    scrollback: boolean("For screen: include the rows that have scrolled away"),
-  },
+  input: terminalInput,
   readOnly: false,
   openWorld: true,
-  plan({ action, command, text, keys }) {
-    const runs = (typed: string): { command: string; subject: string } => ({
-      command: typed,
-      subject: `${action} ${labelOf(typed)}`,
-    });
-    if (action === "start") return runs(need(command, "command", action));
-    if (action === "type") return runs(need(text, "text", action));
-    return action === "press" ? runs(need(keys, "keys", action).join(" ")) : {};
+  plan(given, context) {
+    const input = withoutRepeats(given, context);
+    const { action, pattern, port } = input;
+    const runs = (command: string) => ({ input, command, subject: `${action} ${labelOf(command)}` });
+    if (action === "type" || action === "press") {
+      refuseStrays(action, { pattern, port }, TAKERS);
+      return runs([toSend(input)].flat().join(" ").replace(/\r$/, ""));
+    }
+    const plan = action === "start" ? runs(need(input.command, "command", action)) : { input };
+    refuseStrays(action, input, TAKERS);
+    return plan;
   },
   async run(input, context) {
     const { action } = input;
-    if (action === "start") return start(input.command!, context);
+    if (action === "start") return start(input, context);
     const entry = context.session.commands.terminals.get(input.id);
     const { id, pty, keyboard } = entry;
     if (action === "wait") return wait(entry, input, context);
     if (action === "close") await pty.close({ signal: context.signal });
-    if (action === "close" || action === "screen")
-      return { text: await showScreen(entry, context, { withScrollback: input.scrollback }) };
+    if (action === "close" || action === "screen") return { text: await showScreen(entry, input, context) };
     if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
-    if (action === "press") keyboard.press(input.keys!);
-    const warnOfCuts = action === "type" ? keyboard.type(input.text! + (input.enter ? "\r" : "")) : undefined;
+    const sent = toSend(input);
+    const warnOfCuts = typeof sent === "string" ? keyboard.type(sent) : void keyboard.press(sent);
     await settle(pty, 300, context);
-    return { text: withNotes(await showScreen(entry, context), warnOfCuts?.()), program: entry };
+    return { text: withNotes(await showScreen(entry, input, context), warnOfCuts?.()), program: entry };
   },
 });

@@ -47,10 +47,14 @@ class Registry<Entry extends { id: string; command: string; readonly running: bo
   }
 
   /** An id may be left out where it can mean only one. */
-  get(id: string | undefined): Entry {
+  find(id: string | undefined): Entry | undefined {
     const running = this.entries.filter((entry) => entry.running);
     const implied = running.length > 1 ? undefined : (running[0] ?? this.entries.at(-1));
-    const entry = id === undefined ? implied : this.entries.find((entry) => entry.id === /\d+/.exec(id)?.[0]);
+    return id === undefined ? implied : this.entries.find((entry) => entry.id === /\d+/.exec(id)?.[0]);
+  }
+
+  get(id: string | undefined): Entry {
+    const entry = this.find(id);
     if (entry) return entry;
     if (this.entries.length === 0) throw new ToolError(`There is no ${this.noun}. ${this.howToStart}`);
     const known = this.entries.map(({ id, command }) => `${id} (${labelOf(command)})`).join(", ");

@@ -7,9 +7,12 @@ import { ToolError } from "./failure.js";
 const OTHER_LINE_ENDS = ["\x03", "\x04", "\x15", "\n"];
 /** The end of a shell's or a REPL's prompt. */
 const PROMPT_END = /[$#%>)›»❯]|\.\.\.:?|]:/g;
+/** These end prompts too, but answers have them as well. */
+const OTHER_PROMPT_ENDS = "→➜➤▶λ";
 const MAX_PROMPT_CHARS = 200;
 /** A shorter line, such as `y` or `42`, may well be how an answer ends. */
 const MIN_COMMAND_CHARS = 4;
+const RECALLS = /up$|^(ctrl|control).[pr]$/i;
 const LONG_LINE_ADVICE = "Use shorter lines, or write the text to a file for the program to read";
 
 /** An echo has its tabs as spaces, and may be indented or wrapped. */
@@ -19,12 +22,19 @@ const linesOf = (keys: string): string[] =>
   OTHER_LINE_ENDS.reduce((text, end) => text.replaceAll(end, "\r"), keys).split("\r");
 
 export class Keyboard {
+  lastTyped = "";
   /** How much has been typed since the last line ended. */
   #openBytes = 0;
+  /** That text, squeezed. */
+  #openLine = "";
   /** The lines of the last input, if they are echoed, and the line on which the first was typed. All are squeezed. */
   #echo = { lines: [] as string[], prompt: "" };
   /** Every line so far. A prompt may show one later: if it was typed ahead, or from the history. */
   readonly #commands = new Set<string>();
+  /** Those that are likely to be shown again: no line editor took them at once, or keys may have recalled them. */
+  readonly #pending = new Set<string>();
+  /** With the last sign of each prompt that a line editor has shown here. */
+  readonly #promptEnds = new Set(OTHER_PROMPT_ENDS);
 
   constructor(private readonly pty: PtySession) {}
 
@@ -41,15 +51,29 @@ export class Keyboard {
     );
   }
 
+  #remember([first, ...later]: string[], prompt: string, isEdited: boolean): void {
+    // What was typed before may have been a key for the program, such as `q`, and no start of a line.
+    const start = prompt.endsWith(this.#openLine) ? this.#openLine : "";
+    if (isEdited && prompt && !start) this.#promptEnds.add([...prompt].at(-1)!);
+    for (const [index, line] of [start + first, ...later].entries()) {
+      this.#openLine = line;
+      if (line.length < MIN_COMMAND_CHARS) continue;
+      this.#commands.add(line);
+      if (index > 0 || !isEdited) this.#pending.add(line);
+    }
+  }
+
   /** Returns a function that warns if the terminal may since have cut a line. */
   type(text: string): () => string | undefined {
     const { typing } = this.pty;
     const keys = text.replace(/\r?\n/g, "\r");
     const [lengths, lines] = [this.#measure(keys), linesOf(keys).map(squeeze)];
-    this.#echo = { lines: typing.lineMode()?.echoes === false ? [] : lines, prompt: squeeze(typing.markScreen()) };
+    const [lineMode, prompt] = [typing.lineMode(), squeeze(typing.markScreen())];
+    this.#echo = { lines: lineMode?.echoes === false ? [] : lines, prompt };
     this.pty.write(keys);
+    this.lastTyped = text;
     this.#openBytes = lengths.at(-1)!;
-    for (const line of lines) if (line.length >= MIN_COMMAND_CHARS) this.#commands.add(line);
+    this.#remember(lines, prompt, !lineMode);
     // An earlier line of the text may start a program that reads whole lines.
     return () => {
       const maxBytes = typing.lineMode()?.maxBytes ?? Infinity;
@@ -62,12 +86,18 @@ export class Keyboard {
     const lines = linesOf(keys.map((key) => encodeKey(key, false)).join(""));
     this.#echo = { lines: [], prompt: this.pty.typing.markScreen() };
     this.pty.press(...keys);
-    if (lines.length > 1) this.#openBytes = 0;
+    if (lines.length > 1) [this.#openBytes, this.#openLine] = [0, ""];
+    if (keys.some((key) => RECALLS.test(key))) for (const line of this.#commands) this.#pending.add(line);
   }
 
   #showsCommand(shown: string): boolean {
-    const promptEnds = [...shown.slice(0, MAX_PROMPT_CHARS).matchAll(PROMPT_END)];
-    return promptEnds.some((end) => this.#commands.has(shown.slice(end.index + end[0].length)));
+    const head = shown.slice(0, MAX_PROMPT_CHARS);
+    let length = 0;
+    for (const sign of head) {
+      length += sign.length;
+      if (this.#promptEnds.has(sign) && this.#pending.has(shown.slice(length))) return true;
+    }
+    return [...head.matchAll(PROMPT_END)].some((end) => this.#commands.has(shown.slice(end.index + end[0].length)));
   }
 
   /** The lines that the program has printed since the last input, without the echo of that. */

@@ -2,7 +2,7 @@
 import { hasMatch, type CallOptions, type TextTarget, type WaitCondition } from "../../index.js";
 import { timeout } from "./duration.js";
 import { codeOf, ToolError } from "./failure.js";
-import { integer, text, verbatim, type InputOf } from "./input.js";
+import { integer, text, verbatim, type Field, type InputOf } from "./input.js";
 import type { Context } from "./tool.js";
 
 interface Waitable {
@@ -14,8 +14,15 @@ const INPUT_PROBE_MS = 150;
 /** The same after a wait, whose time may be up, and in which the program has had its moment. */
 export const LAST_PROBE_MS = 50;
 
+const sent = verbatim("What to send. For wait, the text to wait for", "input", "data");
+/** A bare 0 or `false` stays as it is: it is a text only to an action that needs one. */
+const textOrFiller: Field<string | 0 | false> = {
+  ...sent,
+  parse: (value, key) => (value === 0 || value === false ? value : sent.parse(value, key)),
+};
+
 export const waitInput = {
-  text: verbatim("What to send. For wait, the text to wait for", "input", "data"),
+  text: textOrFiller,
   pattern: text("For wait: a regular expression to wait for", "regex"),
   port: integer("For wait: a local port that is to accept connections"),
   timeout_ms: timeout("For wait: after how many milliseconds to give up. Default and most: under a minute"),
@@ -24,7 +31,10 @@ export const waitInput = {
 type Matcher = (output: string) => boolean;
 
 /** A model's pattern is not given to `RegExp`, whose backtracking could stall the host. */
-export function matcherOf({ text, pattern }: InputOf<typeof waitInput>): Matcher | undefined {
+export function matcherOf({ text, pattern, port }: InputOf<typeof waitInput>): Matcher | undefined {
+  if (new Set([text, pattern, port].filter(Boolean).map(String)).size > 1) {
+    throw new ToolError("Nothing was done: wait takes one of text, pattern and port. Make a call for each.");
+  }
   if (pattern !== undefined) return (output) => hasMatch(output, pattern, { literalFallback: true, multiline: true });
   return text ? (output) => output.includes(text) : undefined;
 }
@@ -70,6 +80,15 @@ export const waitTime = (timeoutMs: number | undefined, { timeLeftMs }: Context)
 export function need<T>(value: T | undefined, name: string, action: string): T {
   if (value === undefined) throw new ToolError(`${name} is missing: the action ${action} needs it.`);
   return value;
+}
+
+/** Refuses input that `action` would drop. `takers` has the actions that take each name. */
+export function refuseStrays(action: string, input: Record<string, unknown>, takers: Record<string, string[]>): void {
+  for (const [name, actions] of Object.entries(takers)) {
+    if (!input[name] || actions.includes(action)) continue;
+    const right = actions.map((action) => `action=${action}`).join(" or ");
+    throw new ToolError(`Nothing was done: ${action} takes no ${name}. Give that in a call with ${right}.`);
+  }
 }
 
 export function endOf(result: { exitCode?: number; signal?: string; timedOut: boolean }): string {
