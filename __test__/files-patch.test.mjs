@@ -224,6 +224,7 @@ test("a patch that is doubtful anywhere changes nothing", async (t) => {
     [good + "diff --git a/x b/x\nnew file mode 120000\n", invalid(/links/)],
     ["*** Begin Patch\n*** Delete File: f\n", invalid(/End Patch/)],
     [unified(""), invalid(/hunk/)],
+    [good.replaceAll("\n", "\r"), invalid(/must end in LF/)],
     ["just words", invalid(/names no file/)],
   ]) {
     await assert.rejects(applyPatch(patch, { cwd }), error, patch);

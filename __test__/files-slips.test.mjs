@@ -1,17 +1,17 @@
 // A correct edit or patch applies. One with a slip gives the intended file or a refusal, and never a third thing.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { applyPatch, editFile } from "agent-natives";
 import { git } from "./support/files.mjs";
-import { needs, needsPrograms, packageRoot, random, tree } from "./support/fixtures.mjs";
+import { needs, needsPrograms, random, tree } from "./support/fixtures.mjs";
 import {
   EDIT_SLIPS,
   editOf,
   envelope,
   generatedChange,
+  hasHistory,
   historicChanges,
   hunksOf,
   PATCH_SLIPS,
@@ -19,8 +19,6 @@ import {
 } from "./support/random-slips.mjs";
 
 const COUNT = Number(process.env.TEST_SLIPS ?? 150);
-const hasHistory =
-  String(spawnSync("git", ["rev-parse", "--is-shallow-repository"], { cwd: packageRoot }).stdout) === "false\n";
 const SOURCES = {
   "generated files": {
     changes: () => Array.from({ length: COUNT }, (_, seed) => generatedChange(random(seed))),
@@ -28,7 +26,7 @@ const SOURCES = {
   },
   "this project's history": {
     changes: () => historicChanges(COUNT),
-    options: needs(hasHistory, "it needs the project's whole history"),
+    options: needs(hasHistory(), "it needs the project's whole history"),
   },
 };
 const textOf = (lines) => lines.map((line) => `${line}\n`).join("");

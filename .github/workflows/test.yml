@@ -20,6 +20,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        # The test of slips takes its patches from the history.
+        with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
         with: { node-version: 20 }
       - uses: mamba-org/setup-micromamba@v2
@@ -37,6 +39,7 @@ jobs:
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
       - uses: dtolnay/rust-toolchain@stable
@@ -67,6 +70,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 }
       - name: Allow the user namespaces that tests need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # Not `container`, where actions do not run on arm64. Tests make sandboxes of their own, hence `--privileged`.

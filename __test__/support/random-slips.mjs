@@ -1,5 +1,5 @@
 // Correct edits and patches, from generated files and from this project's history, and the slips that models make in them.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { diff } from "agent-natives";
 import { packageRoot } from "./fixtures.mjs";
 
@@ -48,9 +48,14 @@ export function generatedChange({ below, chance, pick }) {
   return before === after ? generatedChange({ below, chance, pick }) : { before, after };
 }
 
-/** Files as they were before and after a commit. A copy of the source without its history has none. */
-export function historicChanges(count, cwd = packageRoot) {
-  const git = (args, input) => execFileSync("git", args, { cwd, input, maxBuffer: 1 << 30, stdio: "pipe" });
+// In a container, the checkout may be another user's.
+const git = (args, input) =>
+  spawnSync("git", ["-c", "safe.directory=*", ...args], { cwd: packageRoot, input, maxBuffer: 1 << 30 }).stdout;
+
+export const hasHistory = () => String(git(["rev-parse", "--is-shallow-repository", "--show-cdup"])).trim() === "false";
+
+/** Files as they were before and after a commit. */
+export function historicChanges(count) {
   // The oldest commits stay the same, and with them the test.
   const log = git(["log", "--reverse", "--format=", "--no-renames", "--diff-filter=M", "--raw", "--no-abbrev"]);
   const pairs = [...String(log).matchAll(/^:100\d+ \d+ (\w+) (\w+) M\t(?!.*lock)/gm)].slice(0, count);

@@ -124,7 +124,8 @@ pub fn parse<'a>(patch: &'a str, token: &CancelToken) -> Result<Vec<FilePatch<'a
     let is_start = |at: &usize| !is_commit && marks::starts_envelope(lines[*at]) || marks::starts_diff(&lines[*at..]);
     let Some(start) = (0..lines.len()).find(is_start) else {
         let expected = "`--- a/name` and `+++ b/name`, `diff --git`, or `*** Begin Patch`";
-        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch names no file: expected {expected}")));
+        let cause = if lines.len() == 1 { ". It is all one line: lines must end in LF or CRLF" } else { "" };
+        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch names no file: expected {expected}{cause}")));
     };
     // Only a patch that was saved with CRLF as a whole has it on its headers.
     let is_crlf = lines[start].ends_with('\r');
