@@ -29,6 +29,7 @@ mod terminal;
 mod transcript;
 mod trees;
 mod user_environment;
+mod user_overrides;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
