@@ -79,6 +79,7 @@ describe("standard commands do what they do in a bare bash", UNIX, () => {
     "bash's variables":
       "IFS=:; CDPATH=~; GLOBIGNORE='*.c'; OPTIND=3; TIMEFORMAT=; readonly words=mine; trap 'echo x' DEBUG",
     "a BASH_ENV": "export BASH_ENV=~/env",
+    "attributes of variables": "declare -i words=0; declare -u flag=x; declare -n each=UID",
   })) {
     test(`with ${what}`, async (t) => {
       const shell = shellFor(t, bashUser(t, profile, { "elsewhere/": "", env: "cp() { :; }; set -C" }));
@@ -134,7 +135,84 @@ describe("standard commands do what they do in a bare bash", UNIX, () => {
     );
   });
 
-  test("an alias that asks does not come back with the profile", async (t) => {
+  for (const overrides of [
+    "alias cp='cp -i' mv='mv -vfi'",
+    "alias cp='cp -n' ls='ls -a' echo='echo -e'",
+    'cp() { command cp -i "$@"; }; cat() { :; }; export -f cp',
+    "set -Cfu -o pipefail; shopt -s nullglob dotglob",
+    "IFS=:; CDPATH=~; GLOBIGNORE='*.c'; export TAR_OPTIONS=--exclude=x.c",
+  ]) {
+    const files = { ".bashrc": `. ~/more\nloaded=$((\${loaded-0} + 1))`, more: overrides, "elsewhere/": "" };
+
+    test(`after the start-up files are sourced again, with ${overrides}`, async (t) => {
+      const [shell, expected] = [shellFor(t, bashUser(t, ". ~/.bashrc", files)), standardOutput(t)];
+      assert.equal(await outputOf(shell, `. "$HOME/.bash_profile" && echo $loaded && ${STANDARD}`), `2\n${expected}`);
+      await assertEverywhere(shell, STANDARD, expected);
+      await assertEverywhere(shell, `source ~/.bashrc\n${STANDARD}`, expected);
+      assert.equal(await outputOf(shell, "trap -p RETURN; type -t alias"), "builtin\n");
+    });
+
+    test(`with a PROMPT_COMMAND that runs ${overrides}`, async (t) => {
+      const shell = shellFor(t, bashUser(t, "PROMPT_COMMAND='. ~/more'", files));
+      await assertEverywhere(shell, STANDARD, standardOutput(t));
+    });
+  }
+
+  test("sourcing the start-up files again spares what commands have set", async (t) => {
+    const files = {
+      ".bashrc": `alias cp='cp -i' ls='ls -a' new='echo new'; move() { cp "$1" "$2" && rm "$1"; }
+        rm() { mv "$@" ~/can; }; tidy() { rm "$1"; }; cd() { builtin cd "$@" && SEEN=$PWD; }`,
+      script: "declare kept=$1; alias tr='echo tr'; shopt -s dotglob; return 3",
+      "can/": "",
+    };
+    const shell = shellFor(t, bashUser(t, ". ~/.bashrc; PROMPT_COMMAND='alias sort=:'", files));
+    await shell.run({
+      command: "alias wc='echo wc'; id() { echo id; }; drop() { rm $1; }; shopt -s nullglob; unalias new",
+    });
+    const command = `set -eC -- one; alias od='echo od'; du() { echo du; }; source ./script || echo $? $kept
+      source ~/.bashrc; source ~/.bashrc
+      wc; id; od; du; tr; new; echo none* $1; shopt -q dotglob; [[ -o errexit && -o noclobber ]] && echo on; set +e
+      touch c d; echo new >a; echo old >b; move a b; drop c; tidy d; cat b; ls can; cd can; cd none 2>&-; echo $? \${SEEN##*/}`;
+    assert.equal(await outputOf(shell, command), "3 one\nwc\nid\nod\ndu\ntr\nnew\none\non\nnew\na\nd\n1 can\n");
+    assert.equal(await outputOf(shell, "wc; id; od; du; tr"), "wc\nid\nod\ndu\ntr\n");
+    assert.equal(await outputOf(shell, "(exit 4); echo $?; . ~/.bashrc; trap : RETURN"), "4\n");
+    assert.equal(await outputOf(shell, "trap -p RETURN"), "trap -- ':' RETURN\n");
+  });
+
+  test("attributes of variables do not come back with the start-up files", async (t) => {
+    const shell = shellFor(t, bashUser(t, "declare -i i=0; declare -u upper=x"));
+    await shell.run({ command: "declare -i own" });
+    const command = "declare -i typed; . ~/.bash_profile; i=one upper=b own=1+1 typed=1+2; echo $i $upper $own $typed";
+    assert.equal(await outputOf(shell, command), "one b 2 3\n");
+  });
+
+  test("PROMPT_COMMAND sets off neither a command's set -e nor its ERR trap", async (t) => {
+    const shell = shellFor(t, bashUser(t, "PROMPT_COMMAND='alias ls=:; set -C'"));
+    await shell.run({ command: "set -eu; trap 'echo failed >>log' ERR; : >log" });
+    const { output, sessionReset } = await shell.run({
+      command: ". ~/.bash_profile; cat log; [[ -o errexit ]] && echo on",
+    });
+    assert.deepEqual([output, sessionReset], ["on\n", false]);
+  });
+
+  test("default options of programs are left out, but for make's jobs", async (t) => {
+    const profile =
+      "export MAKEFLAGS='-i -j 8 -k -l2.5' GNUMAKEFLAGS=-n XZ_OPT=-k XZ_DEFAULTS=-k GIT_SEQUENCE_EDITOR=false";
+    const shell = shellFor(t, bashUser(t, profile));
+    for (const start of ["", ". ~/.bash_profile; "]) {
+      const command = `${start}env | grep -E '^((GNU)?MAKEFLAGS|XZ_|GIT_SEQUENCE)'`;
+      assert.equal(await outputOf(shell, command), "MAKEFLAGS=-j 8 -l2.5\n");
+    }
+  });
+
+  test("a command's function wins over the user's alias", async (t) => {
+    const shell = shellFor(t, bashUser(t, "alias l='ls -CF' g=git kept='echo kept'"));
+    await assertEverywhere(shell, "l() { echo mine; }; l; function g { echo $1; }; g status", "mine\nstatus\n");
+    await shell.run({ command: "echo 'kept() { :; }' >script" });
+    assert.equal(await outputOf(shell, "l; g too; kept"), "mine\ntoo\nkept\n");
+  });
+
+  test("an alias that asks does not come back with a script", async (t) => {
     const aliases = { aliases: "alias cp='cp -vi' mv='mv -i'" };
     const [prompting, sourcing] = ["PROMPT_COMMAND='. ~/aliases'", ""].map((text) =>
       shellFor(t, bashUser(t, text, aliases)),
@@ -227,13 +305,25 @@ describe("the user's own commands", UNIX, () => {
   }
 });
 
+test("the user's cd changes neither a command's output nor its loop", UNIX, async (t) => {
+  const profile = 'cd() { builtin cd "$@" && for f in *; do echo "has $f"; done; export ENTERED=yes; }';
+  const shell = shellFor(t, bashUser(t, profile, { "sub/x": "text\n" }));
+  const command = "for f in sub; do { cd $f && cat x; } >out; echo $f; done; cat ../out; printenv ENTERED";
+  assert.equal(await outputOf(shell, command), "has x\nsub\ntext\nyes\n");
+});
+
 describe("variables", UNIX, () => {
+  test("a name reference arrives as a copy", async (t) => {
+    const shell = shellFor(t, bashUser(t, "dir=/a; list=(b c); declare -n one=dir all=list || one=$dir all=(b c)"));
+    assert.equal((await shell.run({ command: "echo $one ${all[1]}; one=x; echo $dir" })).output, "/a c\n/a\n");
+  });
+
   test("plain variables, arrays and the umask arrive with the functions", async (t) => {
     const profile = String.raw`CACHE=~/c; LIST=(one 'two  2' $'3\n"\xff'); declare -i COUNT=1; umask 077
     clean() { rm -r "$CACHE/tmp"; }; ((BASH_VERSINFO < 4)) && MAP=(v) || declare -A MAP=(['a b']=v)`;
     const options = bashUser(t, profile, { "c/": "" });
     const command = `mkdir ~/c/tmp; ls -ld ~/c/tmp | cut -c-10; [[ $CACHE ]] && clean; ls ~/c; printenv CACHE
-    printf '%q ' "\${LIST[@]}" "\${MAP[@]}"; (COUNT+=1; echo $COUNT)`;
+    printf '%q ' "\${LIST[@]}" "\${MAP[@]}"; echo $((COUNT + 1))`;
     const expected = "drwx------\none two\\ \\ 2 $'3\\n\"\\377' v 2\n";
     await assertEverywhere(shellFor(t, options), command, expected);
     assert.equal((await executeShell({ ...options, command })).output, expected);

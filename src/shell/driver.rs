@@ -35,10 +35,17 @@ pub static START_USER_SHELL: LazyLock<String> = script!("start_user_shell");
 pub static GUARD_CD: LazyLock<String> = script!("guard_cd");
 pub static DROP_SHADOWS: LazyLock<String> = script!("drop_shadows");
 pub static UNDO_BASH_ENV: LazyLock<String> = script!("undo_bash_env");
+pub static ALIAS_WITHOUT_ASKING: LazyLock<String> = script!("alias_without_asking");
+pub static NOTE_DEFINITIONS: LazyLock<String> = script!("note_definitions");
+pub static UNDO_OVERRIDES: LazyLock<String> = script!("undo_overrides");
+pub static WATCH_SOURCING: LazyLock<String> = script!("watch_sourcing");
+pub static AFTER_SOURCE: LazyLock<String> = script!("after_source");
+pub static UNWATCH_SOURCING: LazyLock<String> = script!("unwatch_sourcing");
+pub static SET_ALIASES_ASIDE: LazyLock<String> = script!("set_aliases_aside");
 pub static FORGET_JOBS: LazyLock<String> = script!("forget_jobs");
 
 /// The scripts that bash holds from its start, each in the variable of its name.
-static RESIDENT: [(&str, LazyLock<String>); 11] = [
+static RESIDENT: [(&str, LazyLock<String>); 12] = [
     ("print_globals", script!("print_globals")),
     ("classify", script!("classify")),
     ("unwatched", script!("unwatched")),
@@ -50,6 +57,7 @@ static RESIDENT: [(&str, LazyLock<String>); 11] = [
     ("long_run_trap", script!("long_run_trap")),
     ("exit_trap", script!("exit_trap")),
     ("abandon_trap", script!("abandon_trap")),
+    ("return_trap", script!("return_trap")),
 ];
 
 pub fn variable((name, value): (&str, &str)) -> (String, String) {

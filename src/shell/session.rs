@@ -19,6 +19,7 @@ use super::{
     transcript::{Followers, Transcript},
     trees::Trees,
     user_environment::UserEnvironment,
+    user_overrides,
 };
 use crate::{
     error::{Error, Result},
@@ -198,14 +199,17 @@ impl Session {
         Ok(())
     }
 
-    fn setup_script(&self, overrides: &Overrides) -> String {
-        let on_entry = if self.owner.user.is_some() { driver::RUN_PROMPT_COMMAND.as_str() } else { "" };
-        overrides.apply_script(on_entry) + if self.was_stopped { &driver::FORGET_JOBS } else { "" }
+    fn setup_script(&self, command: &str, overrides: &Overrides) -> String {
+        let script = match self.owner.user {
+            Some(_) => overrides.apply_script(&user_overrides::PROMPT_SCRIPT) + &user_overrides::setup_script(command),
+            None => overrides.apply_script(""),
+        };
+        script + if self.was_stopped { &driver::FORGET_JOBS } else { "" }
     }
 
     /// Runs `command` on the terminal that `spawn` started bash on, which then exits.
     pub async fn run_on_terminal(&mut self, command: &str, overrides: &Overrides<'_>) -> Result<()> {
-        let setup = self.setup_script(overrides) + &driver::USE_TERMINAL;
+        let setup = self.setup_script(command, overrides) + &driver::USE_TERMINAL;
         let mut bash = self.bash.take().ok_or_else(|| Error::internal("A command ran without a shell"))?;
         let (previous_status, after) = (self.state.status, AfterCommand::Exit);
         bash.send(&Request { command, setup: &setup, stdout: Some(""), previous_status, after, ..Request::default() })?;
@@ -233,6 +237,9 @@ impl Session {
             if self.owner.config.resets_options {
                 cleanup += &earlier.reset_options_script();
             }
+            if self.owner.user.is_some() {
+                cleanup += &user_overrides::cleanup_script(&command.text);
+            }
             cleanup += &overrides.revert_script(&earlier, &self.state.cwd);
         }
         let mut bash = self.bash.take().ok_or_else(no_shell)?;
@@ -241,7 +248,7 @@ impl Session {
             .and_then(|pipes| {
                 let request = Request {
                     command: &command.text,
-                    setup: &self.setup_script(overrides),
+                    setup: &self.setup_script(&command.text, overrides),
                     cleanup: &cleanup,
                     stdin: stdin.path(),
                     stdout: pipes.path(0),

@@ -3,11 +3,14 @@
 use super::{command::Config, driver, quoting::Assignments, state::Saved};
 
 /// These change how bash itself reads or runs a command.
-const BASH_SETTINGS: &str = "BASHOPTS BASH_COMPAT CDPATH EXECIGNORE FUNCNEST GLOBIGNORE GLOBSORT IFS POSIXLY_CORRECT \
+pub const BASH_SETTINGS: &str = "BASHOPTS BASH_COMPAT CDPATH EXECIGNORE FUNCNEST GLOBIGNORE GLOBSORT IFS POSIXLY_CORRECT \
     SHELLOPTS TMOUT";
 /// These give a standard program options that the command does not show.
-const DEFAULT_OPTIONS: &str = "BLOCKSIZE BLOCK_SIZE BZIP BZIP2 CLICOLOR_FORCE DF_BLOCK_SIZE DU_BLOCK_SIZE GREP_OPTIONS GZIP \
-    LS_BLOCK_SIZE QUOTING_STYLE TAR_OPTIONS TIME_STYLE UNZIP UNZIPOPT ZIPOPT";
+pub const DEFAULT_OPTIONS: &str = "BLOCKSIZE BLOCK_SIZE BZIP BZIP2 CLICOLOR_FORCE DF_BLOCK_SIZE DU_BLOCK_SIZE GREP_OPTIONS \
+    GIT_SEQUENCE_EDITOR GZIP LS_BLOCK_SIZE QUOTING_STYLE RIPGREP_CONFIG_PATH TAR_OPTIONS TIME_STYLE UNZIP UNZIPOPT \
+    XZ_DEFAULTS XZ_OPT ZIPINFO ZIPINFOOPT ZIPOPT";
+/// So do these, but the options for how many jobs to run only help.
+pub const MAKE_OPTIONS: &str = "GNUMAKEFLAGS MAKEFLAGS";
 /// These belong to an interactive shell, or to where its start-up files happened to stop.
 const INTERACTIVE: &str =
     "COLUMNS HISTFILE HISTFILESIZE LINES OLDPWD OPTARG OPTERR OPTIND PS0 PS1 PS2 PS3 PS4 TIMEFORMAT";
@@ -22,12 +25,23 @@ pub fn is_bash_setting(name: &str) -> bool {
 
 /// What the user's shell printed, with the variables that a session can take.
 pub fn users_variables(printed: Saved) -> Saved {
-    printed.with_attributes(|name, attributes| {
+    let make_options = MAKE_OPTIONS.split(' ').map(|name| (name.to_owned(), printed.value(name).and_then(job_options)));
+    let changes = make_options.collect();
+    printed.without_references().with_exports(&changes).with_attributes(|name, attributes| {
         let is_left = [BASH_SETTINGS, DEFAULT_OPTIONS, INTERACTIVE].iter().any(|names| is_among(names, name));
-        // A command must be free to assign any name, and no script is to read a file that may hold the user's overrides.
-        let unwanted: &[char] = if name == "BASH_ENV" { &['r', 'x'] } else { &['r'] };
-        (!is_left).then(|| attributes.replace(unwanted, ""))
+        // A command must be free to assign any value to any name, and no script is to read the user's overrides.
+        let wanted = if name == "BASH_ENV" { "aA" } else { "aAx" };
+        (!is_left).then(|| attributes.replace(|attribute| !wanted.contains(attribute), ""))
     })
+}
+
+fn job_options(make_options: String) -> Option<String> {
+    let is_about_jobs = |word: &&str| {
+        let option = word.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.' || last == '=');
+        option.is_empty() || is_among("j -j -l --jobs --load-average --max-load", option)
+    };
+    let kept: Vec<&str> = make_options.split_whitespace().filter(is_about_jobs).collect();
+    (!kept.is_empty()).then(|| kept.join(" "))
 }
 
 /// What a new session runs first, if it inherits anything. `load_user` gives it the user's state.

@@ -154,6 +154,20 @@ impl Saved {
         Self { variables: changed.collect::<Vec<_>>().join(&b'\n'), ..self }
     }
 
+    /// Turns each name reference into a copy of the variable that it names.
+    pub fn without_references(self) -> Self {
+        let declarations = self.declarations();
+        let copied = declarations.iter().filter_map(|(name, line)| {
+            if !has_attribute(line, b'n') {
+                return Some(line.to_vec());
+            }
+            let target = declarations.get(self.value(name)?.as_str())?;
+            let kind = ['a', 'A'].into_iter().find(|kind| has_attribute(target, *kind as u8)).unwrap_or('-');
+            Some([format!("declare -{kind} {name}").as_bytes(), &target[memchr::memchr(b'=', target)?..]].concat())
+        });
+        Self { variables: copied.collect::<Vec<_>>().join(&b'\n'), ..self }
+    }
+
     /// The value of a variable, if bash printed it in plain double quotes.
     pub fn value(&self, name: &str) -> Option<String> {
         let line = String::from_utf8_lossy(self.declarations().get(name)?);

@@ -115,8 +115,9 @@ impl UserEnvironment {
         // Without our defaults, which start-up files would take for the user's choice.
         let mut env = self.config.host_env.clone();
         change_environment(&mut env, self.config.session_env.clone());
+        let main = format!("{} {}", *driver::ALIAS_WITHOUT_ASKING, *driver::START_USER_SHELL);
         let settings = [
-            ("main", driver::START_USER_SHELL.as_str()),
+            ("main", main.as_str()),
             ("report", &report),
             ("messages", pipes.path(0).unwrap_or_default()),
             ("uses_input", if uses_input { "1" } else { "" }),

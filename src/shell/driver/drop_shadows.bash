@@ -1,6 +1,11 @@
 # Removes the aliases and functions that stand in for a keyword, a builtin or a program. `guard_cd.bash` has seen to `cd`.
+# In a session that has run commands, it spares theirs: those in `$__natives_earlier`, and those that `$__natives_typed` defines.
 # shellcheck disable=SC2139,SC2317 # Aliases are made from values, and `eval` calls a function.
 
+__natives_is_own_function() {
+  [[ " ${__natives_defined-} " == *" $1 "* ]] ||
+    [[ " ${__user_functions-} " != *" $1 "* && ${__natives_earlier[2]-} == *" $1"$'\n'* ]];
+};
 # Says whether `$1`, defined as `$2`, has to go.
 __natives_is_shadow() {
   \builtin local changes_shell='(^|[[:space:];&|(])(eval|export|source|\\?\.)[[:space:]]';
@@ -34,20 +39,24 @@ __natives_write_in_dropped() {
   done;
   value+=$rest;
 };
-# Sorts the aliases into `kept` and `dropped`, and leaves none defined.
+# Sorts the aliases into `own`, `kept` and `dropped`, and leaves none defined.
 __natives_take_aliases() {
-  \builtin local entry name value;
+  \builtin local entry name value earlier;
   \builtin local -a all;
   entry=$(\builtin alias -p);
   \builtin unalias -a;
   # Bash lists aliases as commands. While they run, this collects them.
-  alias() { all+=("${!#}"); };
+  function alias { all+=("${!#}"); };
+  \builtin eval "${__natives_earlier[1]-}";
+  \builtin printf -v earlier '\n%s\n' "${all[@]}";
+  all=();
   \builtin eval "$entry";
   \builtin unset -f alias;
   for entry in "${all[@]}"; do
     name=${entry%%=*} value=${entry#*=};
+    if [[ $earlier == *$'\n'"$entry"$'\n'* || ${__natives_typed-} == *"alias "*"$name="*"$value"* ]]; then own+=("$entry");
     # An alias that runs its own name is for a program that may be installed later.
-    if __natives_is_shadow "$name" "$value" || { [[ $value == "$name "* ]] && ! \builtin type -- "$name"; }; then
+    elif __natives_is_shadow "$name" "$value" || { [[ $value == "$name "* ]] && ! \builtin type -- "$name"; }; then
       dropped+=("$name") meanings+=("$value") __natives_has_dropped[0]=1;
     elif [[ $name == python || $name == pip ]]; then
       # These stand in only until a virtualenv brings the program.
@@ -57,19 +66,26 @@ __natives_take_aliases() {
 };
 # A dropped function goes on as `__user_<name>` for the user's other functions, whose `rm` may mean a trash can.
 __natives_rename_functions() {
-  \builtin local name text index asks='(cp|ln|mv|rm)( [^;]*)? (-[A-Za-z]*[iI]|--interactive)';
-  \builtin local -a names bodies;
+  \builtin local name text index unseen asks='(cp|ln|mv|rm)( [^;]*)? (-[A-Za-z]*[iI]|--interactive)';
+  \builtin local -a names bodies users;
   \builtin local IFS=$'\n';
   # shellcheck disable=SC2046 # Each line ends in a function's name.
   \builtin set -- $(\builtin declare -F);
   \builtin set -- "${@##* }";
+  if [[ ${__natives_earlier[0]-} ]]; then
+    for name; do __natives_is_own_function "$name" || users+=("$name"); done;
+    \builtin set -- "${users[@]}";
+  else \builtin printf -v __user_functions ' %s' "${@/#__natives_*}"; fi;
+  users=("$@") unseen="$IFS$*$IFS";
   # shellcheck disable=SC2068 # Those of completions and our own start with `_`, and become no word.
   \builtin set -- ${@/#_*};
   (($#)) || \builtin return 0;
   # There may be thousands, so one command looks them all up.
   for name in $(PATH=$PATH:$system \builtin type -P -- "$@"; \builtin enable -a) command_not_found_handle; do
     name=${name##*[/ ]};
-    { \builtin declare -F -- "$name" && __natives_is_shadow "$name"; } || \builtin continue;
+    # The `declare -F` of bash 4.4 does not find `[`.
+    { [[ $unseen == *"$IFS$name$IFS"* ]] && __natives_is_shadow "$name"; } || \builtin continue;
+    unseen=${unseen/"$IFS$name$IFS"/$IFS};
     text=$(\builtin declare -f -- "$name");
     \builtin unset -f -- "$name";
     __natives_has_dropped[0]=1;
@@ -78,7 +94,7 @@ __natives_rename_functions() {
   done;
   [[ ${names-} ]] || \builtin return 0;
   # Reading the functions again under an alias changes the name only where it is a command.
-  text=$(\builtin declare -f);
+  text=$(\builtin declare -f -- "${users[@]}");
   for name in "${names[@]}"; do \builtin alias -- "$name=__user_$name"; done;
   \builtin eval "$text";
   for index in "${!names[@]}"; do
@@ -93,7 +109,7 @@ __natives_rename_functions() {
 };
 __natives_drop_shadows() {
   \builtin local entry value IFS system=/usr/bin:/bin:/usr/sbin:/sbin;
-  \builtin local -a kept dropped meanings;
+  \builtin local -a own kept dropped meanings;
   IFS=$' \t\n';
   __natives_take_aliases;
   __natives_rename_functions;
@@ -102,6 +118,7 @@ __natives_drop_shadows() {
     [[ ! ${dropped-} ]] || __natives_write_in_dropped;
     \builtin alias -- "${entry%%=*}=$value";
   done;
+  [[ ! ${own-} ]] || \builtin alias -- "${own[@]}";
 };
 # No name may be taken for a pattern, and a function may have been written with `extglob`.
 __natives_text="\builtin set +f -${-//[!aefu]/}h";
@@ -113,4 +130,4 @@ __natives_guard_cd;
 __natives_drop_shadows;
 \builtin eval "$__natives_text";
 \builtin unset -f __natives_is_shadow __natives_write_in_dropped __natives_take_aliases __natives_rename_functions;
-\builtin unset -f __natives_drop_shadows __natives_guard_cd
+\builtin unset -f __natives_drop_shadows __natives_guard_cd __natives_is_own_function

@@ -7,7 +7,7 @@ builtin unset BASH_EXECUTION_STRING __natives_main;
 builtin declare -r +x __natives_replies __natives_wake __natives_request __natives_notes __natives_pwd_flag
   __natives_print_state __natives_print_globals __natives_classify __natives_unwatched __natives_long_run_trap
   __natives_save __natives_rearm __natives_before_command __natives_on_exit __natives_abandon
-  __natives_debug_trap __natives_exit_trap __natives_abandon_trap;
+  __natives_debug_trap __natives_exit_trap __natives_abandon_trap __natives_return_trap;
 builtin declare -a __natives_status __natives_final_status __natives_is_running __natives_flags __natives_position
   __natives_previous __natives_budget __natives_must_rearm __natives_lent_trace __natives_user_exit __natives_text
   __natives_word __natives_name __natives_kind __natives_index __natives_last_argument __natives_has_early_trap;

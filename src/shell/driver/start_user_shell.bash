@@ -2,17 +2,7 @@
 # The line that it is given means the same to bash, zsh and fish. Bash fills in SHELL from the user's account.
 exec 2>>"$__natives_messages";
 export __natives_bash=$BASH;
-# Bash writes an alias into each function that is defined after it, where it cannot be taken out again. A `cp -i` there
-# would get no answer, copy nothing and succeed. So an alias that only makes a command ask is defined as that command.
-alias() {
-  \builtin local word asks='^(cp|ln|mv|rm)=(command |[^ ]*/|\\|g)?(cp|ln|mv|rm)( .*)? (-[A-Za-z]*[iI]|--interactive)';
-  for word; do
-    \builtin shift;
-    [[ ! $word =~ $asks ]] || word=${word%%=*}=${word%%=*};
-    \builtin set -- "$@" "$word";
-  done;
-  \builtin alias "$@";
-};
+# From `alias_without_asking.bash`.
 export -f alias;
 export __natives_print_exports='{
   \builtin printf "\0path=%s\0saving=%s\0definitions=" "$PATH" "$BASH_VERSINFO"; \builtin umask -p;
