@@ -135,7 +135,7 @@ for (const [kind, start] of Object.entries(KINDS)) {
       ].map((work) => `${NODE} -e '${LISTEN}; ${work}; console.log("up")'`),
       `${NODE} -e 'fs.read(0, () => {}); setTimeout(() => {}, 6e5); console.log("up")'`,
       `python3 -c 'import sys, threading, time; threading.Thread(target=sys.stdin.read).start(); print("up"); time.sleep(600)'`,
-      "echo up; while :; do read -t 1; done",
+      `python3 -c 'import select; print("up"); [select.select([0], [], [], 1) for _ in range(600)]'`,
       ...onTerminal(["echo up; sleep 600 | less -X"]),
     ]) {
       test(`wants no input in: ${command}`, needsPrograms("python3", "less"), async (t) => {
