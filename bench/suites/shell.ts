@@ -116,26 +116,6 @@ for (const plain of [false, true]) {
   }
 }
 
-// Long enough to fill the 8 MiB that a result saves.
-const TOOL_FLOOD_MS = 500;
-const folders = { cwd: scratchFolder(), checkpoints: scratchFolder() };
-const { tools, close } = createTools({ ...folders, userEnvironment: false, maxWaitMs: TOOL_FLOOD_MS });
-const timeOf = async (name: string, input: object): Promise<number> =>
-  (await time(() => tools.find((tool) => tool.name === name)!.call(input)))[0];
-const late = { "a timeout": [] as number[], "a move to the background": [] as number[], "`job kill`": [] as number[] };
-for (let round = 0; round < 7; round++) {
-  await timeOf("bash", echo);
-  const timeoutMs = TOOL_FLOOD_MS - 100;
-  late["a timeout"].push((await timeOf("bash", { command: "yes", timeout_ms: timeoutMs })) - timeoutMs);
-  await timeOf("bash", echo);
-  late["a move to the background"].push((await timeOf("bash", { command: "yes" })) - TOOL_FLOOD_MS);
-  await sleep(TOOL_FLOOD_MS);
-  late["`job kill`"].push(await timeOf("job", { action: "kill" }));
-}
-await close();
-for (const [deadline, times] of Object.entries(late))
-  limit(`${deadline} during a flood, through the tools, from the deadline to the result`, median(times), 100, "ms");
-
 const floodOnScreen = { command: "yes", screen: true };
 const terminals = [new PtySession(), new PtySession()];
 for (const pty of terminals) void pty.start(floodOnScreen);
@@ -176,3 +156,24 @@ limit(
   "left",
 );
 limit("memory growth over those runs", after[1] - before[1], 10, "MB");
+
+// These come last, as their garbage would hide the growth of memory above.
+// Long enough to fill the 8 MiB that a result saves.
+const TOOL_FLOOD_MS = 500;
+const folders = { cwd: scratchFolder(), checkpoints: scratchFolder() };
+const { tools, close } = createTools({ ...folders, userEnvironment: false, maxWaitMs: TOOL_FLOOD_MS });
+const timeOf = async (name: string, input: object): Promise<number> =>
+  (await time(() => tools.find((tool) => tool.name === name)!.call(input)))[0];
+const late = { "a timeout": [] as number[], "a move to the background": [] as number[], "`job kill`": [] as number[] };
+for (let round = 0; round < 7; round++) {
+  await timeOf("bash", echo);
+  const timeoutMs = TOOL_FLOOD_MS - 100;
+  late["a timeout"].push((await timeOf("bash", { command: "yes", timeout_ms: timeoutMs })) - timeoutMs);
+  await timeOf("bash", echo);
+  late["a move to the background"].push((await timeOf("bash", { command: "yes" })) - TOOL_FLOOD_MS);
+  await sleep(TOOL_FLOOD_MS);
+  late["`job kill`"].push(await timeOf("job", { action: "kill" }));
+}
+await close();
+for (const [deadline, times] of Object.entries(late))
+  limit(`${deadline} during a flood, through the tools, from the deadline to the result`, median(times), 100, "ms");
