@@ -82,15 +82,13 @@ pub fn plan(document: &Document, edits: &[Edit], token: &CancelToken) -> Result<
     let mut texts = Vec::with_capacity(edits.len());
     for (index, edit) in edits.iter().enumerate() {
         token.heartbeat()?;
-        if let [old, new] = plain_texts(document, edit)
-            && !old.is_empty()
-        {
-            document.check_new_text(&new)?;
-            texts.push([old, new]);
-        } else {
+        let [old, new] = plain_texts(document, edit);
+        if old.is_empty() {
             let advice = "Use writeText to write a whole file";
             return Err(Error::invalid(format!("Invalid {}: it is empty. {advice}", subject(index))));
         }
+        document.check_new_text(&new)?;
+        texts.push([old, new]);
     }
     let olds: Vec<_> = texts.iter().map(|[old, _]| old.as_str()).collect();
     let places = exact_places(document.plain(), &olds, edits, token)?;
