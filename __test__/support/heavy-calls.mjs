@@ -168,9 +168,8 @@ export const HEAVY_CALLS = {
     natives.htmlToMarkdown,
     (size) => `${"<ul><li>".repeat(100)}<pre>a${"\n".repeat(200_000 * size)}a`,
   ),
-  extractContent: converting(natives.extractContent, (size) =>
-    `<div class="a b"><p>${"Some words, and more. ".repeat(5)}</div>`.repeat(5000 * size),
-  ),
+  // With short blocks, scoring them costs more than parsing them.
+  extractContent: converting(natives.extractContent, (size) => "<p>Some words.".repeat(15_000 * size)),
   fitImage: ofPhoto((photo, options) => natives.fitImage(photo, { maxWidth: 1000, maxBytes: 50_000, ...options })),
   "PhotonImage.parse": ofPhoto((photo, options) => PhotonImage.parse(photo, options)),
   async "PhotonImage#resize"(_, size) {
