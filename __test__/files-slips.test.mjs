@@ -15,6 +15,7 @@ import {
   historicChanges,
   hunksOf,
   PATCH_SLIPS,
+  textOf,
   unified,
 } from "./support/random-slips.mjs";
 
@@ -29,7 +30,6 @@ const SOURCES = {
     options: needs(hasHistory(), "it needs the project's whole history"),
   },
 };
-const textOf = (lines) => lines.map((line) => `${line}\n`).join("");
 const occurrences = (text, part) => (text.includes(part) ? 1 + Number(text.includes(part, text.indexOf(part) + 1)) : 0);
 
 /** Tries changes to one file, and counts their outcomes by kind. */

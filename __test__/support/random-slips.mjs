@@ -5,7 +5,7 @@ import { packageRoot } from "./fixtures.mjs";
 
 const isBlank = (line) => line.trim() === "";
 const indentOf = (line) => /^[ \t]*/.exec(line)[0];
-const textOf = (lines) => lines.map((line) => `${line}\n`).join("");
+export const textOf = (lines) => lines.map((line) => `${line}\n`).join("");
 
 /** Each gives the lines that open a function, open a block, hold a statement and close a block. */
 const LANGUAGES = [

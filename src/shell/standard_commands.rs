@@ -5,6 +5,9 @@ use super::{command::Config, driver, quoting::Assignments, state::Saved};
 /// These change how bash itself reads or runs a command.
 pub const BASH_SETTINGS: &str = "BASHOPTS BASH_COMPAT CDPATH EXECIGNORE FUNCNEST GLOBIGNORE GLOBSORT IFS POSIXLY_CORRECT \
     SHELLOPTS TMOUT";
+/// So do these options of `shopt`.
+pub const SHOPT_OPTIONS: &str = "cdable_vars dotglob execfail expand_aliases failglob globstar inherit_errexit lastpipe \
+    nocaseglob nocasematch nullglob xpg_echo";
 /// These give a standard program options that the command does not show.
 pub const DEFAULT_OPTIONS: &str = "BLOCKSIZE BLOCK_SIZE BZIP BZIP2 CLICOLOR_FORCE DF_BLOCK_SIZE DU_BLOCK_SIZE GREP_OPTIONS \
     GIT_SEQUENCE_EDITOR GZIP LS_BLOCK_SIZE QUOTING_STYLE RIPGREP_CONFIG_PATH TAR_OPTIONS TIME_STYLE UNZIP UNZIPOPT \
@@ -58,7 +61,8 @@ pub fn first_script(config: &Config, load_user: Option<String>) -> Option<String
     if has_hosts_file {
         let is_settable = |name: &&str| !name.ends_with("OPTS") && !session_env.contains_key(*name);
         let names: Vec<&str> = BASH_SETTINGS.split(' ').filter(is_settable).collect();
-        parts.push(Assignments::default().set("settings", names.join(" ")).followed_by(&driver::UNDO_BASH_ENV));
+        let assignments = Assignments::default().set("settings", names.join(" ")).set("shopt_options", SHOPT_OPTIONS);
+        parts.push(assignments.followed_by(&driver::UNDO_BASH_ENV));
     }
     // One command, so that bash has read all of it before it has any of the user's aliases.
     Some(format!("{{ {}\n}} || ((1))", parts.join("\n")))

@@ -8,13 +8,13 @@ use super::{
     command::UNATTENDED,
     driver,
     quoting::Assignments,
-    standard_commands::{BASH_SETTINGS, DEFAULT_OPTIONS, MAKE_OPTIONS},
+    standard_commands::{BASH_SETTINGS, DEFAULT_OPTIONS, MAKE_OPTIONS, SHOPT_OPTIONS},
 };
 
 /// Bash reads this pattern too.
 const START_UP_FILE: &str =
     r"(\.(bashrc|bash_[a-z]+|aliases|functions|z?profile|zshrc)|/etc/(bashrc|profile))([^-./_[:alnum:]]|$)";
-/// The options that change a standard command. Those of `set` have their letter.
+/// The options of `set` that change a standard command, with their letters.
 const SET_OPTIONS: [(&str, &str); 8] = [
     ("allexport", "a"),
     ("braceexpand", "B"),
@@ -25,8 +25,6 @@ const SET_OPTIONS: [(&str, &str); 8] = [
     ("physical", "P"),
     ("pipefail", ""),
 ];
-const SHOPT_OPTIONS: &str = "cdable_vars dotglob execfail expand_aliases failglob globstar inherit_errexit lastpipe \
-    nocaseglob nocasematch nullglob xpg_echo";
 
 macro_rules! pattern {
     ($text:expr) => {

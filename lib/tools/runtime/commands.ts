@@ -48,9 +48,9 @@ class Registry<Entry extends { id: string; command: string; readonly running: bo
 
   /** An id may be left out where it can mean only one. */
   find(id: string | undefined): Entry | undefined {
+    if (id !== undefined) return this.entries.find((entry) => entry.id === /\d+/.exec(id)?.[0]);
     const running = this.entries.filter((entry) => entry.running);
-    const implied = running.length > 1 ? undefined : (running[0] ?? this.entries.at(-1));
-    return id === undefined ? implied : this.entries.find((entry) => entry.id === /\d+/.exec(id)?.[0]);
+    return running.length > 1 ? undefined : (running[0] ?? this.entries.at(-1));
   }
 
   get(id: string | undefined): Entry {

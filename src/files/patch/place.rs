@@ -91,6 +91,19 @@ fn reach(hunk: &Hunk) -> usize {
     hunk.old_lines().count() - hunk.context().1
 }
 
+/// How far `place` is from where the hunk says that it starts.
+fn drift(hunk: &Hunk, place: usize) -> isize {
+    hunk.start.map_or(0, |start| place as isize - start as isize)
+}
+
+/// Two are enough to tell one place from several. Without `blocks`, every place counts.
+fn first_two_in(blocks: Option<&[Block]>, places: &[usize], length: usize, only_first: bool) -> Vec<usize> {
+    match blocks {
+        Some(blocks) => anchors::places_in(blocks, places, length, only_first).take(2).collect(),
+        None => places.iter().copied().take(2).collect(),
+    }
+}
+
 impl<'a> Placer<'a, '_> {
     fn place(&mut self, index: usize) -> Result<usize> {
         let (hunk, subject) = (&self.hunks[index], subject(index));
@@ -101,7 +114,7 @@ impl<'a> Placer<'a, '_> {
         };
         self.taken.insert(place);
         self.cursor = place + reach(hunk);
-        self.drift = hunk.start.map_or(0, |start| place as isize - start as isize);
+        self.drift = drift(hunk, place);
         self.growth += hunk.count(Sign::Added) as isize - hunk.count(Sign::Removed) as isize;
         Ok(place)
     }
@@ -196,12 +209,10 @@ impl<'a> Placer<'a, '_> {
         }
 
         let places = self.places(hunk)?;
-        let held = |places| match blocks {
-            Some(blocks) => Vec::from_iter(anchors::places_in(blocks, places, length, false).take(2)),
-            None => Vec::from_iter(<[usize]>::iter(places).copied().take(2)),
-        };
-        let best = if held(&places.exact).is_empty() { &places.all } else { &places.exact };
-        if held(best).is_empty() {
+        let held_of = |places| first_two_in(blocks, places, length, false);
+        let best = if held_of(&places.exact).is_empty() { &places.all } else { &places.exact };
+        let held = held_of(best);
+        if held.is_empty() {
             return self.place_outside(index, blocks);
         }
         let named = self.named_by_number(hunk, &places);
@@ -217,7 +228,7 @@ impl<'a> Placer<'a, '_> {
         if may_follow_order && let Some(next) = self.next_in_order(index, blocks, best)? {
             return Ok(next);
         }
-        match held(best)[..] {
+        match held[..] {
             [only] if scope.is_some() || hunk.start.is_some() || only + hunk.context().0 >= self.cursor => Ok(only),
             [only] => {
                 let (subject, path) = (subject(index), self.document.path.display());
@@ -249,10 +260,7 @@ impl<'a> Placer<'a, '_> {
         let hunk = &self.hunks[index];
         let (length, only_first) = (hunk.old_lines().count(), hunk.start.is_none());
         let (behind, ahead) = places.split_at(places.partition_point(|line| *line < self.cursor));
-        let next: Vec<_> = match blocks {
-            Some(blocks) => anchors::places_in(blocks, ahead, length, only_first).take(2).collect(),
-            None => ahead.iter().copied().take(2).collect(),
-        };
+        let next = first_two_in(blocks, ahead, length, only_first);
         let Some(&first) = next.first() else { return Ok(None) };
         let block_of =
             |line| blocks.and_then(|blocks| anchors::block_above(blocks, line, length)).map(|block| block.line);
@@ -308,7 +316,7 @@ impl<'a> Placer<'a, '_> {
 
     /// A hunk that has moved puts in doubt what only a number has placed: the hunks before it may have moved as far.
     fn check_numbers(&mut self, places: &[usize]) -> Result<()> {
-        let drift = |index: usize| self.hunks[index].start.map_or(0, |start| places[index] as isize - start as isize);
+        let drift = |index: usize| drift(&self.hunks[index], places[index]);
         let any_drift = (0..places.len()).map(drift).find(|drift| *drift != 0);
         let mut later_drift = None;
         for (index, hunk) in self.hunks.iter().enumerate().rev() {

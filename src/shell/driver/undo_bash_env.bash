@@ -5,10 +5,9 @@ __natives_describe() {
 __natives_text=$(__natives_describe);
 \builtin set +aCefkPuvx -B +o pipefail +o posix;
 # An older bash passes over those that it lacks.
-\builtin shopt -u cdable_vars dotglob execfail failglob globstar inherit_errexit lastpipe nocaseglob nocasematch nullglob xpg_echo;
-\builtin eval "\builtin unset -v $__natives_settings";
+\builtin eval "\builtin shopt -u $__natives_shopt_options; \builtin unset -v $__natives_settings";
 IFS=$' \t\n';
-# Leaving POSIX mode turns this off.
+# This one has to be on, and leaving POSIX mode turns it off too.
 \builtin shopt -s expand_aliases;
 # Every script that a command runs would read the file again.
 [[ ! ${__natives_has_dropped-} && $__natives_text == "$(__natives_describe)" ]] || \builtin export -n BASH_ENV;
