@@ -92,6 +92,24 @@ test("maxColumns cuts an excerpt around the hit", () => {
   ]);
 });
 
+test("a cut match that spans lines has the number of its last line", async (t) => {
+  const text = `first\nbegin\n${"middle\n".repeat(50)}end\nlast\n`;
+  const path = tree(t, { text });
+  for (const [pattern, maxColumns, expected] of [
+    ["(?s)begin.*end", 40, [2, true, 53]],
+    ["(?s)begin.*end", 4000, [2, undefined, undefined]],
+    ["begin", 3, [2, true, undefined]],
+  ]) {
+    const options = { pattern, maxColumns, multiline: true };
+    for (const { matches } of [search(text, options), await grep({ path, ...options })]) {
+      assert.deepEqual(
+        matches.map((match) => [match.lineNumber, match.truncated, match.lastLineNumber]),
+        [expected],
+      );
+    }
+  }
+});
+
 test("files as people save them give clean lines", async (t) => {
   const text = "\ufeffcafé;\r\nnext\r\n";
   const path = tree(t, {
