@@ -113,7 +113,9 @@ test("what a program leaves behind is ended, and does not hold up the result", a
 });
 
 test("an interactive shell is stopped without waiting for KILL", async (t) => {
-  for (const command of ["exec bash --norc -i", "exec sh -i"]) {
+  // As bash does now and then, on its way to a prompt.
+  const missesFirstHangUp = `trap '' TERM TTOU; trap 'trap - HUP' HUP; read -r line; eval "$line"; while :; do read x; done`;
+  for (const command of ["exec bash --norc -i", "exec sh -i", missesFirstHangUp]) {
     const run = terminal(t, { command, env: { HISTFILE: "" }, ...NO_KILL });
     run.pty.write("echo $((6 * 7))done\r");
     await run.printed(/42done/);

@@ -27,6 +27,7 @@ const MAX_INPUT_BEFORE_ANSWER_BYTES: usize = 1 << 20;
 const PIECE_BYTES: usize = 16 << 10;
 /// More than a terminal holds. Output past this comes from a process outside the tree, which may never stop.
 const MAX_FINAL_BYTES: usize = 1 << 20;
+const SECOND_HANG_UP_AFTER: Duration = Duration::from_millis(100);
 
 pub enum Program<'a> {
     Direct(Launch),
@@ -144,13 +145,22 @@ impl Run {
                 Ok(self.tree.wait().await)
             };
             let exit = token.race(program).await.ok().transpose();
-            sys::hang_up_on_shells(&self.tree);
-            self.tree.end(self.grace).await;
+            self.end_processes().await;
             self.terminal.hang_up();
             gone.cancel();
             exit
         };
         tokio::join!(supervise, self.pump_output(chunks, token, &gone), gone.run_until_cancelled(self.pump_input())).0
+    }
+
+    async fn end_processes(&self) {
+        sys::hang_up_on_shells(&self.tree);
+        let mut ended = std::pin::pin!(self.tree.end(self.grace));
+        // A bash on its way to a prompt can sleep through the first. More than two would keep restarting a trap.
+        if tokio::time::timeout(SECOND_HANG_UP_AFTER, &mut ended).await.is_err() {
+            sys::hang_up_on_shells(&self.tree);
+            ended.await;
+        }
     }
 
     async fn pump_input(&self) {
