@@ -76,6 +76,19 @@ test("input arrives whole and in order, far past what the terminal holds", async
   assert.ok(readFileSync(join(cwd, "got")).equals(Buffer.concat([bytes, Buffer.from("日")])));
 });
 
+test("no input is lost just as the queue runs empty", { timeout: 120_000 }, async (t) => {
+  const run = terminal(t, { command: "stty -echo; echo ready; wc -l" });
+  await run.printed(/ready/);
+  // The uneven gaps let the queue run empty, at every distance from the next write.
+  for (let count = 0; count < 100_000; count++) {
+    run.pty.write("\n");
+    for (const end = performance.now() + (count % 32) / 1000; performance.now() < end;);
+  }
+  run.pty.write("\x04");
+  await run.done;
+  assert.match(run.output, /\b100000\s/);
+});
+
 test("a backspace erases a whole character", async (t) => {
   const run = terminal(t, { command: 'read x; echo "<$x>"' });
   run.pty.write("a日\x7fb\r");

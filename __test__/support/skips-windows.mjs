@@ -63,6 +63,7 @@ export const SKIPS = {
     "a character split across two writes arrives whole": starts("stty"),
     "a program may close its terminal and open it again": starts("sleep"),
     "input arrives whole and in order, far past what the terminal holds": starts("head, stty"),
+    "no input is lost just as the queue runs empty": starts("stty, wc"),
     "a program that dies of a signal has no exit code": starts("sleep"),
     "what a program leaves behind is ended, and does not hold up the result": starts("sleep"),
     "an interactive shell is stopped without waiting for KILL": starts("sh"),

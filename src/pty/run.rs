@@ -167,7 +167,8 @@ impl Run {
         loop {
             let piece: Vec<u8> = self.input.lock().iter().take(PIECE_BYTES).copied().collect();
             if piece.is_empty() {
-                *self.input.lock() = VecDeque::new();
+                // A write may have come since, so the queue must not be replaced.
+                self.input.lock().shrink_to_fit();
                 self.has_input.notified().await;
                 continue;
             }
