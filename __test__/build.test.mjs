@@ -11,11 +11,12 @@ const options = { ...linuxOnly("only Linux has a keeper"), ...needsPrograms("car
 
 test("the keeper is found wherever Cargo builds, also when nothing is rebuilt", options, (t) => {
   const cwd = tree(t, {
-    "Cargo.toml": '[package]\nname = "host"\nedition = "2024"\n[build-dependencies]\nnapi-build = "2"\n',
+    "Cargo.toml": '[package]\nname = "host"\nedition = "2024"\n',
     ".cargo/config.toml": '[build]\nbuild-dir = "in between/deeper"\ntarget-dir = "results"\n',
     "src/lib.rs": "",
   });
-  for (const name of ["build.rs", "keeper"]) cpSync(join(packageRoot, name), join(cwd, name), { recursive: true });
+  for (const name of ["build.rs", "keeper"])
+    cpSync(join(packageRoot, "crates/exec", name), join(cwd, name), { recursive: true });
   for (let round = 0; round < 2; round++) {
     const messages = execFileSync("cargo", ["build", "--offline", "--message-format=json"], { cwd, stdio: "pipe" });
     assert.equal(readFileSync(keeperPath(String(messages)), "latin1").slice(0, 4), "\x7fELF");

@@ -1,5 +1,5 @@
 // Builds the addon, `dist/` and the typings.
-//   --quick     optimise this crate lightly, for a fast edit-and-test loop
+//   --quick     optimise our crates lightly, for a fast edit-and-test loop
 //   --if-stale  do nothing if no source is newer than the last build
 //   --js        leave the addon as it is
 //   --addon-into <folder>  build the addon alone, into that folder
@@ -31,7 +31,7 @@ function run(script, ...args) {
 /** @param {number} built @param {string[]} sources */
 const isWanted = (built, sources) => !flags.includes("--if-stale") || sources.some((path) => lastChange(path) > built);
 
-/** Puts Linux's keeper, which `build.rs` has compiled, beside the addon.
+/** Puts Linux's keeper, which `crates/exec/build.rs` has compiled, beside the addon.
  * @param {string} cargoMessages */
 function copyKeeper(cargoMessages) {
   const host = () => execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim();
@@ -50,16 +50,14 @@ if (!existsSync("node_modules/esbuild")) {
 
 const addons = readdirSync(".").filter((name) => name.endsWith(".node"));
 const addonTime = Math.max(0, ...addons.map(lastChange));
-if (!flags.includes("--js") && isWanted(addonTime, ["src", "keeper", "build.rs", "Cargo.toml", "Cargo.lock"])) {
-  // Overriding one package keeps the dependencies of the release build, which are most of the time.
-  const quick = ["opt-level=1", "incremental=true", "debug-assertions=true", "overflow-checks=true"];
-  const overrides = quick.flatMap((setting) => ["--config", `profile.release.package.agent-natives.${setting}`]);
+if (!flags.includes("--js") && isWanted(addonTime, ["src", "crates", "build.rs", "Cargo.toml", "Cargo.lock"])) {
   const args = [
     "node_modules/@napi-rs/cli/dist/cli.js",
     ...["build", "--release", "--platform", "--no-js", "--output-dir", addonFolder ?? "."],
     ...["--dts", addonFolder ? "binding.d.ts" : "lib/binding.d.ts"],
     ...flags.filter((flag) => !OWN_FLAGS.includes(flag)),
-    ...["--", "--message-format=json-render-diagnostics", ...(flags.includes("--quick") ? overrides : [])],
+    ...["--", "--message-format=json-render-diagnostics"],
+    ...(flags.includes("--quick") ? ["--config=.cargo/quick.toml"] : []),
   ];
   const { status, stdout } = spawnSync(process.execPath, args, { stdio: ["ignore", "pipe", 2], maxBuffer: Infinity });
   if (status !== 0) process.exit(status ?? 1);

@@ -1,4 +1,4 @@
-// Checks that no engine names `napi`, and that no modules import each other in a circle.
+// Checks that no modules import each other in a circle.
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -44,7 +44,9 @@ function rustImports(files) {
     for (const path of [...uses, ...(code.match(/\b(?:crate|super)(?:::\w+)+/g) ?? [])]) {
       const names = path.split("::");
       const ups = names.filter((name) => name === "super").length;
-      const target = ups ? [...own.slice(0, -ups), ...names.slice(ups)] : ["src", ...names.slice(1)];
+      const target = ups
+        ? [...own.slice(0, -ups), ...names.slice(ups)]
+        : [...own.slice(0, own.indexOf("src") + 1), ...names.slice(1)];
       const depth = own.findIndex((name, index) => name !== target[index]) + 1;
       const [from = "", to = ""] = [own, target].map((parts) => `${parts.slice(0, depth).join("/")}.rs`);
       if (depth > 0 && files.has(to)) graph.set(from, [...(graph.get(from) ?? []), to]);
@@ -76,11 +78,9 @@ function circlesIn(graph) {
   return [...circles].map((circle) => `These import each other: ${circle}`);
 }
 
-const rust = sourcesIn("src", /\.rs$/);
-const engines = [...rust].filter(([file]) => file.split("/").length > 2);
 const problems = [
-  ...engines.filter(([, text]) => /\bnapi/.test(text)).map(([file]) => `An engine names napi: ${file}`),
-  ...circlesIn(rustImports(rust)),
+  ...circlesIn(rustImports(sourcesIn("src", /\.rs$/))),
+  ...circlesIn(rustImports(sourcesIn("crates", /\.rs$/))),
   ...circlesIn(typeScriptImports(sourcesIn("lib", /(?<!\.d)\.ts$/))),
 ];
 for (const problem of problems) console.error(problem);

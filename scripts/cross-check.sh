@@ -23,7 +23,7 @@ for target in "${targets[@]}"; do
     # The keeper is linked even for a check.
     [[ $target != aarch64-unknown-linux-gnu ]] || use_glibc_2_28 aarch64
     export "CC_${target//-/_}=$pretend" "AR_${target//-/_}=$pretend"
-    cargo clippy --locked --target "$target" --target-dir target/cross \
+    cargo clippy --workspace --locked --target "$target" --target-dir target/cross \
       --config "target.$target.jpeg.skipped='yes'" -- -D warnings
   )
 done

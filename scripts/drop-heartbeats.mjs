@@ -7,28 +7,28 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** The test that must fail, and the functions that lose their heartbeats. Where there are several, each covers for the others. */
+/** The test that must fail, and the functions in `crates/` that lose their heartbeats. Where there are several, each covers for the others. */
 const MUTATIONS = [
-  ["grep in many lines", "grep/scanner.rs:read"],
-  ["grep in one line", "grep/chunked.rs:last_match"],
-  ["grep in one line, with no DFA", "grep/chunked.rs:simulate"],
-  ["grep that backtracks", "grep/backtrack.rs:check"],
-  ["glob in many folders", "walk/worker.rs:run"],
-  ["readText", "files/read.rs:scan"],
-  ["writeText", "files/encoding.rs:encode"],
-  ["diff", "diff/changes.rs:compare_piece"],
-  ["Checkpoints#diff", "checkpoints/patch.rs:write"],
-  ["Checkpoints#save", "walk/worker.rs:run"],
-  ["htmlToMarkdown of deep elements", "html/parse.rs:parse_until"],
-  ["htmlToMarkdown of many links", "html/convert.rs:step"],
-  ["htmlToMarkdown of indented code", "html/blocks.rs:write"],
-  ["extractContent", "html/extract.rs:find_surroundings"],
-  ["PhotonImage#resize", "raster/resize.rs:resize", "raster/resize.rs:advance"],
-  ["PhotonImage#filter", "raster.rs:from_rows"],
-  ["PhotonImage#encode as PNG", "raster/png.rs:encode"],
-  ["PhotonImage#encode as JPEG", "raster/jpeg.rs:encode"],
-  ["PhotonImage#encode as GIF", "raster/gif.rs:index_with_dithering"],
-  ["PhotonImage#encode as GIF of few colours", "raster/gif.rs:compress"],
+  ["grep in many lines", "search/src/grep/scanner.rs:read"],
+  ["grep in one line", "search/src/grep/chunked.rs:last_match"],
+  ["grep in one line, with no DFA", "search/src/grep/chunked.rs:simulate"],
+  ["grep that backtracks", "search/src/grep/backtrack.rs:check"],
+  ["glob in many folders", "search/src/walk/worker.rs:run"],
+  ["readText", "edit/src/read.rs:scan"],
+  ["writeText", "edit/src/encoding.rs:encode"],
+  ["diff", "edit/src/diff/changes.rs:compare_piece"],
+  ["Checkpoints#diff", "checkpoints/src/patch.rs:write"],
+  ["Checkpoints#save", "search/src/walk/worker.rs:run"],
+  ["htmlToMarkdown of deep elements", "html/src/parse.rs:parse_until"],
+  ["htmlToMarkdown of many links", "html/src/convert.rs:step"],
+  ["htmlToMarkdown of indented code", "html/src/blocks.rs:write"],
+  ["extractContent", "html/src/extract.rs:find_surroundings"],
+  ["PhotonImage#resize", "media/src/raster/resize.rs:resize", "media/src/raster/resize.rs:advance"],
+  ["PhotonImage#filter", "media/src/raster.rs:from_rows"],
+  ["PhotonImage#encode as PNG", "media/src/raster/png.rs:encode"],
+  ["PhotonImage#encode as JPEG", "media/src/raster/jpeg.rs:encode"],
+  ["PhotonImage#encode as GIF", "media/src/raster/gif.rs:index_with_dithering"],
+  ["PhotonImage#encode as GIF of few colours", "media/src/raster/gif.rs:compress"],
 ];
 
 const SWITCH = `
@@ -48,7 +48,7 @@ const sites = new Set();
 
 /** @param {string} file @param {string} source */
 function withSwitches(file, source) {
-  if (file === "task/cancel.rs") return source + SWITCH;
+  if (file === "base/src/cancel.rs") return source + SWITCH;
   let site = "";
   return source.replace(/\bfn (\w+)|\.heartbeat\(\)|CancelToken::heartbeat\b/g, (found, name) => {
     if (name) {
@@ -66,7 +66,7 @@ function copySource() {
     const [from, to] = [join(root, file), join(copy, file)];
     if (!fs.statSync(from, { throwIfNoEntry: false })?.isFile()) continue;
     const source = fs.readFileSync(from);
-    const bytes = /^src\/.*\.rs$/.test(file) ? Buffer.from(withSwitches(file.slice(4), String(source))) : source;
+    const bytes = /^crates\/.*\.rs$/.test(file) ? Buffer.from(withSwitches(file.slice(7), String(source))) : source;
     fs.mkdirSync(dirname(to), { recursive: true });
     // Cargo goes by a file's time.
     if (!fs.existsSync(to) || !bytes.equals(fs.readFileSync(to))) fs.writeFileSync(to, bytes);

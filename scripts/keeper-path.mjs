@@ -1,4 +1,4 @@
-// Where `build.rs` has put the keeper. Only Cargo can say: the layout of its folders changes with its version and settings.
+// Where `crates/exec/build.rs` has put the keeper. Only Cargo can say: the layout of its folders changes with its version and settings.
 // As a program, it takes a file with Cargo's messages, and prints the path.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

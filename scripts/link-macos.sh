@@ -9,7 +9,7 @@ use_cross_rust
 target=aarch64-apple-darwin
 
 # The numbers by which `process/macos.rs` reads a `kinfo_proc`, against Apple's headers.
-number() { sed -n "s/^const $1: .* = \(.*\);/\1/p" src/process/macos.rs; }
+number() { sed -n "s/^const $1: .* = \(.*\);/\1/p" crates/exec/src/process/macos.rs; }
 for cpu in aarch64 x86_64; do
   zig cc -target $cpu-macos -c -o /dev/null -xc - <<C
 #include <stddef.h>

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** @typedef {{ name: string, version: string, license: string, repository: string | null, authors: string[], manifest_path: string }} Crate */
+/** @typedef {{ name: string, version: string, source: string | null, license: string, repository: string | null, authors: string[], manifest_path: string }} Crate */
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 /** @param {string[]} args */
@@ -36,7 +36,7 @@ function licenceTexts(crate) {
 const texts = new Map();
 const list = [];
 for (const crate of crates.filter(
-  ({ name, version }) => name !== "agent-natives" && linked.has(`${name} v${version}`),
+  ({ name, version, source }) => source !== null && linked.has(`${name} v${version}`),
 )) {
   const [title, own] = [`${crate.name} ${crate.version}`, licenceTexts(crate)];
   const holders = crate.authors.map((author) => author.replace(/\s*<.*/, "")).join(", ") || "its authors";

@@ -3,11 +3,12 @@
 use std::{ops::RangeInclusive, ptr};
 
 use napi::{Env, JsValue, Unknown, ValueType, check_status, sys};
-
-use crate::{
+use natives_base::{
+    Error,
     check::{self, MAX_TEXT_LENGTH},
-    error::{Error, Result},
 };
+
+use crate::js::{self, Result};
 
 pub trait Argument {
     /// The string's own UTF-16, which needs no transcoding and keeps lone surrogates.
@@ -35,7 +36,7 @@ impl Argument for Unknown<'_> {
             return Err(wrong_type(self, name, "a string"));
         }
         if length > MAX_TEXT_LENGTH {
-            return Err(Error::limit(format!("Invalid {name}: it is longer than {MAX_TEXT_LENGTH} characters")));
+            return Err(Error::limit(format!("Invalid {name}: it is longer than {MAX_TEXT_LENGTH} characters")).into());
         }
         let mut units = Vec::with_capacity(length + 1);
         // SAFETY: there is room for the string and the NUL after it, and the call reports how many units it wrote.
@@ -47,11 +48,11 @@ impl Argument for Unknown<'_> {
     }
 
     fn columns(self, name: &str) -> Result<usize> {
-        check::bound(name, Some(number(self, name)?.ok_or_else(|| wrong_type(self, name, "a number"))?))
+        Ok(check::bound(name, Some(number(self, name)?.ok_or_else(|| wrong_type(self, name, "a number"))?))?)
     }
 
     fn integer_or(self, name: &str, default: usize, range: RangeInclusive<usize>) -> Result<usize> {
-        number(self, name)?.map_or(Ok(default), |value| check::integer(name, value, range))
+        Ok(number(self, name)?.map_or(Ok(default), |value| check::integer(name, value, range))?)
     }
 
     fn flag(self, name: &str) -> Result<bool> {
@@ -75,8 +76,8 @@ fn number(value: Unknown, name: &str) -> Result<Option<f64>> {
 
 /// Throws a `TypeError` now. napi would make a plain `Error` of the returned one, but lets a pending exception stand.
 #[cold]
-fn wrong_type(value: Unknown, name: &str, expected: &str) -> Error {
+fn wrong_type(value: Unknown, name: &str, expected: &str) -> js::Error {
     let error = Error::new("ERR_INVALID_ARG_TYPE", format!("Invalid {name}: expected {expected}"));
     let thrown = Env::from_raw(value.value().env).throw_type_error(&error.message, Some(&error.code));
-    thrown.map_or_else(Error::from, |()| error)
+    thrown.map_or_else(js::Error::from, |()| error.into())
 }

@@ -8,12 +8,15 @@ use napi::{
     sys,
 };
 use napi_derive::napi;
+use natives_base::{
+    AbortReason, Error, Result,
+    bridge::{self, Receiver, Sender},
+};
 use parking_lot::Mutex;
 
 use crate::{
-    bridge::{self, Receiver, Sender},
-    error::{Error, Result},
-    task::{self, AbortReason, CancelToken},
+    js,
+    task::{self, CancelToken},
 };
 
 #[napi(string_enum)]
@@ -33,7 +36,7 @@ pub struct Call {
 #[napi]
 impl Call {
     #[napi(constructor)]
-    pub fn new(timeout_ms: Option<f64>) -> Result<Self> {
+    pub fn new(timeout_ms: Option<f64>) -> js::Result<Self> {
         let (sender, receiver) = bridge::channel();
         Ok(Self { token: CancelToken::new(timeout_ms, None)?, sender: Mutex::new(Some(sender)), receiver })
     }
@@ -92,7 +95,7 @@ impl Call {
         &self,
         tag: &'static str,
         start: impl FnOnce(CancelToken, Arc<Sender>) -> Work,
-    ) -> Result<()> {
+    ) -> js::Result<()> {
         let sender = Arc::new(self.sender()?);
         let work = task::resumable(tag, self.token(), start(self.token(), sender.clone()));
         task::runtime()?.spawn(async move { work.await.map_err(|error| sender.fail(error)) });

@@ -1,23 +1,5 @@
 //! `Checkpoints`. Progress, changes, lists and patches go through the call's stream.
 
-pub(crate) mod apply;
-pub(crate) mod compare;
-pub(crate) mod eviction;
-pub mod manifest;
-pub mod nodes;
-pub(crate) mod objects;
-pub(crate) mod patch;
-pub(crate) mod record;
-mod restore;
-pub(crate) mod scan;
-pub(crate) mod session;
-pub(crate) mod store;
-#[cfg_attr(unix, path = "checkpoints/unix.rs")]
-#[cfg_attr(windows, path = "checkpoints/windows.rs")]
-pub(crate) mod system;
-pub mod transitions;
-pub(crate) mod tree;
-
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -25,20 +7,19 @@ use std::{
 
 use napi::Either;
 use napi_derive::napi;
-use serde_json::json;
-
-use self::{
+use natives_base::{Error, Result, bridge::Sender, check};
+use natives_checkpoints::{
     objects::MAX_OBJECT_BYTES,
     scan::Progress,
     session::{Comparison, History, Restored, Saved, Session, StoreFolder},
     store::Store,
 };
+use natives_edit::diff::DEFAULT_CONTEXT;
+use serde_json::json;
+
 use crate::{
-    bridge::Sender,
     call::Call,
-    check,
-    diff::DEFAULT_CONTEXT,
-    error::{Error, Result},
+    js,
     scan::{Skipped, SkippedError, check_cache, list},
     task::{self, Promise},
 };
@@ -158,7 +139,7 @@ impl CheckpointHistory {
         tag: &'static str,
         call: &Call,
         work: impl FnOnce(&Session, &mut Store, &Sender) -> Result<T> + Send + 'static,
-    ) -> Result<Promise<T>> {
+    ) -> js::Result<Promise<T>> {
         let (history, sender) = (self.0.clone(), call.sender()?);
         Ok(task::blocking(tag, call.token(), move |token| {
             history.run(token, |session, store| work(session, store, &sender))
@@ -169,12 +150,12 @@ impl CheckpointHistory {
 #[napi]
 impl CheckpointHistory {
     #[napi(constructor, catch_unwind)]
-    pub fn new(root: String, options: CheckpointsOptions, default_stores: String) -> Result<Self> {
+    pub fn new(root: String, options: CheckpointsOptions, default_stores: String) -> js::Result<Self> {
         Ok(Self(Arc::new(options.check(&root, &default_stores)?)))
     }
 
     #[napi(catch_unwind)]
-    pub fn save(&self, call: &Call, label: Option<String>) -> Result<Promise<SaveResult>> {
+    pub fn save(&self, call: &Call, label: Option<String>) -> js::Result<Promise<SaveResult>> {
         self.start("Checkpoints.save", call, move |session, store, sender| {
             if label.as_ref().is_some_and(|label| label.len() > MAX_LABEL_BYTES) {
                 return Err(Error::limit(format!("Invalid label: it is longer than {MAX_LABEL_BYTES} bytes")));
@@ -194,7 +175,7 @@ impl CheckpointHistory {
         from: String,
         to: Option<String>,
         paths: Option<Vec<String>>,
-    ) -> Result<Promise<Uncompared>> {
+    ) -> js::Result<Promise<Uncompared>> {
         self.start("Checkpoints.changes", call, move |session, store, sender| {
             let (changes, left_out) = session.changes(store, &Comparison { from, to, paths })?;
             sender.push_json(&changes).map(|()| Uncompared { left_out })
@@ -209,7 +190,7 @@ impl CheckpointHistory {
         to: Option<String>,
         paths: Option<Vec<String>>,
         context: Option<f64>,
-    ) -> Result<Promise<CheckpointDiffSummary>> {
+    ) -> js::Result<Promise<CheckpointDiffSummary>> {
         let context = check::bound_or("context", context, DEFAULT_CONTEXT)?;
         self.start("Checkpoints.diff", call, move |session, store, sender| {
             let (patch, left_out) = session.diff(store, &Comparison { from, to, paths }, context)?;
@@ -219,7 +200,7 @@ impl CheckpointHistory {
     }
 
     #[napi(catch_unwind)]
-    pub fn restore(&self, call: &Call, id: String, paths: Option<Vec<String>>) -> Result<Promise<RestoreSummary>> {
+    pub fn restore(&self, call: &Call, id: String, paths: Option<Vec<String>>) -> js::Result<Promise<RestoreSummary>> {
         self.start("Checkpoints.restore", call, move |session, store, sender| {
             let Restored { undo, outcome, evicted } = session.restore(store, &id, paths.as_deref())?;
             sender.push_json(&outcome.changes).map(|()| RestoreSummary { undo, left_out: outcome.left_out, evicted })
@@ -227,7 +208,7 @@ impl CheckpointHistory {
     }
 
     #[napi(catch_unwind)]
-    pub fn list(&self, call: &Call) -> Result<Promise<()>> {
+    pub fn list(&self, call: &Call) -> js::Result<Promise<()>> {
         self.start("Checkpoints.list", call, |session, store, sender| {
             let records = session.list(store)?;
             let rows = records.iter().map(|record| json!([record.id, record.label, record.time]));
@@ -236,7 +217,7 @@ impl CheckpointHistory {
     }
 
     #[napi(catch_unwind)]
-    pub fn remove(&self, call: &Call, id: String) -> Result<Promise<()>> {
+    pub fn remove(&self, call: &Call, id: String) -> js::Result<Promise<()>> {
         self.start("Checkpoints.remove", call, move |session, store, _| session.remove(store, &id))
     }
 

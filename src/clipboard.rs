@@ -1,41 +1,29 @@
 //! The system clipboard.
 
-mod errors;
-#[cfg(target_os = "linux")]
-mod linux;
-#[cfg(not(target_os = "linux"))]
-mod portable;
-mod queue;
-
 use napi::{
     Env,
     bindgen_prelude::{Buffer, PromiseRaw},
 };
 use napi_derive::napi;
-
-#[cfg(target_os = "linux")]
-use self::linux::System;
-#[cfg(not(target_os = "linux"))]
-use self::portable::System;
-use crate::{
-    call::Call,
-    error::Result,
+use natives_media::{
+    clipboard::{System, queue},
     raster::{DEFAULT_MAX_PIXELS, Source, copy_file},
-    task,
 };
 
+use crate::{call::Call, js, task};
+
 #[napi(catch_unwind, ts_return_type = "Promise<void>")]
-pub fn copy_to_clipboard<'env>(env: &'env Env, call: &Call, text: String) -> Result<PromiseRaw<'env, ()>> {
+pub fn copy_to_clipboard<'env>(env: &'env Env, call: &Call, text: String) -> js::Result<PromiseRaw<'env, ()>> {
     task::future(env, "clipboard.copyText", queue::submit(call.token(), |system, token| system.copy_text(text, token))?)
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
-pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<String>>> {
+pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, Option<String>>> {
     task::future(env, "clipboard.readText", queue::submit(call.token(), System::read_text)?)
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<void>")]
-pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) -> Result<PromiseRaw<'env, ()>> {
+pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) -> js::Result<PromiseRaw<'env, ()>> {
     let file = copy_file(bytes)?;
     let copied = queue::submit(call.token(), move |system, token| {
         let source = Source::open(&file, DEFAULT_MAX_PIXELS, token)?;
@@ -46,7 +34,7 @@ pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) 
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<Buffer | null>")]
-pub fn read_image_from_clipboard<'env>(env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, Option<Buffer>>> {
+pub fn read_image_from_clipboard<'env>(env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, Option<Buffer>>> {
     let png = queue::submit(call.token(), System::read_png)?;
     task::future(env, "clipboard.readImage", async { Ok(png.await?.map(Buffer::from)) })
 }

@@ -1,20 +1,15 @@
 //! `diff`. Its engine also serves files and checkpoints.
 
-mod changes;
-mod lines;
-mod unified;
-
 use napi_derive::napi;
-
-pub use self::{
-    changes::{Change, changes},
-    lines::{MAX_LINES, MAX_TEXT_BYTES, check_size, split_lines},
-    unified::{DEFAULT_CONTEXT, Mode, Patch, Side},
+use natives_base::{
+    Error, Result,
+    check::{self, check_size},
 };
+use natives_edit::diff::{DEFAULT_CONTEXT, Patch, Side};
+
 use crate::{
     call::Call,
-    check,
-    error::{Error, Result},
+    js,
     task::{self, Promise},
 };
 
@@ -46,7 +41,7 @@ impl From<&Patch> for LineCounts {
 
 /// The patch goes through the call's stream.
 #[napi(catch_unwind)]
-pub fn diff(call: &Call, old_text: String, new_text: String, format: DiffFormat) -> Result<Promise<LineCounts>> {
+pub fn diff(call: &Call, old_text: String, new_text: String, format: DiffFormat) -> js::Result<Promise<LineCounts>> {
     check_size("oldText", old_text.len())?;
     check_size("newText", new_text.len())?;
     let context = check::bound_or("context", format.context, DEFAULT_CONTEXT)?;

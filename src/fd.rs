@@ -1,14 +1,12 @@
 //! `fuzzyFind`.
 
-mod best;
-mod rank;
-
 use napi_derive::napi;
+use natives_base::{Error, check};
+use natives_search::fd::best;
 
 use crate::{
     call::Call,
-    check,
-    error::{Error, Result},
+    js,
     scan::{ScanOptions, Skipped},
     task::{self, Promise},
 };
@@ -37,9 +35,9 @@ pub struct FuzzyFindSummary {
 }
 
 #[napi(catch_unwind)]
-pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) -> Result<Promise<FuzzyFindSummary>> {
+pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) -> js::Result<Promise<FuzzyFindSummary>> {
     if options.query.chars().nth(MAX_QUERY_CHARACTERS).is_some() {
-        return Err(Error::limit(format!("Invalid query: it is longer than {MAX_QUERY_CHARACTERS} characters")));
+        return Err(Error::limit(format!("Invalid query: it is longer than {MAX_QUERY_CHARACTERS} characters")).into());
     }
     let max_results = check::bound_or("maxResults", options.max_results, 100)?;
     let ((mut scope, cache), matches) = (scan.check(false)?, call.sender()?);

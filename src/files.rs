@@ -1,36 +1,24 @@
 //! `readText`, `writeText`, `editFile` and `applyPatch`. Their long results go through the call's stream.
 
-mod binary;
-mod blocks;
-mod change;
-pub(crate) mod disk;
-pub mod document;
-pub mod edit;
-mod encoding;
-mod endings;
-mod indent;
-mod margin;
-mod matcher;
-mod needles;
-pub mod patch;
-mod read;
-mod refusal;
-#[cfg_attr(unix, path = "files/unix.rs")]
-#[cfg_attr(windows, path = "files/windows.rs")]
-pub(crate) mod system;
-pub(crate) mod transaction;
-mod turns;
-
 use std::{collections::HashMap, path::Path};
 
 use napi_derive::napi;
+use natives_base::{
+    Result,
+    check::{self, MAX_TEXT_BYTES, check_size},
+};
+use natives_edit::{
+    change::{self, Target},
+    edit,
+    endings::LineEnding,
+    patch,
+    read::{self, Window},
+};
+use natives_fs::disk;
 
-use self::{change::Target, endings::LineEnding, read::Window};
 use crate::{
     call::{Call, Text},
-    check,
-    diff::{MAX_TEXT_BYTES, check_size},
-    error::Result,
+    js,
     task::{self, Promise},
 };
 
@@ -113,7 +101,12 @@ fn target(path: &str, encoding: Option<String>, expect_version: Option<String>) 
 }
 
 #[napi(catch_unwind)]
-pub fn read_text(call: &Call, path: String, window: TextWindow, encoding: Option<String>) -> Result<Promise<TextInfo>> {
+pub fn read_text(
+    call: &Call,
+    path: String,
+    window: TextWindow,
+    encoding: Option<String>,
+) -> js::Result<Promise<TextInfo>> {
     let Target { path, encoding, .. } = target(&path, encoding, None)?;
     let window = Window {
         offset: check::integer("offset", window.offset.unwrap_or(0.0), 0..=(1 << 53) - 1)?,
@@ -148,7 +141,7 @@ pub fn write_text(
     dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
-) -> Result<Promise<WriteResult>> {
+) -> js::Result<Promise<WriteResult>> {
     check_size("text", text.len())?;
     let target = target(&path, encoding, expect_version)?;
     let endings = [LineEnding::Lf, LineEnding::Crlf, LineEnding::Cr];
@@ -168,7 +161,7 @@ pub fn edit_file(
     dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
-) -> Result<Promise<EditSummary>> {
+) -> js::Result<Promise<EditSummary>> {
     let target = target(&path, encoding, expect_version)?;
     let convert = |Edit { old_text, new_text, replace_all }| edit::Edit {
         old_text,
@@ -193,7 +186,7 @@ pub fn apply_patch(
     dry_run: bool,
     encoding: Option<String>,
     expect_versions: HashMap<String, String>,
-) -> Result<Promise<Vec<(String, String)>>> {
+) -> js::Result<Promise<Vec<(String, String)>>> {
     check_size("patch", patch.len())?;
     let encoding = encoding.as_deref().map(check::encoding).transpose()?;
     let settings = patch::Settings { cwd: check::path("cwd", &cwd)?, encoding, dry_run, expect_versions };
@@ -206,7 +199,7 @@ pub fn apply_patch(
 
 /// For the tools: the paths that a patch may change.
 #[napi(catch_unwind)]
-pub fn patch_targets(call: &Call, patch: String, cwd: String) -> Result<Promise<()>> {
+pub fn patch_targets(call: &Call, patch: String, cwd: String) -> js::Result<Promise<()>> {
     check_size("patch", patch.len())?;
     let (cwd, sender) = (check::path("cwd", &cwd)?, call.sender()?);
     Ok(task::blocking("patchTargets", call.token(), move |token| {

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use napi::Either;
 use napi_derive::napi;
+use natives_base::{Error, check};
+use natives_search::index::{self, Coverage};
 
 use crate::{
     call::Call,
-    check,
-    error::{Error, Result},
-    index::{self, Coverage},
+    js,
     scan::check_cache,
     task::{self, Promise},
 };
@@ -38,7 +38,7 @@ pub fn warm_fs_scan_cache(
     max_memory_bytes: Option<f64>,
     cache: Option<Either<bool, String>>,
     store: Option<String>,
-) -> Result<Promise<FsScanCacheInfo>> {
+) -> js::Result<Promise<FsScanCacheInfo>> {
     let path = check::path("path", &path)?;
     let limit = check::bound_or("maxMemoryBytes", max_memory_bytes, index::DEFAULT_MEMORY_BYTES)?;
     let freshness = check_cache(cache.or(Some(Either::A(true))))?
@@ -67,7 +67,7 @@ pub fn warm_fs_scan_cache(
 }
 
 #[napi(catch_unwind)]
-pub fn invalidate_fs_scan_cache(path: Option<String>) -> Result<()> {
+pub fn invalidate_fs_scan_cache(path: Option<String>) -> js::Result<()> {
     let path = path.map(|path| check::path("path", &path)).transpose()?;
     // The path may just have been deleted, so its nearest existing parent is what gets resolved.
     let real = path.map(|path| {

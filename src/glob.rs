@@ -1,18 +1,18 @@
 //! `glob`, `globStream` and `escapeGlob`.
 
-mod find;
-
 use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
+use natives_base::{Error, Result, check};
+use natives_search::{
+    glob::find::{Find, Progress},
+    walk::{self, Kind},
+};
 
-use self::find::{Find, Progress};
 use crate::{
     call::Call,
-    check,
-    error::{Error, Result},
+    js,
     scan::{ScanOptions, Skipped, list},
     task,
-    walk::{self, Kind},
 };
 
 /// Which entries `glob` returns.
@@ -77,7 +77,7 @@ pub fn glob<'env>(
     call: &Call,
     scan: ScanOptions,
     options: GlobEntryOptions,
-) -> Result<PromiseRaw<'env, GlobSummary>> {
+) -> js::Result<PromiseRaw<'env, GlobSummary>> {
     let (find, matches, token) = (check_glob(scan, options)?, call.sender()?, call.token());
     let work = async move {
         let mut progress = Progress::default();
@@ -89,7 +89,7 @@ pub fn glob<'env>(
 }
 
 #[napi(catch_unwind)]
-pub fn glob_stream(call: &Call, scan: ScanOptions, options: GlobEntryOptions) -> Result<()> {
+pub fn glob_stream(call: &Call, scan: ScanOptions, options: GlobEntryOptions) -> js::Result<()> {
     let find = check_glob(scan, options)?;
     call.stream(
         "globStream",

@@ -1,37 +1,23 @@
 //! `grep`, `grepStream` and `search`. `lib/` passes one options object for each of the option groups.
 
-mod analysis;
-mod backtrack;
-mod chunked;
-mod class_run;
-mod cost;
-mod excerpt;
-mod lossy;
-pub mod matcher;
 mod options;
-pub mod pattern;
-mod query;
-mod records;
-mod report;
-mod scanner;
-mod syntax;
-mod tree;
 
 use std::cell::RefCell;
 
 use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
-
-use self::{
-    options::{check_grep, check_search},
+use natives_base::{Error, Result};
+use natives_search::grep::{
     pattern::{Pattern, PatternSpec},
     records::Page,
     scanner::Scanner,
     tree::Progress,
 };
+
+use self::options::{check_grep, check_search};
 use crate::{
     call::Call,
-    error::{Error, Result},
+    js,
     scan::{ScanOptions, Skipped},
     task::{self, CancelToken},
 };
@@ -124,7 +110,7 @@ pub fn grep<'env>(
     how: PatternOptions,
     what: MatchOptions,
     files: GrepFileOptions,
-) -> Result<PromiseRaw<'env, GrepSummary>> {
+) -> js::Result<PromiseRaw<'env, GrepSummary>> {
     let (search, matches, token) = (check_grep(scan, how, what, files)?, call.sender()?, call.token());
     let work = async move {
         let mut progress = Progress::default();
@@ -149,7 +135,7 @@ pub fn grep_stream(
     how: PatternOptions,
     what: MatchOptions,
     files: GrepFileOptions,
-) -> Result<()> {
+) -> js::Result<()> {
     let search = check_grep(scan, how, what, files)?;
     call.stream(
         "grepStream",
@@ -166,7 +152,7 @@ pub struct SearchPage {
 }
 
 #[napi(catch_unwind)]
-pub fn search(content: Either<String, &[u8]>, how: PatternOptions, what: MatchOptions) -> Result<SearchPage> {
+pub fn search(content: Either<String, &[u8]>, how: PatternOptions, what: MatchOptions) -> js::Result<SearchPage> {
     let (spec, mut query) = check_search(how, what)?;
     let content = match &content {
         Either::A(text) => {
@@ -185,7 +171,9 @@ pub fn search(content: Either<String, &[u8]>, how: PatternOptions, what: MatchOp
         }
     })?;
     if batch.len() > MAX_SYNC_RESULT_BYTES {
-        return Err(Error::limit("Failed to search: the matches take more than 500 MiB; set maxCount, or use grep"));
+        return Err(
+            Error::limit("Failed to search: the matches take more than 500 MiB; set maxCount, or use grep").into()
+        );
     }
     Ok(SearchPage { batch, limit_reached: page.overflowed, is_taken_literally })
 }

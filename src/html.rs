@@ -1,32 +1,21 @@
 //! `htmlToMarkdown` and `extractContent`. `parse` builds a tree, `rewrite` makes it plain HTML, `clutter` or `extract`
 //! says what to leave out, `convert` walks the rest, and `blocks` and `inline` write the Markdown.
 
-mod blocks;
-mod clutter;
-mod code;
-pub mod convert;
-mod emphasis;
-mod escape;
-pub mod extract;
-mod inline;
-mod limits;
-mod links;
-pub mod metadata;
-pub mod page;
-mod parse;
-mod rewrite;
-mod table;
-pub mod tree;
-
 use encoding_rs::Encoding;
 use napi::{Either, JsString, bindgen_prelude::Uint8ArraySlice};
 use napi_derive::napi;
+use natives_base::{Error, Result};
+use natives_html::{
+    convert::Settings,
+    limits::too_much,
+    metadata::Metadata,
+    page::{self, Source},
+};
 use url::Url;
 
-use self::{convert::Settings, limits::too_much, metadata::Metadata, page::Source};
 use crate::{
     call::Call,
-    error::{Error, Result},
+    js,
     task::{self, Promise},
 };
 
@@ -69,7 +58,7 @@ pub fn html_to_markdown(
     options: MarkdownOptions,
     base_url: Option<String>,
     charset: Option<String>,
-) -> Result<Promise<String>> {
+) -> js::Result<Promise<String>> {
     let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
     Ok(task::blocking("htmlToMarkdown", call.token(), move |token| page::to_markdown(&source, &settings, token)))
 }
@@ -81,7 +70,7 @@ pub fn extract_content(
     options: MarkdownOptions,
     base_url: Option<String>,
     charset: Option<String>,
-) -> Result<Promise<ExtractedContent>> {
+) -> js::Result<Promise<ExtractedContent>> {
     let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
     Ok(task::blocking("extractContent", call.token(), move |token| {
         let (markdown, Metadata { title, author, published, description, language, .. }) =
@@ -90,13 +79,13 @@ pub fn extract_content(
     }))
 }
 
-fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> Result<Source> {
+fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> js::Result<Source> {
     match html {
         Either::A(text) if text.utf16_len()? > MAX_HTML_LENGTH => {
-            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} characters")))
+            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} characters")).into())
         }
         Either::B(bytes) if bytes.len() > MAX_HTML_LENGTH => {
-            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} bytes")))
+            Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} bytes")).into())
         }
         Either::A(text) => Ok(Source::Text(text.into_utf8()?.into_owned()?)),
         // A browser also ignores a charset that it does not know.

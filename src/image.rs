@@ -1,8 +1,5 @@
 //! `PhotonImage` and `fitImage`.
 
-mod filter;
-mod fit;
-
 use std::{
     cell::{Cell, RefCell},
     sync::Arc,
@@ -13,13 +10,16 @@ use napi::{
     bindgen_prelude::{Buffer, ObjectFinalize},
 };
 use napi_derive::napi;
+use natives_base::{Error, Result, check};
+use natives_media::{
+    filter::Filter,
+    fit::{self, Budget},
+    raster::{DEFAULT_MAX_PIXELS, Format, Kernel, Raster, Size, Source, copy_file},
+};
 
-use self::{filter::Filter, fit::Budget};
 use crate::{
     call::Call,
-    check,
-    error::{Error, Result},
-    raster::{DEFAULT_MAX_PIXELS, Format, Kernel, Raster, Size, Source, copy_file},
+    js,
     task::{self, CancelToken, Promise},
 };
 
@@ -97,7 +97,7 @@ pub fn fit_image(
     decode: DecodeOptions,
     budget: ImageBudget,
     format: Option<f64>,
-) -> Result<Promise<FittedImage>> {
+) -> js::Result<Promise<FittedImage>> {
     let side = |name, value: Option<f64>| match value {
         None | Some(f64::INFINITY) => Ok(usize::MAX),
         Some(value) => check::integer(name, value, 1..=(1 << 53)),
@@ -125,7 +125,7 @@ pub fn fit_image(
 }
 
 #[napi(catch_unwind)]
-pub fn parse_image(call: &Call, bytes: &[u8], options: DecodeOptions) -> Result<Promise<Pixels>> {
+pub fn parse_image(call: &Call, bytes: &[u8], options: DecodeOptions) -> js::Result<Promise<Pixels>> {
     let (max_pixels, file) = (options.check()?, copy_file(bytes)?);
     Ok(task::blocking("image.parse", call.token(), move |token| {
         let source = Source::open(&file, max_pixels, token)?;
@@ -164,14 +164,14 @@ impl Pixels {
     }
 
     #[napi(catch_unwind)]
-    pub fn resize(&self, call: &Call, width: f64, height: f64, filter: f64) -> Result<Promise<Pixels>> {
+    pub fn resize(&self, call: &Call, width: f64, height: f64, filter: f64) -> js::Result<Promise<Pixels>> {
         let size = Size::new(check_side("width", width)?, check_side("height", height)?);
         let (size, kernel) = (size.check("resize", self.max_pixels)?, check_kernel(filter)?);
         self.derive("image.resize", call, move |raster, token| raster.resize(size, kernel, token))
     }
 
     #[napi(catch_unwind)]
-    pub fn crop(&self, call: &Call, x: f64, y: f64, width: f64, height: f64) -> Result<Promise<Pixels>> {
+    pub fn crop(&self, call: &Call, x: f64, y: f64, width: f64, height: f64) -> js::Result<Promise<Pixels>> {
         let (columns, rows) = (self.width as usize, self.height as usize);
         let (x, y) = (check::integer("x", x, 0..=columns - 1)?, check::integer("y", y, 0..=rows - 1)?);
         let width = check::integer("width", width, 1..=columns - x)?;
@@ -180,13 +180,13 @@ impl Pixels {
     }
 
     #[napi(catch_unwind)]
-    pub fn filter(&self, call: &Call, name: String) -> Result<Promise<Pixels>> {
+    pub fn filter(&self, call: &Call, name: String) -> js::Result<Promise<Pixels>> {
         let filter = Filter::named(&name)?;
         self.derive("image.filter", call, move |raster, token| filter.apply(raster, token))
     }
 
     #[napi(catch_unwind)]
-    pub fn encode(&self, call: &Call, format: f64, quality: Option<f64>) -> Result<Promise<Buffer>> {
+    pub fn encode(&self, call: &Call, format: f64, quality: Option<f64>) -> js::Result<Promise<Buffer>> {
         let (format, quality, raster) = (check_format(format)?, check_quality(quality)?, self.raster()?);
         Ok(task::blocking("image.encode", call.token(), move |token| Ok(raster.encode(format, quality, token)?.into())))
     }
@@ -207,7 +207,7 @@ impl Pixels {
         tag: &'static str,
         call: &Call,
         work: impl FnOnce(&Raster, &CancelToken) -> Result<Raster> + Send + 'static,
-    ) -> Result<Promise<Self>> {
+    ) -> js::Result<Promise<Self>> {
         let (raster, max_pixels) = (self.raster()?, self.max_pixels);
         Ok(task::blocking(tag, call.token(), move |token| Ok(Self::new(work(&raster, token)?, max_pixels))))
     }

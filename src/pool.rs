@@ -1,23 +1,13 @@
 //! The native parts of `ProcessPool`. `lib/pool/` is the transport around them.
 
-#[cfg(target_os = "linux")]
-mod linux;
-mod queue;
-mod scheduler;
-#[cfg(test)]
-mod simulation;
-#[cfg_attr(unix, path = "pool/unix.rs")]
-#[cfg_attr(windows, path = "pool/windows.rs")]
-mod sys;
-mod tickets;
-
 use napi_derive::napi;
-
-use self::scheduler::{Action, Limits, Outcome, Scheduler, State, Task};
-use crate::{
-    check,
-    error::{Error, Result},
+use natives_base::{Error, Result, check};
+use natives_pool::{
+    scheduler::{self, Action, Limits, Outcome, Scheduler, State, Task},
+    sys, tickets,
 };
+
+use crate::js;
 
 const MAX_SIZE: usize = 1024;
 
@@ -76,7 +66,7 @@ pub struct PoolScheduler {
 #[napi]
 impl PoolScheduler {
     #[napi(constructor, catch_unwind)]
-    pub fn new(options: PoolLimits, retry_count: f64) -> Result<Self> {
+    pub fn new(options: PoolLimits, retry_count: f64) -> js::Result<Self> {
         let parallelism = || std::thread::available_parallelism().map_or(1, usize::from).min(MAX_SIZE);
         let idle_life = milliseconds("idleLifeMs", options.idle_life_ms, 10_000.0)?;
         let limits = Limits {
@@ -105,7 +95,7 @@ impl PoolScheduler {
     }
 
     #[napi]
-    pub fn set_retry_count(&mut self, count: f64) -> Result<()> {
+    pub fn set_retry_count(&mut self, count: f64) -> js::Result<()> {
         self.scheduler.retries = retries(count)?;
         Ok(())
     }
@@ -124,7 +114,7 @@ impl PoolScheduler {
         now: f64,
         retry_count: Option<f64>,
         run_timeout_ms: Option<f64>,
-    ) -> Result<()> {
+    ) -> js::Result<()> {
         let run_timeout = milliseconds("runTimeoutMs", run_timeout_ms, f64::INFINITY)?;
         self.scheduler.add(
             task,
@@ -232,9 +222,9 @@ pub struct PoolTickets(Option<tickets::Tickets>);
 impl PoolTickets {
     /// The host creates the counter, and the worker opens it by its `path`.
     #[napi(constructor)]
-    pub fn new(path: Option<String>) -> Result<Self> {
+    pub fn new(path: Option<String>) -> js::Result<Self> {
         let tickets = path.map_or_else(tickets::Tickets::create, |path| tickets::Tickets::open(path.as_ref()));
-        tickets.map(Some).map(Self).map_err(|cause| Error::io("share a counter with a worker", cause))
+        Ok(tickets.map(Some).map(Self).map_err(|cause| Error::io("share a counter with a worker", cause))?)
     }
 
     #[napi(getter)]
@@ -263,7 +253,7 @@ impl PoolTickets {
 #[napi]
 pub struct PoolStartGuard {
     #[cfg(target_os = "linux")]
-    guard: Option<linux::StartGuard>,
+    guard: Option<natives_pool::linux::StartGuard>,
     /// For the process to inherit.
     #[napi(readonly)]
     pub descriptor: Option<i32>,
@@ -272,11 +262,11 @@ pub struct PoolStartGuard {
 #[napi]
 impl PoolStartGuard {
     #[napi(constructor)]
-    pub fn new() -> Result<Self> {
+    pub fn new() -> js::Result<Self> {
         #[cfg(target_os = "linux")]
-        return match linux::StartGuard::new() {
+        return match natives_pool::linux::StartGuard::new() {
             Ok(guard) => Ok(Self { descriptor: Some(guard.descriptor()), guard: Some(guard) }),
-            Err(cause) => Err(Error::io("open a pipe", cause)),
+            Err(cause) => Err(Error::io("open a pipe", cause).into()),
         };
         #[cfg(not(target_os = "linux"))]
         Ok(Self { descriptor: None })
@@ -303,7 +293,7 @@ impl PoolStartGuard {
 
 /// Kills this process and its group `graceMs` after the pipe `lifeline` closes.
 #[napi(catch_unwind)]
-pub fn follow_pool_host(lifeline: i32, grace_ms: f64) -> Result<()> {
+pub fn follow_pool_host(lifeline: i32, grace_ms: f64) -> js::Result<()> {
     sys::follow_host(lifeline, check::duration("graceMs", grace_ms)?)
         .map_err(|cause| Error::io("watch the pool's host", cause))?;
     Ok(())

@@ -1,14 +1,6 @@
 //! `PtySession`. `lib/commands/pty.ts` holds the session; this is one run of a program in it.
 
-pub mod bounded;
-mod cursor_keys;
-mod line_mode;
 mod options;
-mod run;
-mod screen;
-#[cfg_attr(unix, path = "pty/unix.rs")]
-#[cfg_attr(windows, path = "pty/windows.rs")]
-mod sys;
 
 use std::sync::{Arc, Weak};
 
@@ -17,14 +9,14 @@ use napi::{
     bindgen_prelude::{External, PromiseRaw, Uint8Array},
 };
 use napi_derive::napi;
-
-use self::{options::check_size, run::Run, screen::Screen};
-use crate::{
-    call::Call,
-    error::{Error, Result},
+use natives_base::{AbortReason, Error, Result};
+use natives_exec::{
     process::{Condition, Environment, EnvironmentChanges, Exit, Launcher, Signal, Startup},
-    task::{self, AbortReason},
+    pty::{run::Run, screen::Screen},
 };
+
+use self::options::check_size;
+use crate::{call::Call, js, task};
 
 /// What runs on a terminal.
 #[napi(object, object_to_js = false)]
@@ -112,7 +104,7 @@ impl NativePty {
         options: PtyProgramOptions,
         host_env: Environment,
         #[napi(ts_arg_type = "object | undefined")] launcher: Option<&External<Box<dyn Launcher>>>,
-    ) -> Result<Self> {
+    ) -> js::Result<Self> {
         let plan = options.check(host_env, launcher.map(|launcher| &***launcher))?;
         let scrollback = plan.scrollback;
         let (run, startup) = Run::spawn(plan)?;
@@ -121,7 +113,12 @@ impl NativePty {
     }
 
     #[napi(catch_unwind)]
-    pub fn finish<'env>(&mut self, env: &'env Env, call: &Call, streams: bool) -> Result<PromiseRaw<'env, PtyResult>> {
+    pub fn finish<'env>(
+        &mut self,
+        env: &'env Env,
+        call: &Call,
+        streams: bool,
+    ) -> js::Result<PromiseRaw<'env, PtyResult>> {
         let (run, startup) = self.unstarted.take().ok_or_else(|| Error::internal("A terminal was run twice"))?;
         let (token, chunks) = (call.token(), streams.then(|| call.sender()).transpose()?);
         task::future(env, "pty.start", async move {
@@ -142,18 +139,18 @@ impl NativePty {
     }
 
     #[napi(catch_unwind)]
-    pub fn write(&self, data: Either<String, Uint8Array>) -> Result<()> {
-        self.run.upgrade().map_or(Ok(()), |run| run.write(data.as_ref()))
+    pub fn write(&self, data: Either<String, Uint8Array>) -> js::Result<()> {
+        Ok(self.run.upgrade().map_or(Ok(()), |run| run.write(data.as_ref()))?)
     }
 
     #[napi(catch_unwind)]
-    pub fn resize(&self, cols: f64, rows: f64) -> Result<()> {
+    pub fn resize(&self, cols: f64, rows: f64) -> js::Result<()> {
         let size = check_size(cols, rows, self.scrollback)?;
-        self.run.upgrade().map_or(Ok(()), |run| run.resize(size))
+        Ok(self.run.upgrade().map_or(Ok(()), |run| run.resize(size))?)
     }
 
     #[napi(catch_unwind)]
-    pub fn signal(&self, signal: String) -> Result<()> {
+    pub fn signal(&self, signal: String) -> js::Result<()> {
         let signal = Signal::parse(&signal)?;
         if let Some(run) = self.run.upgrade() {
             run.tree.signal_all(signal);
@@ -188,7 +185,7 @@ impl NativePty {
         call: &Call,
         idle_ms: Option<f64>,
         port: Option<f64>,
-    ) -> Result<PromiseRaw<'env, bool>> {
+    ) -> js::Result<PromiseRaw<'env, bool>> {
         let (run, token, condition) = (self.run.upgrade(), call.token(), Condition::new(idle_ms, port)?);
         task::future(env, "pty.waitFor", async move {
             let Some(run) = run else { return Ok(false) };
@@ -202,7 +199,7 @@ impl NativePty {
     }
 
     #[napi(catch_unwind)]
-    pub fn screen(&self, with_scrollback: bool) -> Result<PtyScreen> {
+    pub fn screen(&self, with_scrollback: bool) -> js::Result<PtyScreen> {
         let mut scrollback = with_scrollback.then(Vec::new);
         let (lines, (row, col)) = self.emulator()?.rows(scrollback.as_mut());
         Ok(PtyScreen { lines, cursor: PtyCursor { row: row as u32, col: col as u32 }, scrollback })
@@ -210,30 +207,30 @@ impl NativePty {
 
     /// The screen as it was printed: wrapped rows are joined, and the spaces before the cursor are kept.
     #[napi(catch_unwind)]
-    pub fn screen_text(&self) -> Result<String> {
+    pub fn screen_text(&self) -> js::Result<String> {
         Ok(self.emulator()?.text())
     }
 
     /// Leaves what is there now out of `new_lines`. Returns the cursor's line.
     #[napi(catch_unwind)]
-    pub fn mark_screen(&self) -> Result<String> {
+    pub fn mark_screen(&self) -> js::Result<String> {
         Ok(self.emulator()?.mark())
     }
 
     /// The lines on and above the screen in which something was printed since `mark_screen`, as in `screen_text`.
     #[napi(catch_unwind)]
-    pub fn new_lines(&self) -> Result<Vec<String>> {
+    pub fn new_lines(&self) -> js::Result<Vec<String>> {
         Ok(self.emulator()?.new_lines())
     }
 
     /// A number that grows when the screen may have changed, or `null` once it no longer can.
     #[napi]
-    pub fn screen_version(&self) -> Result<Option<f64>> {
+    pub fn screen_version(&self) -> js::Result<Option<f64>> {
         Ok(self.emulator()?.version().map(|version| version as f64))
     }
 
     #[napi(catch_unwind)]
-    pub fn screen_changed<'env>(&self, env: &'env Env, call: &Call, since: f64) -> Result<PromiseRaw<'env, ()>> {
+    pub fn screen_changed<'env>(&self, env: &'env Env, call: &Call, since: f64) -> js::Result<PromiseRaw<'env, ()>> {
         let (screen, token) = (self.emulator()?.clone(), call.token());
         Ok(task::promise(env, async move { token.race(screen.changed(since as u64)).await })?)
     }

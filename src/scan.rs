@@ -2,10 +2,8 @@
 
 use napi::Either;
 use napi_derive::napi;
-
-use crate::{
-    check,
-    error::{Error, Result},
+use natives_base::{Error, Result, check};
+use natives_search::{
     index::Freshness,
     walk::{Scope, Tally},
 };

@@ -1,35 +1,6 @@
 //! `Shell`, its jobs, and `executeShell`. `lib/commands/` queues the runs.
 
-mod bash;
-mod command;
-#[cfg(linux_design)]
-mod descriptors;
-mod driver;
-mod input;
-mod job;
-mod job_output;
 mod options;
-mod overrides;
-mod pipes;
-pub mod protocol;
-mod quoting;
-mod run;
-mod scratch;
-mod search_path;
-mod session;
-mod snapshot;
-mod spill;
-mod standard_commands;
-mod state;
-mod stop;
-#[cfg_attr(unix, path = "shell/unix.rs")]
-#[cfg_attr(windows, path = "shell/windows.rs")]
-mod sys;
-mod terminal;
-mod transcript;
-mod trees;
-mod user_environment;
-mod user_overrides;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -39,25 +10,27 @@ use napi::{
     threadsafe_function::ThreadsafeFunctionCallMode,
 };
 use napi_derive::napi;
+use natives_base::{AbortReason, check};
+use natives_exec::{
+    process::{Condition, EnvironmentChanges, KILL_GRACE, Launcher, Signal},
+    shell::{
+        command::Outcome,
+        job::Job,
+        session::{Owner, Session},
+        state::SessionState,
+        terminal::TerminalLauncher,
+        transcript::Followers,
+        trees::Trees,
+        user_environment::UserEnvironment,
+    },
+};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use self::{
-    command::Outcome,
-    job::Job,
-    session::{Owner, Session},
-    state::SessionState,
-    terminal::TerminalLauncher,
-    transcript::Followers,
-    trees::Trees,
-    user_environment::UserEnvironment,
-};
 use crate::{
     call::Call,
-    check,
-    error::Result,
-    process::{Condition, EnvironmentChanges, KILL_GRACE, Launcher, Signal},
-    task::{self, AbortReason, CancelToken},
+    js,
+    task::{self, CancelToken},
 };
 
 /// How a session starts.
@@ -166,7 +139,7 @@ impl NativeShell {
         cwd: Option<String>,
         host_env: HashMap<String, String>,
         is_single: bool,
-    ) -> Result<Self> {
+    ) -> js::Result<Self> {
         let has_user = options.user_environment.unwrap_or(false);
         let (config, trees) = (Arc::new(options.check(host_env)?), Trees::dying_with(task::thread_end()));
         let (cwd, closing) = (check::path("cwd", cwd.as_deref().unwrap_or(""))?, CancelToken::default());
@@ -193,7 +166,7 @@ impl NativeShell {
         streams: bool,
         background_after_ms: Option<f64>,
         job_keeps_timeout: Option<bool>,
-    ) -> Result<PromiseRaw<'env, RunEnd>> {
+    ) -> js::Result<PromiseRaw<'env, RunEnd>> {
         let (command, token) = (options.check()?, call.token());
         let background_after =
             background_after_ms.map_or(Ok(Duration::MAX), |ms| check::duration("backgroundAfterMs", ms))?;
@@ -253,7 +226,7 @@ impl NativeShell {
     }
 
     #[napi(catch_unwind)]
-    pub fn start(&self, call: &Call, options: CommandOptions, streams: bool) -> Result<NativeJob> {
+    pub fn start(&self, call: &Call, options: CommandOptions, streams: bool) -> js::Result<NativeJob> {
         let (command, callback) = (options.check()?, streams.then(|| call.sender()).transpose()?);
         let session = Session::new(self.owner.clone(), self.state.lock().clone(), true);
         Ok(NativeJob { job: Arc::new(Job::start(session, command, callback, call.token())?) })
@@ -267,7 +240,7 @@ impl NativeShell {
     }
 
     #[napi(catch_unwind)]
-    pub fn close<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
+    pub fn close<'env>(&self, env: &'env Env) -> js::Result<PromiseRaw<'env, ()>> {
         let (session, closing) = (self.session.clone(), self.closing.clone());
         closing.abort_token().abort(AbortReason::User);
         task::future(env, "shell.close", async move {
@@ -307,7 +280,7 @@ impl NativeJob {
 
     /// `ended` is called when the job has ended, and does not keep the host alive.
     #[napi(catch_unwind)]
-    pub fn on_end(&self, ended: Function<(), ()>) -> Result<()> {
+    pub fn on_end(&self, ended: Function<(), ()>) -> js::Result<()> {
         let (job, ended) = (self.job.clone(), ended.build_threadsafe_function::<()>().weak::<true>().build()?);
         task::runtime()?.spawn(async move {
             job.ended().await;
@@ -340,8 +313,8 @@ impl NativeJob {
 
     /// Streams the unread output to `call`, and all that follows, without consuming it.
     #[napi(catch_unwind)]
-    pub fn follow(&self, call: &Call) -> Result<()> {
-        self.job.output.follow(call.sender()?, call.token())
+    pub fn follow(&self, call: &Call) -> js::Result<()> {
+        Ok(self.job.output.follow(call.sender()?, call.token())?)
     }
 
     /// With neither number, it waits until the job wants input. False if the job ends first.
@@ -352,14 +325,14 @@ impl NativeJob {
         call: &Call,
         idle_ms: Option<f64>,
         port: Option<f64>,
-    ) -> Result<PromiseRaw<'env, bool>> {
+    ) -> js::Result<PromiseRaw<'env, bool>> {
         let (job, token, condition) = (self.job.clone(), call.token(), Condition::new(idle_ms, port)?);
         task::future(env, "job.waitFor", async move { token.race(job.wait_for(condition)).await? })
     }
 
     #[napi(catch_unwind)]
-    pub fn write(&self, data: Either<String, Uint8Array>) -> Result<()> {
-        self.job.write(into_bytes(data))
+    pub fn write(&self, data: Either<String, Uint8Array>) -> js::Result<()> {
+        Ok(self.job.write(into_bytes(data))?)
     }
 
     #[napi]
@@ -368,12 +341,12 @@ impl NativeJob {
     }
 
     #[napi(catch_unwind)]
-    pub fn signal(&self, signal: String) -> Result<()> {
-        Signal::parse(&signal).map(|signal| self.job.signal(signal))
+    pub fn signal(&self, signal: String) -> js::Result<()> {
+        Ok(Signal::parse(&signal).map(|signal| self.job.signal(signal))?)
     }
 
     #[napi(catch_unwind)]
-    pub fn wait<'env>(&self, env: &'env Env, call: &Call) -> Result<PromiseRaw<'env, CommandResult>> {
+    pub fn wait<'env>(&self, env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, CommandResult>> {
         let (job, token) = (self.job.clone(), call.token());
         task::future(env, "job.wait", async move { Ok(CommandResult::new(token.race(job.wait()).await??, &job.token)) })
     }
@@ -386,13 +359,18 @@ impl NativeJob {
 
     /// Waits for a port. False if the job ends first, and all that it has left running.
     #[napi(catch_unwind)]
-    pub fn wait_for_leftovers<'env>(&self, env: &'env Env, call: &Call, port: f64) -> Result<PromiseRaw<'env, bool>> {
+    pub fn wait_for_leftovers<'env>(
+        &self,
+        env: &'env Env,
+        call: &Call,
+        port: f64,
+    ) -> js::Result<PromiseRaw<'env, bool>> {
         let (job, token, condition) = (self.job.clone(), call.token(), Condition::new(None, Some(port))?);
         task::future(env, "job.waitFor", async move { token.race(job.wait_for_leftovers(condition)).await? })
     }
 
     #[napi(catch_unwind)]
-    pub fn kill_leftovers<'env>(&self, env: &'env Env) -> Result<PromiseRaw<'env, ()>> {
+    pub fn kill_leftovers<'env>(&self, env: &'env Env) -> js::Result<PromiseRaw<'env, ()>> {
         let job = self.job.clone();
         task::future(env, "job.kill", async move {
             job.kill_leftovers().await;

@@ -1,20 +1,6 @@
 //! The store behind the tools' `changes` and `undo`. It is no public API: `lib/tools/steps/store.ts` is its one caller,
 //! and has the types of the results, which go through the call's stream as JSON.
 
-mod command;
-mod effects;
-mod files;
-mod generated;
-mod git;
-mod neighbours;
-mod page;
-mod prune;
-mod secrets;
-mod summary;
-mod survey;
-mod undo;
-mod undo_plan;
-
 use std::{
     collections::HashMap,
     path::PathBuf,
@@ -23,23 +9,25 @@ use std::{
 };
 
 use napi_derive::napi;
+use natives_base::{Result, check};
+use natives_checkpoints::{
+    session::{History, Session},
+    steps::{
+        command::{Commands, Ending, OnProgress},
+        files, git,
+        neighbours::Presence,
+        page, prune, undo,
+    },
+    store::Store,
+};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
 
-use self::{
-    command::{Commands, Ending, OnProgress},
-    neighbours::Presence,
-};
 use crate::{
     call::Call,
-    check,
-    checkpoints::{
-        CheckpointsOptions, reporting,
-        session::{History, Session},
-        store::Store,
-    },
-    error::Result,
+    checkpoints::{CheckpointsOptions, reporting},
+    js,
     task::{self, Promise},
 };
 
@@ -94,7 +82,7 @@ impl NativeSteps {
         tag: &'static str,
         call: &Call,
         work: impl FnOnce(&Shared, &Session, &mut Store, OnProgress) -> Result<T> + Send + 'static,
-    ) -> Result<Promise<()>> {
+    ) -> js::Result<Promise<()>> {
         let (shared, sender) = (self.0.clone(), call.sender()?);
         Ok(task::blocking(tag, call.token(), move |token| {
             let result =
@@ -108,14 +96,19 @@ impl NativeSteps {
 impl NativeSteps {
     /// A call waits `max_wait_ms` for another host to leave the store.
     #[napi(constructor, catch_unwind)]
-    pub fn new(root: String, options: CheckpointsOptions, default_stores: String, max_wait_ms: f64) -> Result<Self> {
+    pub fn new(
+        root: String,
+        options: CheckpointsOptions,
+        default_stores: String,
+        max_wait_ms: f64,
+    ) -> js::Result<Self> {
         let max_wait = check::duration("maxWaitMs", max_wait_ms)?;
         let history = History { max_wait, is_for_tools: true, ..options.check(&root, &default_stores)? };
         Ok(Self(Arc::new(Shared { history, commands: Mutex::default(), presence: Presence::default() })))
     }
 
     #[napi(catch_unwind)]
-    pub fn hold(&self, call: &Call, paths: Vec<String>, label: String) -> Result<Promise<()>> {
+    pub fn hold(&self, call: &Call, paths: Vec<String>, label: String) -> js::Result<Promise<()>> {
         let paths: Vec<_> = paths.into_iter().map(PathBuf::from).collect();
         self.start("steps.hold", call, move |_, session, store, _| files::hold(session, store, &paths, &label))
     }
@@ -127,7 +120,7 @@ impl NativeSteps {
         hold: String,
         written: HashMap<String, String>,
         label: String,
-    ) -> Result<Promise<()>> {
+    ) -> js::Result<Promise<()>> {
         let written = written.into_iter().map(|(path, version)| (path.into(), version)).collect();
         self.start("steps.record", call, move |_, session, store, _| {
             files::record(session, store, &hold, &written, &label)
@@ -135,21 +128,21 @@ impl NativeSteps {
     }
 
     #[napi(catch_unwind)]
-    pub fn look(&self, call: &Call) -> Result<Promise<()>> {
+    pub fn look(&self, call: &Call) -> js::Result<Promise<()>> {
         self.start("steps.look", call, |shared, session, store, on_progress| {
             shared.commands.lock().look(session, store, true, on_progress)
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn begin_command(&self, call: &Call, wants_changes: bool) -> Result<Promise<()>> {
+    pub fn begin_command(&self, call: &Call, wants_changes: bool) -> js::Result<Promise<()>> {
         self.start("steps.beginCommand", call, move |shared, session, store, on_progress| {
             shared.commands.lock().begin(session, store, &shared.presence, wants_changes, on_progress)
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn end_command(&self, call: &Call, end: CommandEnd) -> Result<Promise<()>> {
+    pub fn end_command(&self, call: &Call, end: CommandEnd) -> js::Result<Promise<()>> {
         let CommandEnd { label, command, ended, may_move_in, written_by_others } = end;
         let written_by_others = written_by_others.into_iter().map(PathBuf::from).collect();
         let ended = SystemTime::UNIX_EPOCH + Duration::from_millis(ended as u64);
@@ -166,14 +159,14 @@ impl NativeSteps {
     }
 
     #[napi(catch_unwind)]
-    pub fn git_states(&self, call: &Call, worktrees: Vec<String>) -> Result<Promise<()>> {
+    pub fn git_states(&self, call: &Call, worktrees: Vec<String>) -> js::Result<Promise<()>> {
         self.start("steps.gitStates", call, move |_, _, _, _| {
             Ok(Vec::from_iter(worktrees.iter().map(|worktree| Some(git::Repository::at(worktree.as_ref())?.state))))
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn undo(&self, call: &Call, request: UndoRequest) -> Result<Promise<()>> {
+    pub fn undo(&self, call: &Call, request: UndoRequest) -> js::Result<Promise<()>> {
         let UndoRequest { steps, later_steps, paths, mode, label } = request;
         let mode = match &*mode {
             "force" => undo::Mode::Force,
@@ -185,7 +178,7 @@ impl NativeSteps {
     }
 
     #[napi(catch_unwind)]
-    pub fn page(&self, call: &Call, request: PageRequest) -> Result<Promise<()>> {
+    pub fn page(&self, call: &Call, request: PageRequest) -> js::Result<Promise<()>> {
         let request = page::Request {
             steps: request.steps,
             paths: request.paths,
@@ -210,7 +203,7 @@ impl NativeSteps {
 
 /// Removes the tools' checkpoints from before `time`, in milliseconds since 1970, and gives their number.
 #[napi(catch_unwind)]
-pub fn prune_steps(call: &Call, store: String, time: f64, max_wait_ms: f64) -> Result<Promise<f64>> {
+pub fn prune_steps(call: &Call, store: String, time: f64, max_wait_ms: f64) -> js::Result<Promise<f64>> {
     let (store, max_wait): (_, Duration) = (check::path("store", &store)?, check::duration("maxWaitMs", max_wait_ms)?);
     Ok(task::blocking("steps.prune", call.token(), move |token| {
         prune::prune(&store, time as i64, max_wait, token).map(|count| count as f64)

@@ -1,18 +1,9 @@
-//! Runs work off the JavaScript thread. `docs/architecture.md` says which scheduler suits which work.
-
-mod cancel;
-mod resumable;
-mod runtime;
-mod thread_end;
-mod trace;
+//! Runs work off the JavaScript thread. `CONTRIBUTING.md` says which scheduler suits which work.
 
 use std::{
     cell::Cell,
     pin::Pin,
-    sync::{
-        LazyLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
 use napi::{
@@ -24,19 +15,17 @@ use napi::{
     sys,
 };
 use napi_derive::napi;
-use tokio::sync::Semaphore;
 
-pub use self::{
-    cancel::{AbortReason, AbortToken, CancelToken},
-    resumable::resumable,
-    runtime::runtime,
-    thread_end::thread_end,
+pub use natives_base::{
+    CancelToken,
+    task::{resumable, runtime, thread_end},
 };
-use self::{
-    runtime::spawn_blocking,
-    trace::{Trace, Unfinished},
+use natives_base::{
+    Error, Result,
+    task::{self, Task, Unfinished, traced},
 };
-use crate::error::{Error, Result};
+
+use crate::js;
 
 thread_local! {
     /// How many libuv threads the environment on this thread may occupy.
@@ -44,15 +33,14 @@ thread_local! {
 }
 static LIBUV_IN_USE: AtomicUsize = AtomicUsize::new(0);
 
-/// Bounds the overflow, so that a thousand calls at once do not starve the host of processor time.
-static OVERFLOW: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new((2 * parallelism()).max(12)));
-
 /// Called once per JavaScript environment.
 #[napi]
 pub fn configure_tasks(env: &Env, libuv_share: u32, log: bool) -> napi::Result<()> {
     LIBUV_SHARE.set(libuv_share as usize);
-    trace::LOGGING.fetch_or(log, Relaxed);
-    env.add_env_cleanup_hook((), |()| thread_end::announce()).map(drop)
+    if log {
+        task::enable_logging();
+    }
+    env.add_env_cleanup_hook((), |()| task::announce_thread_end()).map(drop)
 }
 
 /// For the tests, which cannot tell from a promise whether the work behind it has ended.
@@ -61,18 +49,13 @@ pub fn unfinished_tasks() -> u32 {
     Unfinished::count() as u32
 }
 
-pub fn parallelism() -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *CORES
-}
-
 /// Runs work that computes or reads files. It does not start if `token` has stopped by its turn.
 pub fn blocking<T>(
     tag: &'static str,
     token: impl Into<CancelToken>,
     work: impl FnOnce(&CancelToken) -> Result<T> + Send + 'static,
 ) -> Promise<T> {
-    Promise { trace: Trace::queue(tag), token: token.into(), work: Box::new(work) }
+    Promise(Task::new(tag, token.into(), work))
 }
 
 /// Runs work that waits on processes, descriptors or timers.
@@ -80,30 +63,9 @@ pub fn future<'env, T: ToNapiValue + Send + 'static>(
     env: &'env Env,
     tag: &'static str,
     work: impl Future<Output = Result<T>> + Send + 'static,
-) -> Result<PromiseRaw<'env, T>> {
+) -> js::Result<PromiseRaw<'env, T>> {
     runtime()?;
     Ok(promise(env, traced(tag, work))?)
-}
-
-/// Runs a brief blocking step of a future, such as a spawn, where it holds up no other.
-pub async fn off_worker<T: Send + 'static>(step: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    match spawn_blocking(step) {
-        Ok(running) => join(running).await,
-        // A command that has taken every process left is the one that most needs stopping.
-        Err((error, step)) => step.map(|step| step()).ok_or(error),
-    }
-}
-
-async fn join<T>(running: tokio::task::JoinHandle<Option<T>>) -> Result<T> {
-    running
-        .await
-        .map_err(|cause| Error::internal(cause.to_string()))?
-        .ok_or_else(|| Error::internal("A task ran twice"))
-}
-
-/// The logging and panic handling of [`future`], for work that has no promise.
-pub fn traced<T>(tag: &'static str, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
-    Trace::queue(tag).run_async(work)
 }
 
 /// A promise of `work` that is plumbing, not a task to log.
@@ -127,7 +89,7 @@ fn settle<T>(env: &Env, outcome: Result<T>) -> napi::Result<T> {
         Err(error) => error,
     };
     let details = error.details.take();
-    let thrown = JsError::from(error).into_unknown(*env);
+    let thrown = JsError::from(js::Error::from(error)).into_unknown(*env);
     if let Some(details) = details {
         let global = env.get_global()?;
         let parse: Function<String, Unknown> =
@@ -139,36 +101,11 @@ fn settle<T>(env: &Env, outcome: Result<T>) -> napi::Result<T> {
     Err(thrown.into())
 }
 
-type Work<T> = Box<dyn FnOnce(&CancelToken) -> Result<T> + Send>;
-
 /// Blocking work that is scheduled when an export returns it. The name makes napi type it as `Promise<T>`.
-pub struct Promise<T> {
-    trace: Trace,
-    token: CancelToken,
-    work: Work<T>,
-}
-
-impl<T: Send + 'static> Promise<T> {
-    /// Runs the work with no promise, so that it does not keep the host alive.
-    pub fn detach(self, done: impl FnOnce(Result<T>) + Send + 'static) -> Result<()> {
-        spawn_blocking(move || done(self.run())).map(drop).map_err(|(error, _)| error)
-    }
-
-    fn run(self) -> Result<T> {
-        self.trace.run(|| self.token.heartbeat().and_then(|()| (self.work)(&self.token)))
-    }
-
-    async fn run_on_tokio(self) -> Result<T> {
-        let _slot = match self.token.race(OVERFLOW.acquire()).await {
-            Ok(slot) => slot,
-            Err(stopped) => return self.trace.run(|| Err(stopped)),
-        };
-        join(spawn_blocking(|| self.run()).map_err(|(error, _)| error)?).await?
-    }
-}
+pub struct Promise<T>(Task<T>);
 
 impl<T: ToNapiValue + TypeName + Send + 'static> ToNapiValue for Promise<T> {
-    unsafe fn to_napi_value(raw_env: sys::napi_env, task: Self) -> napi::Result<sys::napi_value> {
+    unsafe fn to_napi_value(raw_env: sys::napi_env, Self(task): Self) -> napi::Result<sys::napi_value> {
         let env = Env::from_raw(raw_env);
         // SAFETY: our caller guarantees that `raw_env` is the live environment of this thread.
         unsafe {
@@ -187,7 +124,7 @@ impl LibuvSlot {
         static HAS_STARTED: AtomicBool = AtomicBool::new(false);
         let share = LIBUV_SHARE.get();
         // libuv starts all its threads on first use, and aborts the host if it cannot.
-        if share == 0 || !(HAS_STARTED.load(Relaxed) || runtime::has_room_for_threads(2 * share + 1)) {
+        if share == 0 || !(HAS_STARTED.load(Relaxed) || task::has_room_for_threads(2 * share + 1)) {
             return None;
         }
         HAS_STARTED.store(true, Relaxed);
@@ -201,7 +138,7 @@ impl Drop for LibuvSlot {
     }
 }
 
-struct OnLibuv<T>(Option<(Promise<T>, LibuvSlot)>);
+struct OnLibuv<T>(Option<(Task<T>, LibuvSlot)>);
 
 impl<'task, T: ToNapiValue + TypeName + Send + 'static> ScopedTask<'task> for OnLibuv<T> {
     type Output = Result<T>;

@@ -1,22 +1,13 @@
 //! Text layout for terminals. `lib/text.ts` exports these functions as they are, and documents them.
 
-pub mod cut;
-mod escapes;
-pub mod graphemes;
-mod line_breaks;
-mod properties;
-mod style;
-pub mod styled;
-pub mod wrap;
-
 use napi::{
     Env, JsString, Unknown,
     bindgen_prelude::{Array, Utf16String},
 };
 use napi_derive::napi;
+use natives_text::{cut, graphemes, styled::Styled, wrap};
 
-use self::styled::Styled;
-use crate::{argument::Argument, error::Result};
+use crate::{argument::Argument, js};
 
 /// Some columns of a line.
 #[napi(object, object_from_js = false)]
@@ -41,7 +32,7 @@ pub struct ExtractSegmentsResult {
 }
 
 #[napi(catch_unwind)]
-pub fn visible_width(text: Unknown, tab_width: Unknown) -> Result<f64> {
+pub fn visible_width(text: Unknown, tab_width: Unknown) -> js::Result<f64> {
     let text = text.text("text")?;
     Ok(graphemes::width(&Styled::scan(&text).plain, tab_width.tab_width()?) as f64)
 }
@@ -54,7 +45,7 @@ pub fn truncate_to_width<'env>(
     ellipsis: Unknown,
     pad: Unknown,
     tab_width: Unknown,
-) -> Result<JsString<'env>> {
+) -> js::Result<JsString<'env>> {
     let (text, width) = (text.text("text")?, width.columns("width")?);
     let ellipsis = ["…", "...", ""][ellipsis.integer_or("ellipsis", 0, 0..=2)?];
     let cut = cut::truncate(&Styled::scan(&text), width, ellipsis, pad.flag("pad")?, tab_width.tab_width()?)?;
@@ -67,7 +58,7 @@ pub fn wrap_text_with_ansi<'env>(
     text: Unknown,
     width: Unknown,
     tab_width: Unknown,
-) -> Result<Array<'env>> {
+) -> js::Result<Array<'env>> {
     let text = text.text("text")?;
     let rows = wrap::wrap(&Styled::scan(&text), width.columns("width")?, tab_width.tab_width()?)?;
     let mut array = env.create_array(rows.iter().len() as u32)?;
@@ -84,7 +75,7 @@ pub fn slice_with_width(
     length: Unknown,
     strict: Unknown,
     tab_width: Unknown,
-) -> Result<SliceWithWidthResult> {
+) -> js::Result<SliceWithWidthResult> {
     let (line, start, length) = (line.text("line")?, start_col.columns("startCol")?, length.columns("length")?);
     let (text, width) = cut::slice(&Styled::scan(&line), start, length, strict.flag("strict")?, tab_width.tab_width()?);
     Ok(SliceWithWidthResult { text: text.into(), width: width as f64 })
@@ -98,7 +89,7 @@ pub fn extract_segments(
     after_len: Unknown,
     strict_after: Unknown,
     tab_width: Unknown,
-) -> Result<ExtractSegmentsResult> {
+) -> js::Result<ExtractSegmentsResult> {
     let (line, tab_width) = (line.text("line")?, tab_width.tab_width()?);
     let line = Styled::scan(&line);
     let (before, before_width) = cut::slice(&line, 0, before_end.columns("beforeEnd")?, false, tab_width);
@@ -113,6 +104,6 @@ pub fn extract_segments(
 }
 
 #[napi(catch_unwind)]
-pub fn sanitize_text<'env>(env: &'env Env, text: Unknown) -> Result<JsString<'env>> {
+pub fn sanitize_text<'env>(env: &'env Env, text: Unknown) -> js::Result<JsString<'env>> {
     Ok(env.create_string_utf16(Styled::scan(&text.text("text")?).printable())?)
 }

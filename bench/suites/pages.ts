@@ -22,7 +22,7 @@ const lines = execFileSync("xz", ["--decompress", "--stdout", "--force", path], 
   maxBuffer: 2 ** 29,
 });
 // The model was fitted and tuned on the other pages.
-const split = readFileSync(new URL("../../../scripts/content-model/held-out.json", import.meta.url), "utf8");
+const split = readFileSync(new URL("../../../crates/html/content-model/held-out.json", import.meta.url), "utf8");
 const heldOut = JSON.parse(split) as { every: number; from: number };
 const pages = lines
   .trimEnd()

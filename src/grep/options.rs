@@ -1,18 +1,15 @@
 //! Checks the options of `grep` and `search`.
 
 use grep_searcher::Encoding;
-
-use super::{
-    GrepFileOptions, MatchOptions, PatternOptions,
+use natives_base::{Error, Result, check};
+use natives_search::grep::{
     pattern::PatternSpec,
     query::{Mode, Query},
     tree::TreeSearch,
 };
-use crate::{
-    check,
-    error::{Error, Result},
-    scan::{ScanOptions, list},
-};
+
+use super::{GrepFileOptions, MatchOptions, PatternOptions};
+use crate::scan::{ScanOptions, list};
 
 const MAX_CONTEXT_LINES: usize = 10_000;
 /// A longer line is cut even without `maxColumns`, because parsing it would stall the host.

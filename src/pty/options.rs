@@ -1,20 +1,19 @@
 //! Checks the options of a terminal.
 
-use portable_pty::PtySize;
-
-use super::{
-    PtyProgramOptions,
-    run::{Plan, Program},
-    sys,
-};
-use crate::{
-    check,
-    error::{Error, Result},
+use natives_base::{Error, Result, check};
+use natives_exec::{
     process::{
         Environment, EnvironmentChanges, KILL_GRACE, Launch, Launcher, change_environment, check_directory, check_text,
         host_environment,
     },
+    pty::{
+        run::{Plan, Program},
+        sys,
+    },
 };
+use portable_pty::PtySize;
+
+use super::PtyProgramOptions;
 
 /// The emulator keeps two screens, at 24 bytes a cell.
 const MAX_CELLS: usize = 1_000_000;

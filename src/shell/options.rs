@@ -2,22 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::{
-    CommandOptions, CommandResult, SessionOptions,
-    command::{Command, Config, Outcome},
-    input::Input,
-    into_bytes,
-    standard_commands::is_bash_setting,
-    state::check_changes,
-    transcript::OutputOptions,
-};
-use crate::{
-    check,
-    error::{Error, Result},
+use natives_base::{AbortReason, Error, Result, check};
+use natives_exec::{
     output::CaptureOptions,
     process::{Environment, EnvironmentChanges, Exit, KILL_GRACE, check_text, host_environment, respell},
-    task::{AbortReason, CancelToken},
+    shell::{
+        command::{Command, Config, Outcome},
+        input::Input,
+        standard_commands::is_bash_setting,
+        state::check_changes,
+        transcript::OutputOptions,
+    },
 };
+
+use super::{CommandOptions, CommandResult, SessionOptions, into_bytes};
+use crate::task::CancelToken;
 
 const MAX_COMMAND_BYTES: usize = 16 << 20;
 /// Half of the longest string that V8 can hold.

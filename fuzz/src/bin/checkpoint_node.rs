@@ -3,7 +3,7 @@
 
 use std::path::{Component, Path};
 
-use agent_natives::checkpoints::nodes::{Node, decode, encode_entry};
+use natives_checkpoints::nodes::{Node, decode, encode_entry};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match decode(bytes) {

@@ -3,12 +3,10 @@
 
 use std::path::Path;
 
-use agent_natives::{
-    files::{
-        document::{Document, Literally},
-        edit::{Edit, plan},
-    },
-    task::CancelToken,
+use natives_base::CancelToken;
+use natives_edit::{
+    document::{Document, Literally},
+    edit::{Edit, plan},
 };
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str, bool, &[u8])| {

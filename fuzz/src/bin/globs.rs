@@ -1,7 +1,7 @@
 //! An escaped text matches itself and nothing else, and a glob's literal part starts every path that it matches.
 #![no_main]
 
-use agent_natives::walk::{
+use natives_search::walk::{
     composed, escape,
     globs::{Glob, split_literal, standardize},
 };

@@ -1,7 +1,8 @@
 //! Image headers and decoders: the size is the header's, `verify` agrees with `decode`, and every failure has its code.
 #![no_main]
 
-use agent_natives::{raster::Source, task::CancelToken};
+use natives_base::CancelToken;
+use natives_media::raster::Source;
 
 const MAX_PIXELS: usize = 1 << 16;
 

@@ -1,7 +1,7 @@
 //! What the index asks of a file for a pattern never rules out a text that the pattern matches.
 #![no_main]
 
-use agent_natives::index::may_match;
+use natives_search::index::may_match;
 use regex_automata::meta::{Config, Regex};
 use regex_syntax::ParserBuilder;
 

@@ -1,12 +1,10 @@
 //! Any page converts, and text stays text: in any element, the Markdown renders to the same characters.
 #![no_main]
 
-use agent_natives::{
-    html::{
-        convert::Settings,
-        page::{self, Source},
-    },
-    task::CancelToken,
+use natives_base::CancelToken;
+use natives_html::{
+    convert::Settings,
+    page::{self, Source},
 };
 use pulldown_cmark::{Event, Options, Parser};
 

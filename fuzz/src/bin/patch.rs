@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use agent_natives::{
+use natives_base::CancelToken;
+use natives_edit::{
     diff::{Patch, Side},
-    files::patch::{parse, patched},
-    task::CancelToken,
+    patch::{parse, patched},
 };
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str, u8)| {

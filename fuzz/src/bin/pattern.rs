@@ -1,8 +1,8 @@
 //! Any pattern compiles or is refused with a code, and the backtracker finds the lines that the regex engine finds.
 #![no_main]
 
-use agent_natives::grep::{matcher::Engines, pattern::PatternSpec};
 use grep_matcher::Matcher;
+use natives_search::grep::{matcher::Engines, pattern::PatternSpec};
 
 fn matches(pattern: String, line: &str) -> Option<bool> {
     match (PatternSpec { text: pattern, ..PatternSpec::default() }).compile(&Default::default()) {

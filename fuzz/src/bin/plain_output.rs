@@ -1,7 +1,7 @@
 //! `plain` output has no control characters, keeps its limit, and does not depend on where the chunks are cut.
 #![no_main]
 
-use agent_natives::output::{Capture, CaptureOptions, Decoder};
+use natives_exec::output::{Capture, CaptureOptions, Decoder};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, u8, &[u8])| {
     let (limit, chunk_bytes, bytes) = input;

@@ -1,12 +1,12 @@
 //! A screen does not depend on where the output is cut, and no cell grows without bound.
 #![no_main]
 
-use agent_natives::pty::bounded::{self, BoundedParser};
 use alacritty_terminal::{
     Term,
     event::VoidListener,
     term::{Config, test::TermSize},
 };
+use natives_exec::pty::bounded::{self, BoundedParser};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [columns, rows, piece_bytes, output @ ..] = bytes else { return };

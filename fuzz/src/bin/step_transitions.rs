@@ -3,7 +3,7 @@
 
 use std::path::{Component, Path};
 
-use agent_natives::checkpoints::{
+use natives_checkpoints::{
     manifest::Item,
     transitions::{decode, encode},
 };

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use agent_natives::index::is_loadable;
+use natives_search::index::is_loadable;
 
 libfuzzer_sys::fuzz_target!(|contents: &[u8]| {
     // The manifest starts with its root, after one block of zeros for it to refer to.

@@ -1,7 +1,7 @@
 //! Escapes and text layout: rows fit, nothing visible is lost or added, and slices add up.
 #![no_main]
 
-use agent_natives::text::{cut, graphemes, styled::Styled, wrap};
+use natives_text::{cut, graphemes, styled::Styled, wrap};
 
 const TAB_WIDTH: usize = 4;
 

@@ -1,0 +1,138 @@
+//! Makes the changes that a restore or an undo has decided on.
+
+use std::sync::OnceLock;
+
+use natives_base::{CancelToken, Error, Result};
+use parking_lot::Mutex;
+
+use super::{
+    compare::{Change, Difference},
+    objects::{Reader, is_damage},
+    store::Store,
+    tree::Tree,
+};
+
+/// Freeing a file's blocks waits for the disk, so more threads than cores still gain.
+const MAX_THREADS: usize = 8;
+const FILES_PER_THREAD: usize = 8;
+/// What a folder's owner needs to change its entries.
+const OPEN: u16 = 0o700;
+
+/// Each list is in path order. The root is `""`.
+#[derive(Default)]
+pub struct Plan<'a> {
+    /// Folders that may be made writable for the time being.
+    pub to_open: Vec<&'a str>,
+    pub removals: Vec<Difference<'a>>,
+    pub old_folders: Vec<&'a str>,
+    /// To make, or to give their permissions.
+    pub new_folders: Vec<(&'a str, Option<u16>)>,
+    pub writes: Vec<Difference<'a>>,
+    pub left_out: Vec<String>,
+}
+
+/// What has been done so far.
+#[derive(Default)]
+pub struct Outcome {
+    pub changes: Vec<Change>,
+    pub left_out: Vec<String>,
+}
+
+impl Plan<'_> {
+    /// Checks that the store has all that is to be written, and all that is to be overwritten or removed.
+    pub fn verify(&self, reader: &mut Reader, token: &CancelToken) -> Result<()> {
+        for difference in self.removals.iter().chain(&self.writes) {
+            let (old, new) = difference.contents();
+            for content in old.into_iter().chain(new) {
+                token.heartbeat()?;
+                reader.get(&content.hash).map_err(|error| match is_damage(&error) {
+                    true => Error::new(error.code, format!("{}, for {}", error.message, difference.path)),
+                    false => error,
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removals go first: they free the names that a file takes from a folder, or from its twin in another case.
+    pub fn apply(self, tree: &Tree, store: &mut Store, outcome: &mut Outcome, token: &CancelToken) -> Result<()> {
+        let failed = |verb: &str, path: &str, cause| {
+            token.heartbeat().err().unwrap_or_else(|| Error::io(format_args!("{verb} {path}"), cause))
+        };
+        let store = Mutex::new(store);
+        let change = |difference: &Difference| match (difference.path, difference.contents()) {
+            (path, (old, Some(new))) => {
+                let bytes = store.lock().reader()?.get(&new.hash)?;
+                tree.write(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))
+            }
+            (path, (old, None)) => {
+                old.map_or(Ok(true), |old| tree.remove(path, old, token)).map_err(|cause| failed("remove", path, cause))
+            }
+        };
+        outcome.left_out = self.left_out;
+        let mut opened = Vec::new();
+        let mut change_entries = || {
+            std::fs::create_dir_all(&tree.root)
+                .map_err(|cause| failed("create", &tree.root.to_string_lossy(), cause))?;
+            for &folder in &self.to_open {
+                token.heartbeat()?;
+                // If it is another user's, the change that needs it open will say so.
+                let closed = tree.folder_mode(folder).filter(|mode| mode & OPEN != OPEN);
+                if let Some(mode) = closed.filter(|mode| tree.change_folder_mode(folder, |_| mode | OPEN).is_ok()) {
+                    opened.push((folder, mode));
+                }
+            }
+            change_all(&self.removals, change, outcome, token)?;
+            for folder in self.old_folders.iter().rev() {
+                token.heartbeat()?;
+                tree.remove_folder_if_empty(folder);
+            }
+            for &(folder, mode) in &self.new_folders {
+                token.heartbeat()?;
+                tree.make_folder(folder).map_err(|cause| failed("create", folder, cause))?;
+                // Others lose their access before a private file is back.
+                let _ = tree.change_folder_mode(folder, |now| now & (mode.unwrap_or(now) | OPEN));
+            }
+            change_all(&self.writes, change, outcome, token)
+        };
+        let changed = change_entries();
+        for &(folder, mode) in opened.iter().rev() {
+            let _ = tree.change_folder_mode(folder, |_| mode);
+        }
+        changed?;
+        for &(folder, mode) in self.new_folders.iter().rev() {
+            token.heartbeat()?;
+            tree.change_folder_mode(folder, |now| mode.unwrap_or(now))
+                .map_err(|cause| failed("set the permissions of", folder, cause))?;
+        }
+        token.commit()
+    }
+}
+
+/// `change` returns whether it could go ahead. After the first failure, no further one begins.
+fn change_all(
+    differences: &[Difference],
+    change: impl Fn(&Difference) -> Result<bool> + Sync,
+    outcome: &mut Outcome,
+    token: &CancelToken,
+) -> Result<()> {
+    let (waiting, outcome, failure) = (Mutex::new(differences.iter()), Mutex::new(outcome), OnceLock::new());
+    let next = || waiting.lock().next().filter(|_| failure.get().is_none());
+    let work = || {
+        while let Some(difference) = next() {
+            match token.heartbeat().and_then(|()| change(difference)) {
+                Ok(true) => outcome.lock().changes.push(difference.change()),
+                Ok(false) => outcome.lock().left_out.push(difference.path.to_string()),
+                Err(error) => drop(failure.set(error)),
+            }
+        }
+    };
+    std::thread::scope(|threads| {
+        for _ in 1..MAX_THREADS.min(differences.len() / FILES_PER_THREAD) {
+            // With no thread to be had, the work is slower and still right.
+            let _ = std::thread::Builder::new().name("agent-restore".into()).spawn_scoped(threads, work);
+        }
+        work();
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}

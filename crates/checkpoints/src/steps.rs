@@ -1,0 +1,13 @@
+pub mod command;
+mod effects;
+pub mod files;
+mod generated;
+pub mod git;
+pub mod neighbours;
+pub mod page;
+pub mod prune;
+mod secrets;
+mod summary;
+mod survey;
+pub mod undo;
+mod undo_plan;

@@ -1,0 +1,269 @@
+//! The store's folder: a lock, and an SQLite database. A call opens both for itself, so nothing stays open between calls.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use natives_base::{CancelToken, Error, Result};
+use natives_fs::{disk::is_missing, system::is_same_file};
+use rusqlite::{Connection, OpenFlags, Params};
+
+use super::{
+    manifest::Hash,
+    objects::{Reader, Writer, damaged, sql_error},
+    record::{Kind, Record},
+    system,
+};
+
+const FORMAT_VERSION: i64 = 2;
+/// "agnc".
+const APPLICATION_ID: i64 = 0x6167_6e63;
+const DATABASE: &str = "checkpoints.sqlite";
+const LOCK: &str = "checkpoints.lock";
+const LOCK_POLL: Duration = Duration::from_millis(1);
+
+const TABLES: &str = "
+    CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+    CREATE TABLE checkpoints (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, root TEXT NOT NULL, label TEXT, time INTEGER NOT NULL,
+        manifest BLOB NOT NULL, written BLOB, suspect INTEGER NOT NULL DEFAULT 0
+    );";
+/// Format 2 only adds: columns, and kinds of entries and of objects.
+const TO_FORMAT_2: &str = "
+    ALTER TABLE checkpoints ADD COLUMN mode INTEGER;
+    ALTER TABLE checkpoints ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
+    PRAGMA user_version = 2;";
+
+struct Lock(File);
+
+impl Lock {
+    /// A blocking `flock` could not be stopped. `None` if the store has been deleted meanwhile.
+    fn take(file: File, path: &Path, max_wait: Duration, token: &CancelToken) -> Result<Option<Self>> {
+        let began = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => break,
+                Err(TryLockError::WouldBlock) if began.elapsed() >= max_wait => {
+                    return Err(Error::new("EBUSY", "Another program is using the checkpoint store"));
+                }
+                Err(TryLockError::WouldBlock) => token.heartbeat()?,
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock the checkpoint store", cause)),
+            }
+            std::thread::sleep(LOCK_POLL);
+        }
+        let is_deleted = match (file.metadata(), path.metadata()) {
+            (Ok(locked), Ok(named)) => !is_same_file(&locked, &named),
+            (_, named) => named.is_err_and(|cause| is_missing(&cause)),
+        };
+        Ok(Some(Self(file)).filter(|_| !is_deleted))
+    }
+}
+
+/// Closing would not do while a child that is being started shares the descriptor.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// No other call, in any host, uses the store while this lives.
+pub struct Store {
+    /// It closes before the lock goes.
+    database: Connection,
+    _lock: Lock,
+}
+
+/// A folder that already has other uses keeps its mode. The files in it are private either way.
+fn make_folder(folder: &Path) -> io::Result<()> {
+    system::create_private_folders(folder)?;
+    if fs::read_dir(folder)?.next().is_none() {
+        // Some file systems have no modes.
+        let _ = system::make_private(folder);
+    }
+    Ok(())
+}
+
+impl Store {
+    /// It waits up to `max_wait` for another call to end.
+    pub fn open(folder: &Path, max_wait: Duration, token: &CancelToken) -> Result<Self> {
+        let failed = |cause| Error::io(format_args!("open the checkpoint store {}", folder.display()), cause);
+        let (lock, path) = (folder.join(LOCK), folder.join(DATABASE));
+        let lock = loop {
+            token.heartbeat()?;
+            if !lock.exists() {
+                make_folder(folder).map_err(failed)?;
+            }
+            if let Some(lock) = Lock::take(system::open_private(&lock).map_err(failed)?, &lock, max_wait, token)? {
+                break lock;
+            }
+        };
+        // SQLite would create it for all to read, and does not tell why it cannot open a file.
+        drop(system::open_private(&path).map_err(failed)?);
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let store = Self { database: Connection::open_with_flags(path, flags).map_err(sql_error)?, _lock: lock };
+        store.check_format(folder)?;
+        // A write-ahead log would write a first save twice.
+        store
+            .database
+            .execute_batch(
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
+            PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON",
+            )
+            .map_err(sql_error)?;
+        Ok(store)
+    }
+
+    /// Removes its files from `folder`, and then that if it is empty.
+    pub fn delete(self, folder: &Path) -> Result<()> {
+        let Self { database, _lock } = self;
+        drop(database);
+        for name in [DATABASE, LOCK] {
+            let failed = |cause| Error::io(format_args!("delete the checkpoint store {}", folder.display()), cause);
+            fs::remove_file(folder.join(name)).map_err(failed)?;
+        }
+        fs::remove_dir(folder).or(Ok(()))
+    }
+
+    fn number(&self, pragma: &str) -> Result<i64> {
+        self.database.pragma_query_value(None, pragma, |row| row.get(0)).map_err(sql_error)
+    }
+
+    fn check_format(&self, folder: &Path) -> Result<()> {
+        match (self.number("application_id")?, self.number("user_version")?) {
+            (APPLICATION_ID, 1..=FORMAT_VERSION) => Ok(()),
+            (APPLICATION_ID, version) if version > FORMAT_VERSION => Err(Error::new(
+                "ERR_STORE_VERSION",
+                format!(
+                    "The checkpoint store {} has format {version}, and this version reads up to {FORMAT_VERSION}. \
+                    Update agent-natives, or use another store",
+                    folder.display()
+                ),
+            )),
+            (0, 0) if self.number("schema_version")? == 0 => self
+                .database
+                .execute_batch(&format!(
+                    "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES} {TO_FORMAT_2}
+                PRAGMA application_id = {APPLICATION_ID}; COMMIT"
+                ))
+                .map_err(sql_error),
+            _ => Err(damaged(format_args!("{DATABASE} is not one of its databases"))),
+        }
+    }
+
+    fn has_format_1(&self) -> Result<bool> {
+        Ok(self.number("user_version")? == 1)
+    }
+
+    /// Makes the commits to come outlast a power cut, which may otherwise take back the last one.
+    pub fn make_durable(&self) -> Result<()> {
+        self.database.execute_batch("PRAGMA synchronous = EXTRA").map_err(sql_error)
+    }
+
+    /// All of `work` is stored, or none of it. A store of format 1 is migrated with it, and so only by a call that writes.
+    pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.database.execute_batch("BEGIN IMMEDIATE").map_err(sql_error)?;
+        let migrate_and_work = || {
+            if self.has_format_1()? {
+                self.database.execute_batch(TO_FORMAT_2).map_err(sql_error)?;
+            }
+            let value = work(self)?;
+            self.database.execute_batch("COMMIT").map_err(sql_error)?;
+            Ok(value)
+        };
+        let outcome = migrate_and_work();
+        if outcome.is_err() {
+            // After some failures SQLite has already done so.
+            let _ = self.database.execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+
+    pub fn reader(&self) -> Result<Reader<'_>> {
+        Reader::new(&self.database)
+    }
+
+    pub fn writer(&self) -> Result<Writer<'_>> {
+        Writer::new(&self.database)
+    }
+
+    /// The size that the database will have after a commit, or a little more.
+    pub fn bytes(&self) -> Result<usize> {
+        Ok(((self.number("page_count")? - self.number("freelist_count")?) * self.number("page_size")?) as usize)
+    }
+
+    /// `rest` is what follows `FROM checkpoints`.
+    pub fn select(&self, rest: &str, values: impl Params) -> Result<Vec<Record>> {
+        let table =
+            if self.has_format_1()? { "(SELECT *, NULL AS mode, 0 AS kind FROM checkpoints)" } else { "checkpoints" };
+        let mut select =
+            self.database.prepare(&format!("SELECT {} FROM {table} {rest}", Record::COLUMNS)).map_err(sql_error)?;
+        select
+            .query_map(values, Record::from_row)
+            .map_err(sql_error)?
+            .collect::<rusqlite::Result<_>>()
+            .map_err(sql_error)
+    }
+
+    /// Of all roots, oldest first.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        self.select("ORDER BY number", [])
+    }
+
+    pub fn record(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.select("WHERE id = ?", [id])?.pop())
+    }
+
+    /// The newest checkpoint of the whole tree.
+    pub fn newest(&self, root: &str) -> Result<Option<Record>> {
+        Ok(self.select("WHERE root = ? AND kind <= ? ORDER BY number DESC LIMIT 1", (root, Kind::Tree as i64))?.pop())
+    }
+
+    pub fn last_number(&self) -> Result<i64> {
+        Ok(self.select("ORDER BY number DESC LIMIT 1", [])?.pop().map_or(0, |record| record.number))
+    }
+
+    pub fn set_kind(&self, id: &str, kind: Kind) -> Result<()> {
+        self.database
+            .execute("UPDATE checkpoints SET kind = ? WHERE id = ?", (kind as i64, id))
+            .map(drop)
+            .map_err(sql_error)
+    }
+
+    pub fn add(&self, record: &Record) -> Result<()> {
+        let insert = "INSERT INTO checkpoints (id, root, label, time, manifest, written, mode, kind)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        let Record { id, root, label, time, manifest, written, root_mode, kind, .. } = record;
+        self.database
+            .execute(insert, (id, root, label, time, manifest, written, root_mode, *kind as i64))
+            .map(drop)
+            .map_err(sql_error)
+    }
+
+    pub fn remove(&self, id: &str) -> Result<()> {
+        self.database.execute("DELETE FROM checkpoints WHERE id = ?", [id]).map(drop).map_err(sql_error)
+    }
+
+    pub fn suspect_all(&self) -> Result<()> {
+        self.database.execute_batch("UPDATE checkpoints SET suspect = 1 WHERE suspect = 0").map_err(sql_error)
+    }
+
+    /// Calls `visit` with the row and the hash of each object.
+    pub fn each_object(&self, mut visit: impl FnMut(i64, Option<Hash>) -> Result<()>) -> Result<()> {
+        let mut select = self.database.prepare("SELECT rowid, hash FROM objects").map_err(sql_error)?;
+        let mut rows = select.query([]).map_err(sql_error)?;
+        while let Some(row) = rows.next().map_err(sql_error)? {
+            visit(row.get(0).map_err(sql_error)?, row.get(1).ok())?;
+        }
+        Ok(())
+    }
+
+    pub fn remove_objects(&self, rows: &mut [i64], token: &CancelToken) -> Result<()> {
+        rows.sort_unstable();
+        let mut delete = self.database.prepare("DELETE FROM objects WHERE rowid = ?").map_err(sql_error)?;
+        rows.iter()
+            .try_for_each(|row| token.heartbeat().and_then(|()| delete.execute([row]).map(drop).map_err(sql_error)))
+    }
+}

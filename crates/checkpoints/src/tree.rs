@@ -1,0 +1,264 @@
+//! Reads and changes single entries below the root, never through a symbolic link.
+
+use std::{
+    fs::{self, Metadata},
+    io::{self, ErrorKind, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use natives_base::CancelToken;
+use natives_fs::{disk::is_missing, transaction::temporary};
+use tempfile::TempPath;
+
+use super::{
+    manifest::{Content, Item, hash_of, parents},
+    objects::MAX_OBJECT_BYTES,
+    system,
+};
+
+const CHUNK_BYTES: usize = 4 << 20;
+
+pub struct Tree {
+    /// It has no links in it.
+    pub root: PathBuf,
+}
+
+fn check(token: &CancelToken) -> io::Result<()> {
+    token.heartbeat().map_err(io::Error::other)
+}
+
+/// A file system that ignores case takes any spelling for `.git`.
+fn is_git(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(".git"))
+}
+
+impl Tree {
+    fn locate(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub fn read_link(&self, path: &str) -> io::Result<(Content, Vec<u8>)> {
+        let bytes = fs::read_link(self.locate(path))?.into_os_string().into_encoded_bytes();
+        Ok((Content { hash: hash_of(&bytes), is_link: true, mode: 0, fingerprint: None, inode: 0 }, bytes))
+    }
+
+    pub fn read_file(&self, path: &str, max_bytes: usize, token: &CancelToken) -> io::Result<(Content, Vec<u8>)> {
+        let file = system::open_unless_link(&self.locate(path))?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(ErrorKind::InvalidInput.into());
+        }
+        if metadata.len() > max_bytes as u64 {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        let (mut bytes, mut hasher) = (Vec::with_capacity(metadata.len() as usize + 1), blake3::Hasher::new());
+        loop {
+            let read = (&file).take(CHUNK_BYTES as u64).read_to_end(&mut bytes)?;
+            hasher.update(&bytes[bytes.len() - read..]);
+            if bytes.len() > max_bytes {
+                return Err(ErrorKind::FileTooLarge.into());
+            }
+            if read < CHUNK_BYTES {
+                let (mode, inode) = (system::mode_of(&metadata), system::inode_of(&metadata));
+                return Ok((
+                    Content { hash: hasher.finalize().into(), is_link: false, mode, fingerprint: None, inode },
+                    bytes,
+                ));
+            }
+            check(token)?;
+        }
+    }
+
+    fn is_folder(&self, path: &str) -> io::Result<bool> {
+        Ok(self.locate(path).symlink_metadata()?.is_dir() && !is_git(path))
+    }
+
+    /// `None` if nothing is there. It fails if anything but folders leads to it.
+    pub fn metadata(&self, path: &str) -> io::Result<Option<Metadata>> {
+        let found = parents(path)
+            .try_for_each(|parent| if self.is_folder(parent)? { Ok(()) } else { Err(ErrorKind::NotADirectory.into()) })
+            .and_then(|()| self.locate(path).symlink_metadata());
+        match found {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    /// The file or link at `path`, unless it changes while it is read.
+    pub fn read(&self, path: &str, token: &CancelToken) -> io::Result<Option<(Content, Vec<u8>)>> {
+        let stamp = |metadata: Metadata| (metadata.file_type(), metadata.len(), metadata.modified().ok());
+        let read = || {
+            let Some(before) = self.metadata(path)? else { return Ok(None) };
+            let found = match before.file_type() {
+                kind if kind.is_symlink() => self.read_link(path)?,
+                kind if kind.is_file() => self.read_file(path, MAX_OBJECT_BYTES, token)?,
+                _ => return Ok(None),
+            };
+            let after = self.locate(path).symlink_metadata()?;
+            Ok((natives_fs::system::is_same_file(&before, &after) && stamp(before) == stamp(after)).then_some(found))
+        };
+        match read() {
+            Err(cause) if is_missing(&cause) || cause.kind() == ErrorKind::FileTooLarge => Ok(None),
+            outcome => outcome,
+        }
+    }
+
+    /// What is at `path`, and its bytes. It is left out if it is too large, is no file or folder, or cannot be read.
+    pub fn look(&self, path: &str, max_bytes: usize, token: &CancelToken) -> (Option<Item>, Vec<u8>) {
+        let item = match self.metadata(path) {
+            Ok(None) => None,
+            Err(cause) if is_missing(&cause) => None,
+            Ok(Some(found)) if found.is_dir() => Some(Item::Folder(system::folder_mode_of(&found))),
+            Ok(Some(found)) if found.len() <= max_bytes as u64 => match self.read(path, token) {
+                Ok(Some((content, bytes))) => return (Some(Item::Held(content)), bytes),
+                _ => Some(Item::LeftOut),
+            },
+            _ => Some(Item::LeftOut),
+        };
+        (item, Vec::new())
+    }
+
+    /// Whether the bytes at `path` are those of `content`. No fingerprint is trusted for this.
+    fn has(&self, path: &str, content: &Content, token: &CancelToken) -> io::Result<bool> {
+        Ok(self.read(path, token)?.is_some_and(|(found, _)| found.has_bytes_of(content)))
+    }
+
+    /// Makes `path` and the folders that lead to it. Returns false if something else is in the way.
+    pub fn make_folder(&self, path: &str) -> io::Result<bool> {
+        for folder in parents(path).chain([path]) {
+            let is_folder = match self.is_folder(folder) {
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                    !is_git(folder)
+                        && match fs::create_dir(self.locate(folder)) {
+                            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => self.is_folder(folder)?,
+                            made => made.map(|()| true)?,
+                        }
+                }
+                is_folder => is_folder?,
+            };
+            if !is_folder {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_dir()))
+    }
+
+    pub fn has_other_links(&self, path: &str) -> bool {
+        let file = system::open_unless_link(&self.locate(path));
+        file.is_ok_and(|file| {
+            file.metadata().is_ok_and(|metadata| natives_fs::system::has_other_links(&file, &metadata))
+        })
+    }
+
+    /// `None` if it is no folder, or the system has no modes.
+    pub fn folder_mode(&self, path: &str) -> Option<u16> {
+        system::folder_mode_of(&self.metadata(path).ok()?.filter(Metadata::is_dir)?)
+    }
+
+    /// It does nothing if `path` is no folder.
+    pub fn change_folder_mode(&self, path: &str, change: impl Fn(u16) -> u16) -> io::Result<()> {
+        match self.folder_mode(path) {
+            Some(mode) if change(mode) != mode => system::set_folder_mode(&self.locate(path), change(mode)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn remove_folder_if_empty(&self, path: &str) {
+        if self.has_folder(path) && !is_git(path) {
+            let _ = fs::remove_dir(self.locate(path));
+        }
+    }
+
+    /// Returns false, and leaves it, if it is no longer `old`.
+    pub fn remove(&self, path: &str, old: &Content, token: &CancelToken) -> io::Result<bool> {
+        if !self.has(path, old, token)? {
+            return Ok(self.metadata(path).is_ok_and(|found| found.is_none()));
+        }
+        system::remove_file(&self.locate(path)).map(|()| true)
+    }
+
+    fn set_mode(&self, path: &str, mode: u16) -> io::Result<()> {
+        system::set_mode(&system::open_unless_link(&self.locate(path))?, mode)
+    }
+
+    /// Writes `new` into the file itself, which changes it under all its names. Returns false if it is neither version.
+    pub fn overwrite(
+        &self,
+        path: &str,
+        old: &Content,
+        new: &Content,
+        bytes: &[u8],
+        token: &CancelToken,
+    ) -> io::Result<bool> {
+        match self.read(path, token)? {
+            Some((found, _)) if found.has_bytes_of(new) => {}
+            Some((found, old_bytes)) if found.has_bytes_of(old) => {
+                self.set_mode(path, found.mode | 0o200)?;
+                natives_fs::transaction::overwrite(&self.locate(path), &old_bytes, bytes, None)?;
+            }
+            _ => return Ok(false),
+        }
+        self.set_mode(path, new.mode).map(|()| true)
+    }
+
+    /// Puts `new` in the place of `old`, or of nothing. Returns false, and changes no file, if anything else is there.
+    pub fn write(
+        &self,
+        path: &str,
+        old: Option<&Content>,
+        new: &Content,
+        bytes: &[u8],
+        token: &CancelToken,
+    ) -> io::Result<bool> {
+        if !parents(path).next_back().map_or(Ok(true), |parent| self.make_folder(parent))? {
+            return Ok(false);
+        }
+        let target = self.locate(path);
+        if let Some(old) = old.filter(|old| !old.is_link && old.has_bytes_of(new))
+            && !self.has_other_links(path)
+            && self.has(path, old, token)?
+            // This needs no right to write in the folder. Another user's file is replaced instead.
+            && self.set_mode(path, new.mode).is_ok()
+        {
+            return Ok(true);
+        }
+        let staged = stage(&target, old, new, bytes, token)?;
+        let placed = match old {
+            Some(old) if self.has(path, old, token)? => staged.persist(&target),
+            _ => staged.persist_noclobber(&target),
+        };
+        match placed.map_err(io::Error::from) {
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
+            placed => placed.map(|()| true),
+        }
+    }
+}
+
+/// The new file under a temporary name. It is not synced, because the store has both versions.
+fn stage(
+    target: &Path,
+    old: Option<&Content>,
+    new: &Content,
+    bytes: &[u8],
+    token: &CancelToken,
+) -> io::Result<TempPath> {
+    let folder = target.parent().unwrap_or(target);
+    if new.is_link {
+        return Ok(temporary(folder, |path| system::create_link(bytes, path))?.1);
+    }
+    let (mut file, staged) = temporary(folder, |path| natives_fs::system::create_new(path, true))?;
+    for chunk in bytes.chunks(CHUNK_BYTES) {
+        check(token)?;
+        file.write_all(chunk)?;
+    }
+    if old.is_some_and(|old| !old.is_link) {
+        // Another user's file becomes ours, as after any editor's save.
+        let _ = system::open_unless_link(target).and_then(|like| natives_fs::system::copy_metadata(&like, &file));
+    }
+    system::set_mode(&file, new.mode)?;
+    Ok(staged)
+}

@@ -1,0 +1,167 @@
+//! Writes or edits one file.
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+use natives_base::{CancelToken, Result};
+use natives_fs::{
+    disk::{self, ABSENT, Snapshot, Version},
+    transaction::{self, Write, check_version},
+    turns::in_turn,
+};
+
+use super::{
+    document::{BOM, Document, Literally},
+    edit::{self, Edit, Replacement},
+    encoding::Format,
+    endings::{LineEnding, content, ending_of},
+};
+use crate::diff::{DEFAULT_CONTEXT, Patch, Side, changes, split_lines};
+
+pub struct Target {
+    pub path: PathBuf,
+    pub encoding: Option<&'static Encoding>,
+    pub expect_version: Option<String>,
+}
+
+pub struct Edited {
+    pub version: String,
+    pub patch: Patch,
+    pub replacements: Vec<Replacement>,
+}
+
+impl Target {
+    /// Runs `change` with the resolved path and what is there, once it is this call's turn.
+    fn with_file<T>(&self, token: &CancelToken, change: impl Fn(&Path, Option<&Snapshot>) -> Result<T>) -> Result<T> {
+        let real = [disk::resolve(&self.path)?];
+        in_turn(&real, token, || {
+            let old = Snapshot::take(&real[0], token)?;
+            match self.expect_version.as_ref().map(|expected| check_version(&self.path, expected, old.as_ref())) {
+                // Inside the result, so that it is final.
+                Some(Err(stale)) => Ok(Err(stale)),
+                _ => change(&real[0], old.as_ref()).map(Ok),
+            }
+        })?
+    }
+
+    /// The version that it leaves, and whether the file is new. Without `ending`, a file keeps its line endings.
+    pub fn write(
+        &self,
+        text: &str,
+        ending: Option<LineEnding>,
+        dry_run: bool,
+        token: &CancelToken,
+    ) -> Result<(String, bool)> {
+        let converted = ending.map(|ending| match ending_of(text) {
+            Some(LineEnding::Cr) => text.replace('\r', ending.text()),
+            _ => text.replace("\r\n", "\n").replace('\n', ending.text()),
+        });
+        let text = converted.as_deref().unwrap_or(text);
+        self.with_file(token, |path, old| {
+            let bytes = match old.filter(|old| !old.bytes.is_empty()) {
+                Some(old) => self.encode_like(
+                    &Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?,
+                    text,
+                    ending.is_none(),
+                    token,
+                )?,
+                None => {
+                    let format = Format { encoding: self.encoding.unwrap_or(UTF_8), bom_bytes: 0 };
+                    // Without its mark, UTF-16 would be taken for binary.
+                    self.encode(format, format.is_utf16(), text, token)?
+                }
+            };
+            if dry_run {
+                return Ok((old.map_or(ABSENT.into(), |old| Version::of(&old.bytes)), old.is_none()));
+            }
+            save(path, &bytes, old, token).map(|()| (Version::of(&bytes), old.is_none()))
+        })
+    }
+
+    fn encode_like(&self, old: &Document, text: &str, keeps_endings: bool, token: &CancelToken) -> Result<Vec<u8>> {
+        // A caller who names the encoding has said what the whole new file is to be.
+        if self.encoding.is_none() || text.contains(char::REPLACEMENT_CHARACTER) {
+            old.check_new_text(text)?;
+        }
+        let has_mark = old.format.bom_bytes > 0;
+        let text = text.strip_prefix(BOM).filter(|_| has_mark).unwrap_or(text);
+        let plain = || match ending_of(text) {
+            Some(LineEnding::Cr) if old.ending == Some(LineEnding::Cr) || !old.plain().contains('\r') => {
+                text.replace('\r', "\n")
+            }
+            _ => text.replace("\r\n", "\n"),
+        };
+        let converted = match old.ending.filter(|_| keeps_endings) {
+            None => text.into(),
+            Some(LineEnding::Mixed) if text.contains("\r\n") => text.into(),
+            Some(LineEnding::Mixed) => with_mixed_endings(old, &plain(), token)?,
+            Some(_) => old.with_endings(&plain(), 0),
+        };
+        self.encode(old.format, has_mark, &converted, token)
+    }
+
+    fn encode(&self, format: Format, mark: bool, text: &str, token: &CancelToken) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(text.len() + BOM.len());
+        if mark && !text.starts_with(BOM) {
+            format.encode(BOM, &mut bytes, &self.path, token)?;
+        }
+        let start = bytes.len();
+        format.encode(text, &mut bytes, &self.path, token)?;
+        if format.encoding != UTF_8 {
+            format.verify(&bytes[start..], text, &self.path, token)?;
+        }
+        Ok(bytes)
+    }
+
+    /// `name` is the file's name in the patch.
+    pub fn edit(&self, edits: &[Edit], name: &str, dry_run: bool, token: &CancelToken) -> Result<Edited> {
+        self.with_file(token, |path, old| {
+            let old = old.ok_or_else(|| {
+                let cause = path.metadata().err().unwrap_or(std::io::ErrorKind::NotFound.into());
+                disk::failed("edit", &self.path)(cause)
+            })?;
+            let document = Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?;
+            let (splices, replacements) = edit::plan(&document, edits, token)?;
+            let (bytes, text) = document.apply(&splices, token)?;
+            let mut patch = Patch::default();
+            patch.push_contents(
+                Some(Side::text(name, &document.stored)),
+                Some(Side::text(name, &text)),
+                DEFAULT_CONTEXT,
+                token,
+            )?;
+            // After a dry run the version is the one to expect in the real call.
+            let version = Version::of(if dry_run { &old.bytes } else { &bytes });
+            if !dry_run {
+                save(path, &bytes, Some(old), token)?;
+            }
+            Ok(Edited { version, patch, replacements })
+        })
+    }
+}
+
+fn save(path: &Path, bytes: &[u8], old: Option<&Snapshot>, token: &CancelToken) -> Result<()> {
+    if old.is_some_and(|old| old.bytes == bytes) {
+        return Ok(());
+    }
+    transaction::commit(&[Write { path, bytes, old, like: old, executable: None }], &[], token)
+}
+
+/// Lines that stay keep their endings, and new ones take that of their place.
+fn with_mixed_endings(old: &Document, text: &str, token: &CancelToken) -> Result<String> {
+    let stored =
+        split_lines(old.stored.strip_prefix(BOM).filter(|_| old.format.bom_bytes > 0).unwrap_or(&old.stored), token)?;
+    let new = split_lines(text, token)?;
+    let ending = |line: usize| &stored[line][content(stored[line]).len()..];
+    let mut converted = String::with_capacity(text.len());
+    let mut kept = 0;
+    for change in changes(&split_lines(old.plain(), token)?, &new, token)? {
+        converted.extend(stored[kept..change.old.start].iter().copied());
+        let above = change.old.start.saturating_sub(1);
+        let place = if change.old.is_empty() || ending(change.old.start).is_empty() { above } else { change.old.start };
+        converted.push_str(&new[change.new].concat().replace('\n', ending(place)));
+        kept = change.old.end;
+    }
+    converted.extend(stored[kept..].iter().copied());
+    Ok(converted)
+}

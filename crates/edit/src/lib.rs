@@ -1,0 +1,15 @@
+mod binary;
+mod blocks;
+pub mod change;
+pub mod diff;
+pub mod document;
+pub mod edit;
+mod encoding;
+pub mod endings;
+mod indent;
+mod margin;
+mod matcher;
+mod needles;
+pub mod patch;
+pub mod read;
+mod refusal;

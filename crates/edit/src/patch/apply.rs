@@ -1,0 +1,493 @@
+//! Works out a patch's effect on a tree in memory, and then commits it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use encoding_rs::Encoding;
+use natives_base::{CancelToken, Error, Result};
+use natives_fs::{
+    disk::{self, ABSENT, Snapshot, Version, failed},
+    joined, system,
+    transaction::{self, Removal, Write, check_version},
+    turns::in_turn,
+    with_slashes,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{FilePatch, Operation, parse, patched};
+use crate::{
+    diff::{DEFAULT_CONTEXT, Mode, Patch, Side},
+    encoding::Format,
+    matcher::Lines,
+    refusal,
+};
+
+/// The most that the files of one patch may hold together, since they are all kept in memory.
+const MAX_TOTAL_BYTES: usize = 1 << 30;
+
+/// By real paths from the root.
+type Versions = Vec<(String, String)>;
+
+pub struct Settings {
+    pub cwd: PathBuf,
+    pub encoding: Option<&'static Encoding>,
+    pub dry_run: bool,
+    /// By the paths of files, from `cwd`.
+    pub expect_versions: HashMap<String, String>,
+}
+
+#[derive(Serialize)]
+pub struct Applied {
+    path: String,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<String>,
+    patch: String,
+    added: usize,
+    removed: usize,
+}
+
+/// A path of the patch, known to stay inside the root.
+struct Location {
+    /// Relative to the root, with `/`.
+    name: String,
+    /// With every link followed.
+    real: PathBuf,
+    /// Where the symbolic link is, if the path ends in one.
+    link: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+struct Content {
+    bytes: Rc<Vec<u8>>,
+    executable: bool,
+    /// The file on disk that it stems from.
+    origin: Option<PathBuf>,
+}
+
+/// A path that a patch may change.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    /// Real, unless it is a link that the patch deletes.
+    path: String,
+    is_link: bool,
+    /// The patch deletes the file without listing its lines.
+    is_deleted_unseen: bool,
+}
+
+/// It reads no file. A path that `apply` would refuse is left out.
+pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Target>> {
+    let root = dunce::canonicalize(cwd).map_err(failed("resolve", cwd))?;
+    let mut targets = BTreeMap::new();
+    for FilePatch { operation, .. } in parse(patch, token)? {
+        token.heartbeat()?;
+        for Location { real, link, .. } in names(&operation).into_iter().flat_map(|name| locate(&root, cwd, name)) {
+            let (path, is_unseen) = match (&operation, link) {
+                (Operation::Delete { .. }, Some(link)) => (link, false),
+                _ => (real, matches!(operation, Operation::Delete { verify: false, .. })),
+            };
+            *targets.entry(path).or_default() |= is_unseen;
+        }
+    }
+    let target = |(path, is_deleted_unseen): (PathBuf, _)| Target {
+        is_link: path.is_symlink(),
+        path: path.to_string_lossy().into(),
+        is_deleted_unseen,
+    };
+    Ok(targets.into_iter().map(target).collect())
+}
+
+/// What it did to each file, and the versions that it leaves.
+pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(Vec<Applied>, Versions)> {
+    let files = parse(patch, token)?;
+    let root = dunce::canonicalize(&settings.cwd).map_err(failed("resolve", &settings.cwd))?;
+    let mut locations = BTreeMap::new();
+    for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
+        token.heartbeat()?;
+        locations.insert(name.as_str(), locate(&root, &settings.cwd, name));
+    }
+    let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
+    let paths = Vec::from_iter(paths);
+    in_turn(&paths, token, || {
+        let mut tree = Tree::read(&paths, &locations, settings, token)?;
+        for (name, expected) in &settings.expect_versions {
+            let Location { name, real, .. } = tree.location(name)?;
+            if let Err(stale) = check_version(Path::new(name), expected, tree.snapshot(real)) {
+                // Inside the result, so that it is final.
+                return Ok(Err(tree.on_disk[&**real]
+                    .as_ref()
+                    .err()
+                    .cloned()
+                    .unwrap_or(stale)
+                    .with(json!({ "path": name }))));
+            }
+        }
+        for file in &files {
+            if let Operation::Rename { from, .. } = &file.operation {
+                tree.to_be_renamed.extend(tree.location(from).map(|from| &*from.real));
+            }
+        }
+        let mut applied = Vec::with_capacity(files.len());
+        for file in &files {
+            token.heartbeat()?;
+            let name = names(&file.operation)[0];
+            applied.push(tree.apply(file).map_err(|error| error.with(json!({ "path": name })))?);
+        }
+        tree.check_hard_links()?;
+        if !settings.dry_run {
+            tree.commit()?;
+        }
+        Ok(Ok((applied, tree.versions(&root, settings.dry_run))))
+    })?
+}
+
+fn names(operation: &Operation) -> Vec<&String> {
+    match operation {
+        Operation::Add(path) | Operation::Delete { path, .. } => vec![path],
+        Operation::Modify(candidates) | Operation::Fill(candidates) => candidates.iter().collect(),
+        Operation::Rename { from, to } | Operation::Copy { from, to } => vec![from, to],
+    }
+}
+
+/// Also the spellings that macOS and Windows take for `.git`.
+fn is_git_folder(name: &str) -> bool {
+    let is_ignorable = |each: &char| matches!(each, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let name: String = name.split(':').next().unwrap_or(name).chars().filter(|each| !is_ignorable(each)).collect();
+    let name = name.trim_end_matches(['.', ' ']);
+    name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case("git~1")
+}
+
+fn locate(root: &Path, cwd: &Path, name: &str) -> Result<Location> {
+    let outside = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {name:?} {what}"));
+    let inside = |path: &Path| {
+        let relative = path.strip_prefix(root).map_err(|_| outside(&format!("leads out of {}", root.display())))?;
+        let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+        if parts.iter().any(|part| is_git_folder(part)) { Err(outside("leads into .git")) } else { Ok(parts.join("/")) }
+    };
+    if name.contains('\0') {
+        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {name:?} has a NUL character")));
+    }
+    let path = joined(root, Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name)));
+    let is_folder = name.ends_with('/');
+    let name = inside(&path)?;
+    if is_folder || name.is_empty() {
+        return Err(Error::new("EISDIR", format!("The patch's path {} names a folder, not a file", path.display())));
+    }
+    let real = disk::resolve(&path)?;
+    inside(&real)?;
+    let link = match (path.is_symlink(), path.parent(), path.file_name()) {
+        (true, Some(folder), Some(file)) => Some(disk::resolve(folder)?.join(file)),
+        _ => None,
+    };
+    link.as_deref().map(inside).transpose()?;
+    Ok(Location { name, real, link })
+}
+
+struct Tree<'a> {
+    locations: &'a BTreeMap<&'a str, Result<Location>>,
+    /// A failure counts only if the patch turns out to need the file.
+    on_disk: BTreeMap<&'a Path, Result<Option<Snapshot>>>,
+    /// `None` is a file that has been removed.
+    changed: BTreeMap<&'a Path, Option<Content>>,
+    removed_links: BTreeSet<&'a Path>,
+    /// What later parts of the patch rename.
+    to_be_renamed: BTreeSet<&'a Path>,
+    /// The content of those whose name has already gone to another file.
+    displaced: BTreeMap<&'a Path, Content>,
+    total_bytes: usize,
+    settings: &'a Settings,
+    token: &'a CancelToken,
+}
+
+impl<'a> Tree<'a> {
+    /// `paths` are in order, so that two hosts do not each hold a file that the other waits for.
+    fn read(
+        paths: &'a [PathBuf],
+        locations: &'a BTreeMap<&'a str, Result<Location>>,
+        settings: &'a Settings,
+        token: &'a CancelToken,
+    ) -> Result<Self> {
+        let (on_disk, changed, removed_links, to_be_renamed, displaced) = Default::default();
+        let mut tree = Self {
+            locations,
+            on_disk,
+            changed,
+            removed_links,
+            to_be_renamed,
+            displaced,
+            total_bytes: 0,
+            settings,
+            token,
+        };
+        for path in paths {
+            token.heartbeat()?;
+            let snapshot = Snapshot::take(path, token);
+            tree.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
+            tree.on_disk.insert(path, snapshot);
+        }
+        Ok(tree)
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.total_bytes += bytes;
+        if self.total_bytes > MAX_TOTAL_BYTES {
+            return Err(Error::limit("The files of the patch, old and new, hold more than the limit of 1 GiB"));
+        }
+        Ok(())
+    }
+
+    fn location(&self, name: &str) -> Result<&'a Location> {
+        self.locations[name].as_ref().map_err(Error::clone)
+    }
+
+    fn snapshot(&self, path: &Path) -> Option<&Snapshot> {
+        self.on_disk.get(path)?.as_ref().ok()?.as_ref()
+    }
+
+    fn original(&self, location: &Location) -> Result<Option<Content>> {
+        let snapshot = self.on_disk[&*location.real].as_ref().map_err(Error::clone)?;
+        Ok(snapshot.as_ref().map(|snapshot| Content {
+            bytes: Rc::new(snapshot.bytes.clone()),
+            executable: system::is_executable(&snapshot.metadata),
+            origin: Some(location.real.clone()),
+        }))
+    }
+
+    fn current(&self, location: &Location) -> Result<Option<Content>> {
+        if location.link.as_deref().is_some_and(|link| self.removed_links.contains(link)) {
+            let message = format!("The patch removes the link {}, and cannot also use its name", location.name);
+            return Err(Error::new("ERR_INVALID_PATCH", message));
+        }
+        self.changed.get(&*location.real).map_or_else(|| self.original(location), |content| Ok(content.clone()))
+    }
+
+    fn existing(&self, location: &Location) -> Result<Content> {
+        self.current(location)?.ok_or_else(|| failed("patch", Path::new(&location.name))(ErrorKind::NotFound.into()))
+    }
+
+    fn check_free(&self, location: &Location) -> Result<()> {
+        let exists = match self.current(location) {
+            // The patch may empty the folder.
+            Err(error)
+                if error.code == "EISDIR"
+                    && self.on_disk.keys().any(|path| path.starts_with(&location.real) && *path != location.real) =>
+            {
+                false
+            }
+            content => content?.is_some() || location.link.is_some(),
+        };
+        if exists {
+            return Err(Error::new("EEXIST", format!("The patch creates {}, which exists already", location.name)));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, file: &FilePatch) -> Result<Applied> {
+        let mut displaced = None;
+        let (kind, source, target) = match &file.operation {
+            Operation::Add(path) => ("added", None, self.location(path)?),
+            Operation::Modify(candidates) | Operation::Fill(candidates) => {
+                let exists = |name: &&String| self.location(name).and_then(|location| self.existing(location)).is_ok();
+                let location = self.location(candidates.iter().find(exists).unwrap_or(&candidates[0]))?;
+                match (&file.operation, self.current(location)?) {
+                    (Operation::Fill(_), None) => ("added", None, location),
+                    (Operation::Fill(_), Some(content)) if !content.bytes.is_empty() => {
+                        let advice = "To add lines above line 1, give that line as context";
+                        let message = format!(
+                            "The patch's hunk is for a new or empty file, but {} has content. {advice}",
+                            location.name
+                        );
+                        return Err(Error::new("EEXIST", message));
+                    }
+                    _ => ("modified", Some((location, self.existing(location)?)), location),
+                }
+            }
+            Operation::Delete { path, verify } => return self.delete(self.location(path)?, file, *verify),
+            Operation::Rename { from, to } => {
+                let (from, to) = (self.location(from)?, self.location(to)?);
+                if from.link.is_some() {
+                    return Err(Error::new(
+                        "ERR_INVALID_PATCH",
+                        format!("The symbolic link {} cannot be renamed", from.name),
+                    ));
+                }
+                self.to_be_renamed.remove(&*from.real);
+                displaced = self.displaced.remove(&*from.real);
+                let content = displaced.clone().map_or_else(|| self.existing(from), Ok)?;
+                (if from.name == to.name { "modified" } else { "renamed" }, Some((from, content)), to)
+            }
+            // Git's copies are of the file as it was before the patch.
+            Operation::Copy { from, to } => {
+                let from = self.location(from)?;
+                (
+                    "added",
+                    Some((from, self.original(from)?.map_or_else(|| self.existing(from), Ok)?)),
+                    self.location(to)?,
+                )
+            }
+        };
+        if kind != "modified" {
+            // Git's renames happen at once, so two files may swap their names.
+            match self.current(target) {
+                Ok(Some(content)) if self.to_be_renamed.remove(&*target.real) => {
+                    drop(self.displaced.insert(&target.real, content))
+                }
+                _ => self.check_free(target)?,
+            }
+        }
+        let mut new = match &source {
+            Some((_, content)) => content.clone(),
+            None => Content { bytes: Rc::default(), executable: false, origin: None },
+        };
+        if kind == "modified"
+            && self.changed.contains_key(&*target.real)
+            && file.hunks.iter().any(|hunk| hunk.start.is_some() && hunk.old_lines().next().is_none())
+        {
+            let problem = format!("The patch names {} twice, so a line number may count from either text", target.name);
+            return Err(Error::new("ERR_INVALID_PATCH", format!("{problem}. Give each hunk lines of context")));
+        }
+        if !file.hunks.is_empty() {
+            let name = Path::new(&source.as_ref().map_or(target, |(location, _)| location).name);
+            new.bytes = Rc::new(patched(name, &new.bytes, &file.hunks, self.settings.encoding, self.token)?);
+        }
+        new.executable = file.executable.unwrap_or(new.executable);
+        self.count(new.bytes.len())?;
+        let old = source.as_ref().filter(|_| kind != "added").map(|(location, content)| (*location, content));
+        let applied = self.describe(kind, old, Some((target, &new)))?;
+        if let Some((from, _)) = old.filter(|_| displaced.is_none()) {
+            self.changed.insert(&from.real, None);
+        }
+        self.changed.insert(&target.real, Some(new));
+        Ok(applied)
+    }
+
+    fn delete(&mut self, location: &'a Location, file: &FilePatch, verify: bool) -> Result<Applied> {
+        let name = Path::new(&location.name);
+        if let Some(link) = &location.link {
+            let target = fs::read_link(link).map_err(failed("read", link))?;
+            let target = target.to_string_lossy();
+            let mut patch = Patch::default();
+            patch.push_file(
+                Some(Side { mode: Mode::Link, ..Side::text(&location.name, &target) }),
+                None,
+                0,
+                self.token,
+            )?;
+            self.removed_links.insert(link);
+            return Ok(Applied::new("deleted", &location.name, None, patch));
+        }
+        let old = self.existing(location)?;
+        if verify {
+            let left = patched(name, &old.bytes, &file.hunks, self.settings.encoding, self.token)?;
+            let left = self.text(name, &left)?.unwrap_or_default();
+            if !left.trim_start_matches('\u{feff}').is_empty() {
+                let whole = self.text(name, &old.bytes)?.unwrap_or_default();
+                let lines = Lines::new(&whole, self.token)?;
+                let first = left.lines().next().unwrap_or("");
+                let line = whole.lines().position(|line| line == first).unwrap_or(0);
+                let problem = format!("The patch deletes {}, but does not list all of its lines", location.name);
+                return Err(refusal::no_match_at(&problem, &lines, line, &[first]));
+            }
+        }
+        self.changed.insert(&location.real, None);
+        self.describe("deleted", Some((location, &old)), None)
+    }
+
+    /// `None` for a binary file.
+    fn text(&self, path: &Path, bytes: &[u8]) -> Result<Option<String>> {
+        match Format::detect(bytes, self.settings.encoding, path) {
+            Ok(format) => Ok(format.decode_text(bytes, self.token)?.map(|(text, _)| text)),
+            Err(_) => Ok(None),
+        }
+    }
+
+    fn describe(
+        &self,
+        kind: &'static str,
+        old: Option<(&Location, &Content)>,
+        new: Option<(&Location, &Content)>,
+    ) -> Result<Applied> {
+        let is_same = old.zip(new).is_some_and(|((_, old), (_, new))| old.bytes == new.bytes);
+        let text = |side: Option<(&Location, &Content)>| match side {
+            Some((location, content)) if !is_same => self.text(&location.real, &content.bytes),
+            _ => Ok(Some(String::new())),
+        };
+        let (old_text, new_text) = (text(old)?, text(new)?);
+        let [old, new] = [(old, &old_text), (new, &new_text)].map(|(side, text)| {
+            let mode = |content: &Content| if content.executable { Mode::Executable } else { Mode::File };
+            side.map(|(location, content)| Side { path: &location.name, mode: mode(content), text: text.as_deref() })
+        });
+        let mut patch = Patch::default();
+        if !(is_same && old.zip(new).is_some_and(|(old, new)| (old.path, old.mode) == (new.path, new.mode))) {
+            patch.push_file(old, new, DEFAULT_CONTEXT, self.token)?;
+        }
+        let from = old.filter(|_| kind == "renamed").map(|old| old.path);
+        Ok(Applied::new(kind, new.or(old).map_or("", |side| side.path), from, patch))
+    }
+
+    /// Of two writes to one file, the second would undo the first.
+    fn check_hard_links(&self) -> Result<()> {
+        let mut linked: Vec<(&Path, &Snapshot)> = Vec::new();
+        for (path, _) in self.changed.iter().filter(|(_, content)| content.is_some()) {
+            let Some(old) = self.snapshot(path).filter(|old| system::has_other_links(&old.file, &old.metadata)) else {
+                continue;
+            };
+            self.token.heartbeat()?;
+            if let Some((twin, _)) =
+                linked.iter().find(|(_, other)| system::is_same_file(&other.metadata, &old.metadata))
+            {
+                let (twin, path) = (twin.display(), path.display());
+                let message = format!("{twin} and {path} are hard links to one file. Make all changes under one name");
+                return Err(Error::new("ERR_INVALID_PATCH", message));
+            }
+            linked.push((path, old));
+        }
+        Ok(())
+    }
+
+    fn versions(&self, root: &Path, dry_run: bool) -> Versions {
+        let changed = self.changed.iter().map(|(path, content)| (*path, content.as_ref()));
+        let version = |(path, content): (&Path, Option<&Content>)| {
+            let bytes =
+                if dry_run { self.snapshot(path).map(|old| &old.bytes[..]) } else { content.map(|new| &new.bytes[..]) };
+            let version = bytes.map_or(ABSENT.into(), Version::of);
+            (with_slashes(path.strip_prefix(root).unwrap_or(path)), version)
+        };
+        let links = self.removed_links.iter().filter(|_| !dry_run);
+        changed.chain(links.map(|link| (*link, None))).map(version).collect()
+    }
+
+    fn commit(&self) -> Result<()> {
+        let mut writes = Vec::new();
+        let mut removals: Vec<_> = self.removed_links.iter().map(|path| Removal { path, old: None }).collect();
+        for (&path, content) in &self.changed {
+            let old = self.snapshot(path);
+            let Some(Content { bytes, executable, origin }) = content else {
+                if old.is_some() {
+                    removals.push(Removal { path, old });
+                }
+                continue;
+            };
+            if old.is_some_and(|old| old.bytes == **bytes && system::is_executable(&old.metadata) == *executable) {
+                continue;
+            }
+            let like = origin.as_deref().and_then(|origin| self.snapshot(origin)).or(old);
+            writes.push(Write { path, bytes, old, like, executable: Some(*executable) });
+        }
+        transaction::commit(&writes, &removals, self.token)
+    }
+}
+
+impl Applied {
+    fn new(kind: &'static str, path: &str, from: Option<&str>, Patch { text, added, removed }: Patch) -> Self {
+        Self { path: path.into(), kind, from: from.map(String::from), patch: text, added, removed }
+    }
+}

@@ -1,0 +1,4 @@
+pub mod output;
+pub mod process;
+pub mod pty;
+pub mod shell;

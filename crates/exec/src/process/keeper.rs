@@ -1,0 +1,205 @@
+//! Process trees on Linux, each under a keeper (see `keeper/main.rs`).
+
+use std::{
+    ffi::{CStr, OsStr},
+    fs::File,
+    io::{self, Read, Write},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::{ffi::OsStrExt, process::ExitStatusExt},
+    },
+    path::{Path, PathBuf},
+    process::{Child, ChildStdin, Command, ExitStatus, Stdio},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use natives_base::task::off_worker;
+use parking_lot::Mutex;
+use rustix::fs::{MemfdFlags, memfd_create};
+use tokio::{io::AsyncReadExt, net::unix::pipe, sync::watch};
+
+use super::{
+    Exit, Launch, Process, Signal, Table,
+    guard::GuardedTree,
+    sys::{find, knows_parents},
+    tree::TreeStatus,
+};
+
+static KEEPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/keeper"));
+
+pub enum TreeHandle {
+    Kept(KeptTree),
+    /// The sandbox lets no keeper run.
+    Guarded(GuardedTree),
+}
+
+impl TreeHandle {
+    pub fn spawn(launch: &Launch, report: watch::Sender<TreeStatus>) -> io::Result<(Self, Process)> {
+        for program in [installed_keeper, keeper_in_memory].into_iter().filter_map(|locate| locate()) {
+            match start_keeper(&program, launch) {
+                Ok(keeper) => return KeptTree::new(keeper, report).map(|(tree, root)| (Self::Kept(tree), root)),
+                Err(cause) if matches!(cause.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound) => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        GuardedTree::spawn(launch, report).map(|(tree, root)| (Self::Guarded(tree), root))
+    }
+
+    /// The processes from which the rest of the tree descends.
+    pub fn tops(&self, table: &Table) -> Vec<Process> {
+        match self {
+            Self::Kept(tree) if knows_parents() => table.children(tree.keeper.pid).collect(),
+            Self::Kept(tree) if tree.has_session_ended.load(Relaxed) => Vec::new(),
+            Self::Kept(tree) => table.all().filter(|process| process.session == tree.session).collect(),
+            Self::Guarded(tree) => tree.tops(table),
+        }
+    }
+
+    /// STOP is the one signal besides KILL that the keeper cannot block.
+    pub fn resume_keeper(&self) {
+        match self {
+            Self::Kept(tree) => tree.keeper.send(Signal::CONT),
+            Self::Guarded(tree) => tree.resume_keeper(),
+        }
+    }
+
+    /// Has whatever is left killed.
+    pub fn release(&self) {
+        match self {
+            Self::Kept(tree) => drop(tree.lifeline.lock().take()),
+            Self::Guarded(tree) => tree.release(),
+        }
+    }
+}
+
+/// The keeper kills the tree when this closes. A pipe, because seccomp filters deny the calls on sockets.
+type Lifeline = Arc<Mutex<Option<ChildStdin>>>;
+
+pub struct KeptTree {
+    keeper: Process,
+    session: u32,
+    /// Its id may be a stranger's from then on.
+    has_session_ended: Arc<AtomicBool>,
+    lifeline: Lifeline,
+}
+
+fn start_keeper(program: &Path, launch: &Launch) -> io::Result<Child> {
+    Command::new(program)
+        .arg(launch.scratch.as_deref().unwrap_or(Path::new("")))
+        .arg(if launch.terminal.is_some() { "terminal" } else { "" })
+        .arg(launch.terminal.as_deref().unwrap_or(Path::new("/dev/null")))
+        .arg(&launch.program)
+        .args(&launch.args)
+        .env_clear()
+        .envs(&launch.env)
+        .current_dir(&launch.cwd)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+}
+
+impl KeptTree {
+    fn new(mut keeper: Child, report: watch::Sender<TreeStatus>) -> io::Result<(Self, Process)> {
+        let (mut line, mut message) = (keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, [0; 8]);
+        let started = line.read_exact(&mut message).and_then(|()| match numbers(message) {
+            (pid, 0) => Ok((pid as u32, pipe::Receiver::from_owned_fd(OwnedFd::from(line))?)),
+            (_, errno) => Err(io::Error::from_raw_os_error(errno)),
+        });
+        // Waiting closes the lifeline first.
+        let (pid, line) = started.inspect_err(|_| drop(keeper.wait()))?;
+        let root = find(pid).filter(|found| found.parent == keeper.id() || !knows_parents());
+        let root = root.unwrap_or(Process::gone(pid));
+        let tree = Self {
+            keeper: find(keeper.id()).unwrap_or(Process::gone(keeper.id())),
+            session: pid,
+            has_session_ended: Arc::default(),
+            lifeline: Arc::new(keeper.stdin.take().into()),
+        };
+        tokio::spawn(follow(keeper, root, line, tree.lifeline.clone(), tree.has_session_ended.clone(), report));
+        Ok((tree, root))
+    }
+}
+
+async fn follow(
+    mut keeper: Child,
+    root: Process,
+    mut line: pipe::Receiver,
+    lifeline: Lifeline,
+    has_session_ended: Arc<AtomicBool>,
+    report: watch::Sender<TreeStatus>,
+) {
+    let mut message = [0; 8];
+    let exit = match line.read_exact(&mut message).await {
+        Ok(_) => {
+            let (status, any_left) = numbers(message);
+            let exit = ExitStatus::from_raw(status).into();
+            report.send_replace(TreeStatus { exit: Some(exit), is_empty: any_left == 0, is_over: false });
+            while tokio::time::timeout(Duration::from_secs(1), line.read(&mut message)).await.is_err() {
+                if knows_parents() || has_session_ended.load(Relaxed) {
+                    let _ = line.read(&mut message).await;
+                } else if !Table::current().await.all().any(|process| process.session == root.pid) {
+                    has_session_ended.store(true, Relaxed);
+                }
+            }
+            exit
+        }
+        // Somebody killed the keeper. What is still recognisable goes with it.
+        Err(_) => {
+            let table = Table::current().await;
+            let mates = table.all().filter(|process| process.session == root.pid && process.started >= root.started);
+            table.subtrees(mates).iter().for_each(|process| process.send(Signal::KILL));
+            Exit::Signal(Signal::KILL)
+        }
+    };
+    // Its pid must not be looked for once it has been reaped.
+    report.send_replace(TreeStatus { exit: Some(exit), is_empty: true, is_over: false });
+    if !matches!(keeper.try_wait(), Ok(Some(_))) {
+        let _ = off_worker(move || keeper.wait()).await;
+    }
+    // The tree's owner may be kept for long, as a job is for its result.
+    drop((line, lifeline.lock().take()));
+    report.send_modify(|status| status.is_over = true);
+}
+
+fn numbers([a, b, c, d, e, f, g, h]: [u8; 8]) -> (i32, i32) {
+    (i32::from_ne_bytes([a, b, c, d]), i32::from_ne_bytes([e, f, g, h]))
+}
+
+/// The copy that is shipped beside the addon. It comes first, as security monitors flag programs that have no file.
+fn installed_keeper() -> Option<PathBuf> {
+    static PATH: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(path) = PATH.get() {
+        return Some(path.clone());
+    }
+    // SAFETY: the struct is plain pointers, and the name that the call stores lasts as long as this library.
+    let addon = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(KEEPER.as_ptr().cast(), &mut info) != 0 && !info.dli_fname.is_null();
+        is_found.then(|| CStr::from_ptr(info.dli_fname))?
+    };
+    let path = Path::new(OsStr::from_bytes(addon.to_bytes())).with_extension("keeper");
+    // Bun unpacks an embedded addon into a temporary folder, where a file of that name could be anybody's.
+    let owner = |path: &Path| path.symlink_metadata().ok().map(|meta| std::os::unix::fs::MetadataExt::uid(&meta));
+    let is_ours = owner(&path)? == owner(&path.with_extension("node"))? && std::fs::read(&path).ok()? == KEEPER;
+    is_ours.then(|| PATH.get_or_init(|| path).clone())
+}
+
+/// For a bundled host, which has no such file.
+fn keeper_in_memory() -> Option<PathBuf> {
+    static FILE: OnceLock<File> = OnceLock::new();
+    let path_of = |file: &File| PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    if let Some(file) = FILE.get() {
+        return Some(path_of(file));
+    }
+    // Kernels before 6.3 refuse the `EXEC` flag, and do not need it.
+    let create = |flags| memfd_create("agent-keeper", MemfdFlags::CLOEXEC | flags);
+    let mut writable = File::from(create(MemfdFlags::EXEC).or_else(|_| create(MemfdFlags::empty())).ok()?);
+    writable.write_all(KEEPER).ok()?;
+    let file = File::open(path_of(&writable)).ok()?;
+    Some(path_of(FILE.get_or_init(|| file)))
+}

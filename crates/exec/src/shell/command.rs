@@ -1,0 +1,98 @@
+//! A checked command, the session it is for, and how it ended.
+
+use std::{path::PathBuf, time::Duration};
+
+use natives_base::{Error, Result};
+
+use super::{
+    bash::Program,
+    input::Input,
+    sys,
+    transcript::{Output, OutputOptions},
+};
+use crate::process::{Environment, EnvironmentChanges, Exit, change_environment, respell};
+
+/// How a session starts.
+#[derive(Clone)]
+pub struct Config {
+    pub shell: Option<String>,
+    /// The host's, which `sessionEnv` does not replace for finding bash.
+    pub search_path: Option<String>,
+    pub host_env: Environment,
+    pub session_env: EnvironmentChanges,
+    pub snapshot: Option<PathBuf>,
+    pub resets_options: bool,
+}
+
+/// For commands that have no terminal, where an editor or a prompt would hang and buffered output would come late.
+pub const UNATTENDED: [(&str, &str); 5] = [
+    ("EDITOR", "true"),
+    ("VISUAL", "true"),
+    ("GIT_EDITOR", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("PYTHONUNBUFFERED", "1"),
+];
+
+impl Config {
+    /// What the session puts on top of the host's variables, or of the user's.
+    pub fn changes(&self) -> EnvironmentChanges {
+        let defaults = UNATTENDED.iter().map(|(name, value)| (name.to_string(), Some(value.to_string())));
+        defaults.chain(self.session_env.clone()).collect()
+    }
+
+    /// What bash starts with.
+    pub fn env(&self) -> Environment {
+        let mut env = self.host_env.clone();
+        change_environment(&mut env, self.changes());
+        env
+    }
+
+    /// `changes` as a bash that is already running has to be given them.
+    pub fn for_bash(&self, changes: EnvironmentChanges) -> EnvironmentChanges {
+        let mut changes = respell(changes, &self.host_env);
+        if let Some(Some(path)) = changes.get_mut("PATH") {
+            *path = sys::bash_search_path(path);
+        }
+        changes
+    }
+
+    pub fn program(&self) -> Result<Program> {
+        let Config { shell, search_path, .. } = self;
+        let path = match shell {
+            Some(shell) => {
+                which::which_in(shell, search_path.as_ref(), std::env::current_dir().unwrap_or_default()).ok()
+            }
+            None => sys::default_bash(search_path.as_ref()),
+        };
+        let name = shell.clone().unwrap_or_else(|| "bash".into());
+        let missing =
+            || format!("Failed to start the shell: {name} was not found; set the `shell` option to the path of a bash");
+        Ok(Program { path: path.ok_or_else(|| Error::new("ENOENT", missing()))?, name })
+    }
+}
+
+pub struct Command {
+    pub text: String,
+    pub cwd: Option<PathBuf>,
+    pub env: EnvironmentChanges,
+    pub stdin: Input,
+    pub output: OutputOptions,
+    pub grace: Duration,
+}
+
+#[derive(Clone)]
+pub struct Outcome {
+    /// `None` after a stop.
+    pub exit: Option<Exit>,
+    pub output: Output,
+    pub cwd: PathBuf,
+    pub reset: bool,
+    pub has_lost_state: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Outcome {
+    pub fn not_run(cwd: PathBuf) -> Self {
+        Self { exit: None, output: Output::default(), cwd, reset: false, has_lost_state: false, warnings: Vec::new() }
+    }
+}

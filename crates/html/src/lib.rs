@@ -1,0 +1,16 @@
+mod blocks;
+mod clutter;
+mod code;
+pub mod convert;
+mod emphasis;
+mod escape;
+pub mod extract;
+mod inline;
+pub mod limits;
+mod links;
+pub mod metadata;
+pub mod page;
+mod parse;
+mod rewrite;
+mod table;
+pub mod tree;

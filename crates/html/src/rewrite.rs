@@ -1,0 +1,98 @@
+//! Turns what pages build with scripts and style sheets into the plain HTML that it stands for.
+//!
+//! One scan finds the few nodes of interest. Each step then looks a bounded way around them, so the cost is linear.
+
+mod code_blocks;
+mod formulas;
+mod images;
+mod mathml;
+mod panels;
+mod streamed;
+mod text_formulas;
+
+use ego_tree::NodeId;
+use html5ever::{local_name as tag, ns};
+use natives_base::{CancelToken, Result};
+
+use super::tree::{Content, Element, Tree};
+
+#[derive(Default)]
+struct Candidates {
+    streamed: Vec<NodeId>,
+    panels: Vec<NodeId>,
+    numbers: Vec<NodeId>,
+    code: Vec<NodeId>,
+    formulas: Vec<NodeId>,
+    images: Vec<NodeId>,
+    tex: Vec<NodeId>,
+}
+
+pub fn rewrite(tree: &mut Tree, token: &CancelToken) -> Result<()> {
+    let mut found = Candidates::default();
+    for (index, node) in tree.nodes().enumerate() {
+        if index % 1024 == 0 {
+            token.heartbeat()?;
+        }
+        match node.value() {
+            Content::Element(element) => found.add(node.id(), element),
+            Content::Text(text) if memchr::memchr2(b'$', b'\\', text.as_bytes()).is_some() => found.tex.push(node.id()),
+            Content::Text(text) if !text.trim_ascii_start().is_empty() && code_blocks::is_numbers(text) => {
+                found.numbers.push(node.id());
+            }
+            _ => {}
+        }
+    }
+    streamed::put_in_place(tree, &found.streamed, token)?;
+    panels::open(tree, &found.panels, token)?;
+    for (nodes, step) in [
+        (&found.formulas, formulas::replace as fn(&mut Tree, NodeId)),
+        (&found.images, images::complete),
+        (&found.code, code_blocks::mark),
+        (&found.numbers, code_blocks::remove_line_number),
+    ] {
+        for id in nodes {
+            token.heartbeat()?;
+            step(tree, *id);
+        }
+    }
+    text_formulas::replace(tree, &found.tex, token)
+}
+
+impl Candidates {
+    fn add(&mut self, id: NodeId, element: &Element) {
+        let mut code = matches!(*element.tag(), tag!("code") | tag!("table"));
+        let mut formula = element.name.ns == ns!(mathml) && *element.tag() == tag!("math")
+            || matches!(*element.tag(), tag!("script") | tag!("img"));
+        let (mut streamed, mut panel) = (*element.tag() == tag!("template"), false);
+        for attribute in &element.attributes {
+            match attribute.name.local {
+                tag!("href") | tag!("id") | tag!("title") => {}
+                tag!("hidden") => (streamed, panel) = (true, true),
+                tag!("role") | tag!("aria-controls") | tag!("aria-hidden") => panel = true,
+                tag!("style") => (code, panel) = (true, true),
+                tag!("class") => {
+                    for class in element.classes() {
+                        code |= code_blocks::is_hint(class);
+                        formula |= formulas::is_hint(class);
+                        panel |= panels::is_hint(class);
+                    }
+                }
+                ref name => {
+                    formula |= formulas::SOURCE_ATTRIBUTES.contains(&&**name);
+                    panel |= panels::TOGGLE_ATTRIBUTES.contains(&&**name);
+                }
+            }
+        }
+        for (is_one, list) in [
+            (streamed, &mut self.streamed),
+            (panel, &mut self.panels),
+            (code, &mut self.code),
+            (formula, &mut self.formulas),
+            (matches!(*element.tag(), tag!("picture") | tag!("noscript")), &mut self.images),
+        ] {
+            if is_one {
+                list.push(id);
+            }
+        }
+    }
+}

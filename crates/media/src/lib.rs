@@ -1,0 +1,4 @@
+pub mod clipboard;
+pub mod filter;
+pub mod fit;
+pub mod raster;

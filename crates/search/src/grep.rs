@@ -1,0 +1,15 @@
+mod analysis;
+mod backtrack;
+mod chunked;
+mod class_run;
+mod cost;
+mod excerpt;
+mod lossy;
+pub mod matcher;
+pub mod pattern;
+pub mod query;
+pub mod records;
+mod report;
+pub mod scanner;
+mod syntax;
+pub mod tree;

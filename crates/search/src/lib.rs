@@ -1,0 +1,5 @@
+pub mod fd;
+pub mod glob;
+pub mod grep;
+pub mod index;
+pub mod walk;
