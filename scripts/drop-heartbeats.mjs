@@ -82,7 +82,7 @@ function copySource() {
 /** @param {string[]} tests @param {string[]} dropped */
 function runTests(tests, dropped) {
   const patterns = tests.map((name) => `--test-name-pattern=^${name}$`);
-  const args = ["--test", "--test-reporter=spec", ...patterns, "__test__/cancellation-work.test.mjs"];
+  const args = ["--test", "--test-reporter=spec", ...patterns, "__test__/base/cancellation-work.test.mjs"];
   const env = { ...process.env, DROP_HEARTBEATS: dropped.join(" ") };
   return spawnSync(process.execPath, args, { cwd: copy, env, encoding: "utf8" });
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs tests of the arm64 binary (from `build-linux.sh aarch64`) on x86-64, with Debian's Node under qemu-user.
-# Usage: scripts/test-arm64.sh [test file prefix…]
+# Usage: scripts/test-arm64.sh [test folder or path prefix…]
 # It needs mmdebstrap, and Linux 6.7, where a user namespace can have its own binfmt_misc, so that nothing outside changes.
 set -euo pipefail
 cd "$(dirname "$0")/.."

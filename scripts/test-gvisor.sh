@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-for file in __test__/package/smoke.mjs __test__/gvisor.mjs; do
+for file in __test__/package/smoke.mjs __test__/search/gvisor.mjs; do
   # A sandbox that has frozen answers no other signal.
   timeout --signal=KILL 120 runsc --rootless --network=none "do" --cwd "$PWD" "$(command -v node)" "$file"
 done

@@ -12,4 +12,4 @@ cp ./*.node ./*.keeper "$folder/package"
 # These are nearer to the code that imports BullMQ than the checkout's own packages are.
 ln -s "$folder/node_modules" "$folder/package/dist/node_modules"
 ln -s "$folder/node_modules" "$folder/package/__test__/node_modules"
-node "$folder/package/scripts/test.mjs" pool-bullmq
+node "$folder/package/scripts/test.mjs" pool/bullmq

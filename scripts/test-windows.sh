@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the addon for Windows with MinGW, and runs tests under Wine. It needs a built `dist/`, Debian's
 # gcc-mingw-w64-x86-64-win32, and what `wine.sh` needs.
-# Usage: scripts/test-windows.sh [test file prefix…]
+# Usage: scripts/test-windows.sh [test folder or path prefix…]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/toolchains.sh

@@ -1,4 +1,5 @@
-// Runs `__test__/*.test.mjs`, or those whose names start with an argument. Node 20 expands no globs itself.
+// Runs every `*.test.mjs` in `__test__/`, or those whose paths there start with an argument: `search`, `exec/shell`.
+// Node 20 expands no globs itself.
 // With TEST_BASH set to the path of a bash, that one is `bash` for the package and for the tests.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
@@ -7,10 +8,27 @@ import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const folder = fileURLToPath(new URL("../__test__/", import.meta.url));
-const prefixes = process.argv.length > 2 ? process.argv.slice(2) : [""];
-const files = readdirSync(folder)
-  .filter((name) => name.endsWith(".test.mjs") && prefixes.some((prefix) => name.startsWith(prefix)))
-  .map((name) => folder + name);
+
+/**
+ * The test files in a subfolder, with `/` on every system. Unlike `recursive`, this follows no link to `node_modules`.
+ * @param {string} subfolder
+ * @returns {string[]}
+ */
+function testsIn(subfolder) {
+  return readdirSync(join(folder, subfolder), { withFileTypes: true }).flatMap((entry) => {
+    const path = subfolder + entry.name;
+    if (entry.isDirectory()) return testsIn(`${path}/`);
+    return path.endsWith(".test.mjs") ? [path] : [];
+  });
+}
+
+const tests = testsIn("");
+// A path may also be as a shell completes it.
+const prefixes = process.argv.slice(2).map((path) => path.replaceAll("\\", "/").replace(/^(\.\/)?__test__\//, ""));
+const files = tests
+  .filter((path) => prefixes.length === 0 || prefixes.some((prefix) => path.startsWith(prefix)))
+  .map((path) => join(folder, path));
+
 if (process.env.TEST_BASH) {
   const bin = mkdtempSync(join(tmpdir(), "test-bash-"));
   process.on("exit", () => rmSync(bin, { recursive: true }));

@@ -59,7 +59,7 @@ jobs:
       - run: npm test
       - if: runner.os == 'macOS' && !cancelled()
         name: Apple's own bash
-        run: TEST_BASH=/bin/bash node scripts/test.mjs shell
+        run: TEST_BASH=/bin/bash node scripts/test.mjs exec/shell
 
   alpine:
     strategy:

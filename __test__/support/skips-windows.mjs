@@ -5,12 +5,12 @@ const SUBSHELL = wine("MSYS2 can crash when a subshell ends");
 const OWN_IDS = "on Windows, `$!` is not the id that the system gives";
 const STREAMS = wine("a program's standard streams are not its terminal");
 
-/** By test file, and then by the name of a test or a suite. */
+/** By test file, as `scripts/test.mjs` takes it, and then by the name of a test or a suite. */
 export const SKIPS = {
-  calls: {
+  "base/calls": {
     "cancelOnCtrlC takes SIGINT for one call, and then gives it back": "on Windows, sending SIGINT kills a process",
   },
-  cancellation: {
+  "base/cancellation": {
     executeShell: starts("sleep"),
     "Shell#run": starts("sleep"),
     "Shell#start": starts("sleep"),
@@ -28,10 +28,10 @@ export const SKIPS = {
     "PtySession#waitFor port": starts("sleep"),
     "PtySession#close": starts("sleep"),
   },
-  glob: {
+  "search/glob": {
     "types, times and limits": wine("no symbolic link can be made"),
   },
-  hosts: {
+  "base/hosts": {
     "commands: terminating the only thread that loaded it": starts("sleep"),
     "commands: process.exit()": starts("sleep"),
     "commands: process.exit() while a Worker is busy": starts("sleep"),
@@ -40,7 +40,7 @@ export const SKIPS = {
     "terminals: process.exit() while a Worker is busy": starts("sleep"),
     "50 Workers in turn are terminated in a mix of every domain": starts("sleep"),
   },
-  "pool-hosts": {
+  "pool/hosts": {
     "Bun: tasks keep the host alive, idle workers do not, and the main script runs once":
       "Windows kills a worker as its host exits, which may be before after() has run",
     "Bun: values, errors, retries, stops, agents and quick tasks": wine(
@@ -48,15 +48,15 @@ export const SKIPS = {
     ),
     "inside a compiled Bun binary, the constructor says why it cannot fork": wine("`bun build` cannot open its folder"),
   },
-  "pool-start": {
+  "pool/start": {
     "Bun: tasks that listen on port 0 get a port each": wine(
       "Bun prints an internal error about folders at each start",
     ),
   },
-  "pool-tasks": {
+  "pool/tasks": {
     "every spelling of a file is one kind": wine("no symbolic link can be made"),
   },
-  pty: {
+  "exec/pty": {
     "a command has a controlling terminal of the given size": starts("stty"),
     "the host's environment is inherited, except what describes its own terminal": starts("printenv"),
     "30,000 characters printed just before the exit are never lost": starts("cat"),
@@ -81,7 +81,7 @@ export const SKIPS = {
     "bad options reject with a code, and leave the session usable":
       "Windows has no permission to execute, and another limit on a command's length",
   },
-  "pty-keys": {
+  "exec/pty-keys": {
     "press sends what xterm does, in either mode and with no screen": starts("cat, stty"),
     "an unknown key is refused, and none of the others is sent": starts("cat"),
     "press drives less": starts("less, seq"),
@@ -90,7 +90,7 @@ export const SKIPS = {
     "press drives vim.tiny": starts("that editor"),
     "press drives nano": starts("that editor"),
   },
-  "pty-screen": {
+  "exec/pty-screen": {
     "a Python REPL computes, and Ctrl-C interrupts it": starts("python3"),
     "a password is read and never shown": starts("python3"),
     "a full-screen program redraws after a resize": starts("less"),
@@ -101,10 +101,10 @@ export const SKIPS = {
     "waitFor sees the last words of a program, and rejects if they are not the ones": STREAMS,
     "a stop of waitFor leaves the program running": STREAMS,
   },
-  "search-names": {
+  "search/names": {
     "a link that is not followed is counted": wine("no symbolic link can be made"),
   },
-  "shell-after-stop": {
+  "exec/shell-after-stop": {
     "nothing runs after a stop, however the command is made": starts("ls, sh, sleep"),
     "random timeouts on builtins leave a state that bash had": starts("sleep"),
     "bash and its jobs survive the stop of a plain command, whatever ran before it": starts("cat, sleep"),
@@ -114,7 +114,7 @@ export const SKIPS = {
     "close, kill and abort end things even if their own call has stopped": starts("sleep"),
     "random commands, stopped at a random step, go no further and leave a state that bash had": starts("sleep"),
   },
-  "shell-background": {
+  "exec/shell-background": {
     "backgroundAfterMs leaves a quick run alone, and ends the timeout of a slow one": starts("sleep"),
     "no byte is lost or repeated, wherever the move falls": starts("seq, sleep"),
     "a later stop spares it, its kill spares earlier runs, and close ends all": starts("sleep"),
@@ -124,17 +124,17 @@ export const SKIPS = {
     "a run goes on as a job, and the session is free with the state before it":
       "on Windows, `$$` is not the id that `job.pid` gives",
   },
-  "shell-differential": {
+  "exec/shell-differential": {
     "tracing, aliases and stray loop controls show nothing of the driver": SUBSHELL,
     "a command prints what bash -c prints, with the same status, and the session goes on": SUBSHELL,
   },
-  "shell-options": {
+  "exec/shell-options": {
     "resetShellOptions ends options with their run, however it ends": starts("sleep"),
     "null removes a variable, for a run or for the session": starts("printenv"),
     "a cut falls at the end of a line, and markOmitted says what is missing": starts("head, seq"),
     "encoding decodes the output, across chunks too": starts("sleep"),
   },
-  "shell-session": {
+  "exec/shell-session": {
     "state outlives every way of ending a command": starts("ls, sleep"),
     "$?, set -e and background jobs carry over": starts("sleep"),
     "cwd and env apply to one run, and stay text": starts("ls, printenv, touch"),
@@ -150,12 +150,12 @@ export const SKIPS = {
     "bad input rejects with a code, and the session stays usable": starts("false"),
     "a deleted working directory does not end the session": "Windows does not delete a folder that a process is in",
   },
-  "shell-state": {
+  "exec/shell-state": {
     "restoring the state defines things, and runs none of them": starts("rm, touch"),
     "any bytes survive in a command, a value and a function": starts("tr"),
     "a result says when the state was lost": starts("rm"),
   },
-  "shell-stop": {
+  "exec/shell-stop": {
     "TERM handlers get their grace, and nothing after the stopped command runs": starts("cat, ls, sh"),
     "a timeout, abort() and a throwing callback": starts("sleep, yes"),
     "stops at random moments lose no state and leave nothing": starts("cat, sleep"),
@@ -165,11 +165,11 @@ export const SKIPS = {
     "a job has the session's state, input, a bounded buffer and its own stop": starts("sleep"),
     "listDescendants and killTree": starts("sh, sleep"),
   },
-  "shell-terminal": {
+  "exec/shell-terminal": {
     "a terminal starts from a session's state, and gives nothing back": starts("sleep"),
     "it is a terminal like any other": starts("sleep"),
   },
-  "shell-user": {
+  "exec/shell-user": {
     "bash gives its exports, functions and aliases": starts("a second shell"),
     "zsh gives its exports, and sessionEnv wins": starts("a second shell"),
     "fish gives its exports, and sessionEnv wins": starts("a second shell"),
@@ -184,14 +184,14 @@ export const SKIPS = {
     "that hang": starts("a second shell"),
     "nor does a missing shell": starts("a second shell"),
   },
-  "shell-wait": {
+  "exec/shell-wait": {
     "a pending wait misses nothing in a flood, and a finished one holds nothing up": starts("head, yes"),
     "waits for a pause in the output": starts("sleep"),
     "wants input again only when it has dealt with the last": starts("sleep"),
     "a terminal's wait needs no screen, and a stopped one has the screen": starts("sleep"),
     "output that is held back is no pause": starts("yes"),
   },
-  "tools-commands": {
+  "tools/commands": {
     "bash keeps its state, but not set -e, and says where it is": starts("ls, sleep"),
     "long output keeps its ends, and the rest can be read and searched until close": starts("seq"),
     "a long command becomes a job, and its timeout still holds": starts("sleep"),
@@ -200,7 +200,7 @@ export const SKIPS = {
     "a job says that processes have outlived it, waits for their port, and kills them": OWN_IDS,
     "a moved command answers for what it has left behind, and not for what earlier ones have": OWN_IDS,
   },
-  "tools-mcp": {
+  "tools/mcp": {
     "a whole job": starts("sleep"),
     "progress and cancellation are passed on, and the user's environment is there": starts("sleep"),
     "no process is left after close in mid-command": starts("sleep"),

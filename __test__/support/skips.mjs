@@ -1,11 +1,11 @@
 // Skips the tests that `skips-windows.mjs` lists. On Windows, `scripts/test.mjs` loads this ahead of each test file.
 import { createRequire } from "node:module";
-import { basename } from "node:path";
 import { SKIPS } from "./skips-windows.mjs";
 
 // A pool's workers would inherit it.
 process.execArgv = process.execArgv.filter((flag) => !flag.endsWith("skips.mjs"));
-const listed = SKIPS[basename(process.argv[1] ?? "", ".test.mjs")];
+const file = process.argv[1]?.replaceAll("\\", "/").match(/.*\/__test__\/(.+)\.test\.mjs$/)?.[1];
+const listed = SKIPS[file];
 
 if (listed && !process.execArgv.includes("--test")) {
   // The first `import` of a built-in module fixes its exports.
