@@ -25,6 +25,12 @@ function testsIn(subfolder) {
 const tests = testsIn("");
 // A path may also be as a shell completes it.
 const prefixes = process.argv.slice(2).map((path) => path.replaceAll("\\", "/").replace(/^(\.\/)?__test__\//, ""));
+const unmatched = prefixes.filter((prefix) => !tests.some((path) => path.startsWith(prefix)));
+if (unmatched.length > 0) {
+  const folders = [...new Set(tests.map((path) => path.split("/")[0]))].sort();
+  console.error(`No test's path starts with ${unmatched.join(" or ")}. The folders are: ${folders.join(", ")}.`);
+  process.exit(1);
+}
 const files = tests
   .filter((path) => prefixes.length === 0 || prefixes.some((prefix) => path.startsWith(prefix)))
   .map((path) => join(folder, path));
