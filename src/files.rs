@@ -1,6 +1,6 @@
 //! `readText`, `writeText`, `editFile` and `applyPatch`. Their long results go through the call's stream.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashMap;
 
 use napi_derive::napi;
 use natives_base::{
@@ -14,7 +14,6 @@ use natives_edit::{
     patch,
     read::{self, Window},
 };
-use natives_fs::disk;
 
 use crate::{
     call::{Call, Text},
@@ -205,14 +204,4 @@ pub fn patch_targets(call: &Call, patch: String, cwd: String) -> js::Result<Prom
     Ok(task::blocking("patchTargets", call.token(), move |token| {
         sender.push_json(&patch::targets(&patch, &cwd, token)?)
     }))
-}
-
-/// For the tools: the version of the file at each path, whatever it holds. A link counts as absent.
-#[napi(catch_unwind)]
-pub fn file_versions(call: &Call, paths: Vec<String>) -> Promise<Vec<String>> {
-    task::blocking("fileVersions", call.token(), move |token| {
-        let version =
-            |path: &Path| if path.is_symlink() { Ok(disk::ABSENT.into()) } else { disk::Version::at(path, token) };
-        paths.iter().map(|path| token.heartbeat().and_then(|()| version(path.as_ref()))).collect()
-    })
 }

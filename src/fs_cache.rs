@@ -69,12 +69,7 @@ pub fn warm_fs_scan_cache(
 #[napi(catch_unwind)]
 pub fn invalidate_fs_scan_cache(path: Option<String>) -> js::Result<()> {
     let path = path.map(|path| check::path("path", &path)).transpose()?;
-    // The path may just have been deleted, so its nearest existing parent is what gets resolved.
-    let real = path.map(|path| {
-        let resolved =
-            path.ancestors().find_map(|dir| Some(dunce::canonicalize(dir).ok()?.join(path.strip_prefix(dir).ok()?)));
-        resolved.unwrap_or(path)
-    });
+    let real = path.map(|path| natives_fs::follow_links(&path).unwrap_or(path));
     index::invalidate(real.as_deref());
     Ok(())
 }

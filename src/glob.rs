@@ -3,9 +3,10 @@
 use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
 use natives_base::{Error, Result, check};
+use natives_fs::Kind;
 use natives_search::{
     glob::find::{Find, Progress},
-    walk::{self, Kind},
+    walk,
 };
 
 use crate::{

@@ -5,6 +5,7 @@ pub mod clipboard;
 pub mod diff;
 pub mod fd;
 pub mod files;
+pub mod fs;
 pub mod fs_cache;
 pub mod glob;
 pub mod grep;

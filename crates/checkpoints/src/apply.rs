@@ -3,13 +3,14 @@
 use std::sync::OnceLock;
 
 use natives_base::{CancelToken, Error, Result};
+use natives_fs::PathLock;
 use parking_lot::Mutex;
 
 use super::{
     compare::{Change, Difference},
     objects::{Reader, is_damage},
     store::Store,
-    tree::Tree,
+    worktree::Worktree,
 };
 
 /// Freeing a file's blocks waits for the disk, so more threads than cores still gain.
@@ -28,6 +29,8 @@ pub struct Plan<'a> {
     /// To make, or to give their permissions.
     pub new_folders: Vec<(&'a str, Option<u16>)>,
     pub writes: Vec<Difference<'a>>,
+    /// Files to write in place, which changes them under their other names too.
+    pub overwrites: Vec<Difference<'a>>,
     pub left_out: Vec<String>,
 }
 
@@ -55,7 +58,7 @@ impl Plan<'_> {
     }
 
     /// Removals go first: they free the names that a file takes from a folder, or from its twin in another case.
-    pub fn apply(self, tree: &Tree, store: &mut Store, outcome: &mut Outcome, token: &CancelToken) -> Result<()> {
+    pub fn apply(self, tree: &Worktree, store: &mut Store, outcome: &mut Outcome, token: &CancelToken) -> Result<()> {
         let failed = |verb: &str, path: &str, cause| {
             token.heartbeat().err().unwrap_or_else(|| Error::io(format_args!("{verb} {path}"), cause))
         };
@@ -70,9 +73,20 @@ impl Plan<'_> {
             }
         };
         outcome.left_out = self.left_out;
+        let files = self.removals.iter().chain(&self.writes).chain(&self.overwrites);
+        let paths: Vec<_> = files.map(|difference| tree.locate(difference.path)).collect();
+        let _lock = PathLock::take(&paths, token)?;
+        // In turn and first, as several may be names of one file, and a rename would part them.
+        for difference in &self.overwrites {
+            let (path, (Some(old), Some(new))) = (difference.path, difference.contents()) else { continue };
+            let bytes = store.lock().reader()?.get(&new.hash)?;
+            if !tree.overwrite(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))? {
+                return Err(being_changed(path));
+            }
+        }
         let mut opened = Vec::new();
         let mut change_entries = || {
-            std::fs::create_dir_all(&tree.root)
+            std::fs::create_dir_all(&*tree.root)
                 .map_err(|cause| failed("create", &tree.root.to_string_lossy(), cause))?;
             for &folder in &self.to_open {
                 token.heartbeat()?;
@@ -107,6 +121,10 @@ impl Plan<'_> {
         }
         token.commit()
     }
+}
+
+pub fn being_changed(path: &str) -> Error {
+    Error::new("EBUSY", format!("{path} is being changed by another program"))
 }
 
 /// `change` returns whether it could go ahead. After the first failure, no further one begins.

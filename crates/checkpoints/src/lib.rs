@@ -15,4 +15,4 @@ pub mod store;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 pub mod transitions;
-mod tree;
+mod worktree;

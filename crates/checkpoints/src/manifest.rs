@@ -2,7 +2,7 @@
 
 use std::{cmp::Ordering, collections::HashSet, ops::Range, sync::Arc};
 
-use natives_search::walk::Fingerprint;
+use natives_fs::Fingerprint;
 
 /// BLAKE3.
 pub type Hash = [u8; 32];

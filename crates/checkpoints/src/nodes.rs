@@ -8,7 +8,7 @@ use std::{
 };
 
 use natives_base::{CancelToken, Result};
-use natives_search::walk::Fingerprint;
+use natives_fs::Fingerprint;
 use twox_hash::XxHash3_128;
 
 use super::{
@@ -68,7 +68,7 @@ pub fn encode_entry(entry: &Entry, bytes: &mut Vec<u8>) {
     encode_item(&entry.item, bytes);
 }
 
-/// Whether a restore may write to `path`: it stays below the root, and out of `.git`.
+/// Whether a store may list `path`. The other spellings of `.git` are listed, and `Worktree` refuses to write them.
 pub fn is_safe(path: &str) -> bool {
     path.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".." | b".git"))
         && !(cfg!(windows) && path.contains(['\\', ':']))

@@ -2,13 +2,13 @@
 
 use natives_base::{CancelToken, Error, Result, check::check_size};
 use natives_edit::diff::{Mode, Patch, Side};
-use natives_fs::disk::is_missing;
+use natives_fs::is_missing;
 
 use super::{
     compare::Difference,
     manifest::Content,
     objects::{MAX_OBJECT_BYTES, Reader},
-    tree::Tree,
+    worktree::Worktree,
 };
 
 /// A patch is a string, so bytes that are not UTF-8 cannot be in it.
@@ -25,7 +25,7 @@ fn side<'a>(path: &'a str, (content, bytes): &'a (Content, Vec<u8>)) -> Side<'a>
 pub fn write(
     changes: &[Difference],
     reader: &mut Reader,
-    tree: Option<&Tree>,
+    tree: Option<&Worktree>,
     context: usize,
     token: &CancelToken,
 ) -> Result<Patch> {

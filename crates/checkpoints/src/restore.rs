@@ -13,7 +13,7 @@ use super::{
     manifest::{Content, Entry, Item, Manifest, is_folder, parents, path_order},
     objects::Packer,
     store::Store,
-    tree::Tree,
+    worktree::Worktree,
 };
 
 pub struct Target {
@@ -28,7 +28,7 @@ pub fn complete(
     present: &mut Manifest,
     target: &Target,
     selection: &Selection,
-    tree: &Tree,
+    tree: &Worktree,
     store: &Store,
     token: &CancelToken,
 ) -> Result<()> {
@@ -67,7 +67,7 @@ pub fn plan<'a>(
     present: &'a Manifest,
     target: &'a Target,
     selection: &Selection,
-    tree: &Tree,
+    tree: &Worktree,
     token: &CancelToken,
 ) -> Result<Plan<'a>> {
     let (mut plan, wanted) = (Plan::default(), &target.manifest);

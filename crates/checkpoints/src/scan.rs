@@ -3,9 +3,10 @@
 use std::{io, ops::ControlFlow, sync::Arc};
 
 use natives_base::{CancelToken, Error, Result};
+use natives_fs::Kind;
 use natives_search::{
     index::{Freshness, View},
-    walk::{self, Folder, Kind, Outbox, Scope, Tally, Visitor},
+    walk::{self, Folder, Outbox, Scope, Tally, Visitor},
 };
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use super::{
     manifest::{Content, Entry, Hash, Item, MAX_ENTRIES, Manifest},
     objects::Packer,
     store::Store,
-    tree::Tree,
+    worktree::Worktree,
 };
 
 /// New objects are written in runs of this size.
@@ -37,7 +38,7 @@ pub struct Scanned {
 }
 
 pub struct Scan<'a> {
-    pub tree: &'a Tree,
+    pub tree: &'a Worktree,
     pub scope: &'a Scope,
     pub cache: Option<Freshness>,
     pub max_file_size: usize,

@@ -1,17 +1,14 @@
 //! One call on a root and its store.
 
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
 use natives_base::{CancelToken, Error, Result};
 use natives_edit::diff::Patch;
-use natives_fs::{
-    disk::{is_missing, resolve},
-    with_slashes,
-};
+use natives_fs::{Root, follow_links, is_missing, with_slashes};
 use natives_search::{
     index::Freshness,
     walk::{Scope, Tally, escape_for_caller},
@@ -32,7 +29,7 @@ use super::{
     scan::{Progress, Scan, Scanned, Sink},
     store::Store,
     transitions::{self, Transition},
-    tree::Tree,
+    worktree::Worktree,
 };
 
 pub enum StoreFolder {
@@ -79,7 +76,7 @@ pub struct Comparison {
 
 pub struct Session<'a> {
     pub history: &'a History,
-    pub tree: Tree,
+    pub tree: Worktree,
     /// The root, as the store names it.
     pub key: String,
     pub store_folder: PathBuf,
@@ -95,30 +92,30 @@ pub fn short_name(key: &str) -> String {
 impl History {
     /// Runs `work` once no other call has the store.
     pub fn run<T>(&self, token: &CancelToken, work: impl FnOnce(&Session, &mut Store) -> Result<T>) -> Result<T> {
-        let root = resolve(&self.root)?;
+        let root = Root::new(&self.root)?;
         let key = root.to_string_lossy().into_owned();
-        let folder = resolve(&match &self.store {
+        let folder = follow_links(&match &self.store {
             StoreFolder::Given(folder) => folder.clone(),
             StoreFolder::Default(stores) => stores.join(short_name(&key)),
         })?;
         let mut exclude = self.exclude.clone();
         match &self.store {
-            StoreFolder::Given(_) if self.is_for_tools && folder.starts_with(&root) && folder != root => {
+            StoreFolder::Given(_) if self.is_for_tools && folder.starts_with(&*root) && folder != *root => {
                 exclude.push(escape_for_caller(&folder.to_string_lossy()));
             }
-            StoreFolder::Given(_) if folder.starts_with(&root) => {
+            StoreFolder::Given(_) if folder.starts_with(&*root) => {
                 let message = format!("Invalid store: expected a folder outside {key}, got {}", folder.display());
                 return Err(Error::invalid(message));
             }
             // The root may be the user's home.
-            StoreFolder::Default(_) if folder.starts_with(&root) => {
-                let stores = folder.parent().filter(|stores| *stores != root).unwrap_or(&folder);
+            StoreFolder::Default(_) if folder.starts_with(&*root) => {
+                let stores = folder.parent().filter(|stores| **stores != *root).unwrap_or(&folder);
                 exclude.push(escape_for_caller(&stores.to_string_lossy()));
             }
             _ => {}
         }
         let scope = Scope {
-            path: root.clone(),
+            path: root.to_path_buf(),
             hidden: true,
             gitignore: true,
             skip_node_modules: true,
@@ -127,7 +124,8 @@ impl History {
             covers_ignored_root: self.is_for_tools,
             ..Scope::default()
         };
-        let session = Session { history: self, tree: Tree { root }, key, store_folder: folder.clone(), scope, token };
+        let session =
+            Session { history: self, tree: Worktree { root }, key, store_folder: folder.clone(), scope, token };
         let outcome = Store::open(&folder, self.max_wait, token).and_then(|mut store| {
             // If this fails too, the damage is met again.
             work(&session, &mut store).inspect_err(|error| drop(is_damage(error).then(|| store.suspect_all())))
@@ -193,14 +191,9 @@ impl Session<'_> {
         Ok(Manifest { entries: self.scan_unless_gone(base, sink)?.entries, ..Manifest::default() })
     }
 
-    /// A real path as manifests have it, if it is in the tree.
-    pub fn name_inside(&self, path: &Path) -> Option<String> {
-        path.strip_prefix(&self.tree.root).ok().map(with_slashes)
-    }
-
     /// A real path as steps have it.
     pub fn name_of(&self, path: &Path) -> String {
-        self.name_inside(path).unwrap_or_else(|| with_slashes(path))
+        self.tree.root.name_of(path).unwrap_or_else(|| with_slashes(path))
     }
 
     /// Real paths, as a selection among those of steps. `None` selects all.
@@ -225,21 +218,11 @@ impl Session<'_> {
 
     fn select(&self, paths: Option<&[String]>) -> Result<Selection> {
         let relative = |given: &String| {
-            let outside = || Error::new("ERR_OUTSIDE_ROOT", format!("{given} is outside {}", self.key));
             if given.is_empty() {
                 return Err(Error::invalid("Invalid paths: expected a path, or \".\" for the whole tree, got \"\""));
             }
-            let (path, mut names) = (Path::new(given), Vec::new());
-            let below = path.strip_prefix(&self.history.root).or_else(|_| path.strip_prefix(&self.tree.root));
-            for component in below.unwrap_or(path).components() {
-                match component {
-                    Component::Normal(name) => names.push(name.to_string_lossy()),
-                    Component::CurDir => {}
-                    Component::ParentDir => drop(names.pop().ok_or_else(outside)?),
-                    _ => return Err(outside()),
-                }
-            }
-            Ok(names.join("/"))
+            let outside = || Error::new("ERR_OUTSIDE_ROOT", format!("{given} is outside {}", self.key));
+            self.tree.root.name_as_spelled(given.as_ref()).ok_or_else(outside)
         };
         paths.map(|paths| paths.iter().map(relative).collect()).transpose().map(Selection)
     }

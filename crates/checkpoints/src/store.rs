@@ -1,21 +1,15 @@
 //! The store's folder: a lock, and an SQLite database. A call opens both for itself, so nothing stays open between calls.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io,
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::{fs, io::ErrorKind, path::Path, time::Duration};
 
 use natives_base::{CancelToken, Error, Result};
-use natives_fs::{disk::is_missing, system::is_same_file};
+use natives_fs::{LockedFile, private};
 use rusqlite::{Connection, OpenFlags, Params};
 
 use super::{
     manifest::Hash,
     objects::{Reader, Writer, damaged, sql_error},
     record::{Kind, Record},
-    system,
 };
 
 const FORMAT_VERSION: i64 = 2;
@@ -23,7 +17,6 @@ const FORMAT_VERSION: i64 = 2;
 const APPLICATION_ID: i64 = 0x6167_6e63;
 const DATABASE: &str = "checkpoints.sqlite";
 const LOCK: &str = "checkpoints.lock";
-const LOCK_POLL: Duration = Duration::from_millis(1);
 
 const TABLES: &str = "
     CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
@@ -37,53 +30,11 @@ const TO_FORMAT_2: &str = "
     ALTER TABLE checkpoints ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
     PRAGMA user_version = 2;";
 
-struct Lock(File);
-
-impl Lock {
-    /// A blocking `flock` could not be stopped. `None` if the store has been deleted meanwhile.
-    fn take(file: File, path: &Path, max_wait: Duration, token: &CancelToken) -> Result<Option<Self>> {
-        let began = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) if began.elapsed() >= max_wait => {
-                    return Err(Error::new("EBUSY", "Another program is using the checkpoint store"));
-                }
-                Err(TryLockError::WouldBlock) => token.heartbeat()?,
-                Err(TryLockError::Error(cause)) => return Err(Error::io("lock the checkpoint store", cause)),
-            }
-            std::thread::sleep(LOCK_POLL);
-        }
-        let is_deleted = match (file.metadata(), path.metadata()) {
-            (Ok(locked), Ok(named)) => !is_same_file(&locked, &named),
-            (_, named) => named.is_err_and(|cause| is_missing(&cause)),
-        };
-        Ok(Some(Self(file)).filter(|_| !is_deleted))
-    }
-}
-
-/// Closing would not do while a child that is being started shares the descriptor.
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
-    }
-}
-
 /// No other call, in any host, uses the store while this lives.
 pub struct Store {
     /// It closes before the lock goes.
     database: Connection,
-    _lock: Lock,
-}
-
-/// A folder that already has other uses keeps its mode. The files in it are private either way.
-fn make_folder(folder: &Path) -> io::Result<()> {
-    system::create_private_folders(folder)?;
-    if fs::read_dir(folder)?.next().is_none() {
-        // Some file systems have no modes.
-        let _ = system::make_private(folder);
-    }
-    Ok(())
+    _lock: LockedFile,
 }
 
 impl Store {
@@ -94,14 +45,20 @@ impl Store {
         let lock = loop {
             token.heartbeat()?;
             if !lock.exists() {
-                make_folder(folder).map_err(failed)?;
+                private::make_folder(folder).map_err(failed)?;
             }
-            if let Some(lock) = Lock::take(system::open_private(&lock).map_err(failed)?, &lock, max_wait, token)? {
-                break lock;
+            match LockedFile::within(max_wait, private::open(&lock).map_err(failed)?, &lock, token) {
+                Ok(Some(lock)) => break lock,
+                // The store has been deleted meanwhile.
+                Ok(None) => {}
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+                    return Err(Error::new("EBUSY", "Another program is using the checkpoint store"));
+                }
+                Err(cause) => return token.heartbeat().and(Err(Error::io("lock the checkpoint store", cause))),
             }
         };
         // SQLite would create it for all to read, and does not tell why it cannot open a file.
-        drop(system::open_private(&path).map_err(failed)?);
+        drop(private::open(&path).map_err(failed)?);
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let store = Self { database: Connection::open_with_flags(path, flags).map_err(sql_error)?, _lock: lock };
         store.check_format(folder)?;

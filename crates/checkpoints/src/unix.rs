@@ -1,33 +1,12 @@
-//! Modes and symbolic links on Unix.
+//! Modes and the clock of files on Unix.
 
 use std::{
-    ffi::OsStr,
-    fs::{self, DirBuilder, File, Metadata, Permissions},
+    fs::{self, File, Metadata, Permissions},
     io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink},
-    },
+    os::unix::fs::{MetadataExt, PermissionsExt},
     path::Path,
     time::SystemTime,
 };
-
-pub fn create_private_folders(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-pub fn make_private(folder: &Path) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(0o700))
-}
-
-pub fn open_private(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
-}
-
-/// It does not block on a FIFO.
-pub fn open_unless_link(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
-}
 
 pub fn mode_of(metadata: &Metadata) -> u16 {
     (metadata.mode() & 0o777) as u16
@@ -49,14 +28,6 @@ pub fn inode_of(metadata: &Metadata) -> u64 {
 pub fn set_mode(file: &File, mode: u16) -> io::Result<()> {
     // A file system without modes refuses a change, but shows the same one for every file.
     if mode_of(&file.metadata()?) == mode { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode.into())) }
-}
-
-pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
-    symlink(OsStr::from_bytes(target), path)
-}
-
-pub fn remove_file(path: &Path) -> io::Result<()> {
-    fs::remove_file(path)
 }
 
 /// A moment that is later than the times of all files so far, and no later than those of any to come. Linux takes a

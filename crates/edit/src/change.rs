@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8};
 use natives_base::{CancelToken, Result};
 use natives_fs::{
-    disk::{self, ABSENT, Snapshot, Version},
+    ABSENT, Snapshot, Version,
     transaction::{self, Write, check_version},
-    turns::in_turn,
 };
 
 use super::{
@@ -33,8 +32,8 @@ pub struct Edited {
 impl Target {
     /// Runs `change` with the resolved path and what is there, once it is this call's turn.
     fn with_file<T>(&self, token: &CancelToken, change: impl Fn(&Path, Option<&Snapshot>) -> Result<T>) -> Result<T> {
-        let real = [disk::resolve(&self.path)?];
-        in_turn(&real, token, || {
+        let real = [natives_fs::follow_links(&self.path)?];
+        transaction::run(&real, token, || {
             let old = Snapshot::take(&real[0], token)?;
             match self.expect_version.as_ref().map(|expected| check_version(&self.path, expected, old.as_ref())) {
                 // Inside the result, so that it is final.
@@ -118,7 +117,7 @@ impl Target {
         self.with_file(token, |path, old| {
             let old = old.ok_or_else(|| {
                 let cause = path.metadata().err().unwrap_or(std::io::ErrorKind::NotFound.into());
-                disk::failed("edit", &self.path)(cause)
+                natives_fs::failed("edit", &self.path)(cause)
             })?;
             let document = Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?;
             let (splices, replacements) = edit::plan(&document, edits, token)?;

@@ -4,10 +4,7 @@ use std::{fs::File, io::Seek, path::Path};
 
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Error, Result};
-use natives_fs::{
-    disk::{self, Version},
-    read_up_to,
-};
+use natives_fs::{Version, read_up_to};
 
 use super::{
     binary::{BinaryCheck, binary_file},
@@ -40,12 +37,12 @@ pub struct Page {
 }
 
 pub fn read(path: &Path, window: Window, encoding: Option<&'static Encoding>, token: &CancelToken) -> Result<Page> {
-    let mut file = disk::open_regular(path)?;
+    let mut file = natives_fs::open_regular(path)?;
     let page = scan(&mut file, path, Pager::new(window, b'\n'), encoding, token)?;
     if page.line_ending != LineEnding::Cr {
         return Ok(page);
     }
-    file.rewind().map_err(disk::failed("read", path))?;
+    file.rewind().map_err(natives_fs::failed("read", path))?;
     scan(&mut file, path, Pager::new(window, b'\r'), encoding, token)
 }
 
@@ -58,7 +55,7 @@ fn scan(
 ) -> Result<Page> {
     let mut fill = |chunk: &mut Vec<u8>| -> std::result::Result<usize, Error> {
         chunk.resize(CHUNK_BYTES, 0);
-        read_up_to(file, chunk).inspect(|length| chunk.truncate(*length)).map_err(disk::failed("read", path))
+        read_up_to(file, chunk).inspect(|length| chunk.truncate(*length)).map_err(natives_fs::failed("read", path))
     };
     let mut chunk = Vec::with_capacity(CHUNK_BYTES + PADDING_BYTES);
     fill(&mut chunk)?;

@@ -1,12 +1,36 @@
-pub mod disk;
+//! The floor for a user's files. Whatever confines a path, or changes a file that it did not make, does so through this.
+//!
+//! - A [`Root`] says whether a path stays inside a folder and out of `.git`, once [`follow_links`] has made it real.
+//! - A [`Stamp`] says whether an entry has changed, without reading it. A [`Version`] stands for its bytes.
+//! - A [`PathLock`] keeps out the other calls of this process, and a [`LockedFile`] those of other hosts.
+//! - A [`Staged`] file takes its name in one step, so that no reader and no crash meets half of it.
+//! - A [`transaction`] joins these, to change several files or none.
+//! - [`private`] has the folders and files that hold copies of a user's files.
+
+mod links;
+mod lock;
 mod paths;
+pub mod private;
+mod read;
+mod root;
+mod snapshot;
+mod staged;
+mod stamp;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-pub mod system;
+mod sys;
 pub mod transaction;
-pub mod turns;
+mod version;
 
 pub use self::{
-    disk::read_up_to,
-    paths::{joined, with_slashes},
+    links::{Location, follow_links},
+    lock::{LockedFile, PathLock},
+    paths::{joined, with_slashes, without_verbatim_prefix},
+    read::{failed, is_missing, open_regular, read_up_to},
+    root::{Root, is_in_git},
+    snapshot::Snapshot,
+    staged::{Staged, overwrite},
+    stamp::{Fingerprint, Kind, Stamp},
+    sys::{copy_metadata, open_unless_link, remove_file},
+    version::{ABSENT, Version},
 };

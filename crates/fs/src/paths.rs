@@ -1,6 +1,9 @@
 //! The spelling of paths.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    borrow::Cow,
+    path::{Component, Path, PathBuf},
+};
 
 /// Takes `..` from the spelling of the path.
 pub fn joined(base: &Path, path: &Path) -> PathBuf {
@@ -16,4 +19,14 @@ pub fn joined(base: &Path, path: &Path) -> PathBuf {
 
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A real path as Node spells it. On Windows, a long one and one on a share start with `\\?\` until then.
+pub fn without_verbatim_prefix(path: &Path) -> Cow<'_, Path> {
+    match path.to_str().and_then(|path| path.strip_prefix(r"\\?\")).filter(|_| cfg!(windows)) {
+        None => path.into(),
+        Some(rest) => {
+            rest.strip_prefix("UNC").map_or(Path::new(rest).into(), |share| PathBuf::from(format!(r"\{share}")).into())
+        }
+    }
 }

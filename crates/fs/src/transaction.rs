@@ -5,23 +5,32 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fs::{self, File, OpenOptions},
-    io::{self, ErrorKind, Seek, SeekFrom, Write as _},
+    fs,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
 use natives_base::{CancelToken, Error, Result};
-use tempfile::TempPath;
 
-use super::{
-    disk::{ABSENT, Snapshot, Version, failed, is_missing},
-    system,
-};
+use super::{ABSENT, PathLock, Snapshot, Staged, Version, failed, is_missing, overwrite, sys};
 
-const WRITE_BYTES: usize = 4 << 20;
+/// How often a call starts again because another program wrote the file while it worked.
+const MAX_ATTEMPTS: usize = 5;
+
+/// Runs `attempt` with all of `paths`, which are real, to itself. It takes the snapshots, and commits.
+pub fn run<T>(paths: &[PathBuf], token: &CancelToken, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let _lock = PathLock::take(paths, token)?;
+    for _ in 1..MAX_ATTEMPTS {
+        match attempt() {
+            Err(error) if error.code == "ERR_STALE" => {}
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}
 
 pub struct Write<'a> {
-    /// Resolved.
+    /// Real.
     pub path: &'a Path,
     pub bytes: &'a [u8],
     /// What is at `path` now.
@@ -38,14 +47,14 @@ pub struct Removal<'a> {
 }
 
 enum Done<'a> {
-    MovedAside { path: &'a Path, aside: TempPath },
+    MovedAside { path: &'a Path, aside: Staged },
     MadeFolder(PathBuf),
     RemovedFolder(PathBuf),
     Created(&'a Path),
     Overwrote(&'a Write<'a>, &'a Snapshot),
 }
 
-pub fn stale(path: &Path, what: &str) -> Error {
+fn stale(path: &Path, what: &str) -> Error {
     Error::new("ERR_STALE", format!("{} {what}. Read it again", path.display()))
 }
 
@@ -73,9 +82,9 @@ pub fn commit(writes: &[Write], removals: &[Removal], token: &CancelToken) -> Re
     token.commit()?;
 
     let mut done = Vec::new();
-    let Err(mut error) = carry_out(writes, staged, removals, &mut done) else { return Ok(()) };
+    let Err(mut error) = apply(writes, staged, removals, &mut done) else { return Ok(()) };
     for step in done.into_iter().rev() {
-        if let Err(failure) = take_back(step) {
+        if let Err(failure) = rollback(step) {
             // Not a failure after which the call may simply start again.
             error = Error::new(
                 failure.code,
@@ -84,11 +93,6 @@ pub fn commit(writes: &[Write], removals: &[Removal], token: &CancelToken) -> Re
         }
     }
     Err(error)
-}
-
-pub fn temporary<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    let mut builder = tempfile::Builder::new();
-    Ok(builder.prefix(".agent-natives-").suffix(".tmp").make_in(folder, make)?.into_parts())
 }
 
 /// Whether a failure means only that the file cannot be replaced: a closed folder, another's file, a mount point.
@@ -101,32 +105,28 @@ fn forbids_replacing(error: &io::Error) -> bool {
 }
 
 /// The new file under a temporary name, or `None` if it has to be written in place.
-fn stage(write: &Write, token: &CancelToken) -> Result<Option<TempPath>> {
+fn stage(write: &Write, token: &CancelToken) -> Result<Option<Staged>> {
     let failed = failed("write", write.path);
     if let Some(old) = write.old {
-        system::check_writable(write.path).map_err(&failed)?;
-        if system::has_other_links(&old.file, &old.metadata) {
+        sys::check_writable(write.path).map_err(&failed)?;
+        if old.stamp.links > 1 {
             return Ok(None);
         }
     }
     let folder = write.path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(write.path);
     let prepare = || {
-        let (mut file, path) = temporary(folder, |path| system::create_new(path, write.like.is_some()))?;
-        for chunk in write.bytes.chunks(WRITE_BYTES) {
-            token.heartbeat().map_err(io::Error::other)?;
-            file.write_all(chunk)?;
-        }
+        let (staged, file) = Staged::file(folder, write.bytes, write.like.is_some(), token)?;
         if let Some(like) = write.like {
-            match system::copy_metadata(&like.file, &file) {
+            match sys::copy_metadata(&like.file, &file) {
                 // A copy of another user's file is the copier's.
-                Err(_) if write.old.is_none() => file.set_permissions(like.metadata.permissions())?,
+                Err(_) if write.old.is_none() => file.set_permissions(like.file.metadata()?.permissions())?,
                 outcome => outcome?,
             }
         }
-        write.executable.map_or(Ok(()), |executable| system::set_executable(&file, executable))?;
+        write.executable.map_or(Ok(()), |executable| sys::set_executable(&file, executable))?;
         token.heartbeat().map_err(io::Error::other)?;
         file.sync_data()?;
-        Ok(path)
+        Ok(staged)
     };
     let outcome: io::Result<_> = prepare();
     token.heartbeat()?;
@@ -136,9 +136,9 @@ fn stage(write: &Write, token: &CancelToken) -> Result<Option<TempPath>> {
     }
 }
 
-fn carry_out<'a>(
+fn apply<'a>(
     writes: &'a [Write],
-    staged: Vec<Option<TempPath>>,
+    staged: Vec<Option<Staged>>,
     removals: &'a [Removal],
     done: &mut Vec<Done<'a>>,
 ) -> Result<()> {
@@ -187,14 +187,13 @@ fn renames_before(writes: &[Write]) -> Vec<usize> {
 
 /// Gives the file at `path` a temporary name next to `beside`.
 fn move_aside<'a>(path: &'a Path, beside: &Path, done: &mut Vec<Done<'a>>) -> Result<()> {
-    let moved = temporary(beside.parent().unwrap_or(beside), |aside| File::create_new(aside).map(drop))
-        .and_then(|((), aside)| fs::rename(path, &aside).map(|()| aside));
+    let moved = Staged::moved_from(path, beside.parent().unwrap_or(beside));
     done.push(Done::MovedAside { path, aside: moved.map_err(failed("remove", path))? });
     Ok(())
 }
 
-fn replace(write: &Write, old: &Snapshot, staged: Option<TempPath>) -> io::Result<()> {
-    match staged.map(|staged| staged.persist(write.path).map_err(io::Error::from)) {
+fn replace(write: &Write, old: &Snapshot, staged: Option<Staged>) -> io::Result<()> {
+    match staged.map(|staged| staged.replace(write.path)) {
         Some(Err(cause)) if forbids_replacing(&cause) => {}
         Some(outcome) => return outcome,
         None => {}
@@ -202,29 +201,7 @@ fn replace(write: &Write, old: &Snapshot, staged: Option<TempPath>) -> io::Resul
     overwrite(write.path, &old.bytes, write.bytes, write.executable)
 }
 
-/// Writes in place. The file grows first, so that a full disk is met before any old byte is lost.
-pub fn overwrite(path: &Path, old: &[u8], new: &[u8], executable: Option<bool>) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).open(path)?;
-    let shared = old.len().min(new.len());
-    let put = |file: &mut File, at: usize, bytes: &[u8]| {
-        file.seek(SeekFrom::Start(at as u64)).and_then(|_| file.write_all(bytes))
-    };
-    if let Err(cause) = put(&mut file, shared, &new[shared..]) {
-        file.set_len(old.len() as u64)?;
-        return Err(cause);
-    }
-    let outcome = put(&mut file, 0, &new[..shared])
-        .and_then(|()| file.set_len(new.len() as u64))
-        .and_then(|()| file.sync_data())
-        .and_then(|()| executable.map_or(Ok(()), |executable| system::set_executable(&file, executable)));
-    if outcome.is_err() {
-        file.set_len(old.len() as u64)?;
-        put(&mut file, 0, old)?;
-    }
-    outcome
-}
-
-fn create<'a>(path: &'a Path, staged: TempPath, done: &mut Vec<Done<'a>>) -> Result<()> {
+fn create<'a>(path: &'a Path, staged: Staged, done: &mut Vec<Done<'a>>) -> Result<()> {
     let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.is_dir()).collect();
     for folder in missing.into_iter().rev() {
         match fs::create_dir(folder) {
@@ -242,7 +219,7 @@ fn create<'a>(path: &'a Path, staged: TempPath, done: &mut Vec<Done<'a>>) -> Res
         done.extend(removed.into_iter().map(Done::RemovedFolder));
         outcome.map_err(|_| Error::new("EISDIR", format!("{} is a folder, not a file", path.display())))?;
     }
-    match staged.persist_noclobber(path).map_err(io::Error::from) {
+    match staged.create(path) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => return Err(stale(path, "has just been created")),
         outcome => outcome.map_err(failed("create", path))?,
     }
@@ -251,7 +228,7 @@ fn create<'a>(path: &'a Path, staged: TempPath, done: &mut Vec<Done<'a>>) -> Res
 }
 
 /// Removes a folder that holds nothing but folders.
-pub fn remove_empty_folders(folder: &Path, removed: &mut Vec<PathBuf>) -> io::Result<()> {
+fn remove_empty_folders(folder: &Path, removed: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         if !entry.file_type()?.is_dir() {
@@ -264,11 +241,10 @@ pub fn remove_empty_folders(folder: &Path, removed: &mut Vec<PathBuf>) -> io::Re
     Ok(())
 }
 
-fn take_back(step: Done) -> Result<()> {
+fn rollback(step: Done) -> Result<()> {
     match step {
-        Done::MovedAside { path, aside } => aside.persist(path).map_err(|failure| {
-            let kept = failure.path.keep().unwrap_or_default();
-            Error::io(format_args!("move {} back to {}", kept.display(), path.display()), failure.error)
+        Done::MovedAside { path, aside } => aside.replace_or_keep(path).map_err(|(kept, cause)| {
+            Error::io(format_args!("move {} back to {}", kept.display(), path.display()), cause)
         }),
         // Another call may have put a file in it by now.
         Done::MadeFolder(folder) => fs::remove_dir(folder).or(Ok(())),
@@ -278,7 +254,7 @@ fn take_back(step: Done) -> Result<()> {
             _ => Ok(()),
         },
         Done::Overwrote(write, old) => {
-            let executable = write.executable.map(|_| system::is_executable(&old.metadata));
+            let executable = write.executable.map(|_| old.stamp.is_executable());
             overwrite(write.path, write.bytes, &old.bytes, executable).map_err(failed("restore", write.path))
         }
     }

@@ -1,63 +1,116 @@
-//! What replacing a file takes on Unix.
+//! Unix's calls. `windows.rs` has the same interface.
 
 use std::{
-    fs::{File, Metadata, OpenOptions, Permissions, TryLockError},
+    ffi::OsStr,
+    fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions},
     io,
-    os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown},
+    os::{
+        fd::AsFd,
+        unix::{
+            ffi::OsStrExt,
+            fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink},
+        },
+    },
     path::Path,
-    time::{Duration, Instant},
 };
 
-use natives_base::{CancelToken, Result};
-use rustix::fs::{Access, AtFlags, CWD, XattrFlags, accessat, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::fs::{
+    Access, AtFlags, CWD, FileType, Stat, XattrFlags, accessat, fgetxattr, flistxattr, fremovexattr, fsetxattr, fstat,
+    statat,
+};
 
-/// A lock that is held for longer is taken to be another program's, which may keep it for good.
-const MAX_LOCK_WAIT: Duration = Duration::from_secs(2);
+use super::{Kind, Stamp};
+
 const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
-pub fn open_without_blocking(path: &Path) -> io::Result<File> {
-    OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
-}
-
-/// Waits for other hosts. A blocking `flock` could not be stopped.
-pub fn lock(file: &File, token: &CancelToken) -> Result<()> {
-    let start = Instant::now();
-    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < MAX_LOCK_WAIT {
-        token.heartbeat()?;
-        std::thread::sleep(Duration::from_millis(1));
+impl From<FileType> for Kind {
+    #[inline]
+    fn from(file_type: FileType) -> Self {
+        match file_type {
+            FileType::RegularFile => Self::File,
+            FileType::Directory => Self::Dir,
+            FileType::Symlink => Self::Symlink,
+            _ => Self::Special,
+        }
     }
-    Ok(())
 }
 
-pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
-    (one.dev(), one.ino()) == (other.dev(), other.ino())
+impl Stamp {
+    /// As `at`, for a walk: the kernel resolves one name, and not a whole path.
+    pub fn in_folder(folder: impl AsFd, name: &str) -> io::Result<Self> {
+        stamp(|| statat(folder, name, AtFlags::SYMLINK_NOFOLLOW))
+    }
 }
 
-pub fn has_other_links(_: &File, metadata: &Metadata) -> bool {
-    metadata.nlink() > 1
+pub fn stamp_at(path: &Path, follow: bool) -> io::Result<Stamp> {
+    stamp(|| statat(CWD, path, if follow { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW }))
+}
+
+pub fn stamp_of(file: &File) -> io::Result<Stamp> {
+    stamp(|| fstat(file))
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the types differ between systems and processors")]
+fn stamp(stat: impl FnOnce() -> rustix::io::Result<Stat>) -> io::Result<Stamp> {
+    let (taken_ns, stat) = (Stamp::now_ns(), stat()?);
+    Ok(Stamp {
+        kind: FileType::from_raw_mode(stat.st_mode).into(),
+        size: stat.st_size as u64,
+        id: (stat.st_dev as u64, stat.st_ino),
+        links: stat.st_nlink as u64,
+        mode: Some((stat.st_mode & 0o7777) as u16),
+        modified_ns: Stamp::nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
+        changed_ns: Stamp::nanoseconds(stat.st_ctime, stat.st_ctime_nsec as i64),
+        taken_ns,
+    })
+}
+
+pub fn open_without_blocking(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+}
+
+/// It does not block on a FIFO.
+pub fn open_unless_link(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+}
+
+/// For a file that may be made.
+pub fn options(is_private: bool) -> OpenOptions {
+    File::options().mode(if is_private { 0o600 } else { 0o666 }).clone()
+}
+
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, Permissions::from_mode(0o700))
+}
+
+pub fn is_own(metadata: &Metadata) -> bool {
+    metadata.uid() == rustix::process::geteuid().as_raw()
+}
+
+pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
+    symlink(OsStr::from_bytes(target), path)
+}
+
+/// Also a link, wherever it leads.
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
 }
 
 pub fn check_writable(path: &Path) -> io::Result<()> {
     Ok(accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?)
 }
 
-pub fn is_executable(metadata: &Metadata) -> bool {
-    metadata.mode() & 0o100 != 0
-}
-
 /// Whoever may read the file may then run it, or nobody may.
 pub fn set_executable(file: &File, executable: bool) -> io::Result<()> {
-    let metadata = file.metadata()?;
-    if is_executable(&metadata) == executable {
+    let mode = file.metadata()?.mode();
+    if (mode & 0o100 != 0) == executable {
         return Ok(());
     }
-    let mode = metadata.mode();
     file.set_permissions(Permissions::from_mode(if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 }))
-}
-
-/// A file that is to take another's place stays private until it has that one's permissions.
-pub fn create_new(path: &Path, private: bool) -> io::Result<File> {
-    OpenOptions::new().write(true).create_new(true).mode(if private { 0o600 } else { 0o666 }).open(path)
 }
 
 /// Gives `to` the owner, the mode and the extended attributes of `from`, among which Linux keeps access lists.

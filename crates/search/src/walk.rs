@@ -16,7 +16,6 @@ mod repository;
 mod rules;
 mod schedule;
 mod source;
-mod stamp;
 #[cfg_attr(all(target_os = "linux", not(feature = "macos-design")), path = "walk/linux.rs")]
 #[cfg_attr(any(not(target_os = "linux"), feature = "macos-design"), path = "walk/portable.rs")]
 mod sys;
@@ -39,7 +38,7 @@ pub use self::{
     glob_syntax::escape,
     globs::escape_for_caller,
     ignore_check::IgnoreCheck,
-    listing::{Kind, Listing, Meta, letters},
+    listing::{Listing, Meta, letters},
     names::{compose, composed},
     plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark},
@@ -47,7 +46,6 @@ pub use self::{
     rules::{RuleCache, Rules, Verdict},
     schedule::{Flow, Outbox, PausingCollector},
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
-    stamp::{Fingerprint, Stamp},
     sys::{Dir, File},
     tally::Tally,
 };

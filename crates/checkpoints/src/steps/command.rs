@@ -139,7 +139,7 @@ impl Commands {
 
             let neighbours = Neighbours::since(before, session, store)?;
             neighbours.subtract_from(&mut found);
-            let theirs: Vec<_> = written_by_others.iter().filter_map(|path| session.name_inside(path)).collect();
+            let theirs: Vec<_> = written_by_others.iter().filter_map(|path| session.tree.root.name_of(path)).collect();
             let their_folders: HashSet<_> = theirs.iter().flat_map(|path| parents(path)).collect();
             let theirs: HashSet<_> = theirs.iter().map(|path| &**path).collect();
             found.retain(|transition| {

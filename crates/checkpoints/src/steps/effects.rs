@@ -8,7 +8,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::disk::is_missing;
+use natives_fs::is_missing;
 
 use super::{
     generated::{is_cache, is_disposable_folder, is_log, may_contain, name_of},
@@ -19,7 +19,6 @@ use crate::{
     manifest::{Content, Item, is_folder, is_inside, is_same, parents, path_order},
     session::Session,
     store::Store,
-    system,
     transitions::{Traits, Transition},
 };
 
@@ -236,11 +235,11 @@ impl Effects<'_> {
                 continue;
             }
             let has_moved_in = || {
-                let file = system::open_unless_link(&self.session.tree.root.join(&**path)).ok()?;
+                let file = natives_fs::open_unless_link(&self.session.tree.root.join(&**path)).ok()?;
                 let metadata = file.metadata().ok()?;
                 let is_renamed = is_earlier(metadata.created()) && !inodes.contains(&new.inode);
                 let is_carried = may_move_in && is_earlier(metadata.modified());
-                Some((is_renamed || is_carried) && !natives_fs::system::has_other_links(&file, &metadata))
+                Some((is_renamed || is_carried) && natives_fs::Stamp::of(&file).ok()?.links <= 1)
             };
             traits.is_only_copy = (old.is_none() && lost.iter().any(|original| may_contain(path, original)))
                 || has_moved_in() == Some(true);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::disk::{ABSENT, Version};
+use natives_fs::{ABSENT, Version};
 use natives_search::walk::IgnoreCheck;
 
 use super::{

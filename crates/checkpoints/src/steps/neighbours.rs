@@ -16,7 +16,6 @@ use crate::{
     record::{Kind, epoch_ms},
     session::{Session, short_name},
     store::Store,
-    system,
     transitions::{self, Transition},
 };
 
@@ -33,7 +32,7 @@ impl Presence {
     pub fn enter(&self, session: &Session, _locked: &Store) -> bool {
         self.leave();
         let path = session.store_folder.join(format!("{PRESENCE_PREFIX}{}.lock", short_name(&session.key)));
-        let Ok(file) = system::open_private(&path) else { return false };
+        let Ok(file) = natives_fs::private::open(&path) else { return false };
         let has_company = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
         let _ = file.unlock();
         *self.0.lock() = file.try_lock_shared().ok().map(|()| file);
@@ -76,7 +75,7 @@ impl Neighbours {
         for record in store.select(rest, values)? {
             for Transition { path, old, new, .. } in transitions::read(&mut reader, &record.manifest)? {
                 session.token.heartbeat()?;
-                let Some(path) = session.name_inside(&Path::new(&record.root).join(&*path)) else { continue };
+                let Some(path) = session.tree.root.name_of(&Path::new(&record.root).join(&*path)) else { continue };
                 found.has_any_step |= record.number > survey.last_number;
                 let write = match record.kind {
                     Kind::FileStep => Write::Done { old, new },

@@ -8,7 +8,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_search::walk::Dir;
+use natives_fs::Stamp;
 
 use super::{
     generated::{is_cache, is_env_file, is_output_folder},
@@ -23,7 +23,7 @@ use crate::{
     session::Session,
     store::Store,
     system,
-    tree::Tree,
+    worktree::Worktree,
 };
 
 const MAX_IGNORED_FILE_BYTES: u64 = 1 << 20;
@@ -47,7 +47,8 @@ pub enum Shape {
     Special,
 }
 
-/// What `stat` says of an entry that is not held.
+/// What `stat` says of an entry that is not held. It is no `Stamp`, which a new hard link or a `chown` changes too: a
+/// difference here stands in the way of an undo.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Glimpse {
     pub shape: Shape,
@@ -168,11 +169,11 @@ fn hold_small_files(
     small.sort_by_cached_key(|(_, Entry { path, .. })| (!is_env_file(path), is_cache(path), by_depth(path)));
 
     let (mut writer, mut packer) = (store.writer()?, Packer::for_files()?);
-    let (root, mut held, mut bytes_left) = (Dir::open(&tree.root, false), HashSet::new(), MAX_IGNORED_BYTES);
+    let (mut held, mut bytes_left) = (HashSet::new(), MAX_IGNORED_BYTES);
     for (size, entry) in small.into_iter().take(MAX_IGNORED_FILES) {
         token.heartbeat()?;
         let Some(left) = bytes_left.checked_sub(size) else { continue };
-        let fingerprint = root.as_ref().ok().and_then(|root| root.stamp(&entry.path).ok()?.fingerprint());
+        let fingerprint = Stamp::at(&tree.locate(&entry.path)).ok().and_then(|stamp| stamp.fingerprint());
         let known = base.content(&entry.path).copied();
         let content = match known.filter(|known| known.is_current(fingerprint)) {
             Some(known) => known,
@@ -217,7 +218,7 @@ fn names_inside(session: &Session, unheld: &HashMap<Arc<str>, Glimpse>) -> Resul
 }
 
 /// Those inside the tree, and the one around it.
-fn repositories(tree: &Tree, unheld: &HashMap<Arc<str>, Glimpse>) -> Vec<Repository> {
+fn repositories(tree: &Worktree, unheld: &HashMap<Arc<str>, Glimpse>) -> Vec<Repository> {
     let nested = unheld.keys().filter_map(|path| path.strip_suffix("/.git")).map(|path| tree.root.join(path));
     let around = tree.root.ancestors().find(|folder| folder.join(".git").exists()).map(Into::into);
     let mut worktrees: Vec<_> = nested.chain(around).collect();

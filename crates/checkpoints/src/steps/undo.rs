@@ -8,7 +8,7 @@ use super::{
     undo_plan::{self, Disk, Obstacles, UndoPlan},
 };
 use crate::{
-    apply::{Outcome, Plan},
+    apply::{Outcome, Plan, being_changed},
     manifest::{Item, is_folder, is_same},
     objects::{MAX_OBJECT_BYTES, is_damage},
     record::Kind,
@@ -126,10 +126,6 @@ fn hold_both_sides(session: &Session, store: &Store, transition: &Transition) ->
     }
 }
 
-fn being_changed(path: &str) -> Error {
-    Error::new("EBUSY", format!("{path} is being changed by another program"))
-}
-
 fn apply(session: &Session, store: &mut Store, transitions: &[Transition]) -> Result<()> {
     let (tree, token) = (&session.tree, session.token);
     let mut plan = Plan::default();
@@ -147,10 +143,7 @@ fn apply(session: &Session, store: &mut Store, transitions: &[Transition]) -> Re
             (Some(_), None) => plan.removals.push(difference),
             // The step wrote through a hard link, and so changed the file under its other names too.
             (Some(old), Some(new)) if !old.is_link && old.inode == new.inode && tree.has_other_links(path) => {
-                let written = tree.overwrite(path, old, new, &store.reader()?.get(&new.hash)?, token);
-                if !written.map_err(|cause| Error::io(format_args!("write {path}"), cause))? {
-                    return Err(being_changed(path));
-                }
+                plan.overwrites.push(difference);
             }
             (_, Some(_)) => plan.writes.push(difference),
         }

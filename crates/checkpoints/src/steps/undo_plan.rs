@@ -7,6 +7,7 @@ use std::{
 };
 
 use natives_base::Result;
+use natives_fs::is_in_git;
 use serde::Serialize;
 
 use super::summary::Names;
@@ -73,6 +74,9 @@ fn net_changes(steps: impl Iterator<Item = Result<Vec<Transition>>>) -> Result<V
     let mut nets = HashMap::new();
     for step in steps {
         for Transition { path, old, new, traits } in step? {
+            // Nothing is written there, so having the bytes is of no use.
+            let [old, new] =
+                if is_in_git(&path) { [old, new].map(|side| side.and(Some(Item::LeftOut))) } else { [old, new] };
             let first = Net { target: old, expected: old, has_gap: false, has_loss: false, arrival: None, traits };
             let net = nets.entry(path).or_insert(first);
             net.has_gap |= !is_same(net.expected.as_ref(), old.as_ref());
@@ -298,7 +302,7 @@ impl Planner<'_> {
             for path in entries {
                 let old = self.disk.look(&path, false)?;
                 let is_planned = self.outcomes.get(&path) == Some(&None);
-                let cannot_go = matches!(old, None | Some(Item::LeftOut)) || path.ends_with("/.git");
+                let cannot_go = matches!(old, None | Some(Item::LeftOut)) || is_in_git(&path);
                 if !is_planned && (cannot_go || others.len() == MAX_CLEARED) {
                     return Ok(self.block(&path));
                 }

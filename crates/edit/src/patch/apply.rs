@@ -1,4 +1,4 @@
-//! Works out a patch's effect on a tree in memory, and then commits it.
+//! Works out a patch's effect on the files in memory, and then commits it.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -11,10 +11,8 @@ use std::{
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Error, Result};
 use natives_fs::{
-    disk::{self, ABSENT, Snapshot, Version, failed},
-    joined, system,
+    ABSENT, Location, Root, Snapshot, Version, failed, is_in_git, joined,
     transaction::{self, Removal, Write, check_version},
-    turns::in_turn,
     with_slashes,
 };
 use serde::Serialize;
@@ -55,7 +53,7 @@ pub struct Applied {
 }
 
 /// A path of the patch, known to stay inside the root.
-struct Location {
+struct Located {
     /// Relative to the root, with `/`.
     name: String,
     /// With every link followed.
@@ -85,11 +83,11 @@ pub struct Target {
 
 /// It reads no file. A path that `apply` would refuse is left out.
 pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Target>> {
-    let root = dunce::canonicalize(cwd).map_err(failed("resolve", cwd))?;
+    let root = Root::existing(cwd)?;
     let mut targets = BTreeMap::new();
     for FilePatch { operation, .. } in parse(patch, token)? {
         token.heartbeat()?;
-        for Location { real, link, .. } in names(&operation).into_iter().flat_map(|name| locate(&root, cwd, name)) {
+        for Located { real, link, .. } in names(&operation).into_iter().flat_map(|name| locate(&root, name)) {
             let (path, is_unseen) = match (&operation, link) {
                 (Operation::Delete { .. }, Some(link)) => (link, false),
                 _ => (real, matches!(operation, Operation::Delete { verify: false, .. })),
@@ -108,21 +106,21 @@ pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Targe
 /// What it did to each file, and the versions that it leaves.
 pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(Vec<Applied>, Versions)> {
     let files = parse(patch, token)?;
-    let root = dunce::canonicalize(&settings.cwd).map_err(failed("resolve", &settings.cwd))?;
+    let root = Root::existing(&settings.cwd)?;
     let mut locations = BTreeMap::new();
     for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
         token.heartbeat()?;
-        locations.insert(name.as_str(), locate(&root, &settings.cwd, name));
+        locations.insert(name.as_str(), locate(&root, name));
     }
     let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
     let paths = Vec::from_iter(paths);
-    in_turn(&paths, token, || {
-        let mut tree = Tree::read(&paths, &locations, settings, token)?;
+    transaction::run(&paths, token, || {
+        let mut overlay = Overlay::read(&paths, &locations, settings, token)?;
         for (name, expected) in &settings.expect_versions {
-            let Location { name, real, .. } = tree.location(name)?;
-            if let Err(stale) = check_version(Path::new(name), expected, tree.snapshot(real)) {
+            let Located { name, real, .. } = overlay.location(name)?;
+            if let Err(stale) = check_version(Path::new(name), expected, overlay.snapshot(real)) {
                 // Inside the result, so that it is final.
-                return Ok(Err(tree.on_disk[&**real]
+                return Ok(Err(overlay.on_disk[&**real]
                     .as_ref()
                     .err()
                     .cloned()
@@ -132,20 +130,20 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
         }
         for file in &files {
             if let Operation::Rename { from, .. } = &file.operation {
-                tree.to_be_renamed.extend(tree.location(from).map(|from| &*from.real));
+                overlay.to_be_renamed.extend(overlay.location(from).map(|from| &*from.real));
             }
         }
         let mut applied = Vec::with_capacity(files.len());
         for file in &files {
             token.heartbeat()?;
             let name = names(&file.operation)[0];
-            applied.push(tree.apply(file).map_err(|error| error.with(json!({ "path": name })))?);
+            applied.push(overlay.apply(file).map_err(|error| error.with(json!({ "path": name })))?);
         }
-        tree.check_hard_links()?;
+        overlay.check_hard_links()?;
         if !settings.dry_run {
-            tree.commit()?;
+            overlay.commit()?;
         }
-        Ok(Ok((applied, tree.versions(&root, settings.dry_run))))
+        Ok(Ok((applied, overlay.versions(&root, settings.dry_run))))
     })?
 }
 
@@ -157,42 +155,29 @@ fn names(operation: &Operation) -> Vec<&String> {
     }
 }
 
-/// Also the spellings that macOS and Windows take for `.git`.
-fn is_git_folder(name: &str) -> bool {
-    let is_ignorable = |each: &char| matches!(each, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let name: String = name.split(':').next().unwrap_or(name).chars().filter(|each| !is_ignorable(each)).collect();
-    let name = name.trim_end_matches(['.', ' ']);
-    name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case("git~1")
-}
-
-fn locate(root: &Path, cwd: &Path, name: &str) -> Result<Location> {
-    let outside = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {name:?} {what}"));
-    let inside = |path: &Path| {
-        let relative = path.strip_prefix(root).map_err(|_| outside(&format!("leads out of {}", root.display())))?;
-        let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
-        if parts.iter().any(|part| is_git_folder(part)) { Err(outside("leads into .git")) } else { Ok(parts.join("/")) }
+fn locate(root: &Root, given: &str) -> Result<Located> {
+    let refused = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {given:?} {what}"));
+    let confined = |name: Option<String>| match name {
+        None => Err(refused(&format!("leads out of {}", root.display()))),
+        Some(name) if is_in_git(&name) => Err(refused("leads into .git")),
+        Some(name) => Ok(name),
     };
-    if name.contains('\0') {
-        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {name:?} has a NUL character")));
+    if given.contains('\0') {
+        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {given:?} has a NUL character")));
     }
-    let path = joined(root, Path::new(name).strip_prefix(cwd).unwrap_or(Path::new(name)));
-    let is_folder = name.ends_with('/');
-    let name = inside(&path)?;
-    if is_folder || name.is_empty() {
+    let name = confined(root.name_as_spelled(given.as_ref()))?;
+    let path = joined(root, name.as_ref());
+    if given.ends_with('/') || name.is_empty() {
         return Err(Error::new("EISDIR", format!("The patch's path {} names a folder, not a file", path.display())));
     }
-    let real = disk::resolve(&path)?;
-    inside(&real)?;
-    let link = match (path.is_symlink(), path.parent(), path.file_name()) {
-        (true, Some(folder), Some(file)) => Some(disk::resolve(folder)?.join(file)),
-        _ => None,
-    };
-    link.as_deref().map(inside).transpose()?;
-    Ok(Location { name, real, link })
+    let location = Location::of(&path)?;
+    location.places().try_for_each(|place| confined(root.name_of(place)).map(drop))?;
+    Ok(Located { name, real: location.real, link: location.link })
 }
 
-struct Tree<'a> {
-    locations: &'a BTreeMap<&'a str, Result<Location>>,
+/// The files as the patch has left them so far, over those on disk.
+struct Overlay<'a> {
+    locations: &'a BTreeMap<&'a str, Result<Located>>,
     /// A failure counts only if the patch turns out to need the file.
     on_disk: BTreeMap<&'a Path, Result<Option<Snapshot>>>,
     /// `None` is a file that has been removed.
@@ -207,16 +192,16 @@ struct Tree<'a> {
     token: &'a CancelToken,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> Overlay<'a> {
     /// `paths` are in order, so that two hosts do not each hold a file that the other waits for.
     fn read(
         paths: &'a [PathBuf],
-        locations: &'a BTreeMap<&'a str, Result<Location>>,
+        locations: &'a BTreeMap<&'a str, Result<Located>>,
         settings: &'a Settings,
         token: &'a CancelToken,
     ) -> Result<Self> {
         let (on_disk, changed, removed_links, to_be_renamed, displaced) = Default::default();
-        let mut tree = Self {
+        let mut overlay = Self {
             locations,
             on_disk,
             changed,
@@ -230,10 +215,10 @@ impl<'a> Tree<'a> {
         for path in paths {
             token.heartbeat()?;
             let snapshot = Snapshot::take(path, token);
-            tree.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
-            tree.on_disk.insert(path, snapshot);
+            overlay.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
+            overlay.on_disk.insert(path, snapshot);
         }
-        Ok(tree)
+        Ok(overlay)
     }
 
     fn count(&mut self, bytes: usize) -> Result<()> {
@@ -244,7 +229,7 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn location(&self, name: &str) -> Result<&'a Location> {
+    fn location(&self, name: &str) -> Result<&'a Located> {
         self.locations[name].as_ref().map_err(Error::clone)
     }
 
@@ -252,16 +237,16 @@ impl<'a> Tree<'a> {
         self.on_disk.get(path)?.as_ref().ok()?.as_ref()
     }
 
-    fn original(&self, location: &Location) -> Result<Option<Content>> {
+    fn original(&self, location: &Located) -> Result<Option<Content>> {
         let snapshot = self.on_disk[&*location.real].as_ref().map_err(Error::clone)?;
         Ok(snapshot.as_ref().map(|snapshot| Content {
             bytes: Rc::new(snapshot.bytes.clone()),
-            executable: system::is_executable(&snapshot.metadata),
+            executable: snapshot.stamp.is_executable(),
             origin: Some(location.real.clone()),
         }))
     }
 
-    fn current(&self, location: &Location) -> Result<Option<Content>> {
+    fn current(&self, location: &Located) -> Result<Option<Content>> {
         if location.link.as_deref().is_some_and(|link| self.removed_links.contains(link)) {
             let message = format!("The patch removes the link {}, and cannot also use its name", location.name);
             return Err(Error::new("ERR_INVALID_PATCH", message));
@@ -269,11 +254,11 @@ impl<'a> Tree<'a> {
         self.changed.get(&*location.real).map_or_else(|| self.original(location), |content| Ok(content.clone()))
     }
 
-    fn existing(&self, location: &Location) -> Result<Content> {
+    fn existing(&self, location: &Located) -> Result<Content> {
         self.current(location)?.ok_or_else(|| failed("patch", Path::new(&location.name))(ErrorKind::NotFound.into()))
     }
 
-    fn check_free(&self, location: &Location) -> Result<()> {
+    fn check_free(&self, location: &Located) -> Result<()> {
         let exists = match self.current(location) {
             // The patch may empty the folder.
             Err(error)
@@ -369,7 +354,7 @@ impl<'a> Tree<'a> {
         Ok(applied)
     }
 
-    fn delete(&mut self, location: &'a Location, file: &FilePatch, verify: bool) -> Result<Applied> {
+    fn delete(&mut self, location: &'a Located, file: &FilePatch, verify: bool) -> Result<Applied> {
         let name = Path::new(&location.name);
         if let Some(link) = &location.link {
             let target = fs::read_link(link).map_err(failed("read", link))?;
@@ -412,11 +397,11 @@ impl<'a> Tree<'a> {
     fn describe(
         &self,
         kind: &'static str,
-        old: Option<(&Location, &Content)>,
-        new: Option<(&Location, &Content)>,
+        old: Option<(&Located, &Content)>,
+        new: Option<(&Located, &Content)>,
     ) -> Result<Applied> {
         let is_same = old.zip(new).is_some_and(|((_, old), (_, new))| old.bytes == new.bytes);
-        let text = |side: Option<(&Location, &Content)>| match side {
+        let text = |side: Option<(&Located, &Content)>| match side {
             Some((location, content)) if !is_same => self.text(&location.real, &content.bytes),
             _ => Ok(Some(String::new())),
         };
@@ -437,13 +422,11 @@ impl<'a> Tree<'a> {
     fn check_hard_links(&self) -> Result<()> {
         let mut linked: Vec<(&Path, &Snapshot)> = Vec::new();
         for (path, _) in self.changed.iter().filter(|(_, content)| content.is_some()) {
-            let Some(old) = self.snapshot(path).filter(|old| system::has_other_links(&old.file, &old.metadata)) else {
+            let Some(old) = self.snapshot(path).filter(|old| old.stamp.links > 1) else {
                 continue;
             };
             self.token.heartbeat()?;
-            if let Some((twin, _)) =
-                linked.iter().find(|(_, other)| system::is_same_file(&other.metadata, &old.metadata))
-            {
+            if let Some((twin, _)) = linked.iter().find(|(_, other)| other.stamp.id == old.stamp.id) {
                 let (twin, path) = (twin.display(), path.display());
                 let message = format!("{twin} and {path} are hard links to one file. Make all changes under one name");
                 return Err(Error::new("ERR_INVALID_PATCH", message));
@@ -453,13 +436,13 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn versions(&self, root: &Path, dry_run: bool) -> Versions {
+    fn versions(&self, root: &Root, dry_run: bool) -> Versions {
         let changed = self.changed.iter().map(|(path, content)| (*path, content.as_ref()));
         let version = |(path, content): (&Path, Option<&Content>)| {
             let bytes =
                 if dry_run { self.snapshot(path).map(|old| &old.bytes[..]) } else { content.map(|new| &new.bytes[..]) };
             let version = bytes.map_or(ABSENT.into(), Version::of);
-            (with_slashes(path.strip_prefix(root).unwrap_or(path)), version)
+            (root.name_of(path).unwrap_or_else(|| with_slashes(path)), version)
         };
         let links = self.removed_links.iter().filter(|_| !dry_run);
         changed.chain(links.map(|link| (*link, None))).map(version).collect()
@@ -476,7 +459,7 @@ impl<'a> Tree<'a> {
                 }
                 continue;
             };
-            if old.is_some_and(|old| old.bytes == **bytes && system::is_executable(&old.metadata) == *executable) {
+            if old.is_some_and(|old| old.bytes == **bytes && old.stamp.is_executable() == *executable) {
                 continue;
             }
             let like = origin.as_deref().and_then(|origin| self.snapshot(origin)).or(old);

@@ -8,13 +8,14 @@ use std::{
 };
 
 use natives_base::{CancelToken, Result, bridge::Sender};
+use natives_fs::Kind;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::rank::Ranker;
 use crate::{
     index::{Freshness, View},
-    walk::{Entry, Kind, Outbox, Scope, Tally, Visitor},
+    walk::{Entry, Outbox, Scope, Tally, Visitor},
 };
 
 const SORTS_FIRST: &str = "\0";

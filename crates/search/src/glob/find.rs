@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 
 use natives_base::{CancelToken, Result, bridge::Sender};
+use natives_fs::Kind;
 use serde::Serialize;
 
 use crate::{
     index::{Freshness, View},
-    walk::{Entry, Flow, Kind, Outbox, Scope, Tally, Visitor},
+    walk::{Entry, Flow, Outbox, Scope, Tally, Visitor},
 };
 
 pub struct Find {

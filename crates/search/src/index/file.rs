@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use natives_fs::{Fingerprint, Stamp};
+
 use super::{filters::IndexedText, watcher::Watch};
-use crate::walk::{Fingerprint, Stamp};
 
 #[derive(Default)]
 pub enum Content {

@@ -9,6 +9,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
+use natives_fs::{Fingerprint, Kind};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{
@@ -16,7 +17,7 @@ use super::{
     memory::{Charge, Meter},
     watcher::Watch,
 };
-use crate::walk::{Fingerprint, Folder, FolderState, Kind, Listing, Rules, Verdict};
+use crate::walk::{Folder, FolderState, Listing, Rules, Verdict};
 
 /// A folder, by its path. Its lock comes before those of its entries.
 pub type FolderNode = Mutex<FolderEntry>;

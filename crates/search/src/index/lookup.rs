@@ -10,6 +10,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
+use natives_fs::Kind;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{
@@ -19,7 +20,7 @@ use super::{
     root::{Root, Watching},
     watcher::{Watch, Watcher},
 };
-use crate::walk::{Dir, Disk, FileSystem, Folder, Kind, Listed, Listing, Origin, RuleCache, Source, Verdict};
+use crate::walk::{Dir, Disk, FileSystem, Folder, Listed, Listing, Origin, RuleCache, Source, Verdict};
 
 /// A folder of the index is opened by its whole path, which the system limits.
 pub const MAX_PATH_BYTES: usize = 3000;

@@ -10,6 +10,7 @@ use std::{
 };
 
 use natives_base::{AbortReason, CancelToken, task::runtime};
+use natives_fs::Fingerprint;
 use parking_lot::Mutex;
 
 use super::{
@@ -20,7 +21,7 @@ use super::{
     memory::Meter,
     watcher::Watcher,
 };
-use crate::walk::{Dir, Fingerprint, RuleCache};
+use crate::walk::{Dir, RuleCache};
 
 pub const DEFAULT_MEMORY_BYTES: usize = 256 << 20;
 /// Each takes an inotify instance, of which a user has 128 by default.

@@ -1,14 +1,14 @@
 //! The folder of stored indexes: one file for each root.
 
 use std::{
-    fs::{self, File},
-    io,
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use natives_base::{CancelToken, Error, Result};
+use natives_fs::{Staged, private};
 
 use super::{root::Root, stored};
 
@@ -26,11 +26,8 @@ pub struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub fn open(folder: &'a Path, root: &'a Path) -> Result<Self> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let failed = |cause| Error::io(format_args!("create store {}", folder.display()), cause);
-        builder.recursive(true).create(folder).map_err(failed)?;
+        private::make_folder(folder).map_err(failed)?;
         // The file holds the root's path too, so two that share a name only displace each other.
         let name = crc32fast::hash(root.as_os_str().as_encoded_bytes());
         Ok(Self { folder, root, file: folder.join(format!("{name:08x}{SUFFIX}")) })
@@ -42,7 +39,7 @@ impl<'a> Store<'a> {
         if let Some(known) = known.as_ref().filter(|known| known.stored.lock().is_some()) {
             return Ok(known.clone());
         }
-        let loaded = self.open_own_file().and_then(|file| {
+        let loaded = private::open_own(&self.file).and_then(|file| {
             let _ = file.set_modified(SystemTime::now());
             stored::read(&file, self.root, token)
         });
@@ -58,16 +55,6 @@ impl<'a> Store<'a> {
         })
     }
 
-    /// Another user's file could hide matches, and opening a FIFO would block.
-    fn open_own_file(&self) -> Option<File> {
-        let _meta = self.file.symlink_metadata().ok().filter(fs::Metadata::is_file)?;
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::uid(&_meta) != rustix::process::geteuid().as_raw() {
-            return None;
-        }
-        File::open(&self.file).ok()
-    }
-
     pub fn save(&self, root: &Root, has_read_files: bool, token: &CancelToken) -> Result<()> {
         let saved = Some((self.file.clone(), root.filters.additions()));
         if !has_read_files && *root.stored.lock() == saved && self.file.exists() {
@@ -75,9 +62,9 @@ impl<'a> Store<'a> {
         }
         // It is not synced: after a crash, the checksums tell.
         let write = || {
-            let mut file = tempfile::Builder::new().suffix(TEMPORARY_SUFFIX).tempfile_in(self.folder)?;
-            stored::write(root, file.as_file_mut(), token)?;
-            io::Result::Ok(file.persist(&self.file)?)
+            let (staged, mut file) = Staged::empty(self.folder, TEMPORARY_SUFFIX)?;
+            stored::write(root, &mut file, token)?;
+            staged.replace(&self.file)
         };
         let written = write();
         token.heartbeat()?;

@@ -11,6 +11,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
+use natives_fs::{Fingerprint, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -21,7 +22,7 @@ use super::{
     lookup::MAX_PATH_BYTES,
     root::{Root, memory_limit},
 };
-use crate::walk::{Fingerprint, Kind, Listing, on_threads};
+use crate::walk::{Listing, on_threads};
 
 const MAGIC: &[u8; 8] = b"agnindex";
 const VERSION: u32 = 1;

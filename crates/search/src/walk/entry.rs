@@ -1,6 +1,8 @@
 use std::io;
 
-use super::{File, Folder, Kind, Meta, Plan};
+use natives_fs::Kind;
+
+use super::{File, Folder, Meta, Plan};
 
 /// An entry that passed every filter.
 pub struct Entry<'a> {

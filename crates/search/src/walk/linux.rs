@@ -12,9 +12,10 @@ use std::{
 };
 
 use natives_base::CancelToken;
+use natives_fs::{Kind, Stamp};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
 
-use super::{FileSystem, Kind, Listing, Meta, Stamp};
+use super::{FileSystem, Listing, Meta};
 
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
@@ -105,20 +106,8 @@ impl Dir {
     }
 
     /// Of the entry itself, if it is a link.
-    #[allow(clippy::unnecessary_cast, reason = "the types differ between processors")]
     pub fn stamp(&self, name: &str) -> io::Result<Stamp> {
-        let taken_ns = Stamp::now_ns();
-        let stat = rustix::fs::statat(&self.fd, name, AtFlags::SYMLINK_NOFOLLOW)?;
-        Ok(Stamp {
-            kind: kind(FileType::from_raw_mode(stat.st_mode)),
-            size: stat.st_size as u64,
-            id: (stat.st_dev, stat.st_ino),
-            links: stat.st_nlink as u64,
-            mode: Some((stat.st_mode & 0o7777) as u16),
-            modified_ns: Stamp::nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
-            changed_ns: Stamp::nanoseconds(stat.st_ctime, stat.st_ctime_nsec as i64),
-            taken_ns,
-        })
+        Stamp::in_folder(&self.fd, name)
     }
 
     pub fn id(&self) -> io::Result<DirId> {
@@ -130,7 +119,7 @@ impl Dir {
         let stat =
             rustix::fs::statat(&self.fd, name, if follow { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW })?;
         Ok(Meta {
-            kind: kind(FileType::from_raw_mode(stat.st_mode)),
+            kind: FileType::from_raw_mode(stat.st_mode).into(),
             size: stat.st_size as u64,
             mtime_ms: stat.st_mtime as f64 * 1e3 + stat.st_mtime_nsec as f64 / 1e6,
         })
@@ -146,7 +135,7 @@ impl Dir {
             if !matches!(name.to_bytes(), b"." | b"..") {
                 let kind = match entry.file_type() {
                     FileType::Unknown => self.stat(name, false).map_or(Kind::File, |meta| meta.kind),
-                    known => kind(known),
+                    known => known.into(),
                 };
                 listing.push(name.to_bytes(), kind);
             }
@@ -155,14 +144,5 @@ impl Dir {
             }
         }
         Ok(())
-    }
-}
-
-fn kind(file_type: FileType) -> Kind {
-    match file_type {
-        FileType::RegularFile => Kind::File,
-        FileType::Directory => Kind::Dir,
-        FileType::Symlink => Kind::Symlink,
-        _ => Kind::Special,
     }
 }

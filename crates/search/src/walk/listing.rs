@@ -3,17 +3,9 @@
 use std::io;
 
 use natives_base::CancelToken;
+use natives_fs::Kind;
 
 use super::sys::Dir;
-
-/// The numbers are those of the public `FileType`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    File = 1,
-    Dir = 2,
-    Symlink = 3,
-    Special,
-}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Meta {

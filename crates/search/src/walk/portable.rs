@@ -7,8 +7,9 @@ use std::{
 };
 
 use natives_base::CancelToken;
+use natives_fs::{Kind, Stamp};
 
-use super::{FileSystem, Kind, Listing, Meta, Stamp};
+use super::{FileSystem, Listing, Meta};
 
 pub type DirId = PathBuf;
 
@@ -51,50 +52,8 @@ impl Dir {
     }
 
     /// Of the entry itself, if it is a link.
-    #[cfg(unix)]
     pub fn stamp(&self, name: &str) -> io::Result<Stamp> {
-        use std::os::unix::fs::MetadataExt;
-        let taken_ns = Stamp::now_ns();
-        let meta = fs::symlink_metadata(self.0.join(name))?;
-        Ok(Stamp {
-            kind: kind(meta.file_type()),
-            size: meta.len(),
-            id: (meta.dev(), meta.ino()),
-            links: meta.nlink(),
-            mode: Some((meta.mode() & 0o7777) as u16),
-            modified_ns: Stamp::nanoseconds(meta.mtime(), meta.mtime_nsec()),
-            changed_ns: Stamp::nanoseconds(meta.ctime(), meta.ctime_nsec()),
-            taken_ns,
-        })
-    }
-
-    /// Of the entry itself, if it is a link. The standard library does not give the time of change.
-    #[cfg(windows)]
-    pub fn stamp(&self, name: &str) -> io::Result<Stamp> {
-        use std::os::windows::{fs::OpenOptionsExt, io::AsRawHandle};
-
-        use windows_sys::Win32::Storage::FileSystem::*;
-        let taken_ns = Stamp::now_ns();
-        let flags = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
-        let file = fs::File::options().access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(self.0.join(name))?;
-        let (meta, mut times) = (file.metadata()?, FILE_BASIC_INFO::default());
-        let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
-        // SAFETY: the file is open, and `times` is passed with its size.
-        if unsafe { GetFileInformationByHandleEx(handle, FileBasicInfo, (&raw mut times).cast(), size) } == 0 {
-            return Err(io::Error::last_os_error());
-        }
-        let since_1970 = |ticks: i64| Stamp::nanoseconds(ticks / 10_000_000 - 11_644_473_600, ticks % 10_000_000 * 100);
-        Ok(Stamp {
-            kind: kind(meta.file_type()),
-            size: meta.len(),
-            id: (0, times.CreationTime as u64),
-            links: 1,
-            mode: None,
-            modified_ns: since_1970(times.LastWriteTime),
-            // FAT has no time of change.
-            changed_ns: since_1970(if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime }),
-            taken_ns,
-        })
+        Stamp::at(&self.0.join(name))
     }
 
     pub fn id(&self) -> io::Result<DirId> {
@@ -111,24 +70,15 @@ impl Dir {
         };
         let mtime_ms =
             since_ns.div_euclid(1_000_000_000) as f64 * 1e3 + since_ns.rem_euclid(1_000_000_000) as f64 / 1e6;
-        Ok(Meta { kind: kind(meta.file_type()), size: meta.len(), mtime_ms })
+        Ok(Meta { kind: meta.file_type().into(), size: meta.len(), mtime_ms })
     }
 
     /// Returns early, with part of the entries, if `token` stops.
     pub fn list(&self, listing: &mut Listing, token: &CancelToken) -> io::Result<()> {
         for entry in fs::read_dir(&self.0)?.take_while(|_| token.reason().is_none()) {
             let entry = entry?;
-            listing.push(entry.file_name().as_encoded_bytes(), entry.file_type().map_or(Kind::File, kind));
+            listing.push(entry.file_name().as_encoded_bytes(), entry.file_type().map_or(Kind::File, Kind::from));
         }
         Ok(())
-    }
-}
-
-fn kind(file_type: fs::FileType) -> Kind {
-    match file_type {
-        _ if file_type.is_symlink() => Kind::Symlink,
-        _ if file_type.is_dir() => Kind::Dir,
-        _ if file_type.is_file() => Kind::File,
-        _ => Kind::Special,
     }
 }

@@ -8,14 +8,10 @@ use std::{
 };
 
 use natives_base::Result;
+use natives_fs::Kind;
 use parking_lot::Mutex;
 
-use super::{
-    ignore_file::IgnoreFile,
-    listing::{Kind, Listing},
-    repository::Repository,
-    tracked::Tracked,
-};
+use super::{ignore_file::IgnoreFile, listing::Listing, repository::Repository, tracked::Tracked};
 
 pub const FILES: [&str; 2] = [".gitignore", ".ignore"];
 /// The entries that `Rules::enter` looks for.

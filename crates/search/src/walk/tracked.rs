@@ -6,9 +6,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use natives_fs::{Fingerprint, Kind};
 use parking_lot::Mutex;
 
-use super::{Dir, Fingerprint, Kind, names::composed};
+use super::{Dir, names::composed};
 
 const MAX_INDEX_BYTES: u64 = 512 << 20;
 const MAX_REMEMBERED: usize = 128;

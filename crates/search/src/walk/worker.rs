@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use natives_base::Result;
+use natives_fs::Kind;
 
 use super::{
-    Entry, Kind, Outbox, Source, Verdict, Visitor,
+    Entry, Outbox, Source, Verdict, Visitor,
     folder::{Folder, Place, Span},
     listing::Child,
     plan::Plan,

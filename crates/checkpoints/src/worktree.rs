@@ -1,14 +1,13 @@
-//! Reads and changes single entries below the root, never through a symbolic link.
+//! Reads and changes single entries below the root, never through a symbolic link. It changes nothing in `.git`.
 
 use std::{
     fs::{self, Metadata},
-    io::{self, ErrorKind, Read, Write},
+    io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
 use natives_base::CancelToken;
-use natives_fs::{disk::is_missing, transaction::temporary};
-use tempfile::TempPath;
+use natives_fs::{Kind, LockedFile, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link};
 
 use super::{
     manifest::{Content, Item, hash_of, parents},
@@ -18,22 +17,12 @@ use super::{
 
 const CHUNK_BYTES: usize = 4 << 20;
 
-pub struct Tree {
-    /// It has no links in it.
-    pub root: PathBuf,
+pub struct Worktree {
+    pub root: Root,
 }
 
-fn check(token: &CancelToken) -> io::Result<()> {
-    token.heartbeat().map_err(io::Error::other)
-}
-
-/// A file system that ignores case takes any spelling for `.git`.
-fn is_git(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case(".git"))
-}
-
-impl Tree {
-    fn locate(&self, path: &str) -> PathBuf {
+impl Worktree {
+    pub fn locate(&self, path: &str) -> PathBuf {
         self.root.join(path)
     }
 
@@ -43,7 +32,7 @@ impl Tree {
     }
 
     pub fn read_file(&self, path: &str, max_bytes: usize, token: &CancelToken) -> io::Result<(Content, Vec<u8>)> {
-        let file = system::open_unless_link(&self.locate(path))?;
+        let file = open_unless_link(&self.locate(path))?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(ErrorKind::InvalidInput.into());
@@ -65,19 +54,23 @@ impl Tree {
                     bytes,
                 ));
             }
-            check(token)?;
+            token.heartbeat().map_err(io::Error::other)?;
         }
     }
 
     fn is_folder(&self, path: &str) -> io::Result<bool> {
-        Ok(self.locate(path).symlink_metadata()?.is_dir() && !is_git(path))
+        Ok(self.locate(path).symlink_metadata()?.is_dir() && !is_in_git(path))
     }
 
     /// `None` if nothing is there. It fails if anything but folders leads to it.
     pub fn metadata(&self, path: &str) -> io::Result<Option<Metadata>> {
+        self.stat(path, Path::symlink_metadata)
+    }
+
+    fn stat<T>(&self, path: &str, stat: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<Option<T>> {
         let found = parents(path)
             .try_for_each(|parent| if self.is_folder(parent)? { Ok(()) } else { Err(ErrorKind::NotADirectory.into()) })
-            .and_then(|()| self.locate(path).symlink_metadata());
+            .and_then(|()| stat(&self.locate(path)));
         match found {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
             found => found.map(Some),
@@ -86,16 +79,14 @@ impl Tree {
 
     /// The file or link at `path`, unless it changes while it is read.
     pub fn read(&self, path: &str, token: &CancelToken) -> io::Result<Option<(Content, Vec<u8>)>> {
-        let stamp = |metadata: Metadata| (metadata.file_type(), metadata.len(), metadata.modified().ok());
         let read = || {
-            let Some(before) = self.metadata(path)? else { return Ok(None) };
-            let found = match before.file_type() {
-                kind if kind.is_symlink() => self.read_link(path)?,
-                kind if kind.is_file() => self.read_file(path, MAX_OBJECT_BYTES, token)?,
+            let Some(before) = self.stat(path, Stamp::at)? else { return Ok(None) };
+            let found = match before.kind {
+                Kind::Symlink => self.read_link(path)?,
+                Kind::File => self.read_file(path, MAX_OBJECT_BYTES, token)?,
                 _ => return Ok(None),
             };
-            let after = self.locate(path).symlink_metadata()?;
-            Ok((natives_fs::system::is_same_file(&before, &after) && stamp(before) == stamp(after)).then_some(found))
+            Ok(Stamp::at(&self.locate(path))?.is_same(&before).then_some(found))
         };
         match read() {
             Err(cause) if is_missing(&cause) || cause.kind() == ErrorKind::FileTooLarge => Ok(None),
@@ -128,7 +119,7 @@ impl Tree {
         for folder in parents(path).chain([path]) {
             let is_folder = match self.is_folder(folder) {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                    !is_git(folder)
+                    !is_in_git(folder)
                         && match fs::create_dir(self.locate(folder)) {
                             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => self.is_folder(folder)?,
                             made => made.map(|()| true)?,
@@ -148,10 +139,7 @@ impl Tree {
     }
 
     pub fn has_other_links(&self, path: &str) -> bool {
-        let file = system::open_unless_link(&self.locate(path));
-        file.is_ok_and(|file| {
-            file.metadata().is_ok_and(|metadata| natives_fs::system::has_other_links(&file, &metadata))
-        })
+        Stamp::at(&self.locate(path)).is_ok_and(|stamp| stamp.kind == Kind::File && stamp.links > 1)
     }
 
     /// `None` if it is no folder, or the system has no modes.
@@ -162,27 +150,45 @@ impl Tree {
     /// It does nothing if `path` is no folder.
     pub fn change_folder_mode(&self, path: &str, change: impl Fn(u16) -> u16) -> io::Result<()> {
         match self.folder_mode(path) {
-            Some(mode) if change(mode) != mode => system::set_folder_mode(&self.locate(path), change(mode)),
+            Some(mode) if change(mode) != mode && !is_in_git(path) => {
+                system::set_folder_mode(&self.locate(path), change(mode))
+            }
             _ => Ok(()),
         }
     }
 
     pub fn remove_folder_if_empty(&self, path: &str) {
-        if self.has_folder(path) && !is_git(path) {
+        if self.has_folder(path) && !is_in_git(path) {
             let _ = fs::remove_dir(self.locate(path));
         }
     }
 
+    /// Waits until no other host is changing the file at `path`. `None` if there is no file to lock.
+    fn lock(&self, path: &str, token: &CancelToken) -> io::Result<Option<LockedFile>> {
+        let target = self.locate(path);
+        while self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_file())) {
+            let Ok(file) = open_unless_link(&target) else { break };
+            if let Some(locked) = LockedFile::for_change(file, &target, token)? {
+                return Ok(Some(locked));
+            }
+        }
+        Ok(None)
+    }
+
     /// Returns false, and leaves it, if it is no longer `old`.
     pub fn remove(&self, path: &str, old: &Content, token: &CancelToken) -> io::Result<bool> {
+        if is_in_git(path) {
+            return Ok(false);
+        }
+        let _lock = self.lock(path, token)?;
         if !self.has(path, old, token)? {
             return Ok(self.metadata(path).is_ok_and(|found| found.is_none()));
         }
-        system::remove_file(&self.locate(path)).map(|()| true)
+        natives_fs::remove_file(&self.locate(path)).map(|()| true)
     }
 
     fn set_mode(&self, path: &str, mode: u16) -> io::Result<()> {
-        system::set_mode(&system::open_unless_link(&self.locate(path))?, mode)
+        system::set_mode(&open_unless_link(&self.locate(path))?, mode)
     }
 
     /// Writes `new` into the file itself, which changes it under all its names. Returns false if it is neither version.
@@ -194,11 +200,12 @@ impl Tree {
         bytes: &[u8],
         token: &CancelToken,
     ) -> io::Result<bool> {
-        match self.read(path, token)? {
+        let _lock = self.lock(path, token)?;
+        match self.read(path, token)?.filter(|_| !is_in_git(path)) {
             Some((found, _)) if found.has_bytes_of(new) => {}
             Some((found, old_bytes)) if found.has_bytes_of(old) => {
                 self.set_mode(path, found.mode | 0o200)?;
-                natives_fs::transaction::overwrite(&self.locate(path), &old_bytes, bytes, None)?;
+                natives_fs::overwrite(&self.locate(path), &old_bytes, bytes, None)?;
             }
             _ => return Ok(false),
         }
@@ -214,10 +221,10 @@ impl Tree {
         bytes: &[u8],
         token: &CancelToken,
     ) -> io::Result<bool> {
-        if !parents(path).next_back().map_or(Ok(true), |parent| self.make_folder(parent))? {
+        if is_in_git(path) || !parents(path).next_back().map_or(Ok(true), |parent| self.make_folder(parent))? {
             return Ok(false);
         }
-        let target = self.locate(path);
+        let (target, _lock) = (self.locate(path), self.lock(path, token)?);
         if let Some(old) = old.filter(|old| !old.is_link && old.has_bytes_of(new))
             && !self.has_other_links(path)
             && self.has(path, old, token)?
@@ -228,10 +235,10 @@ impl Tree {
         }
         let staged = stage(&target, old, new, bytes, token)?;
         let placed = match old {
-            Some(old) if self.has(path, old, token)? => staged.persist(&target),
-            _ => staged.persist_noclobber(&target),
+            Some(old) if self.has(path, old, token)? => staged.replace(&target),
+            _ => staged.create(&target),
         };
-        match placed.map_err(io::Error::from) {
+        match placed {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
             placed => placed.map(|()| true),
         }
@@ -239,25 +246,15 @@ impl Tree {
 }
 
 /// The new file under a temporary name. It is not synced, because the store has both versions.
-fn stage(
-    target: &Path,
-    old: Option<&Content>,
-    new: &Content,
-    bytes: &[u8],
-    token: &CancelToken,
-) -> io::Result<TempPath> {
+fn stage(target: &Path, old: Option<&Content>, new: &Content, bytes: &[u8], token: &CancelToken) -> io::Result<Staged> {
     let folder = target.parent().unwrap_or(target);
     if new.is_link {
-        return Ok(temporary(folder, |path| system::create_link(bytes, path))?.1);
+        return Staged::link(folder, bytes);
     }
-    let (mut file, staged) = temporary(folder, |path| natives_fs::system::create_new(path, true))?;
-    for chunk in bytes.chunks(CHUNK_BYTES) {
-        check(token)?;
-        file.write_all(chunk)?;
-    }
+    let (staged, file) = Staged::file(folder, bytes, true, token)?;
     if old.is_some_and(|old| !old.is_link) {
         // Another user's file becomes ours, as after any editor's save.
-        let _ = system::open_unless_link(target).and_then(|like| natives_fs::system::copy_metadata(&like, &file));
+        let _ = open_unless_link(target).and_then(|like| natives_fs::copy_metadata(&like, &file));
     }
     system::set_mode(&file, new.mode)?;
     Ok(staged)

@@ -1,0 +1,70 @@
+//! Where a path really leads.
+
+use std::{
+    fs,
+    io::{self, ErrorKind},
+    path::{Component, Path, PathBuf},
+};
+
+use natives_base::Result;
+
+use super::{failed, is_missing};
+
+const MAX_LINKS: usize = 40;
+
+/// The places that a change of one path may touch.
+pub struct Location {
+    /// With every link followed.
+    pub real: PathBuf,
+    /// Where the symbolic link is, if the path ends in one.
+    pub link: Option<PathBuf>,
+}
+
+impl Location {
+    pub fn of(path: &Path) -> Result<Self> {
+        let real = follow_links(path)?;
+        let link = match (path.is_symlink(), path.parent(), path.file_name()) {
+            (true, Some(folder), Some(name)) => Some(follow_links(folder)?.join(name)),
+            _ => None,
+        };
+        Ok(Self { real, link })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &Path> {
+        [&*self.real].into_iter().chain(self.link.as_deref())
+    }
+}
+
+/// An absolute path with every link followed as the system would, also where its end does not exist yet.
+pub fn follow_links(path: &Path) -> Result<PathBuf> {
+    follow(path, MAX_LINKS).map_err(failed("resolve", path))
+}
+
+fn follow(path: &Path, links_left: usize) -> io::Result<PathBuf> {
+    let (mut real, rest) = split_at_missing(path)?;
+    let mut parts = rest.components();
+    while let Some(part) = parts.next() {
+        // Nothing tells where `..` leads from a folder that is not there.
+        if part == Component::ParentDir || links_left == 0 {
+            return Err(ErrorKind::NotFound.into());
+        }
+        if let Ok(target) = fs::read_link(real.join(part)) {
+            return follow(&real.join(target).components().chain(parts).collect::<PathBuf>(), links_left - 1);
+        }
+        real.push(part);
+    }
+    Ok(real)
+}
+
+/// The real path of the longest part that exists, and the rest.
+fn split_at_missing(path: &Path) -> io::Result<(PathBuf, &Path)> {
+    for ancestor in path.ancestors() {
+        match dunce::canonicalize(ancestor) {
+            Ok(real) => return Ok((real, path.strip_prefix(ancestor).map_err(io::Error::other)?)),
+            // A name that no file can have, as a glob may be, is not there either.
+            Err(cause) if is_missing(&cause) || cause.kind() == ErrorKind::InvalidFilename => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Err(ErrorKind::NotFound.into())
+}

@@ -1,0 +1,114 @@
+//! Makes those who change one file take turns. An edit, a patch, a restore and an undo take both of these locks.
+
+use std::{
+    collections::HashSet,
+    fs::{File, TryLockError},
+    io,
+    ops::Deref,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use natives_base::{CancelToken, Result};
+use parking_lot::{Condvar, Mutex};
+
+use super::{Stamp, is_missing};
+
+const HEARTBEAT: Duration = Duration::from_millis(5);
+const POLL: Duration = Duration::from_millis(1);
+/// A lock on a user's file that is held for longer is taken to be another program's, which may keep it for good.
+const MAX_WAIT_FOR_HOSTS: Duration = Duration::from_secs(2);
+
+static IN_USE: LazyLock<Mutex<HashSet<PathBuf>>> = LazyLock::new(Mutex::default);
+static RELEASED: Condvar = Condvar::new();
+
+/// Keeps the other calls of this process from some paths, whichever thread or link they come by.
+pub struct PathLock<'a>(&'a [PathBuf]);
+
+impl<'a> PathLock<'a> {
+    /// `paths` are real, and need not exist. They are taken all at once, so two calls never wait for each other.
+    pub fn take(paths: &'a [PathBuf], token: &CancelToken) -> Result<Self> {
+        let mut in_use = IN_USE.lock();
+        while paths.iter().any(|path| in_use.contains(path)) {
+            token.heartbeat()?;
+            RELEASED.wait_for(&mut in_use, HEARTBEAT);
+        }
+        in_use.extend(paths.iter().cloned());
+        Ok(Self(paths))
+    }
+}
+
+impl Drop for PathLock<'_> {
+    fn drop(&mut self) {
+        let mut in_use = IN_USE.lock();
+        for path in self.0 {
+            in_use.remove(path);
+        }
+        if in_use.is_empty() {
+            in_use.shrink_to_fit();
+        }
+        RELEASED.notify_all();
+    }
+}
+
+/// An open file that other hosts wait for.
+///
+/// Its functions give `None` if `path` names another file by the time the lock is had, as its holder may have replaced
+/// or removed it. The caller then opens the path again.
+pub struct LockedFile(File);
+
+impl LockedFile {
+    /// For a user's file. It goes ahead unlocked after two seconds, and where the file system has no locks.
+    pub fn for_change(file: File, path: &Path, token: &CancelToken) -> io::Result<Option<Self>> {
+        let locked = Self(file);
+        // On Windows a lock would also bar our own writes, and other programs' reads.
+        if cfg!(unix) {
+            let _ = locked.wait(MAX_WAIT_FOR_HOSTS, token);
+        }
+        token.heartbeat().map_err(io::Error::other)?;
+        locked.if_still_at(path)
+    }
+
+    /// For a lock file of ours. It fails with `WouldBlock` after `max_wait`.
+    pub fn within(max_wait: Duration, file: File, path: &Path, token: &CancelToken) -> io::Result<Option<Self>> {
+        let locked = Self(file);
+        locked.wait(max_wait, token)?;
+        locked.if_still_at(path)
+    }
+
+    /// A blocking `flock` could not be stopped.
+    fn wait(&self, max_wait: Duration, token: &CancelToken) -> io::Result<()> {
+        let began = Instant::now();
+        loop {
+            match self.try_lock() {
+                Err(TryLockError::WouldBlock) if began.elapsed() < max_wait => {}
+                outcome => return Ok(outcome?),
+            }
+            token.heartbeat().map_err(io::Error::other)?;
+            std::thread::sleep(POLL);
+        }
+    }
+
+    fn if_still_at(self, path: &Path) -> io::Result<Option<Self>> {
+        match Stamp::behind_links(path) {
+            Err(cause) if is_missing(&cause) => Ok(None),
+            named => Ok((named?.id == Stamp::of(&self)?.id).then_some(self)),
+        }
+    }
+}
+
+impl Deref for LockedFile {
+    type Target = File;
+
+    fn deref(&self) -> &File {
+        &self.0
+    }
+}
+
+/// Closing would not do while a child that is being started shares the descriptor.
+impl Drop for LockedFile {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}

@@ -1,0 +1,56 @@
+//! Opens and reads a file of which nothing is known.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, ErrorKind, Read},
+    path::Path,
+};
+
+use natives_base::{Error, Result};
+
+use super::sys;
+
+/// How much is read or written between two heartbeats.
+pub const CHUNK_BYTES: usize = 4 << 20;
+
+/// `verb` completes "Failed to … the path".
+pub fn failed<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    move |cause| Error::io(format_args!("{verb} {}", path.display()), cause)
+}
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// Opening a device can act on it, so the kind is checked first, and again in case the path has changed.
+pub fn open_regular(path: &Path) -> Result<File> {
+    check_regular(path, fs::metadata(path))?;
+    let file = sys::open_without_blocking(path).map_err(failed("read", path))?;
+    check_regular(path, file.metadata())?;
+    Ok(file)
+}
+
+fn check_regular(path: &Path, metadata: io::Result<Metadata>) -> Result<()> {
+    match metadata.map_err(failed("read", path))?.file_type() {
+        kind if kind.is_file() => Ok(()),
+        kind if kind.is_dir() => Err(Error::new("EISDIR", format!("{} is a folder, not a file", path.display()))),
+        _ => Err(Error::new(
+            "ERR_SPECIAL_FILE",
+            format!("{} is a pipe, a socket or a device, not a file", path.display()),
+        )),
+    }
+}
+
+/// Fills `buffer`, or as much of it as the file has.
+pub fn read_up_to(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut length = 0;
+    while length < buffer.len() {
+        match file.read(&mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(read) => length += read,
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(length)
+}
