@@ -8,7 +8,7 @@ import type {
 } from "./binding.js";
 import { beginAndWait, withCall, type Call, type CallOptions } from "./call.js";
 import { codedError, converting, type CodedError } from "./errors.js";
-import { absolutePath } from "./files/turns.js";
+import { absolutePath } from "./edit/turns.js";
 import { native } from "./native.js";
 import { checkOptions } from "./options/check.js";
 import { CALL, CHANGES, CHECKPOINT_DIFF, CHECKPOINTS, RESTORE, SAVE } from "./options/descriptions.js";

@@ -10,20 +10,20 @@ export * from "./search/glob.js";
 export * from "./search/grep.js";
 
 export type { Edit, WriteResult } from "./binding.js";
-export * from "./files/diff.js";
-export * from "./files/files.js";
+export * from "./edit/diff.js";
+export * from "./edit/files.js";
 
 export type { CheckpointSkipped, CheckpointsOptions, SaveResult } from "./binding.js";
 export * from "./checkpoints.js";
 
-export type { OnChunk } from "./commands/chunks.js";
-export type { Job, JobExitedError, ShellResult } from "./commands/job.js";
-export type { TextTarget, WaitCondition } from "./commands/wait.js";
-export * from "./commands/processes.js";
-export * from "./commands/shell.js";
+export type { OnChunk } from "./exec/chunks.js";
+export type { Job, JobExitedError, ShellResult } from "./exec/job.js";
+export type { TextTarget, WaitCondition } from "./exec/wait.js";
+export * from "./exec/processes.js";
+export * from "./exec/shell.js";
 
 export type { PtyCursor, PtyResult, PtyScreen } from "./binding.js";
-export * from "./commands/pty.js";
+export * from "./exec/pty.js";
 export * from "./text.js";
 
 export { ProcessPool } from "./pool/process-pool.js";
@@ -31,7 +31,7 @@ export type * from "./pool/types.js";
 export { Worker } from "./pool/worker.js";
 
 export type { DecodeOptions, ExtractedContent, FittedImage, ImageBudget, MarkdownOptions } from "./binding.js";
-export type { ImageBytes } from "./content/bytes.js";
-export * from "./content/clipboard.js";
-export * from "./content/html.js";
-export * from "./content/image.js";
+export type { ImageBytes } from "./media/bytes.js";
+export * from "./media/clipboard.js";
+export * from "./html.js";
+export * from "./media/image.js";

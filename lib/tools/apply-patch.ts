@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { withCall, type CallOptions } from "../call.js";
 import { converting } from "../errors.js";
-import { checkWritableText } from "../files/text.js";
+import { checkWritableText } from "../edit/text.js";
 import { applyPatch } from "../index.js";
 import { native } from "../native.js";
 import { CALL } from "../options/descriptions.js";

@@ -1,5 +1,5 @@
 // Typing into a terminal, and telling the program's answer from what was typed.
-import { encodeKey } from "../../commands/keys.js";
+import { encodeKey } from "../../exec/keys.js";
 import type { PtySession } from "../../index.js";
 import { ToolError } from "./failure.js";
 

@@ -1,9 +1,9 @@
 import { types } from "node:util";
-import type { Call, ExtractedContent, MarkdownOptions } from "../binding.js";
-import { invoke, type CallOptions } from "../call.js";
-import { codedError, invalidType, show } from "../errors.js";
-import { native } from "../native.js";
-import { HTML_TO_MARKDOWN } from "../options/descriptions.js";
+import type { Call, ExtractedContent, MarkdownOptions } from "./binding.js";
+import { invoke, type CallOptions } from "./call.js";
+import { codedError, invalidType, show } from "./errors.js";
+import { native } from "./native.js";
+import { HTML_TO_MARKDOWN } from "./options/descriptions.js";
 
 /** A page or a fragment of one, as text or as the bytes that were served. */
 export type Html = string | Uint8Array | ArrayBuffer;
