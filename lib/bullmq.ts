@@ -3,12 +3,12 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { UnrecoverableError, WaitingError, Worker, type Job, type JobProgress, type WorkerOptions } from "bullmq";
 import { withCall } from "./call.js";
 import { codedError, invalidType, type CodedError } from "./errors.js";
-import { checkOptions, unknownOption, type Description } from "./options/check.js";
-import { POOL_CLOSE } from "./options/descriptions.js";
+import { checkOptions, unknownOption, type Schema } from "./options/check.js";
 import { isMisspelling } from "./options/nearest-name.js";
 import type { PoolCloseOptions, ProcessPool } from "./index.js";
 import { either, isObject, number, object, recordOf, required, string, url } from "./options/rules.js";
 import { findWorkerFile } from "./pool/host/worker-file.js";
+import { POOL_CLOSE } from "./pool/options.js";
 
 /** The options of `serveQueue`. Those not named here go to BullMQ's `Worker`. */
 export interface ServeQueueOptions extends Omit<
@@ -41,7 +41,7 @@ const REQUEUE_TIMEOUT_MS = 500;
 
 type OwnOptions = Pick<ServeQueueOptions, "queue" | "kinds" | "connection" | "concurrency" | "runTimeoutMs">;
 
-const SERVE_QUEUE: Description<OwnOptions> = {
+const SERVE_QUEUE: Schema<OwnOptions> = {
   queue: required(string),
   kinds: required(recordOf(either(string, url))),
   connection: required(object),

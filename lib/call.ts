@@ -2,8 +2,8 @@
 import type { Call as NativeCall, StopReason } from "./binding.js";
 import { codedError, converting, type CodedError } from "./errors.js";
 import { configureTasks, native } from "./native.js";
-import { checkOptions, type Checked, type Description } from "./options/check.js";
-import { CALL } from "./options/descriptions.js";
+import { checkOptions, type Checked, type Schema } from "./options/check.js";
+import { abortSignal, flag, number } from "./options/rules.js";
 import { abortOf, afterDelay, ctrlC, hostExit, untilStop } from "./triggers.js";
 
 /** What every async call accepts. */
@@ -15,6 +15,8 @@ export interface CallOptions {
   /** Stop on SIGINT, which then does not end the host while this call runs. Default: false. */
   cancelOnCtrlC?: boolean | undefined;
 }
+
+export const CALL: Schema<CallOptions> = { timeoutMs: number, signal: abortSignal, cancelOnCtrlC: flag };
 
 /** How long a stopped call waits for its work to wind down. Work that takes longer is queued, or inside a codec. */
 const WIND_DOWN_MS = 15;
@@ -116,11 +118,11 @@ export class Call {
 
 /** Runs `body` with the checked options and a call that is disposed of afterwards. It never throws synchronously. */
 export async function withCall<Options extends CallOptions, T>(
-  description: NoInfer<Description<Options>>,
+  schema: NoInfer<Schema<Options>>,
   given: Options,
   body: (call: Call, options: Checked<Options>) => Promise<T>,
 ): Promise<T> {
-  const options = checkOptions(description, given);
+  const options = checkOptions(schema, given);
   const call = new Call(options);
   try {
     return await body(call, options);
@@ -131,11 +133,11 @@ export async function withCall<Options extends CallOptions, T>(
 
 /** The whole of an export that has one result and rejects on a stop. */
 export function invoke<Options extends CallOptions, T>(
-  description: NoInfer<Description<Options>>,
+  schema: NoInfer<Schema<Options>>,
   given: Options,
   start: (call: NativeCall, options: Checked<Options>) => Promise<T>,
 ): Promise<T> {
-  return withCall(description, given, (call, options) => {
+  return withCall(schema, given, (call, options) => {
     call.throwIfStopped();
     return call.result(converting(() => start(call.native, options)));
   });

@@ -6,16 +6,24 @@ import type {
   SaveResult,
   Uncompared,
 } from "./binding.js";
-import { beginAndWait, withCall, type Call, type CallOptions } from "./call.js";
+import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "./call.js";
 import { codedError, converting, type CodedError } from "./errors.js";
 import { absolutePath } from "./edit/turns.js";
 import { native } from "./native.js";
-import { checkOptions } from "./options/check.js";
-import { CALL, CHANGES, CHECKPOINT_DIFF, CHECKPOINTS, RESTORE, SAVE } from "./options/descriptions.js";
-import { applyRule, string } from "./options/rules.js";
+import { checkOptions, type Schema } from "./options/check.js";
+import { applyRule, callback, number, string, strings } from "./options/rules.js";
 import { SerialQueue } from "./queue.js";
 import { collect, itemsOf } from "./search/matches.js";
+import { SCAN } from "./search/scan.js";
 import { defaultStores } from "./state-folder.js";
+
+const CHECKPOINTS: Schema<CheckpointsOptions> = {
+  store: string,
+  maxBytes: number,
+  maxFileSize: number,
+  exclude: strings,
+  cache: SCAN.cache,
+};
 
 /** How far a save has come. */
 export interface SaveProgress {
@@ -33,11 +41,15 @@ export interface SaveOptions extends CallOptions {
   onProgress?: (progress: SaveProgress) => unknown;
 }
 
+const SAVE: Schema<SaveOptions> = { label: string, onProgress: callback, ...CALL };
+
 /** The options of `Checkpoints.restore`. */
 export interface RestoreOptions extends CallOptions {
   /** Only these files and folders: plain paths from the root, never globs. Default: the whole tree. */
   paths?: string | readonly string[];
 }
+
+const RESTORE: Schema<RestoreOptions> = { paths: strings, ...CALL };
 
 /** The options of `Checkpoints.changes`. */
 export interface ChangesOptions extends RestoreOptions {
@@ -45,11 +57,15 @@ export interface ChangesOptions extends RestoreOptions {
   to?: string;
 }
 
+const CHANGES: Schema<ChangesOptions> = { to: string, ...RESTORE };
+
 /** The options of `Checkpoints.diff`. */
 export interface CheckpointDiffOptions extends ChangesOptions {
   /** How many unchanged lines surround each change. Default: 3. */
   context?: number;
 }
+
+const CHECKPOINT_DIFF: Schema<CheckpointDiffOptions> = { context: number, ...CHANGES };
 
 /** What happened to one file or symbolic link. */
 export interface FileChange {

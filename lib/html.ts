@@ -1,9 +1,10 @@
 import { types } from "node:util";
 import type { Call, ExtractedContent, MarkdownOptions } from "./binding.js";
-import { invoke, type CallOptions } from "./call.js";
+import { CALL, invoke, type CallOptions } from "./call.js";
 import { codedError, invalidType, show } from "./errors.js";
 import { native } from "./native.js";
-import { HTML_TO_MARKDOWN } from "./options/descriptions.js";
+import type { Schema } from "./options/check.js";
+import { either, flag, oneOf, string, url } from "./options/rules.js";
 
 /** A page or a fragment of one, as text or as the bytes that were served. */
 export type Html = string | Uint8Array | ArrayBuffer;
@@ -15,6 +16,15 @@ export interface HtmlToMarkdownOptions extends MarkdownOptions, CallOptions {
   /** The `Content-Type` header. For bytes with no byte-order mark, its `charset` overrides the page's `<meta>`. */
   contentType?: string | null | undefined;
 }
+
+const HTML_TO_MARKDOWN: Schema<HtmlToMarkdownOptions> = {
+  baseUrl: either(string, url),
+  cleanContent: flag,
+  skipImages: flag,
+  links: oneOf("markdown", "text"),
+  contentType: string,
+  ...CALL,
+};
 
 function checkBaseUrl(baseUrl: HtmlToMarkdownOptions["baseUrl"]): string | undefined {
   if (baseUrl == null) return undefined;

@@ -26,6 +26,14 @@ export type { PtyCursor, PtyResult, PtyScreen } from "./binding.js";
 export * from "./exec/pty.js";
 export * from "./text.js";
 
+export type {
+  AgentOptions,
+  PoolCloseOptions,
+  PoolRunOptions,
+  PoolTask,
+  ProcessPoolOptions,
+  WorkerCall,
+} from "./pool/options.js";
 export { ProcessPool } from "./pool/process-pool.js";
 export type * from "./pool/types.js";
 export { Worker } from "./pool/worker.js";

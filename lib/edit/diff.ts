@@ -1,12 +1,15 @@
 import type { DiffFormat, LineCounts } from "../binding.js";
-import { withCall, type CallOptions } from "../call.js";
+import { CALL, withCall, type CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { native } from "../native.js";
-import { DIFF } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { number, string } from "../options/rules.js";
 import { checkText, linesOf } from "./text.js";
 
 /** The options of `diff`. */
 export interface DiffOptions extends DiffFormat, CallOptions {}
+
+const DIFF: Schema<DiffOptions> = { context: number, oldPath: string, newPath: string, ...CALL };
 
 /** A run of changes with its context. The numbers are those of its `@@` line. */
 export interface Hunk {

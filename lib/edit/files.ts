@@ -1,10 +1,10 @@
 import { basename, isAbsolute, relative, sep } from "node:path";
 import type { Edit, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
-import { withCall, type CallOptions } from "../call.js";
+import { CALL, withCall, type CallOptions } from "../call.js";
 import { codedError, converting } from "../errors.js";
 import { native } from "../native.js";
-import { APPLY_PATCH, EDIT_FILE, EDITS, READ_TEXT, WRITE_TEXT } from "../options/descriptions.js";
-import { applyRule, isObject } from "../options/rules.js";
+import { nested, type Schema } from "../options/check.js";
+import { applyRule, flag, isObject, number, oneOf, recordOf, required, sequenceOf, string } from "../options/rules.js";
 import { itemsOf } from "../search/matches.js";
 import { checkWritableText, linesOf } from "./text.js";
 import { absolutePath, inTurn } from "./turns.js";
@@ -15,8 +15,18 @@ export interface FileOptions extends CallOptions {
   encoding?: string;
 }
 
+const FILE: Schema<FileOptions> = { encoding: string, ...CALL };
+
 /** The options of `readText`. */
 export interface ReadTextOptions extends TextWindow, FileOptions {}
+
+const READ_TEXT: Schema<ReadTextOptions> = {
+  offset: number,
+  limit: number,
+  maxColumns: number,
+  maxBytes: number,
+  ...FILE,
+};
 
 /** What `readText` resolves to. */
 export interface TextPage extends TextInfo {
@@ -32,17 +42,23 @@ export interface ChangeOptions extends FileOptions {
   dryRun?: boolean;
 }
 
+const CHANGE: Schema<ChangeOptions> = { expectVersion: string, dryRun: flag, ...FILE };
+
 /** The options of `writeText`. */
 export interface WriteTextOptions extends ChangeOptions {
   /** Give every line this ending. Default: an existing file keeps its own, and a new one gets those of the text. */
   lineEnding?: "lf" | "crlf" | "cr";
 }
 
+const WRITE_TEXT: Schema<WriteTextOptions> = { lineEnding: oneOf("lf", "crlf", "cr"), ...CHANGE };
+
 /** The options of `editFile`. */
 export interface EditFileOptions extends ChangeOptions {
   /** The folder from which `patch` names the file, if the file is inside it. Default: the current directory. */
   relativeTo?: string;
 }
+
+const EDIT_FILE: Schema<EditFileOptions> = { relativeTo: string, ...CHANGE };
 
 /** One place that `editFile` changed. */
 export interface Replacement {
@@ -67,6 +83,13 @@ export interface ApplyPatchOptions extends FileOptions {
   /** Give the result, but write nothing. Default: false. */
   dryRun?: boolean;
 }
+
+const APPLY_PATCH: Schema<ApplyPatchOptions> = {
+  cwd: string,
+  dryRun: flag,
+  expectVersions: recordOf(string),
+  ...FILE,
+};
 
 /** What a patch did to one file. */
 export interface PatchedFile extends LineCounts {
@@ -114,6 +137,8 @@ export function writeText(path: string | URL, text: string, options: WriteTextOp
     );
   });
 }
+
+const EDITS = sequenceOf(nested<Edit>({ oldText: required(string), newText: required(string), replaceAll: flag }));
 
 function checkEdits(given: Edit | readonly Edit[]): Edit[] {
   const edits = applyRule(EDITS, isObject(given) ? [given] : given, "edits") as Edit[];

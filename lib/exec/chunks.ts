@@ -31,8 +31,3 @@ export async function deliverChunks<T>(
   }
   return work;
 }
-
-/** The host's environment. In Bun and in Worker threads, native code does not see changes to `process.env`. */
-export function hostEnvironment(): Record<string, string> {
-  return process.env as Record<string, string>;
-}

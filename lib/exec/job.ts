@@ -1,7 +1,6 @@
 import type { CommandResult, NativeJob } from "../binding.js";
-import { beginAndWait, invoke, withCall, type Call, type CallOptions } from "../call.js";
+import { beginAndWait, CALL, invoke, withCall, type Call, type CallOptions } from "../call.js";
 import { codedError, converting, type CodedError } from "../errors.js";
-import { CALL } from "../options/descriptions.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { describeTarget, isPattern, streamMatcher, waitForCondition } from "./wait.js";
 import type { TextTarget, WaitCondition, WaitTarget } from "./wait.js";

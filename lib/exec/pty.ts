@@ -1,10 +1,11 @@
 import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen } from "../binding.js";
-import { beginAndWait, withCall, type Call, type CallOptions } from "../call.js";
+import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "../call.js";
 import { checkCallback, codedError, converting, invalidType, show, type CodedError } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions } from "../options/check.js";
-import { CALL, PTY_SCREEN, PTY_START } from "../options/descriptions.js";
-import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
+import { checkOptions, type Schema } from "../options/check.js";
+import { flag, number, object, sequenceOf, string } from "../options/rules.js";
+import { deliverChunks, type OnChunk } from "./chunks.js";
+import { hostEnvironment, variables } from "./environment.js";
 import { encodeKey } from "./keys.js";
 import { LAUNCHER } from "./launcher.js";
 import type { Shell } from "./shell.js";
@@ -24,11 +25,28 @@ export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
   from?: Shell;
 }
 
+const PTY_START: Schema<PtyStartOptions> = {
+  command: string,
+  file: string,
+  args: sequenceOf(string),
+  cwd: string,
+  env: variables,
+  cols: number,
+  rows: number,
+  screen: flag,
+  scrollback: number,
+  from: object,
+  killGraceMs: number,
+  ...CALL,
+};
+
 /** The options of `pty.screen`. */
 export interface PtyScreenOptions {
   /** Add the rows that `start`'s `scrollback` has kept above the screen. Default: false. */
   scrollback?: boolean;
 }
+
+const PTY_SCREEN: Schema<PtyScreenOptions> = { scrollback: flag };
 
 /** What `waitFor` rejects with when the program ends first. Its `code` is `ERR_PTY_EXITED`. */
 export interface PtyExitedError extends CodedError {

@@ -1,11 +1,12 @@
 import type { CommandOptions, NativeShell, RunEnd, SessionOptions } from "../binding.js";
-import { beginAndWait, Call, withCall, type CallOptions } from "../call.js";
+import { beginAndWait, CALL, Call, withCall, type CallOptions } from "../call.js";
 import { checkCallback, codedError, converting } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions } from "../options/check.js";
-import { EXECUTE_SHELL, RUN, SHELL, START } from "../options/descriptions.js";
+import { checkOptions, type Schema } from "../options/check.js";
+import { bytes, either, flag, number, required, string } from "../options/rules.js";
 import { SerialQueue } from "../queue.js";
-import { deliverChunks, hostEnvironment, type OnChunk } from "./chunks.js";
+import { deliverChunks, type OnChunk } from "./chunks.js";
+import { hostEnvironment, variables } from "./environment.js";
 import { Job, type ShellResult } from "./job.js";
 import { LAUNCHER } from "./launcher.js";
 
@@ -15,8 +16,32 @@ export interface ShellOptions extends SessionOptions {
   cwd?: string;
 }
 
+const SHELL: Schema<ShellOptions> = {
+  cwd: string,
+  sessionEnv: variables,
+  userEnvironment: flag,
+  resetShellOptions: flag,
+  snapshotPath: string,
+  shell: string,
+};
+
 /** The options of `shell.start`. */
 export interface StartOptions extends CommandOptions, CallOptions {}
+
+const START: Schema<StartOptions> = {
+  command: required(string),
+  cwd: string,
+  env: variables,
+  stdin: either(string, bytes),
+  maxOutputBytes: number,
+  markOmitted: flag,
+  encoding: string,
+  spill: flag,
+  plain: flag,
+  splitStderr: flag,
+  killGraceMs: number,
+  ...CALL,
+};
 
 /** The options of `shell.run`. */
 export interface RunOptions extends StartOptions {
@@ -26,8 +51,12 @@ export interface RunOptions extends StartOptions {
   jobKeepsTimeout?: boolean;
 }
 
+const RUN: Schema<RunOptions> = { ...START, backgroundAfterMs: number, jobKeepsTimeout: flag };
+
 /** The options of `executeShell`. */
 export interface ExecuteShellOptions extends StartOptions, SessionOptions {}
+
+const EXECUTE_SHELL: Schema<ExecuteShellOptions> = { ...START, ...SHELL };
 
 interface Run {
   call: Call;

@@ -3,9 +3,8 @@ import type { NativeJob } from "../binding.js";
 import type { Call } from "../call.js";
 import { codedError, converting, invalidType } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions } from "../options/check.js";
-import { WAIT_CONDITION } from "../options/descriptions.js";
-import { isObject } from "../options/rules.js";
+import { checkOptions, type Schema } from "../options/check.js";
+import { flag, isObject, number } from "../options/rules.js";
 
 /** What `waitFor` can wait for, apart from text. */
 export type WaitCondition =
@@ -21,6 +20,12 @@ export type WaitCondition =
       /** The program is blocked, waiting to read its input. Linux only. */
       input: true;
     };
+
+const WAIT_CONDITION: Schema<{ idleMs?: number; port?: number; input?: boolean }> = {
+  idleMs: number,
+  port: number,
+  input: flag,
+};
 
 /** Text to wait for, or a function that says whether some text has it. */
 export type TextTarget = string | RegExp | ((text: string) => boolean);

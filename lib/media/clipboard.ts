@@ -1,7 +1,8 @@
-import { invoke, withCall, type CallOptions } from "../call.js";
+import { CALL, invoke, withCall, type CallOptions } from "../call.js";
 import { codedError, invalidType, type CodedError } from "../errors.js";
 import { native } from "../native.js";
-import { CALL, COPY } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { flag } from "../options/rules.js";
 import { checkBytes, type ImageBytes } from "./bytes.js";
 import { copyThroughTerminal } from "./osc52.js";
 
@@ -12,6 +13,8 @@ export interface CopyOptions extends CallOptions {
   /** With no display, as over SSH, ask the terminal to copy the text. Terminals do not confirm it. Default: false. */
   osc52?: boolean | undefined;
 }
+
+const COPY: Schema<CopyOptions> = { osc52: flag, ...CALL };
 
 /** An image from the clipboard. */
 export interface ClipboardImage {

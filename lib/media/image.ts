@@ -1,8 +1,9 @@
 import type { Call, DecodeOptions, FittedImage, ImageBudget, Pixels } from "../binding.js";
-import { invoke, type CallOptions } from "../call.js";
+import { CALL, invoke, type CallOptions } from "../call.js";
 import { invalidType } from "../errors.js";
 import { native } from "../native.js";
-import { CALL, FIT_IMAGE, PARSE_IMAGE } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { flag, number } from "../options/rules.js";
 import { checkBytes, type ImageBytes } from "./bytes.js";
 
 /** A file format to encode in. */
@@ -37,6 +38,8 @@ export type FilterName =
 /** The options of `PhotonImage.parse`. */
 export interface ParseImageOptions extends DecodeOptions, CallOptions {}
 
+const PARSE_IMAGE: Schema<ParseImageOptions> = { maxPixels: number, ...CALL };
+
 /** The options of `fitImage`. */
 export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions {
   /**
@@ -45,6 +48,16 @@ export interface FitImageOptions extends ImageBudget, DecodeOptions, CallOptions
    */
   format?: ImageFormat | undefined;
 }
+
+const FIT_IMAGE: Schema<FitImageOptions> = {
+  maxWidth: number,
+  maxHeight: number,
+  maxBytes: number,
+  quality: number,
+  portable: flag,
+  format: number,
+  ...PARSE_IMAGE,
+};
 
 /** Turns an image upright, and lowers its quality and then its size until every limit holds. */
 export function fitImage(bytes: ImageBytes, options: FitImageOptions = {}): Promise<FittedImage> {

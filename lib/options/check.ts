@@ -4,7 +4,7 @@ import { nearestName } from "./nearest-name.js";
 import { applyRule, isRecord, object, type Rule } from "./rules.js";
 
 /** A rule for each option of `Options`. One that is missing, too narrow or wrongly optional does not compile. */
-export type Description<Options> = {
+export type Schema<Options> = {
   readonly [Name in keyof Options & string]: Rule<NonNullable<Options[Name]>> &
     (undefined extends Options[Name] ? { readonly required?: never; takes: string } : { readonly required: true });
 };
@@ -23,8 +23,8 @@ export function unknownOption(name: string, known: string[], owner?: string): Co
   return codedError("ERR_INVALID_ARG_VALUE", `Unknown option ${show(name)}${owner ? ` in ${owner}` : ""}. ${advice}`);
 }
 
-function readOptions(description: object, options: object, owner?: string): object {
-  const [rules, given, prefix] = [description as Rules, options as Record<string, unknown>, owner ? `${owner}.` : ""];
+function readOptions(schema: object, options: object, owner?: string): object {
+  const [rules, given, prefix] = [schema as Rules, options as Record<string, unknown>, owner ? `${owner}.` : ""];
   for (const name in given) {
     if (Object.hasOwn(rules, name) || given[name] == null) continue;
     const offered = Object.keys(rules).filter((known) => !rules[known]!.isUnlisted);
@@ -42,15 +42,15 @@ function readOptions(description: object, options: object, owner?: string): obje
 
 /** A copy of `options` with only what is given, so that the caller may also reuse its object. An unknown option throws. */
 export function checkOptions<Options extends object>(
-  description: NoInfer<Description<Options>>,
+  schema: NoInfer<Schema<Options>>,
   options: Options,
   owner?: string,
 ): Checked<Options> {
   if (options !== null && !isRecord(options)) throw invalidType(owner ?? "options", "an object", options);
-  return readOptions(description, options ?? {}, owner) as Checked<Options>;
+  return readOptions(schema, options ?? {}, owner) as Checked<Options>;
 }
 
 /** The rule for options inside an option or a list. */
-export function nested<Options>(description: Description<Options>): Rule<Options> {
-  return { ...object, read: (value, name) => readOptions(description, value as object, name) };
+export function nested<Options>(schema: Schema<Options>): Rule<Options> {
+  return { ...object, read: (value, name) => readOptions(schema, value as object, name) };
 }

@@ -1,18 +1,15 @@
 import type { CallOptions } from "../call.js";
 import { checkOptions } from "../options/check.js";
-import { POOL } from "../options/descriptions.js";
 import type * as Host from "./host/supervisor.js";
-import type {
-  AgentOptions,
-  FailedTask,
-  MessageEvents,
-  PoolCloseOptions,
-  PoolMessage,
-  PoolRunOptions,
-  PoolStats,
-  PoolTask,
-  ProcessPoolOptions,
-} from "./types.js";
+import {
+  POOL,
+  type AgentOptions,
+  type PoolCloseOptions,
+  type PoolRunOptions,
+  type PoolTask,
+  type ProcessPoolOptions,
+} from "./options.js";
+import type { FailedTask, MessageEvents, PoolMessage, PoolStats } from "./types.js";
 
 /** Runs `Worker` classes in `node:cluster` processes, which start on demand and die with the host. */
 export class ProcessPool implements AsyncDisposable {

@@ -1,58 +1,6 @@
-// The public shapes of the pool.
+// What a pool reports, and the messages between its processes.
 import type { Worker as ClusterWorker } from "node:cluster";
 import type { EventEmitter } from "node:events";
-import type { PoolLimits } from "../binding.js";
-import type { CallOptions } from "../call.js";
-
-/** The options of `ProcessPool`. */
-export interface ProcessPoolOptions extends PoolLimits {
-  /** The first value of `pool.retryCount`. Default: 3. */
-  retryCount?: number | undefined;
-  /** A process that is not ready is killed after this long, in which no other became ready either. Default: 10,000. */
-  startTimeoutMs?: number | undefined;
-  /** Runtime flags for the processes. Default: the host's, less those that evaluate, inspect, test or watch. */
-  execArgv?: readonly string[] | undefined;
-  /** Variables for the processes, on top of the host's. */
-  env?: Record<string, string | undefined> | undefined;
-}
-
-/** A file that exports a `Worker` class, and what its `run` is called with. */
-export interface WorkerCall {
-  /** Absolute, relative to the working directory, or a `file:` URL. The extension may be left out. */
-  executableFilePath: string | URL;
-  /** Copied at the call, as by `structuredClone`. Default: none. */
-  args?: readonly unknown[] | undefined;
-}
-
-/** What `addTask` takes. */
-export interface PoolTask extends WorkerCall {
-  /** Unique among unfinished tasks. Default: a generated one. */
-  id?: string | number | undefined;
-  /** Fails an attempt after this many milliseconds, `before()` included and queueing aside. Default: none. */
-  runTimeoutMs?: number | undefined;
-  /** Takes the place of the pool's `retryCount` for this task. */
-  retryCount?: number | undefined;
-}
-
-/** What `run` takes. */
-export interface PoolRunOptions extends PoolTask, CallOptions {
-  /** Gets what the task gives to `reportProgress`. While a promise that it returned is pending, only the latest is kept. */
-  onProgress?: ((progress: unknown) => unknown) | undefined;
-  /** @internal For a caller that keeps its own record of failures. */
-  unlisted?: boolean;
-}
-
-/** What `addAgent` takes. */
-export interface AgentOptions extends WorkerCall {
-  /** Whether the agent keeps the host alive, as a timer does. Default: true. */
-  keepAlive?: boolean | undefined;
-}
-
-/** What `close` takes. A stop rejects. One that comes during the wait also makes the close a forced one. */
-export interface PoolCloseOptions extends CallOptions {
-  /** Abort every unfinished task and kill every process, without `after()`. Default: false. */
-  force?: boolean | undefined;
-}
 
 /** A task that has used up its attempts. */
 export interface FailedTask {

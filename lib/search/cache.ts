@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import type { FsScanCacheInfo } from "../binding.js";
-import type { CallOptions } from "../call.js";
+import { CALL, type CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { homeFolder } from "../home-folder.js";
 import { native } from "../native.js";
-import { WARM } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { callback, either, flag, number, string } from "../options/rules.js";
 import { collect } from "./matches.js";
+import { SCAN } from "./scan.js";
 
 /** How far `warmFsScanCache` has come. */
 export interface WarmProgress {
@@ -26,6 +28,14 @@ export interface WarmOptions extends CallOptions {
   /** A folder, or `true` for the user's cache folder, to load the index from and save it to. Default: nothing is written. */
   store?: string | boolean;
 }
+
+const WARM: Schema<WarmOptions> = {
+  onProgress: callback,
+  maxMemoryBytes: number,
+  cache: SCAN.cache,
+  store: either(flag, string),
+  ...CALL,
+};
 
 function userCacheFolder(): string {
   const home = homeFolder();

@@ -1,11 +1,20 @@
 import type { FuzzyFindSummary, FuzzyQueryOptions, ScanOptions } from "../binding.js";
-import type { CallOptions } from "../call.js";
+import { CALL, type CallOptions } from "../call.js";
 import { native } from "../native.js";
-import { FUZZY_FIND } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { number, required, string } from "../options/rules.js";
 import { collect } from "./matches.js";
+import { SCAN } from "./scan.js";
 
 /** The options of `fuzzyFind`. */
 export interface FuzzyFindOptions extends FuzzyQueryOptions, ScanOptions, CallOptions {}
+
+const FUZZY_FIND: Schema<FuzzyFindOptions> = {
+  query: required(string),
+  maxResults: number,
+  ...SCAN,
+  ...CALL,
+};
 
 /** A path that matches the query. */
 export interface FuzzyFindMatch {

@@ -1,13 +1,28 @@
 import type { GlobEntryOptions, GlobSummary, ScanOptions } from "../binding.js";
-import type { CallOptions } from "../call.js";
+import { CALL, type CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { native } from "../native.js";
-import { GLOB } from "../options/descriptions.js";
+import type { Schema } from "../options/check.js";
+import { flag, number, required, strings } from "../options/rules.js";
 import type { FileType } from "./file-type.js";
 import { collect, nothingSkipped, stream } from "./matches.js";
+import { SCAN } from "./scan.js";
 
 /** The options of `glob` and `globStream`. */
 export interface GlobOptions extends GlobEntryOptions, ScanOptions, CallOptions {}
+
+const GLOB: Schema<GlobOptions> = {
+  pattern: required(strings),
+  fileType: number,
+  recursive: flag,
+  ignoreCase: flag,
+  maxResults: number,
+  sortByMtime: flag,
+  stat: flag,
+  includeNodeModules: flag,
+  ...SCAN,
+  ...CALL,
+};
 
 /** An entry that matches. */
 export interface GlobMatch {

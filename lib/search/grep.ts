@@ -1,16 +1,51 @@
 import type { GrepFileOptions, GrepSummary, MatchOptions, PatternOptions, ScanOptions } from "../binding.js";
-import type { CallOptions } from "../call.js";
+import { CALL, type CallOptions } from "../call.js";
 import { converting, invalidType } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions } from "../options/check.js";
-import { GREP, PATTERN, SEARCH } from "../options/descriptions.js";
+import { checkOptions, type Schema } from "../options/check.js";
+import { flag, number, oneOf, required, string, strings } from "../options/rules.js";
 import { collect, nothingSkipped, parseBatch, stream } from "./matches.js";
+import { SCAN } from "./scan.js";
+
+const PATTERN: Schema<PatternOptions> = {
+  ignoreCase: flag,
+  smartCase: flag,
+  fixedStrings: flag,
+  literalFallback: flag,
+  word: flag,
+  multiline: flag,
+  invert: flag,
+  encoding: string,
+};
 
 /** The options of `search`. */
 export interface SearchOptions extends MatchOptions, PatternOptions {}
 
+const SEARCH: Schema<SearchOptions> = {
+  pattern: required(string),
+  maxCount: number,
+  offset: number,
+  context: number,
+  contextBefore: number,
+  contextAfter: number,
+  maxColumns: number,
+  ...PATTERN,
+};
+
 /** The options of `grep` and `grepStream`. */
 export interface GrepOptions extends SearchOptions, GrepFileOptions, ScanOptions, CallOptions {}
+
+const GREP: Schema<GrepOptions> = {
+  ...SEARCH,
+  glob: strings,
+  type: strings,
+  binary: flag,
+  maxFileSize: number,
+  maxCountPerFile: number,
+  mode: oneOf("content", "filesWithMatches", "count"),
+  ...SCAN,
+  ...CALL,
+};
 
 /** A line near a match. */
 export interface ContextLine {

@@ -2,7 +2,7 @@
 import type { Call as NativeCall, Skipped } from "../binding.js";
 import { Call, isThenable, withCall, type CallOptions } from "../call.js";
 import { checkCallback, converting } from "../errors.js";
-import { checkOptions, type Description } from "../options/check.js";
+import { checkOptions, type Schema } from "../options/check.js";
 import { turnFor } from "./turns.js";
 
 /** A batch is JSON objects, each followed by a comma. */
@@ -23,13 +23,13 @@ export function nothingSkipped(): Skipped {
 
 /** `estimate` gives the totals of a partial result when the work never started or is slow to stop. */
 export function collect<Options extends CallOptions, Match, Summary extends object>(
-  description: NoInfer<Description<Options>>,
+  schema: NoInfer<Schema<Options>>,
   given: Options,
   onMatch: ((match: Match) => unknown) | undefined,
   start: (call: NativeCall, options: Options) => Promise<Summary>,
   estimate?: (matches: Match[]) => Summary,
 ): Promise<Summary & { matches: Match[] }> {
-  return withCall(description, given, async (call, options) => {
+  return withCall(schema, given, async (call, options) => {
     checkCallback("callback", onMatch);
     const matches: Match[] = [];
     let summary: Summary | undefined;
@@ -77,7 +77,7 @@ function close(call: Call): void {
 
 /** The clock starts now, and the work at the first `next()`, which is also where bad options reject. */
 export function stream<Options extends CallOptions, Match>(
-  description: NoInfer<Description<Options>>,
+  schema: NoInfer<Schema<Options>>,
   given: Options,
   start: (call: NativeCall, options: Options) => void,
 ): AsyncIterableIterator<Match> & AsyncDisposable {
@@ -85,7 +85,7 @@ export function stream<Options extends CallOptions, Match>(
   let invalid: unknown;
   let options: Options;
   try {
-    call = new Call((options = checkOptions(description, given)), false);
+    call = new Call((options = checkOptions(schema, given)), false);
   } catch (error) {
     invalid = error;
   }

@@ -1,10 +1,9 @@
 import { join, relative } from "node:path";
-import { withCall, type CallOptions } from "../call.js";
+import { CALL, withCall, type CallOptions } from "../call.js";
 import { converting } from "../errors.js";
 import { checkWritableText } from "../edit/text.js";
 import { applyPatch } from "../index.js";
 import { native } from "../native.js";
-import { CALL } from "../options/descriptions.js";
 import { itemsOf } from "../search/matches.js";
 import { dryRun, dryRunNote } from "./runtime/editing.js";
 import { required, verbatim } from "./runtime/input.js";

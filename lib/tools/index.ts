@@ -1,6 +1,6 @@
 // `agent-natives/tools`. The build copies this file's typings as they are, so they may import nothing.
 import { codedError, show } from "../errors.js";
-import { checkOptions, type Description } from "../options/check.js";
+import { checkOptions, type Schema } from "../options/check.js";
 import { callback, either, flag, listOf, number, string } from "../options/rules.js";
 import { applyPatchTool } from "./apply-patch.js";
 import { bashTool } from "./bash.js";
@@ -97,7 +97,7 @@ export interface ToolSet extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-const TOOLS_OPTIONS: Description<ToolsOptions> = {
+const TOOLS_OPTIONS: Schema<ToolsOptions> = {
   cwd: string,
   readOnly: flag,
   only: listOf(string),

@@ -2,7 +2,7 @@ import cluster, { type ClusterSettings, type Worker } from "node:cluster";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codedError } from "../../errors.js";
-import type { ProcessPoolOptions } from "../types.js";
+import type { ProcessPoolOptions } from "../options.js";
 import { isRunAsNodeOff } from "./electron.js";
 
 /** The process also inherits `guard`, a descriptor. */

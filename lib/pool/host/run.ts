@@ -1,8 +1,7 @@
 // `pool.run`: one task as a promise, with its stops and its progress callback.
 import { Call } from "../../call.js";
 import { checkOptions, type Checked } from "../../options/check.js";
-import { POOL_RUN } from "../../options/descriptions.js";
-import type { PoolRunOptions } from "../types.js";
+import { POOL_RUN, type PoolRunOptions } from "../options.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { ProgressFeed } from "./progress-feed.js";
 import type { Watcher } from "./tasks.js";

@@ -1,7 +1,7 @@
 // Ends processes that stick before they run our script, as Node does when it cannot start its threads.
 import { codedError } from "../../errors.js";
 import { afterDelay, hostExit } from "../../triggers.js";
-import type { ProcessPoolOptions } from "../types.js";
+import type { ProcessPoolOptions } from "../options.js";
 
 const DEFAULT_START_TIMEOUT_MS = 10_000;
 const WAITS_FOR_DEBUGGER = /^--inspect-(brk|wait)/;

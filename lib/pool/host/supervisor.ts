@@ -1,9 +1,18 @@
 // A pool's workers and agents together: the messages between them, and how long they keep the host alive.
 import { EventEmitter } from "node:events";
-import { withCall, type Call, type CallOptions } from "../../call.js";
+import { CALL, withCall, type Call, type CallOptions } from "../../call.js";
 import { codedError, invalidType } from "../../errors.js";
 import { checkOptions } from "../../options/check.js";
-import { AGENT, CALL, POOL_CLOSE, POOL_TASK } from "../../options/descriptions.js";
+import {
+  AGENT,
+  POOL_CLOSE,
+  POOL_TASK,
+  type AgentOptions,
+  type PoolCloseOptions,
+  type PoolRunOptions,
+  type PoolTask,
+  type ProcessPoolOptions,
+} from "../options.js";
 import { packMessage, route, unpackMessage } from "../protocol.js";
 import type * as Public from "../types.js";
 import { Agent } from "./agent.js";
@@ -28,7 +37,7 @@ export class Supervisor {
   readonly #waiters = new Set<() => void>();
   #keepAlive: NodeJS.Timeout | undefined;
 
-  constructor(options: Public.ProcessPoolOptions, onFailure: (task: Public.FailedTask) => void) {
+  constructor(options: ProcessPoolOptions, onFailure: (task: Public.FailedTask) => void) {
     this.#context = {
       fork: forker(options),
       starts: new StartWatch(options),
@@ -43,8 +52,8 @@ export class Supervisor {
     });
   }
 
-  addTask(task: Public.PoolTask): void {
-    const { timeoutMs, signal, cancelOnCtrlC, onProgress } = (task ?? {}) as Public.PoolRunOptions;
+  addTask(task: PoolTask): void {
+    const { timeoutMs, signal, cancelOnCtrlC, onProgress } = (task ?? {}) as PoolRunOptions;
     if ((timeoutMs ?? signal ?? cancelOnCtrlC ?? onProgress) != null) {
       const why = "timeoutMs, signal, cancelOnCtrlC and onProgress are options of run()";
       throw codedError("ERR_INVALID_ARG_VALUE", `Invalid task: ${why}`);
@@ -52,7 +61,7 @@ export class Supervisor {
     this.dispatcher.add(checkOptions(POOL_TASK, task));
   }
 
-  run(options: Public.PoolRunOptions): Promise<unknown> {
+  run(options: PoolRunOptions): Promise<unknown> {
     return runTask(this.dispatcher, options);
   }
 
@@ -74,7 +83,7 @@ export class Supervisor {
     for (const agent of this.#agents.values()) agent.send(message);
   }
 
-  addAgent(name: string, options: Public.AgentOptions): void {
+  addAgent(name: string, options: AgentOptions): void {
     if (typeof name !== "string") throw invalidType("name", "a string", name);
     options = checkOptions(AGENT, options);
     if (this.dispatcher.closed) throw closedError("add an agent");
@@ -107,7 +116,7 @@ export class Supervisor {
     return this.#waitFor(options, (onStop) => this.#until(() => this.dispatcher.tasks.size === 0, onStop));
   }
 
-  close(options: Public.PoolCloseOptions): Promise<void> {
+  close(options: PoolCloseOptions): Promise<void> {
     return withCall(POOL_CLOSE, options, (call, { force = false }) => {
       this.#beginClosing(force);
       return this.#wait(call, (onStop) => {

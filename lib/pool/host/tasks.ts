@@ -1,6 +1,6 @@
 // The unfinished tasks of a pool. The scheduler knows them by key, and their files by number.
 import { codedError } from "../../errors.js";
-import type { PoolTask, WorkerCall } from "../types.js";
+import type { PoolTask, WorkerCall } from "../options.js";
 import { pack, type Packed } from "../values.js";
 import type { ProgressFeed } from "./progress-feed.js";
 import { absolutePath, findWorkerFile } from "./worker-file.js";

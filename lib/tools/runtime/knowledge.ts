@@ -1,8 +1,7 @@
 // What the model has seen of each file, so that it replaces nothing that it does not know of.
 import { stat } from "node:fs/promises";
-import { invoke, type CallOptions } from "../../call.js";
+import { CALL, invoke, type CallOptions } from "../../call.js";
 import { native } from "../../native.js";
-import { CALL } from "../../options/descriptions.js";
 import { ToolError } from "./failure.js";
 import type { RunContext, Write, Written } from "./tool.js";
 import type { Workspace } from "./workspace.js";

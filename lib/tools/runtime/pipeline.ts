@@ -4,7 +4,7 @@
 //
 // Paths are confined inside the turn, because an earlier call may make or change a link.
 import { basename, dirname, join } from "node:path";
-import { checkOptions, type Description } from "../../options/check.js";
+import { checkOptions, type Schema } from "../../options/check.js";
 import { abortSignal, callback } from "../../options/rules.js";
 import type { Turn } from "../../queue.js";
 import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
@@ -20,7 +20,7 @@ import type { Session } from "./session.js";
 import { onAbort, unlessStopped } from "./stopping.js";
 import type { Context, Plan, Reply, RunContext, ToolDefinition, Write } from "./tool.js";
 
-const TOOL_CALL: Description<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
+const TOOL_CALL: Schema<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
 /** How often a file tool starts again because someone wrote a file between its check and its write. */
 const MAX_ATTEMPTS = 5;
 /** How long a stopped call waits for its step. After that the step is recorded behind it. */

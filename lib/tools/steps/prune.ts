@@ -2,9 +2,8 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { invoke } from "../../call.js";
+import { CALL, invoke } from "../../call.js";
 import { native } from "../../native.js";
-import { CALL } from "../../options/descriptions.js";
 import { defaultStores } from "../../state-folder.js";
 
 const KEPT_MS = 30 * 24 * 3600 * 1000;

@@ -1,10 +1,9 @@
 // The steps' contents, in the checkpoint store. `src/steps.rs` is the other side. All paths given to it are real.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call as NativeCall, CommandEnd, NativeSteps, PageRequest, UndoRequest } from "../../binding.js";
-import { withCall, type CallOptions } from "../../call.js";
+import { CALL, withCall, type CallOptions } from "../../call.js";
 import { converting } from "../../errors.js";
 import { native } from "../../native.js";
-import { CALL } from "../../options/descriptions.js";
 import { SerialQueue } from "../../queue.js";
 import { parseBatch } from "../../search/matches.js";
 import { defaultStores } from "../../state-folder.js";
