@@ -8,8 +8,9 @@ import { itemsOf } from "../search/matches.js";
 import { dryRun, dryRunNote } from "./runtime/editing.js";
 import { required, verbatim } from "./runtime/input.js";
 import { withNotes } from "./runtime/output.js";
+import type { Write } from "./runtime/plan.js";
 import { showChange } from "./runtime/show-change.js";
-import { defineTool, type Write } from "./runtime/tool.js";
+import { defineTool } from "./runtime/tool.js";
 
 const VERBS = { added: "Added", modified: "Edited", deleted: "Deleted", renamed: "Renamed" };
 const DRY_VERBS = { added: "Would add", modified: "Would edit", deleted: "Would delete", renamed: "Would rename" };

@@ -4,7 +4,8 @@ import { showDuration, timeout } from "./runtime/duration.js";
 import { boolean, required, text } from "./runtime/input.js";
 import { JobEntry, lossNote, OUTPUT_OPTIONS } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 import { endOf, settle } from "./runtime/waiting.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";

@@ -5,7 +5,8 @@ import { ignoring, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { boolean, integer, required, text } from "./runtime/input.js";
 import { headOf, withNotes } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 
 const TIMEOUT_MS = 30_000;
 const MAX_KEPT_PAGES = 4;

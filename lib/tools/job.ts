@@ -4,7 +4,8 @@ import { ignoring, ToolError } from "./runtime/failure.js";
 import { boolean, choice, text, type InputOf } from "./runtime/input.js";
 import type { JobEntry } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 import {
   LAST_PROBE_MS,
   matcherOf,

@@ -8,7 +8,8 @@ import { integer } from "./runtime/input.js";
 import { offsetAndLimit, rangeInput, splitRange } from "./runtime/line-range.js";
 import { exists } from "./runtime/lookalikes.js";
 import { fitPage, headOf, pageOf, plural } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 2000;
 const MAX_IMAGE_BYTES = 64 * 2 ** 20;

@@ -5,7 +5,8 @@ import { ToolError } from "./runtime/failure.js";
 import { boolean, choice, list, required, text, type InputOf } from "./runtime/input.js";
 import { Keyboard } from "./runtime/keyboard.js";
 import { withNotes } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 import {
   endOf,
   LAST_PROBE_MS,

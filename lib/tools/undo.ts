@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { codeOf, ToolError } from "./runtime/failure.js";
 import { boolean, integer } from "./runtime/input.js";
 import { someOf, withNotes } from "./runtime/output.js";
-import { defineTool, type Context, type Reply } from "./runtime/tool.js";
+import type { Reply } from "./runtime/reply.js";
+import { defineTool, type Context } from "./runtime/tool.js";
 import { showName, showNames, titleOf } from "./steps/describe.js";
 import type { History, Step } from "./steps/history.js";
 import {

@@ -4,7 +4,7 @@ import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
 import type { Keyboard } from "./keyboard.js";
 import { headOf } from "./output.js";
-import type { Program } from "./tool.js";
+import type { Program } from "./reply.js";
 
 /** How many that have ended are kept, for their last output. */
 const MAX_ENDED = 20;

@@ -1,5 +1,6 @@
 import { fitImage } from "../../index.js";
-import type { Context, Reply } from "./tool.js";
+import type { Reply } from "./reply.js";
+import type { Context } from "./tool.js";
 
 /** Within what the common vision models take without scaling it again. Some refuse a GIF, and a photo tells where it was taken. */
 const BUDGET = { maxWidth: 1568, maxHeight: 1568, maxBytes: 750_000, portable: true };

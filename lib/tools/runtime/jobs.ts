@@ -2,7 +2,7 @@
 import type { Job } from "../../index.js";
 import { showDuration } from "./duration.js";
 import { plural, someOf, withNotes } from "./output.js";
-import type { Program } from "./tool.js";
+import type { Program } from "./reply.js";
 import { endOf, waitForInput } from "./waiting.js";
 
 /** All of this is kept, for `read`, when a result shows only its start and end. */

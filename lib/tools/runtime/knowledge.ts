@@ -3,7 +3,8 @@ import { stat } from "node:fs/promises";
 import { CALL, invoke, type CallOptions } from "../../call.js";
 import { native } from "../../native.js";
 import { ToolError } from "./failure.js";
-import type { RunContext, Write, Written } from "./tool.js";
+import type { CheckedWrite, Write } from "./plan.js";
+import type { Written } from "./reply.js";
 import type { Workspace } from "./workspace.js";
 
 export const ABSENT = "absent";
@@ -70,7 +71,7 @@ export class Knowledge {
   }
 
   /** Gives each write the version that it will replace. It throws if the model does not know enough of that. */
-  async check(writes: Write[], signal: AbortSignal): Promise<RunContext["writes"]> {
+  async check(writes: Write[], signal: AbortSignal): Promise<CheckedWrite[]> {
     const versions = await versionsOf(
       writes.map(({ path }) => path),
       signal,
@@ -95,7 +96,7 @@ export class Knowledge {
   }
 
   /** A file that had changed behind the model's back stays so. */
-  wrote(written: Written[], writes: RunContext["writes"]): void {
+  wrote(written: Written[], writes: CheckedWrite[]): void {
     const replaced = new Map(writes.map(({ path, version }) => [path, version]));
     const learnt = written.map((file) => {
       const source = file.from ?? file.path;

@@ -9,16 +9,19 @@ import { abortSignal, callback } from "../../options/rules.js";
 import type { Turn } from "../../queue.js";
 import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
 import { stepLine } from "../steps/describe.js";
-import { beginUndo, beginWrites, type Recording } from "../steps/recorder.js";
+import { beginUndo, beginWrites } from "../steps/recorder.js";
 import type { Step } from "../steps/history.js";
+import type { Recording } from "../steps/recording.js";
 import { existing, refuseTwins } from "./existing.js";
 import { codeOf, describeFailure } from "./failure.js";
 import { readInput, schemaOf, type Fields, type InputOf } from "./input.js";
 import { withNotes } from "./output.js";
+import type { Plan, Write } from "./plan.js";
 import { reportProgress } from "./progress.js";
+import type { Reply } from "./reply.js";
 import type { Session } from "./session.js";
 import { onAbort, unlessStopped } from "./stopping.js";
-import type { Context, Plan, Reply, RunContext, ToolDefinition, Write } from "./tool.js";
+import type { Context, RunContext, ToolDefinition } from "./tool.js";
 
 const TOOL_CALL: Schema<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
 /** How often a file tool starts again because someone wrote a file between its check and its write. */

@@ -3,7 +3,7 @@ import { hasMatch, type CallOptions, type TextTarget, type WaitCondition } from 
 import { timeout } from "./duration.js";
 import { codeOf, ToolError } from "./failure.js";
 import { integer, text, verbatim, type Field, type InputOf } from "./input.js";
-import type { Context } from "./tool.js";
+import type { CallScope } from "./scope.js";
 
 interface Waitable {
   waitFor(condition: TextTarget | WaitCondition, options: CallOptions): Promise<unknown>;
@@ -70,11 +70,11 @@ export async function waitForInput(
 }
 
 /** Gives a program a moment to answer. */
-export async function settle(program: Waitable, idleMs: number, { signal, timeLeftMs }: Context): Promise<void> {
+export async function settle(program: Waitable, idleMs: number, { signal, timeLeftMs }: CallScope): Promise<void> {
   await waitFor(program, { idleMs }, Math.min(2000, timeLeftMs()), signal);
 }
 
-export const waitTime = (timeoutMs: number | undefined, { timeLeftMs }: Context): number =>
+export const waitTime = (timeoutMs: number | undefined, { timeLeftMs }: CallScope): number =>
   Math.min(timeoutMs || Infinity, timeLeftMs());
 
 export function need<T>(value: T | undefined, name: string, action: string): T {

@@ -1,13 +1,15 @@
 // The step of a command, which may change anything: the tree is saved before it and after it.
+import type { Commands } from "../runtime/commands.js";
 import { codeOf } from "../runtime/failure.js";
-import type { Session } from "../runtime/session.js";
+import type { Knowledge } from "../runtime/knowledge.js";
+import type { Reply } from "../runtime/reply.js";
+import type { CallScope } from "../runtime/scope.js";
 import { unlessStopped } from "../runtime/stopping.js";
-import type { Context, Reply } from "../runtime/tool.js";
-import { contains, isHomeOrRoot } from "../runtime/workspace.js";
+import { contains, isHomeOrRoot, type Workspace } from "../runtime/workspace.js";
 import { commandsAgainst, gitEffects, type Movement } from "./git.js";
 import type { History, Step } from "./history.js";
 import { announce, RunningPrograms, writtenBy, type Activity } from "./neighbours.js";
-import { describeFailedSave, ranWithout, WAITING, type Recording } from "./recorder.js";
+import { describeFailedSave, ranWithout, WAITING, type Recording } from "./recording.js";
 import type { Ended, StepStore } from "./store.js";
 
 /** A person can save a file within a longer time without anything else to show for it. */
@@ -18,6 +20,16 @@ const TOO_LARGE_PAUSE_MS = 10 * 60_000;
 const MAX_SEARCHED_CHARS = 16_384;
 /** An `mv` with a path that may lead out of the tree. */
 const MOVES_FROM_OUTSIDE = /\bmv\b[^;&|\n]{0,4096}?[\s"'](\/|~|\$|\.\.)/;
+
+/** What the recorder uses of the session that owns it. */
+interface SessionParts {
+  readonly workspace: Workspace;
+  readonly commands: Commands;
+  readonly knowledge: Knowledge;
+  readonly history: History;
+  readonly store: StepStore | undefined;
+  readonly closing: AbortSignal;
+}
 
 type Changes = Omit<Step, "number" | "label">;
 
@@ -40,7 +52,7 @@ function undoneByGit(history: History, command: string, git: Movement[], hasFile
 }
 
 export class CommandRecorder {
-  readonly #session: Session;
+  readonly #session: SessionParts;
   readonly #surveysAnyFolder: boolean;
   readonly #programs: RunningPrograms;
   #isInCommand = false;
@@ -49,7 +61,7 @@ export class CommandRecorder {
   #unfinished: { step: Step; compare: () => Promise<Changes | undefined> } | undefined;
   #finishing: Promise<void> | undefined;
 
-  constructor(session: Session, { surveysAnyFolder }: { surveysAnyFolder: boolean }) {
+  constructor(session: SessionParts, { surveysAnyFolder }: { surveysAnyFolder: boolean }) {
     this.#session = session;
     this.#surveysAnyFolder = surveysAnyFolder;
     this.#programs = new RunningPrograms(session.workspace.root, () => this.#leaveIfIdle());
@@ -60,7 +72,7 @@ export class CommandRecorder {
   }
 
   /** Tries once more to save the tree after the last command. Call it before anything else changes or reads the steps. */
-  async finishLast({ signal }: Context): Promise<void> {
+  async finishLast({ signal }: CallScope): Promise<void> {
     if (this.#unfinished) {
       const { step, compare } = this.#unfinished;
       this.#unfinished = undefined;
@@ -74,7 +86,7 @@ export class CommandRecorder {
   }
 
   /** Resolves to why there is no checkpoint, if there is none. A stop ends the wait, but not the first save. */
-  async #saveTree(store: StepStore, { signal, report }: Context): Promise<string | undefined> {
+  async #saveTree(store: StepStore, { signal, report }: CallScope): Promise<string | undefined> {
     const { workspace, history, commands } = this.#session;
     if (!this.#surveysAnyFolder && isHomeOrRoot(workspace.root)) return "the working folder is a home or a root";
     if (this.#tooLarge && performance.now() < this.#tooLarge.until) return describeFailedSave(this.#tooLarge.error);
@@ -96,7 +108,7 @@ export class CommandRecorder {
     }
   }
 
-  async begin(label: string, command: string, context: Context): Promise<Recording> {
+  async begin(label: string, command: string, scope: CallScope): Promise<Recording> {
     const { store, history, knowledge, workspace, commands, closing } = this.#session;
     const leave = announce({ paths: [workspace.root], isFileTool: false });
     const end = (): void => {
@@ -106,8 +118,8 @@ export class CommandRecorder {
     this.#isInCommand = true;
     let catchUp: Awaited<ReturnType<typeof knowledge.follow>>, why: string | undefined;
     try {
-      why = store && (await this.#saveTree(store, context));
-      catchUp = await knowledge.follow(context.signal);
+      why = store && (await this.#saveTree(store, scope));
+      catchUp = await knowledge.follow(scope.signal);
     } catch (error) {
       leave();
       end();
@@ -129,7 +141,7 @@ export class CommandRecorder {
         mayMoveIn,
         writtenByOthers,
       };
-      const compare = async (report?: Context["report"]): Promise<Changes | undefined> => {
+      const compare = async (report?: CallScope["report"]): Promise<Changes | undefined> => {
         const ended = await store.endCommand(ending, report);
         const [files, git] = [ended.step ?? undefined, ended.git.filter((moved) => gitEffects(moved).length > 0)];
         if (!files && git.length === 0) return undefined;
@@ -138,7 +150,7 @@ export class CommandRecorder {
         return { files, doubt, git, hasWrittenIndex, undoes: undoneByGit(history, command, git, files !== undefined) };
       };
       try {
-        const changes = await compare(context.report);
+        const changes = await compare(scope.report);
         return changes && history.add({ label, ...changes });
       } catch (error) {
         const whyNotHeld = `could not be saved, which the next call tries once more: ${describeFailedSave(error)}`;

@@ -1,6 +1,6 @@
 // The steps of one tool set, and which of them have been taken back.
 import { ToolError } from "../runtime/failure.js";
-import type { Program } from "../runtime/tool.js";
+import type { Program } from "../runtime/reply.js";
 import type { Movement } from "./git.js";
 import type { Names, Summary } from "./store.js";
 

@@ -1,5 +1,5 @@
 // The calls that all tool sets of this host are making. Sets that share a store also learn of each other through that.
-import type { Program } from "../runtime/tool.js";
+import type { Program } from "../runtime/reply.js";
 import { contains } from "../runtime/workspace.js";
 
 export interface Activity {

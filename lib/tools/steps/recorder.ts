@@ -1,25 +1,7 @@
 // Holds what a file tool or an undo may change, and afterwards records what it did change. A failure here never fails the call.
-import { codeOf } from "../runtime/failure.js";
-import type { Context, Reply, RunContext } from "../runtime/tool.js";
-import type { Step } from "./history.js";
+import type { Context, RunContext } from "../runtime/tool.js";
 import { announce, writtenBy } from "./neighbours.js";
-
-export const WAITING = "Waiting for a checkpoint";
-
-/** A call between its hold and its step. */
-export interface Recording {
-  /** `reply` is absent if the call failed or was stopped. It never rejects. */
-  end(reply: Reply | undefined): Promise<Step | undefined>;
-}
-
-export function describeFailedSave(error: unknown): string {
-  if (codeOf(error) === "ERR_LIMIT") return "the folder is too large for the checkpoint store";
-  if (codeOf(error) === "ENOSPC") return "the disk of the checkpoint store is full";
-  const advice = codeOf(error) === "ERR_STORE_DAMAGED" ? ". Ask the user to delete that folder" : "";
-  return (error as Error).message + advice;
-}
-
-export const ranWithout = (why: string): string => `ran without a checkpoint: ${why}`;
+import { describeFailedSave, ranWithout, WAITING, type Recording } from "./recording.js";
 
 export async function beginWrites(label: string, { session, writes, signal, report }: RunContext): Promise<Recording> {
   const { store, history, knowledge } = session;

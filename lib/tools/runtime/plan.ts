@@ -1,0 +1,34 @@
+// What a tool says of a call before it runs.
+
+/** A file that a call may write or remove. */
+export interface Write {
+  path: string;
+  /** What the model must know of the file: all of its content, only that it is unchanged since, or nothing. */
+  needs?: "whole" | "fresh";
+  /** The link itself is meant, and not what it leads to. */
+  isLink?: boolean;
+  /** What else to try, if the model has not read it. */
+  otherwise?: string;
+}
+
+/** A write with the version that has been checked and held, which is the only one that the call may replace. */
+export interface CheckedWrite extends Write {
+  version: string;
+}
+
+/** What a call will touch. A tool gives paths as they were typed, and its `run` gets them back as real ones. */
+export interface Plan<Input = unknown> {
+  /** To run with in place of what was given. */
+  input?: Input;
+  /** They have to exist. */
+  reads?: string[];
+  writes?: Write[];
+  /** It works out its writes, and makes none. */
+  isDryRun?: boolean;
+  /** What is run, or typed into a program that runs. It may change anything. */
+  command?: string;
+  /** It looks at the steps, or takes some back. */
+  usesHistory?: "reads" | "undoes";
+  /** Names the call among the steps, after the tool's name. */
+  subject?: string;
+}

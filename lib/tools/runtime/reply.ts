@@ -1,0 +1,28 @@
+// What a tool says of a call after it has run.
+
+/** What a file tool has left at a real path. */
+export interface Written {
+  path: string;
+  /** `absent` if it was removed. */
+  version: string;
+  /** The model has typed all of it. */
+  isAuthored?: boolean;
+  /** Where it was moved from. */
+  from?: string;
+}
+
+/** A job or a terminal. */
+export interface Program {
+  /** Such as `job 1`. */
+  readonly name: string;
+  readonly running: boolean;
+}
+
+export interface Reply {
+  text: string;
+  image?: { data: Buffer; mimeType: string };
+  isError?: boolean;
+  wrote?: Written[];
+  /** What the call started or typed into, which may go on writing. */
+  program?: Program;
+}
