@@ -1,7 +1,7 @@
 // `agent-natives/tools`. The build copies this file's typings as they are, so they may import nothing.
 import { codedError, show } from "../errors.js";
 import { checkOptions, type Schema } from "../options/check.js";
-import { callback, either, flag, listOf, number, string } from "../options/rules.js";
+import { abortSignal, callback, either, flag, listOf, number, string } from "../options/rules.js";
 import { applyPatchTool } from "./apply-patch.js";
 import { bashTool } from "./bash.js";
 import { changesTool } from "./changes.js";
@@ -12,8 +12,10 @@ import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
 import { jobTool } from "./job.js";
 import { readTool } from "./read.js";
-import { bindTool } from "./runtime/pipeline.js";
-import { Session } from "./runtime/session.js";
+import { schemaOf } from "./runtime/input.js";
+import { callTool } from "./runtime/pipeline.js";
+import type { Reply } from "./runtime/reply.js";
+import { Session, type SessionSettings } from "./runtime/session.js";
 import type { ToolDefinition } from "./runtime/tool.js";
 import { terminalTool } from "./terminal.js";
 import { undoTool } from "./undo.js";
@@ -46,6 +48,28 @@ export interface ToolsOptions {
   checkpoints?: string | boolean;
 }
 
+const TOOLS_OPTIONS: Schema<ToolsOptions> = {
+  cwd: string,
+  readOnly: flag,
+  only: listOf(string),
+  maxOutputChars: number,
+  allowFolders: listOf(string),
+  allowAddresses: listOf(string),
+  resolveHost: callback,
+  maxWaitMs: number,
+  userEnvironment: flag,
+  checkpoints: either(string, flag),
+};
+
+const DEFAULTS: SessionSettings = {
+  cwd: ".",
+  maxOutputChars: 30_000,
+  allowFolders: [],
+  allowAddresses: [],
+  maxWaitMs: 45_000,
+  userEnvironment: true,
+};
+
 /** A piece of a result, as in MCP. An image's `data` is Base64. */
 export type ToolContent = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
 
@@ -73,6 +97,8 @@ export interface ToolCallOptions {
   onProgress?: (progress: ToolProgress) => unknown;
 }
 
+const TOOL_CALL: Schema<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
+
 /** One tool for a model. */
 export interface Tool {
   /** Such as `read` or `bash`. */
@@ -96,19 +122,6 @@ export interface ToolSet extends AsyncDisposable {
   /** Stops the running calls, and ends every process that the tools started. */
   close(): Promise<void>;
 }
-
-const TOOLS_OPTIONS: Schema<ToolsOptions> = {
-  cwd: string,
-  readOnly: flag,
-  only: listOf(string),
-  maxOutputChars: number,
-  allowFolders: listOf(string),
-  allowAddresses: listOf(string),
-  resolveHost: callback,
-  maxWaitMs: number,
-  userEnvironment: flag,
-  checkpoints: either(string, flag),
-};
 
 const SEARCHING = [readTool, grepTool, globTool, findTool];
 const ALL = [
@@ -134,10 +147,34 @@ function offered({ readOnly, only }: ToolsOptions): ToolDefinition[] {
   throw codedError("ERR_INVALID_ARG_VALUE", `Invalid only: expected ${expected}, got ${show(wrong)}`);
 }
 
+function toResult({ text, image, isError = false }: Reply): ToolResult {
+  const content: ToolContent[] = [{ type: "text", text }];
+  if (image) content.push({ type: "image", data: image.data.toString("base64"), mimeType: image.mimeType });
+  return { content, isError };
+}
+
+function bindTool(tool: ToolDefinition, session: Session): Tool {
+  const { name, description, readOnly, openWorld = false } = tool;
+  return {
+    name,
+    description,
+    inputSchema: schemaOf(tool.input),
+    readOnly,
+    annotations: {
+      readOnlyHint: readOnly,
+      destructiveHint: !readOnly,
+      idempotentHint: readOnly,
+      openWorldHint: openWorld,
+    },
+    call: (input, options = {}) =>
+      session.track(callTool(tool, session, input, () => checkOptions(TOOL_CALL, options)).then(toResult)),
+  };
+}
+
 /** Makes a coding agent's tools. It starts no work until one is called, and throws on bad options. */
 export function createTools(options: ToolsOptions = {}): ToolSet {
   options = checkOptions(TOOLS_OPTIONS, options);
-  const [definitions, session] = [offered(options), new Session(options)];
+  const [definitions, session] = [offered(options), new Session({ ...DEFAULTS, ...options })];
   const tools = definitions.map((tool) => bindTool(tool, session));
   const close = (): Promise<void> => session.close();
   return { tools, close, [Symbol.asyncDispose]: close };

@@ -3,7 +3,7 @@ import dns from "node:dns";
 import { BlockList, isIP } from "node:net";
 import { codedError, show } from "../../errors.js";
 
-type Resolver = (hostname: string) => Promise<readonly string[]> | readonly string[];
+export type Resolver = (hostname: string) => Promise<readonly string[]> | readonly string[];
 
 /** The IPv4 ranges that are not the public internet. A `BlockList` applies them to IPv4-mapped addresses too. */
 // prettier-ignore

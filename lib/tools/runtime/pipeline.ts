@@ -4,26 +4,22 @@
 //
 // Paths are confined inside the turn, because an earlier call may make or change a link.
 import { basename, dirname, join } from "node:path";
-import { checkOptions, type Schema } from "../../options/check.js";
-import { abortSignal, callback } from "../../options/rules.js";
 import type { Turn } from "../../queue.js";
-import type { Tool, ToolCallOptions, ToolResult } from "../index.js";
 import { stepLine } from "../steps/describe.js";
 import { beginUndo, beginWrites } from "../steps/recorder.js";
 import type { Step } from "../steps/history.js";
 import type { Recording } from "../steps/recording.js";
 import { existing, refuseTwins } from "./existing.js";
 import { codeOf, describeFailure } from "./failure.js";
-import { readInput, schemaOf, type Fields, type InputOf } from "./input.js";
+import { readInput, type Fields, type InputOf } from "./input.js";
 import { withNotes } from "./output.js";
 import type { Plan, Write } from "./plan.js";
-import { reportProgress } from "./progress.js";
+import { reportProgress, type OnProgress } from "./progress.js";
 import type { Reply } from "./reply.js";
 import type { Session } from "./session.js";
 import { onAbort, unlessStopped } from "./stopping.js";
 import type { Context, RunContext, ToolDefinition } from "./tool.js";
 
-const TOOL_CALL: Schema<ToolCallOptions> = { signal: abortSignal, onProgress: callback };
 /** How often a file tool starts again because someone wrote a file between its check and its write. */
 const MAX_ATTEMPTS = 5;
 /** How long a stopped call waits for its step. After that the step is recorded behind it. */
@@ -101,12 +97,13 @@ async function act(tool: ToolDefinition, given: InputOf<Fields>, turn: Turn, con
   }
 }
 
-async function call(
+/** A failure is a reply too, also one that `readOptions` throws. */
+export async function callTool(
   tool: ToolDefinition,
   session: Session,
   given: unknown,
-  options: ToolCallOptions,
-): Promise<ToolResult> {
+  readOptions: () => { signal?: AbortSignal; onProgress?: OnProgress },
+): Promise<Reply> {
   // Taken before any wait, so that calls that are made together run in their order.
   const turn = session.turns.reserve();
   const controller = new AbortController();
@@ -115,7 +112,7 @@ async function call(
   let outcome: Outcome;
   let remark: string | undefined;
   try {
-    const { signal: callerSignal, onProgress } = checkOptions(TOOL_CALL, options);
+    const { signal: callerSignal, onProgress } = readOptions();
     const { input, ignored } = readInput(tool.input, given, { isStrict: !tool.readOnly });
     remark = ignored;
     for (const stop of [session.closing, ...(callerSignal ? [callerSignal] : [])]) {
@@ -136,36 +133,12 @@ async function call(
   }
   const stopped = signal.aborted && (session.closing.aborted ? "The tools have been closed." : "Cancelled.");
   const reply = outcome.reply ?? { text: stopped || describeFailure(outcome.error), isError: true };
-  return toResult({ ...reply, text: withNotes(reply.text, !stopped && remark) }, outcome.step, session);
+  return { ...reply, text: await fitText(withNotes(reply.text, !stopped && remark), outcome.step, session) };
 }
 
-async function toResult(
-  { text, image, isError = false }: Reply,
-  step: Step | undefined,
-  session: Session,
-): Promise<ToolResult> {
+/** Cuts the text to the limit, and ends it with the line about the step. */
+async function fitText(text: string, step: Step | undefined, session: Session): Promise<string> {
   const { maxOutputChars, outputs, workspace } = session;
   const lastLine = step ? `\n[${stepLine(step, workspace, Math.min(600, Math.floor(maxOutputChars / 3)))}]` : "";
-  const content: ToolResult["content"] = [
-    { type: "text", text: (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine },
-  ];
-  if (image) content.push({ type: "image", data: image.data.toString("base64"), mimeType: image.mimeType });
-  return { content, isError };
-}
-
-export function bindTool(tool: ToolDefinition, session: Session): Tool {
-  const { name, description, readOnly, openWorld = false } = tool;
-  return {
-    name,
-    description,
-    inputSchema: schemaOf(tool.input),
-    readOnly,
-    annotations: {
-      readOnlyHint: readOnly,
-      destructiveHint: !readOnly,
-      idempotentHint: readOnly,
-      openWorldHint: openWorld,
-    },
-    call: (input, options = {}) => session.track(call(tool, session, input, options)),
-  };
+  return (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine;
 }

@@ -1,11 +1,12 @@
 // Tells the host how a long call is getting on.
-import type { ToolCallOptions } from "../index.js";
 import { headOf } from "./output.js";
 
 const INTERVAL_MS = 250;
 const HEARTBEAT_MS = 5000;
 
-export function reportProgress(onProgress: ToolCallOptions["onProgress"]): {
+export type OnProgress = (update: { progress: number; message: string }) => unknown;
+
+export function reportProgress(onProgress: OnProgress | undefined): {
   report(message: string): void;
   end(): void;
 } {

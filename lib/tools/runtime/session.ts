@@ -3,15 +3,26 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
 import { SerialQueue } from "../../queue.js";
-import type { ToolsOptions } from "../index.js";
 import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
 import { StepStore } from "../steps/store.js";
-import { AddressPolicy } from "./addresses.js";
+import { AddressPolicy, type Resolver } from "./addresses.js";
 import { Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";
 import { SavedOutputs } from "./output.js";
 import { contains, isHomeOrRoot, Workspace } from "./workspace.js";
+
+/** The options of `createTools` that a session uses, with their defaults filled in. */
+export interface SessionSettings {
+  cwd: string;
+  maxOutputChars: number;
+  maxWaitMs: number;
+  allowFolders: readonly string[];
+  allowAddresses: readonly string[];
+  resolveHost?: Resolver;
+  userEnvironment: boolean;
+  checkpoints?: string | boolean;
+}
 
 function checkRange(name: string, value: number, min: number, max: number): number {
   if (value >= min) return Math.floor(Math.min(value, max));
@@ -51,13 +62,13 @@ export class Session {
   readonly #calls = new Set<Promise<unknown>>();
   #closed: Promise<void> | undefined;
 
-  constructor(options: ToolsOptions) {
-    const { checkpoints } = options;
-    this.maxOutputChars = checkRange("maxOutputChars", options.maxOutputChars ?? 30_000, 200, 2 ** 24);
-    this.maxWaitMs = checkRange("maxWaitMs", options.maxWaitMs ?? 45_000, 1, 2 ** 31 - 1);
-    this.workspace = new Workspace(options.cwd ?? ".", options.allowFolders ?? [], this.outputs);
-    this.addresses = new AddressPolicy(options.allowAddresses ?? [], options.resolveHost);
-    this.commands = new Commands(this.workspace.root, options.userEnvironment ?? true);
+  constructor(settings: SessionSettings) {
+    const { checkpoints } = settings;
+    this.maxOutputChars = checkRange("maxOutputChars", settings.maxOutputChars, 200, 2 ** 24);
+    this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
+    this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs);
+    this.addresses = new AddressPolicy(settings.allowAddresses, settings.resolveHost);
+    this.commands = new Commands(this.workspace.root, settings.userEnvironment);
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
     const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
