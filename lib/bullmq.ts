@@ -1,5 +1,5 @@
 // `agent-natives/bullmq`. BullMQ is an optional peer, so nothing else may import this file.
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop, setTimeout as sleep } from "node:timers/promises";
 import { UnrecoverableError, WaitingError, Worker, type Job, type JobProgress, type WorkerOptions } from "bullmq";
 import { withCall } from "./call.js";
 import { codedError, invalidType, type CodedError } from "./errors.js";
@@ -83,7 +83,7 @@ async function disconnect(worker: Worker): Promise<void> {
   const holder = worker.backend ?? (worker as unknown as Worker["backend"]);
   const connections = [holder.blockingConnection, holder.connection].flatMap((connection) => connection ?? []);
   for (const connection of connections) connection.close(true).catch(() => {});
-  await nextTurn();
+  await yieldToEventLoop();
   // These are waiting for the answer to QUIT. A client that the caller passed in is never sent one, and stays open.
   for (const connection of connections)
     if (connection.status === "closing") connection.disconnect(false).catch(() => {});

@@ -1,3 +1,4 @@
+import { absolutePath } from "./absolute-path.js";
 import type {
   CheckpointDiffSummary,
   CheckpointHistory,
@@ -8,7 +9,6 @@ import type {
 } from "./binding.js";
 import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "./call.js";
 import { codedError, converting, type CodedError } from "./errors.js";
-import { absolutePath } from "./edit/turns.js";
 import { native } from "./native.js";
 import { checkOptions, type Schema } from "./options/check.js";
 import { applyRule, callback, number, string, strings } from "./options/rules.js";

@@ -1,4 +1,5 @@
 import { basename, isAbsolute, relative, sep } from "node:path";
+import { absolutePath } from "../absolute-path.js";
 import type { Edit, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
 import { CALL, withCall, type CallOptions } from "../call.js";
 import { codedError, converting } from "../errors.js";
@@ -7,7 +8,7 @@ import { nested, type Schema } from "../options/check.js";
 import { applyRule, flag, isObject, number, oneOf, recordOf, required, sequenceOf, string } from "../options/rules.js";
 import { itemsOf } from "../search/matches.js";
 import { checkWritableText, linesOf } from "./text.js";
-import { absolutePath, inTurn } from "./turns.js";
+import { queueOnPath } from "./path-queue.js";
 
 /** What every call on files accepts. */
 export interface FileOptions extends CallOptions {
@@ -118,7 +119,7 @@ export interface PatchResult {
 export function readText(path: string | URL, options: ReadTextOptions = {}): Promise<TextPage> {
   return withCall(READ_TEXT, options, async (call, options) => {
     const file = absolutePath("path", path);
-    const info = await inTurn(call, file, () => native.readText(call.native, file, options, options.encoding));
+    const info = await queueOnPath(call, file, () => native.readText(call.native, file, options, options.encoding));
     const lines: string[] = [];
     await call.drain((batch) => linesOf(batch).forEach((line) => lines.push(line)));
     return { lines, ...info };
@@ -132,7 +133,7 @@ export function writeText(path: string | URL, text: string, options: WriteTextOp
     if (String(path).endsWith("/") || String(path).endsWith(sep))
       throw codedError("EISDIR", `${file} names a folder, not a file`);
     checkWritableText("text", text);
-    return inTurn(call, file, () =>
+    return queueOnPath(call, file, () =>
       native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion),
     );
   });
@@ -167,7 +168,7 @@ export function editFile(
     const [checked, name] = [checkEdits(edits), nameInPatch(file, relativeTo)];
     const start = (): Promise<EditSummary> =>
       native.editFile(call.native, file, checked, name, dryRun, encoding, expectVersion);
-    const summary = await inTurn(call, file, start);
+    const summary = await queueOnPath(call, file, start);
     return { ...summary, replacements: await itemsOf<Replacement>(call) };
   });
 }

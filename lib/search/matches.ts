@@ -3,7 +3,7 @@ import type { Call as NativeCall, Skipped } from "../binding.js";
 import { Call, isThenable, withCall, type CallOptions } from "../call.js";
 import { checkCallback, converting } from "../errors.js";
 import { checkOptions, type Schema } from "../options/check.js";
-import { turnFor } from "./turns.js";
+import { waitForBudget } from "./parse-budget.js";
 
 /** A batch is JSON objects, each followed by a comma. */
 export function parseBatch<Match>(batch: string): Match[] {
@@ -54,9 +54,9 @@ export function collect<Options extends CallOptions, Match, Summary extends obje
 
 async function drain<Match>(call: Call, matches: Match[], onMatch?: (match: Match) => unknown): Promise<void> {
   for (let batch; !call.native.isFinished() && (batch = await call.windDown(call.native.next()));) {
-    const turn = turnFor(batch);
-    if (turn) await call.until(turn);
-    if (turn && call.stopped) return;
+    const refilled = waitForBudget(batch);
+    if (refilled) await call.until(refilled);
+    if (refilled && call.stopped) return;
     for (const match of parseBatch<Match>(batch)) {
       matches.push(match);
       // A slow synchronous callback keeps the timer from firing, so the token is asked directly.
@@ -117,8 +117,8 @@ async function* generate<Match>(
     call.throwIfStopped();
     converting(() => start(call.native));
     for (let batch; (batch = await call.result(call.native.next()));) {
-      const turn = turnFor(batch);
-      if (turn) await call.result(turn);
+      const refilled = waitForBudget(batch);
+      if (refilled) await call.result(refilled);
       for (const match of parseBatch<Match>(batch)) {
         yield match;
         call.throwIfStopped();

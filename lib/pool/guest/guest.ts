@@ -1,5 +1,5 @@
 // Carries out the host's orders, in a worker or an agent.
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { PoolTickets } from "../../binding.js";
 import { native } from "../../native.js";
 import { afterDelay } from "../../triggers.js";
@@ -120,7 +120,7 @@ export class Guest {
       finish = { type: "finish", $pool: "finish", error: packError(error), bound, nonRetryable };
     }
     // A rejection that the task left unhandled is found only at the end of a turn, and belongs to this attempt.
-    await nextTurn();
+    await yieldToEventLoop();
     this.#runningKey = undefined;
     binding.endAttempt();
     if (binding.instance) binding.inbox.stopKeeping();
@@ -145,7 +145,7 @@ export class Guest {
       } catch (error) {
         if (!this.#leaving) throw error;
       }
-      await nextTurn();
+      await yieldToEventLoop();
       binding.inbox.stopKeeping();
     });
     const grace = (): Promise<void> => new Promise((resolve) => afterDelay(graceMs, true, () => (resolve(), true)));

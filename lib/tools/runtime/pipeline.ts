@@ -105,7 +105,7 @@ export async function callTool(
   readOptions: () => { signal?: AbortSignal; onProgress?: OnProgress },
 ): Promise<Reply> {
   // Taken before any wait, so that calls that are made together run in their order.
-  const turn = session.turns.reserve();
+  const turn = session.writeQueue.reserve();
   const controller = new AbortController();
   const { signal } = controller;
   const cleanups = [(): void => turn.release()];

@@ -55,7 +55,7 @@ export class Session {
   readonly store: StepStore | undefined;
   readonly commandRecorder: CommandRecorder;
   /** Calls that can write take turns, so that each change belongs to one of them. */
-  readonly turns = new SerialQueue();
+  readonly writeQueue = new SerialQueue();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
   readonly pages = new Map<string, string>();
   readonly #closing = new AbortController();
@@ -96,6 +96,6 @@ export class Session {
     this.#closing.abort();
     await Promise.all([this.commands.close(), ...this.#calls]);
     await Promise.all([this.store?.close(), this.outputs.close()]);
-    await this.turns.idle;
+    await this.writeQueue.idle;
   }
 }
