@@ -1,6 +1,13 @@
 // `agent-natives/bullmq`. BullMQ is an optional peer, so nothing else may import this file.
 import { setImmediate as yieldToEventLoop, setTimeout as sleep } from "node:timers/promises";
-import { UnrecoverableError, WaitingError, Worker, type Job, type JobProgress, type WorkerOptions } from "bullmq";
+import {
+  UnrecoverableError,
+  WaitingError,
+  Worker,
+  type Job as QueueJob,
+  type JobProgress,
+  type WorkerOptions,
+} from "bullmq";
 import { withCall } from "./call.js";
 import { codedError, invalidType, type CodedError } from "./errors.js";
 import { checkOptions, unknownOption, type Schema } from "./options/check.js";
@@ -113,7 +120,7 @@ export function serveQueue(pool: ProcessPool, options: ServeQueueOptions): Queue
   const running = new Map<AbortController, Promise<void>>();
   let abandoned = false;
 
-  async function runJob(job: Job, token?: string, cancelled?: AbortSignal): Promise<unknown> {
+  async function runJob(job: QueueJob, token?: string, cancelled?: AbortSignal): Promise<unknown> {
     const executableFilePath = files.get(job.name);
     if (!executableFilePath) throw new UnrecoverableError(`Failed to run a job: no kind is named "${job.name}"`);
     const controller = new AbortController();

@@ -107,7 +107,7 @@ export interface Checkpoint {
 }
 
 const checkId = (id: string): string => applyRule(string, id, "id") as string;
-const listOf = (paths: RestoreOptions["paths"]): string[] | undefined =>
+const pathList = (paths: RestoreOptions["paths"]): string[] | undefined =>
   paths === undefined ? undefined : [paths].flat();
 
 /** Saves the state of a folder, shows what has changed since, and puts it back. Calls run in the order made. */
@@ -157,7 +157,7 @@ export class Checkpoints implements AsyncDisposable {
   changes(id: string, options: ChangesOptions = {}): Promise<ChangesResult> {
     return withCall(CHANGES, options, async (call, { to, paths }) => {
       checkId(id);
-      const { leftOut } = await this.#run(call, () => this.#native.changes(call.native, id, to, listOf(paths)));
+      const { leftOut } = await this.#run(call, () => this.#native.changes(call.native, id, to, pathList(paths)));
       return { changes: await itemsOf<FileChange>(call), leftOut };
     });
   }
@@ -166,7 +166,7 @@ export class Checkpoints implements AsyncDisposable {
   diff(id: string, options: CheckpointDiffOptions = {}): Promise<CheckpointDiff> {
     return withCall(CHECKPOINT_DIFF, options, async (call, { to, paths, context }) => {
       checkId(id);
-      const summary = await this.#run(call, () => this.#native.diff(call.native, id, to, listOf(paths), context));
+      const summary = await this.#run(call, () => this.#native.diff(call.native, id, to, pathList(paths), context));
       let patch = "";
       await call.drain((batch) => (patch += batch));
       return { patch, ...summary };
@@ -179,7 +179,7 @@ export class Checkpoints implements AsyncDisposable {
       checkId(id);
       let failure: Partial<RestoreError> | undefined;
       const start = (): Promise<RestoreSummary> =>
-        this.#native.restore(call.native, id, listOf(paths)).catch((error: RestoreError) => {
+        this.#native.restore(call.native, id, pathList(paths)).catch((error: RestoreError) => {
           throw (failure = error);
         });
       try {

@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import type { Call, ExtractedContent, MarkdownOptions } from "./binding.js";
+import type { Call as NativeCall, ExtractedContent, MarkdownOptions } from "./binding.js";
 import { CALL, invoke, type CallOptions } from "./call.js";
 import { codedError, invalidType, show } from "./errors.js";
 import { native } from "./native.js";
@@ -47,7 +47,7 @@ function charsetOf(contentType: HtmlToMarkdownOptions["contentType"]): string | 
 
 function convert<T>(
   start: (
-    call: Call,
+    call: NativeCall,
     html: string | Uint8Array,
     options: MarkdownOptions,
     baseUrl?: string,

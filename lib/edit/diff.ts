@@ -4,7 +4,7 @@ import { converting } from "../errors.js";
 import { native } from "../native.js";
 import type { Schema } from "../options/check.js";
 import { number, string } from "../options/rules.js";
-import { checkText, linesOf } from "./text.js";
+import { checkText, linesOfBatch } from "./text.js";
 
 /** The options of `diff`. */
 export interface DiffOptions extends DiffFormat, CallOptions {}
@@ -51,7 +51,7 @@ export function diff(oldText: string, newText: string, options: DiffOptions = {}
     let lines: string[] = [];
     await call.drain((batch) => {
       patch += batch;
-      for (const line of linesOf(batch)) {
+      for (const line of linesOfBatch(batch)) {
         if (line[0] !== "@") lines.push(line);
         else lines = hunks[hunks.push(emptyHunk(line)) - 1]!.lines;
       }

@@ -7,7 +7,7 @@ import { native } from "../native.js";
 import { nested, type Schema } from "../options/check.js";
 import { applyRule, flag, isObject, number, oneOf, recordOf, required, sequenceOf, string } from "../options/rules.js";
 import { itemsOf } from "../search/matches.js";
-import { checkWritableText, linesOf } from "./text.js";
+import { checkWritableText, linesOfBatch } from "./text.js";
 import { queueOnPath } from "./path-queue.js";
 
 /** What every call on files accepts. */
@@ -121,7 +121,7 @@ export function readText(path: string | URL, options: ReadTextOptions = {}): Pro
     const file = absolutePath("path", path);
     const info = await queueOnPath(call, file, () => native.readText(call.native, file, options, options.encoding));
     const lines: string[] = [];
-    await call.drain((batch) => linesOf(batch).forEach((line) => lines.push(line)));
+    await call.drain((batch) => linesOfBatch(batch).forEach((line) => lines.push(line)));
     return { lines, ...info };
   });
 }

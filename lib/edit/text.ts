@@ -18,7 +18,7 @@ export function checkWritableText(name: string, text: string): string {
 }
 
 /** Every line of a batch ends in a newline. */
-export function linesOf(batch: string): string[] {
+export function linesOfBatch(batch: string): string[] {
   const lines = batch.split("\n");
   lines.pop();
   return lines;

@@ -1,4 +1,4 @@
-import type { Call, DecodeOptions, FittedImage, ImageBudget, Pixels } from "../binding.js";
+import type { Call as NativeCall, DecodeOptions, FittedImage, ImageBudget, Pixels } from "../binding.js";
 import { CALL, invoke, type CallOptions } from "../call.js";
 import { invalidType } from "../errors.js";
 import { native } from "../native.js";
@@ -87,7 +87,7 @@ export class PhotonImage {
     pixels.reportMemory();
   }
 
-  static async #from(options: CallOptions, start: (call: Call) => Promise<Pixels>): Promise<PhotonImage> {
+  static async #from(options: CallOptions, start: (call: NativeCall) => Promise<Pixels>): Promise<PhotonImage> {
     return new PhotonImage(await invoke(CALL, options, start));
   }
 

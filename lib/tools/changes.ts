@@ -41,13 +41,13 @@ export const changesTool = defineTool({
       { steps: ids, paths, offset, maxBytes: 3 * maxChars, maxLineBytes },
       signal,
     );
-    const takenBack = history.takenBack();
+    const undoneSteps = history.undoneSteps();
     const show = (row: Row): string => {
       if (typeof row === "string") return row;
       if (isFileRow(row)) return `${row.type} ${showName(row.path, workspace)}${row.remark ? ` (${row.remark})` : ""}`;
       const step = steps[row.step]!;
       if (row.of === "diff") return `# The diff of step ${step.number}`;
-      const undo = takenBack.get(step.number);
+      const undo = undoneSteps.get(step.number);
       const facts = [`step ${step.number}`, ...otherEffects(step), undo && `taken back by step ${undo.number}`];
       return `# ${step.label} (${facts.filter(Boolean).join("; ")})`;
     };

@@ -12,7 +12,7 @@ const MAX_RESULTS = 2000;
 const MODES = { content: "content", files_with_matches: "filesWithMatches", count: "count" } as const;
 
 /** The lines of a match that fit in `room`, and the number of its last line. Only its two ends can be cut. */
-function linesOf(match: GrepMatch, path: string, room: number): { rows: ContextLine[]; last: number } {
+function rowsOf(match: GrepMatch, path: string, room: number): { rows: ContextLine[]; last: number } {
   const lines = match.line.split(/\r?\n/);
   const last = match.lastLineNumber ?? match.lineNumber + lines.length - 1;
   // An excerpt that stops short does so in the middle of a line.
@@ -42,7 +42,7 @@ function formatLines(
     const before = match.contextBefore?.filter(({ lineNumber }) => lineNumber > shownUpTo) ?? [];
     const after = match.contextAfter?.filter(({ lineNumber }) => lineNumber < nextLine) ?? [];
     const path = show(match.path);
-    const { rows, last } = linesOf(match, path, room);
+    const { rows, last } = rowsOf(match, path, room);
     shownUpTo = after.at(-1)?.lineNumber ?? last;
     const format = (mark: string) => (row: ContextLine) =>
       `${path}${mark}${row.lineNumber}${mark}${row.line}${row.truncated ? " […]" : ""}`;

@@ -12,7 +12,7 @@ import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
 import { jobTool } from "./job.js";
 import { readTool } from "./read.js";
-import { schemaOf } from "./runtime/input.js";
+import { jsonSchemaOf } from "./runtime/input.js";
 import { callTool } from "./runtime/pipeline.js";
 import type { Reply } from "./runtime/reply.js";
 import { Session, type SessionSettings } from "./runtime/session.js";
@@ -158,7 +158,7 @@ function bindTool(tool: ToolDefinition, session: Session): Tool {
   return {
     name,
     description,
-    inputSchema: schemaOf(tool.input),
+    inputSchema: jsonSchemaOf(tool.input),
     readOnly,
     annotations: {
       readOnlyHint: readOnly,

@@ -27,7 +27,7 @@ const FAILURE_ADVICE: Record<string, string> = {
 /** The steps that are meant, oldest first. Without a number, undos are passed over. */
 function choose(history: History, number: number | undefined, count: number): Step[] {
   if (number) {
-    const [step, undo] = [history.get(number), history.takenBack().get(number)];
+    const [step, undo] = [history.get(number), history.undoneSteps().get(number)];
     if (!undo) return [step];
     throw new ToolError(`Step ${number} has been taken back already. To bring it back, call undo step=${undo.number}.`);
   }

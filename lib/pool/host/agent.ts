@@ -9,7 +9,7 @@ const FIRST_PAUSE_MS = 100;
 const MAX_PAUSE_MS = 30_000;
 const MAX_KEPT_MESSAGES = 10_000;
 
-export interface AgentPlan {
+export interface AgentSpec {
   name: string;
   file: string;
   args: Packed;
@@ -32,7 +32,7 @@ export class Agent {
   readonly #kept: PoolMessage[] = [];
 
   constructor(
-    readonly plan: AgentPlan,
+    readonly spec: AgentSpec,
     private readonly context: PoolContext,
   ) {
     this.ended = new Promise((resolve) => (this.#onEnded = resolve));
@@ -41,14 +41,14 @@ export class Agent {
 
   stats(): AgentStats {
     const reported = this.child?.stats() ?? { pid: undefined, progress: undefined, memoryBytes: undefined };
-    return { name: this.plan.name, state: this.#state, restarts: this.#restarts, error: this.#error, ...reported };
+    return { name: this.spec.name, state: this.#state, restarts: this.#restarts, error: this.#error, ...reported };
   }
 
   send(message: PoolMessage): void {
     if (this.#state === "running" || this.#state === "leaving") return this.child?.send(message);
     if (this.#kept.length >= MAX_KEPT_MESSAGES) {
       const why = `${MAX_KEPT_MESSAGES} messages already wait for it to start`;
-      throw codedError("ERR_LIMIT", `Failed to send to the agent "${this.plan.name}": ${why}`);
+      throw codedError("ERR_LIMIT", `Failed to send to the agent "${this.spec.name}": ${why}`);
     }
     this.#kept.push(message);
   }
@@ -61,7 +61,7 @@ export class Agent {
     this.#state = "leaving";
     this.#cancelTimer();
     if (wasRunning) this.child?.send({ type: "end", $pool: "exit" });
-    if (this.child) this.#after(this.plan.killGraceMs + this.plan.afterTimeoutMs, () => this.child?.kill());
+    if (this.child) this.#after(this.spec.killGraceMs + this.spec.afterTimeoutMs, () => this.child?.kill());
     else this.#onEnded();
     return this.ended;
   }
@@ -71,7 +71,7 @@ export class Agent {
   }
 
   #start(): void {
-    const { file, args, killGraceMs } = this.plan;
+    const { file, args, killGraceMs } = this.spec;
     const startedAt = performance.now();
     this.#state = "starting";
     const child = new Child(this.context, {

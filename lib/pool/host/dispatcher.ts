@@ -153,7 +153,7 @@ export class Dispatcher {
 
   /** Follows every event. */
   #act(now: number, cause: Cause = {}): void {
-    for (let action; (action = this.scheduler.nextAction(now));) this.#carryOut(action, now, cause);
+    for (let action; (action = this.scheduler.nextAction(now));) this.#apply(action, now, cause);
     const deadline = this.scheduler.nextDeadline(now);
     // A timer that comes too early costs less than setting one for every task.
     if (deadline >= this.#wakeAt && (deadline < Infinity || this.#slots.size > 0)) return;
@@ -171,7 +171,7 @@ export class Dispatcher {
     this.#act(now);
   }
 
-  #carryOut(action: PoolAction, now: number, cause: Cause): void {
+  #apply(action: PoolAction, now: number, cause: Cause): void {
     if (action.type === "Spawn") return this.#spawn(action.worker);
     if (action.type === "GiveUp") {
       return this.#giveUp(action.task, action.attempts, action.overran ? stopError("Timeout") : (cause.error as Error));
@@ -181,7 +181,7 @@ export class Dispatcher {
       case "Run":
         return this.#dispatch(slot, action.tasks, now);
       case "Recall":
-        return this.#takeBack(slot, slot.tickets?.replace(0) ?? 0, now);
+        return this.#recall(slot, slot.tickets?.replace(0) ?? 0, now);
       case "Interrupt": {
         const reason = packError(action.overran ? stopError("Timeout") : (cause.reason ?? stopError("User")));
         return slot.child.send({ type: "end", $pool: "interrupt", task: action.task, reason });
@@ -227,10 +227,10 @@ export class Dispatcher {
   #doWithoutTickets(slot: Slot, now: number): void {
     this.scheduler.disableBatching();
     slot.tickets?.replace(0);
-    this.#takeBack(slot, slot.keys.length - 1, now);
+    this.#recall(slot, slot.keys.length - 1, now);
   }
 
-  #takeBack(slot: Slot, count: number, now: number): void {
+  #recall(slot: Slot, count: number, now: number): void {
     slot.keys.length -= count;
     this.scheduler.returned(slot.worker, count, now);
   }

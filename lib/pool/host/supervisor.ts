@@ -90,8 +90,8 @@ export class Supervisor {
     if (this.#agents.has(name)) throw codedError("ERR_DUPLICATE_ID", `Failed to add an agent: one is named "${name}"`);
     const { killGraceMs, afterTimeoutMs } = this.dispatcher.scheduler;
     const [file, args] = [findWorkerFile(options.executableFilePath), packArgs(options)];
-    const plan = { name, file, args, keepAlive: options.keepAlive ?? true, killGraceMs, afterTimeoutMs };
-    const agent = new Agent(plan, this.#context);
+    const spec = { name, file, args, keepAlive: options.keepAlive ?? true, killGraceMs, afterTimeoutMs };
+    const agent = new Agent(spec, this.#context);
     this.#agents.set(name, agent);
     void agent.ended.then(() => {
       this.#agents.delete(name);
@@ -189,7 +189,7 @@ export class Supervisor {
     const agents = [...this.#agents.values()];
     // Agents go last, as workers may send to them until their `after()` ends.
     if (closed && !this.#hasWorkers()) for (const agent of agents) void agent.end(false);
-    if (tasks.size > 0 || agents.some((agent) => agent.plan.keepAlive)) {
+    if (tasks.size > 0 || agents.some((agent) => agent.spec.keepAlive)) {
       this.#keepAlive ??= setInterval(() => {}, DAY_MS);
     } else {
       clearInterval(this.#keepAlive);

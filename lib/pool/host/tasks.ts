@@ -3,7 +3,7 @@ import { codedError } from "../../errors.js";
 import type { PoolTask, WorkerCall } from "../options.js";
 import { pack, type Packed } from "../values.js";
 import type { ProgressFeed } from "./progress-feed.js";
-import { absolutePath, findWorkerFile } from "./worker-file.js";
+import { findWorkerFile, resolveWorkerPath } from "./worker-file.js";
 
 /** Finding a file costs more than a small task, but a file may also come, go or be linked anew. */
 const PATH_MEMORY_MS = 100;
@@ -81,7 +81,7 @@ export class Tasks {
     // Only an absolute path can be a key as it stands.
     let kind = this.#kindOfPath.get(given as string);
     if (kind !== undefined) return kind;
-    const path = absolutePath(given);
+    const path = resolveWorkerPath(given);
     kind = this.#kindOfPath.get(path);
     if (kind !== undefined) return kind;
     const file = findWorkerFile(path);

@@ -9,7 +9,7 @@ function invalid(why: string, cause?: unknown): Error {
   return codedError("ERR_INVALID_ARG_VALUE", `Invalid executableFilePath: ${why}`, cause);
 }
 
-export function absolutePath(given: unknown): string {
+export function resolveWorkerPath(given: unknown): string {
   if (typeof given === "string" && !given.startsWith("file:")) {
     if (given === "" || given.includes("\0")) throw invalid("it is empty or has a NUL character");
     return resolve(given);
@@ -26,7 +26,7 @@ export function absolutePath(given: unknown): string {
 
 /** The real path of the file that `given` names, so that every spelling of it is one kind. */
 export function findWorkerFile(given: unknown): string {
-  const path = absolutePath(given);
+  const path = resolveWorkerPath(given);
   const completed = [path, join(path, "index")].flatMap((stem) => EXTENSIONS.map((extension) => stem + extension));
   const found = [path, ...completed].find((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
   if (found) return realpathSync.native(found);

@@ -18,7 +18,7 @@ const TUNNELS = ["2001::/32", "2002::/16"];
 
 const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 4 ? "ipv4" : "ipv6");
 
-function listOf(ranges: readonly string[]): BlockList {
+function blockListOf(ranges: readonly string[]): BlockList {
   const list = new BlockList();
   for (const range of ranges) {
     const [, address = "", bits] = /^([^/]*)(?:\/(\d{1,3}))?$/.exec(range) ?? [];
@@ -39,13 +39,13 @@ const systemResolver: Resolver = async (hostname) =>
   (await dns.promises.lookup(hostname, { all: true })).map(({ address }) => address);
 
 export class AddressPolicy {
-  readonly #special = listOf([...SPECIAL_IPV4, ...SPECIAL_IPV4.map(throughNat64), ...TUNNELS]);
-  readonly #publicIpv6 = listOf(PUBLIC_IPV6);
+  readonly #special = blockListOf([...SPECIAL_IPV4, ...SPECIAL_IPV4.map(throughNat64), ...TUNNELS]);
+  readonly #publicIpv6 = blockListOf(PUBLIC_IPV6);
   readonly #allowed: BlockList;
   readonly #resolver: Resolver;
 
   constructor(allowed: readonly string[], resolver = systemResolver) {
-    this.#allowed = listOf(allowed);
+    this.#allowed = blockListOf(allowed);
     this.#resolver = resolver;
   }
 

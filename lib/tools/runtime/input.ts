@@ -5,7 +5,7 @@ import { nearestName, normalize } from "../../options/nearest-name.js";
 import { ToolError } from "./failure.js";
 
 export interface Field<T> {
-  schema: object;
+  jsonSchema: object;
   takes: string;
   /** `undefined` if the value cannot be read as a `T`. `key` is the name under which it was given. */
   parse(value: unknown, key: string): T | undefined;
@@ -40,7 +40,7 @@ export const required = <T>(field: Field<T>): Field<T> & { required: true } => (
 export const unlisted = <T>(field: Field<T>): Field<T> => ({ ...field, unlisted: true });
 
 export function text(description: string, ...aliases: string[]): Field<string> {
-  return { schema: { type: "string", description }, takes: "a string", parse: asText, aliases };
+  return { jsonSchema: { type: "string", description }, takes: "a string", parse: asText, aliases };
 }
 
 export const verbatim = (description: string, ...aliases: string[]): Field<string> => ({
@@ -56,7 +56,7 @@ export const textOrJson = (description: string, ...aliases: string[]): Field<str
 
 export function integer(description: string, ...aliases: string[]): Field<number> {
   return {
-    schema: { type: "integer", minimum: 0, description },
+    jsonSchema: { type: "integer", minimum: 0, description },
     takes: "a whole number of 0 or more",
     parse(value) {
       const number = typeof value === "string" ? Number(value.replace(/[_,](?=\d{3})/g, "")) : value;
@@ -68,7 +68,7 @@ export function integer(description: string, ...aliases: string[]): Field<number
 
 export function boolean(description: string, ...aliases: string[]): Field<boolean> {
   return {
-    schema: { type: "boolean", description },
+    jsonSchema: { type: "boolean", description },
     takes: "true or false",
     parse(value) {
       const word = asText(value)?.trim() ?? "";
@@ -81,7 +81,7 @@ export function boolean(description: string, ...aliases: string[]): Field<boolea
 
 export function choice<const T extends string>(choices: T[], description: string, ...aliases: string[]): Field<T> {
   return {
-    schema: { type: "string", enum: choices, description },
+    jsonSchema: { type: "string", enum: choices, description },
     takes: `one of ${choices.join(", ")}`,
     parse: (value) => choices.find((choice) => normalize(choice) === normalize(asText(value) ?? "")),
     aliases,
@@ -91,7 +91,7 @@ export function choice<const T extends string>(choices: T[], description: string
 /** An array, the JSON of one, or a string that `split` takes apart. */
 export function list(split: (text: string) => string[], description: string, ...aliases: string[]): Field<string[]> {
   return {
-    schema: { type: "string", description },
+    jsonSchema: { type: "string", description },
     takes: "a string or an array of strings",
     parse(value) {
       const items = typeof value === "string" && /^\s*\[\s*["\]]/.test(value) ? (parseJson(value) ?? value) : value;
@@ -105,10 +105,14 @@ export function list(split: (text: string) => string[], description: string, ...
 
 const listedNames = (fields: Fields): string[] => Object.keys(fields).filter((name) => !fields[name]?.unlisted);
 
-export function schemaOf(fields: Fields): { type: "object"; properties: Record<string, object>; required: string[] } {
+export function jsonSchemaOf(fields: Fields): {
+  type: "object";
+  properties: Record<string, object>;
+  required: string[];
+} {
   return {
     type: "object",
-    properties: Object.fromEntries(listedNames(fields).map((name) => [name, fields[name]!.schema])),
+    properties: Object.fromEntries(listedNames(fields).map((name) => [name, fields[name]!.jsonSchema])),
     required: Object.keys(fields).filter((name) => fields[name]?.required),
   };
 }

@@ -24,7 +24,7 @@ const firstLine = integer("", "line", "start", "from", "from_line", "first_line"
 const lastLine = integer("", "end", "to", "to_line", "last_line", "line_end");
 
 const pair: Field<LineRange> = {
-  schema: {},
+  jsonSchema: {},
   takes: "the first and the last line, such as [1, 20]",
   parse(value) {
     const text = Array.isArray(value) ? value.join() : typeof value === "string" ? value : "";

@@ -149,13 +149,16 @@ export async function orPartial<T extends object>(search: Promise<T>): Promise<T
   }
 }
 
-interface Outcome {
+interface SearchSummary {
   skipped: Skipped;
   timedOut?: true;
 }
 
 /** What was left out, so that "not found" is not taken for "not there". */
-export function skippedNotes({ skipped, timedOut }: Outcome, workspace: Workspace): (string | false | undefined)[] {
+export function skippedNotes(
+  { skipped, timedOut }: SearchSummary,
+  workspace: Workspace,
+): (string | false | undefined)[] {
   const { ignored, binary, special, tooLarge, errors } = skipped;
   const parts = [
     ignored > 0 && `${ignored} ignored (include_ignored=true searches them)`,

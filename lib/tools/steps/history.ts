@@ -65,7 +65,7 @@ export class History {
   }
 
   /** By the number of each step that is taken back now, the undo that did it. */
-  takenBack(): Map<number, Step> {
+  undoneSteps(): Map<number, Step> {
     const undone = new Map<number, Step>();
     for (const step of this.steps.toReversed()) {
       if (undone.has(step.number) || !step.undoes || step.undoes.hasRest) continue;
@@ -76,7 +76,7 @@ export class History {
 
   /** The steps that are in effect, undos too. */
   inEffect(): Step[] {
-    const undone = this.takenBack();
+    const undone = this.undoneSteps();
     return this.steps.filter(({ number, isPassed }) => !isPassed && !undone.has(number));
   }
 
