@@ -1,6 +1,6 @@
 // The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
 import type { Call as NativeCall, StopReason } from "./binding.js";
-import { codedError, converting, type CodedError } from "./errors.js";
+import { codedError, type CodedError } from "./errors.js";
 import { configureTasks, native } from "./native.js";
 import { checkOptions, type Checked, type Schema } from "./options/check.js";
 import { abortSignal, flag, number } from "./options/rules.js";
@@ -139,7 +139,7 @@ export function invoke<Options extends CallOptions, T>(
 ): Promise<T> {
   return withCall(schema, given, (call, options) => {
     call.throwIfStopped();
-    return call.result(converting(() => start(call.native, options)));
+    return call.result(start(call.native, options));
   });
 }
 

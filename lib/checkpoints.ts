@@ -8,10 +8,10 @@ import type {
   Uncompared,
 } from "./binding.js";
 import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "./call.js";
-import { codedError, converting, type CodedError } from "./errors.js";
+import { codedError, type CodedError } from "./errors.js";
 import { native } from "./native.js";
-import { checkOptions, type Schema } from "./options/check.js";
-import { applyRule, callback, number, string, strings } from "./options/rules.js";
+import { checkArgument, checkOptions, type Schema } from "./options/check.js";
+import { callback, number, string, strings } from "./options/rules.js";
 import { SerialQueue } from "./queue.js";
 import { collect, itemsOf } from "./search/matches.js";
 import { SCAN } from "./search/scan.js";
@@ -106,7 +106,7 @@ export interface Checkpoint {
   time: number;
 }
 
-const checkId = (id: string): string => applyRule(string, id, "id") as string;
+const checkId = (id: string): string => checkArgument("id", string, id);
 const pathList = (paths: RestoreOptions["paths"]): string[] | undefined =>
   paths === undefined ? undefined : [paths].flat();
 
@@ -120,16 +120,12 @@ export class Checkpoints implements AsyncDisposable {
   constructor(root: string | URL, options: CheckpointsOptions = {}) {
     const [folder, checked] = [absolutePath("root", root), checkOptions(CHECKPOINTS, options)];
     const stores = checked.store === undefined ? defaultStores() : "";
-    this.#native = converting(() => new native.CheckpointHistory(folder, checked, stores));
-  }
-
-  #enqueue<T>(start: () => Promise<T>): Promise<T> {
-    return this.#queue.run(() => converting(start));
+    this.#native = new native.CheckpointHistory(folder, checked, stores);
   }
 
   #start<T>(start: () => Promise<T>): Promise<T> {
     if (this.#isClosed) throw codedError("ERR_CLOSED", "The checkpoints have been closed");
-    return this.#enqueue(start);
+    return this.#queue.run(start);
   }
 
   #run<T>(call: Call, start: () => Promise<T>): Promise<T> {
@@ -148,7 +144,7 @@ export class Checkpoints implements AsyncDisposable {
     } catch (error) {
       // The stop may have come during the commit, or the last `onProgress`.
       const late = work;
-      if (late) this.#enqueue(async () => this.#native.remove(new native.Call(), (await late).id)).catch(() => {});
+      if (late) this.#queue.run(async () => this.#native.remove(new native.Call(), (await late).id)).catch(() => {});
       throw error;
     }
   }

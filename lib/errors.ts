@@ -27,17 +27,3 @@ export function invalidType(name: string, expected: string, ...got: [value?: unk
 export function checkCallback(name: string, value: unknown): void {
   if (value != null && typeof value !== "function") throw invalidType(name, "a function", value);
 }
-
-/** Calls into the binding, and gives napi's argument conversion errors our code and wording. */
-export function converting<T>(callNative: () => T): T {
-  try {
-    return callNative();
-  } catch (error) {
-    const { code, message } = (error ?? {}) as Partial<CodedError>;
-    if (!message || !/^(InvalidArg|GenericFailure|\w+Expected)$/.test(code ?? "")) throw error;
-    const name = /(?: on \w+\.|Missing field `)(\w+)`?$/.exec(message)?.[1] ?? "argument";
-    const type = /^(\w+)Expected$/.exec(code ?? "")?.[1]?.toLowerCase();
-    const expected = type ? `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}` : "a value of its documented type";
-    throw Object.assign(invalidType(name, expected), { cause: error });
-  }
-}

@@ -1,6 +1,5 @@
 import type { DiffFormat, LineCounts } from "../binding.js";
 import { CALL, withCall, type CallOptions } from "../call.js";
-import { converting } from "../errors.js";
 import { native } from "../native.js";
 import type { Schema } from "../options/check.js";
 import { number, string } from "../options/rules.js";
@@ -45,7 +44,7 @@ export function diff(oldText: string, newText: string, options: DiffOptions = {}
   return withCall(DIFF, options, async (call, options) => {
     call.throwIfStopped();
     const texts = [checkText("oldText", oldText), checkText("newText", newText)] as const;
-    const counts = await call.result(converting(() => native.diff(call.native, ...texts, options)));
+    const counts = await call.result(native.diff(call.native, ...texts, options));
     const hunks: Hunk[] = [];
     let patch = "";
     let lines: string[] = [];

@@ -2,7 +2,7 @@ import { basename, isAbsolute, relative, sep } from "node:path";
 import { absolutePath } from "../absolute-path.js";
 import type { Edit, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
 import { CALL, withCall, type CallOptions } from "../call.js";
-import { codedError, converting } from "../errors.js";
+import { codedError } from "../errors.js";
 import { native } from "../native.js";
 import { nested, type Schema } from "../options/check.js";
 import { applyRule, flag, isObject, number, oneOf, recordOf, required, sequenceOf, string } from "../options/rules.js";
@@ -178,9 +178,8 @@ export function applyPatch(patch: string, options: ApplyPatchOptions = {}): Prom
   return withCall(APPLY_PATCH, options, async (call, { cwd = ".", dryRun = false, encoding, expectVersions = {} }) => {
     call.throwIfStopped();
     checkWritableText("patch", patch);
-    const start = (): Promise<[string, string][]> =>
-      native.applyPatch(call.native, patch, cwd, dryRun, encoding, expectVersions);
-    const versions = Object.fromEntries(await call.result(converting(start)));
+    const work = native.applyPatch(call.native, patch, cwd, dryRun, encoding, expectVersions);
+    const versions = Object.fromEntries(await call.result(work));
     return { files: await itemsOf<PatchedFile>(call), versions };
   });
 }

@@ -1,6 +1,5 @@
 // Calls on one path run in the order in which they were made, and hold no thread while they wait.
 import type { Call } from "../call.js";
-import { converting } from "../errors.js";
 import { SerialQueue } from "../queue.js";
 
 const queues = new Map<string, SerialQueue>();
@@ -12,7 +11,7 @@ export function queueOnPath<T>(call: Call, path: string, start: () => Promise<T>
   const { ready, release } = queue.reserve();
   const run = async (): Promise<T> => {
     if (ready) await call.result(ready);
-    return call.result(converting(start));
+    return call.result(start());
   };
   const outcome = run();
   release(outcome);

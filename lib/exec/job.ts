@@ -1,6 +1,8 @@
 import type { CommandResult, NativeJob } from "../binding.js";
 import { beginAndWait, CALL, invoke, withCall, type Call, type CallOptions } from "../call.js";
-import { codedError, converting, type CodedError } from "../errors.js";
+import { codedError, type CodedError } from "../errors.js";
+import { checkArgument } from "../options/check.js";
+import { stringOrBytes } from "../options/rules.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { describeTarget, isPattern, streamMatcher, waitForCondition } from "./wait.js";
 import type { TextTarget, WaitCondition, WaitTarget } from "./wait.js";
@@ -91,7 +93,7 @@ export class Job implements AsyncDisposable {
 
   /** Queues standard input, up to 64 MiB, and never blocks. It does nothing once the job or its input has ended. */
   write(data: string | Uint8Array): void {
-    converting(() => this.#native.write(data));
+    this.#native.write(checkArgument("data", stringOrBytes, data));
   }
 
   /** Ends standard input, after what is queued. */

@@ -1,9 +1,9 @@
 import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen } from "../binding.js";
 import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "../call.js";
-import { checkCallback, codedError, converting, invalidType, show, type CodedError } from "../errors.js";
+import { checkCallback, codedError, invalidType, show, type CodedError } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions, type Schema } from "../options/check.js";
-import { flag, number, object, sequenceOf, string } from "../options/rules.js";
+import { checkArgument, checkOptions, type Schema } from "../options/check.js";
+import { flag, number, object, sequenceOf, string, stringOrBytes } from "../options/rules.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { hostEnvironment, variables } from "./environment.js";
 import { encodeKey } from "./keys.js";
@@ -100,7 +100,7 @@ export class PtySession implements AsyncDisposable {
       this.#wasStarted = true;
       this.#program = undefined;
       if (call.stopped) return { cancelled: call.reason !== "Timeout", timedOut: call.reason === "Timeout" };
-      const program = (this.#program = converting(() => new native.NativePty(options, hostEnvironment(), launcher)));
+      const program = (this.#program = new native.NativePty(options, hostEnvironment(), launcher));
       const work = program.finish(call.native, onChunk != null);
       this.#running = { call, gone: work.catch(() => {}) };
       try {
@@ -114,9 +114,9 @@ export class PtySession implements AsyncDisposable {
 
   /** Types `data`: Enter is `"\r"` and Ctrl-C is `"\x03"`. It queues up to 64 MiB, and never blocks. */
   write(data: string | Uint8Array): void {
-    if (typeof data !== "string" && !ArrayBuffer.isView(data)) throw invalidType("data", "a string or a Uint8Array");
+    checkArgument("data", stringOrBytes, data);
     if (!this.#wasStarted) throw notStarted("write to the terminal");
-    converting(() => this.#program?.write(data));
+    this.#program?.write(data);
   }
 
   /** Presses keys, such as `Down`, `Enter`, `q`, `F5` or `Ctrl+C`, as the program's current modes call for. */

@@ -1,9 +1,9 @@
 import type { CommandOptions, NativeShell, RunEnd, SessionOptions } from "../binding.js";
 import { beginAndWait, CALL, Call, withCall, type CallOptions } from "../call.js";
-import { checkCallback, codedError, converting } from "../errors.js";
+import { checkCallback, codedError } from "../errors.js";
 import { native } from "../native.js";
 import { checkOptions, type Schema } from "../options/check.js";
-import { bytes, either, flag, number, required, string } from "../options/rules.js";
+import { flag, number, required, string, stringOrBytes } from "../options/rules.js";
 import { SerialQueue } from "../queue.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { hostEnvironment, variables } from "./environment.js";
@@ -32,7 +32,7 @@ const START: Schema<StartOptions> = {
   command: required(string),
   cwd: string,
   env: variables,
-  stdin: either(string, bytes),
+  stdin: stringOrBytes,
   maxOutputBytes: number,
   markOmitted: flag,
   encoding: string,
@@ -65,7 +65,7 @@ interface Run {
 }
 
 function open(options: ShellOptions, isSingle: boolean): NativeShell {
-  return converting(() => new native.NativeShell(options, options.cwd, hostEnvironment(), isSingle));
+  return new native.NativeShell(options, options.cwd, hostEnvironment(), isSingle);
 }
 
 /** A persistent bash. It starts at the first run, and an idle one does not keep the host alive. */
@@ -109,8 +109,12 @@ export class Shell implements AsyncDisposable {
       try {
         if (ready) await call.until(ready);
         if (call.stopped) return shell.notRun(call.native);
-        const started = converting(() =>
-          shell.run(call.native, options, onChunk != null, run.backgroundAfterMs, options.jobKeepsTimeout),
+        const started = shell.run(
+          call.native,
+          options,
+          onChunk != null,
+          run.backgroundAfterMs,
+          options.jobKeepsTimeout,
         );
         run.phase = "running";
         work = started.finally(() => (run.phase = "ended")).then((end) => this.#toResult(end, call));
@@ -151,7 +155,7 @@ export class Shell implements AsyncDisposable {
     checkCallback("onChunk", onChunk);
     const call = new Call(checked, false);
     try {
-      const job = converting(() => shell.start(call.native, checked, onChunk != null));
+      const job = shell.start(call.native, checked, onChunk != null);
       return new Job(job, this.#jobStops, call, onChunk);
     } catch (error) {
       call.dispose();
@@ -195,7 +199,7 @@ export function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): P
     checkCallback("onChunk", onChunk);
     const shell = open(options, true);
     if (call.stopped) return shell.notRun(call.native);
-    const work = converting(() => shell.run(call.native, { ...options, cwd: undefined }, onChunk != null));
+    const work = shell.run(call.native, { ...options, cwd: undefined }, onChunk != null);
     return (await (onChunk ? deliverChunks(call, work, onChunk) : work)).result;
   });
 }

@@ -1,7 +1,7 @@
 // What `job.waitFor` and `pty.waitFor` have in common.
 import type { NativeJob } from "../binding.js";
 import type { Call } from "../call.js";
-import { codedError, converting, invalidType } from "../errors.js";
+import { codedError, invalidType } from "../errors.js";
 import { native } from "../native.js";
 import { checkOptions, type Schema } from "../options/check.js";
 import { flag, isObject, number } from "../options/rules.js";
@@ -75,7 +75,7 @@ export function waitForCondition(
   const count = [idleMs !== undefined, port !== undefined, input].filter(Boolean).length;
   if (count === 0) throw invalidType("pattern", takes, condition);
   if (count > 1) throw codedError("ERR_INVALID_ARG_VALUE", "Invalid pattern: expected one of idleMs, port and input");
-  return call.result(converting(() => program.waitFor(call.native, idleMs, port)));
+  return call.result(program.waitFor(call.native, idleMs, port));
 }
 
 /**

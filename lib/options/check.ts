@@ -50,6 +50,12 @@ export function checkOptions<Options extends object>(
   return readOptions(schema, options ?? {}, owner) as Checked<Options>;
 }
 
+/** For an argument outside the options. Unchecked, a wrong type would get napi's error, which does not name it. */
+export function checkArgument<T>(name: string, rule: Rule<NoInfer<T>>, value: T): T {
+  if (value == null) throw invalidType(name, rule.takes, value);
+  return applyRule(rule, value, name) as T;
+}
+
 /** The rule for options inside an option or a list. */
 export function nested<Options>(schema: Schema<Options>): Rule<Options> {
   return { ...object, read: (value, name) => readOptions(schema, value as object, name) };

@@ -1,4 +1,5 @@
 // What an option may hold. Rules check types; the range of a value is checked where it is used.
+import { types } from "node:util";
 import { codedError, invalidType, show } from "../errors.js";
 
 const MAX_LIST_LENGTH = 1_000_000;
@@ -29,7 +30,7 @@ export function applyRule(rule: Rule<never>, value: unknown, name: string): unkn
 export const flag: Rule<boolean> = { takes: "a boolean", accepts: (value) => typeof value === "boolean" };
 export const number: Rule<number> = { takes: "a number", accepts: (value) => typeof value === "number" };
 export const string: Rule<string> = { takes: "a string", accepts: (value) => typeof value === "string" };
-export const bytes: Rule<Uint8Array> = { takes: "a Uint8Array", accepts: (value) => ArrayBuffer.isView(value) };
+const bytes: Rule<Uint8Array> = { takes: "a Uint8Array", accepts: types.isUint8Array };
 export const url: Rule<URL> = { takes: "a URL", accepts: (value) => value instanceof URL };
 export const object: Rule<object> = { takes: "an object", accepts: isObject };
 
@@ -126,6 +127,8 @@ export function recordOf<T>(item: Rule<T>, { keepNull = false } = {}): Rule<Reco
       ),
   };
 }
+
+export const stringOrBytes = either(string, bytes);
 
 export const strings: Rule<string | readonly string[]> = {
   ...either(string, listOf(string)),

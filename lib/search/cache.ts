@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import type { FsScanCacheInfo } from "../binding.js";
 import { CALL, type CallOptions } from "../call.js";
-import { converting } from "../errors.js";
 import { homeFolder } from "../home-folder.js";
 import { native } from "../native.js";
-import type { Schema } from "../options/check.js";
+import { checkArgument, type Schema } from "../options/check.js";
 import { callback, either, flag, number, string } from "../options/rules.js";
 import { collect } from "./matches.js";
 import { SCAN } from "./scan.js";
@@ -47,7 +46,7 @@ function userCacheFolder(): string {
 export async function warmFsScanCache(path: string, options: WarmOptions = {}): Promise<FsScanCacheInfo> {
   const info = await collect(WARM, options, options?.onProgress, (call, { maxMemoryBytes, cache, store }) => {
     const folder = store === true ? join(userCacheFolder(), "agent-natives", "index") : store || undefined;
-    return native.warmFsScanCache(call, path, maxMemoryBytes, cache, folder);
+    return native.warmFsScanCache(call, checkArgument("path", string, path), maxMemoryBytes, cache, folder);
   });
   const { files, bytes, reusedFiles, memoryBytes, watching } = info;
   return { files, bytes, reusedFiles, memoryBytes, watching };
@@ -55,5 +54,5 @@ export async function warmFsScanCache(path: string, options: WarmOptions = {}): 
 
 /** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */
 export function invalidateFsScanCache(path?: string): void {
-  converting(() => native.invalidateFsScanCache(path));
+  native.invalidateFsScanCache(path == null ? undefined : checkArgument("path", string, path));
 }

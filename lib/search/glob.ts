@@ -1,9 +1,8 @@
 import type { GlobEntryOptions, GlobSummary, ScanOptions } from "../binding.js";
 import { CALL, type CallOptions } from "../call.js";
-import { converting } from "../errors.js";
 import { native } from "../native.js";
-import type { Schema } from "../options/check.js";
-import { flag, number, required, strings } from "../options/rules.js";
+import { checkArgument, type Schema } from "../options/check.js";
+import { flag, number, required, string, strings } from "../options/rules.js";
 import type { FileType } from "./file-type.js";
 import { collect, nothingSkipped, stream } from "./matches.js";
 import { SCAN } from "./scan.js";
@@ -60,5 +59,5 @@ export function globStream(options: GlobOptions): AsyncIterableIterator<GlobMatc
 
 /** A glob that matches `text` literally. */
 export function escapeGlob(text: string): string {
-  return converting(() => native.escapeGlob(text));
+  return native.escapeGlob(checkArgument("text", string, text));
 }

@@ -1,9 +1,9 @@
 import type { GrepFileOptions, GrepSummary, MatchOptions, PatternOptions, ScanOptions } from "../binding.js";
 import { CALL, type CallOptions } from "../call.js";
-import { converting, invalidType } from "../errors.js";
+import { invalidType } from "../errors.js";
 import { native } from "../native.js";
 import { checkOptions, type Schema } from "../options/check.js";
-import { flag, number, oneOf, required, string, strings } from "../options/rules.js";
+import { flag, number, oneOf, required, string, stringOrBytes, strings } from "../options/rules.js";
 import { collect, nothingSkipped, parseBatch, stream } from "./matches.js";
 import { SCAN } from "./scan.js";
 
@@ -124,10 +124,9 @@ export function grepStream(options: GrepOptions): AsyncIterableIterator<GrepMatc
 
 /** Searches a string or bytes, synchronously. */
 export function search(content: string | Uint8Array, options: SearchOptions): SearchResult {
-  if (typeof content !== "string" && !ArrayBuffer.isView(content))
-    throw invalidType("content", "a string or bytes", content);
+  if (!stringOrBytes.accepts(content)) throw invalidType("content", "a string or bytes", content);
   options = checkOptions(SEARCH, options);
-  const { batch, limitReached, isTakenLiterally } = converting(() => native.search(content, options, options));
+  const { batch, limitReached, isTakenLiterally } = native.search(content, options, options);
   const matches = parseBatch<SearchMatch>(batch);
   return {
     matches,

@@ -1,7 +1,7 @@
 // Pulls a search's matches from the native side, one batch per turn of the event loop.
 import type { Call as NativeCall, Skipped } from "../binding.js";
 import { Call, isThenable, withCall, type CallOptions } from "../call.js";
-import { checkCallback, converting } from "../errors.js";
+import { checkCallback } from "../errors.js";
 import { checkOptions, type Schema } from "../options/check.js";
 import { waitForBudget } from "./parse-budget.js";
 
@@ -34,7 +34,7 @@ export function collect<Options extends CallOptions, Match, Summary extends obje
     const matches: Match[] = [];
     let summary: Summary | undefined;
     if (!call.stopped) {
-      const work = converting(() => start(call.native, options));
+      const work = start(call.native, options);
       const outcome = Promise.allSettled([work]);
       try {
         await drain(call, matches, onMatch);
@@ -115,7 +115,7 @@ async function* generate<Match>(
   if (!call) throw invalid;
   try {
     call.throwIfStopped();
-    converting(() => start(call.native));
+    start(call.native);
     for (let batch; (batch = await call.result(call.native.next()));) {
       const refilled = waitForBudget(batch);
       if (refilled) await call.result(refilled);

@@ -1,6 +1,5 @@
 import { join, relative } from "node:path";
 import { CALL, withCall, type CallOptions } from "../call.js";
-import { converting } from "../errors.js";
 import { checkWritableText } from "../edit/text.js";
 import { applyPatch } from "../index.js";
 import { native } from "../native.js";
@@ -25,7 +24,7 @@ interface Target {
 function targetsOf(patch: string, cwd: string, signal: AbortSignal): Promise<Target[]> {
   return withCall<CallOptions, Target[]>(CALL, { signal }, async (call) => {
     checkWritableText("patch", patch);
-    await call.result(converting(() => native.patchTargets(call.native, patch, cwd)));
+    await call.result(native.patchTargets(call.native, patch, cwd));
     return itemsOf<Target>(call);
   });
 }

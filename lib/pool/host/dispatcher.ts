@@ -1,6 +1,6 @@
 // Feeds the native scheduler its events, and carries out its actions.
 import type { PoolAction, PoolScheduler, PoolTickets } from "../../binding.js";
-import { codedError, converting, invalidType } from "../../errors.js";
+import { codedError, invalidType } from "../../errors.js";
 import { native } from "../../native.js";
 import { afterDelay } from "../../triggers.js";
 import type { PoolTask, ProcessPoolOptions } from "../options.js";
@@ -63,7 +63,7 @@ export class Dispatcher {
     private readonly events: DispatcherEvents,
   ) {
     this.#retryCount = checkRetryCount(options.retryCount ?? DEFAULT_RETRY_COUNT);
-    this.scheduler = converting(() => new native.PoolScheduler(options, this.#retryCount));
+    this.scheduler = new native.PoolScheduler(options, this.#retryCount);
   }
 
   get retryCount(): number {

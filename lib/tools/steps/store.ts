@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call as NativeCall, CommandEnd, NativeSteps, PageRequest, UndoRequest } from "../../binding.js";
 import { CALL, withCall, type CallOptions } from "../../call.js";
-import { converting } from "../../errors.js";
 import { native } from "../../native.js";
 import { SerialQueue } from "../../queue.js";
 import { parseBatch } from "../../search/matches.js";
@@ -90,7 +89,7 @@ export class StepStore {
     this.key = this.#folder ?? `${stores}\0${root}`;
     const lockWaitMs = Math.min(Math.max(maxWaitMs, MIN_LOCK_WAIT_MS), MAX_LOCK_WAIT_MS);
     const options = { store: this.#folder, cache: "fast" } as const;
-    this.#native = converting(() => new native.NativeSteps(root, options, stores, lockWaitMs));
+    this.#native = new native.NativeSteps(root, options, stores, lockWaitMs);
   }
 
   /** Without a `signal`, only `close` stops it. */
@@ -105,7 +104,7 @@ export class StepStore {
           }
         }
       };
-      await call.result(this.#queue.run(() => Promise.all([converting(() => start(call.native)), read()])));
+      await call.result(this.#queue.run(() => Promise.all([start(call.native), read()])));
       return result as T;
     });
   }
