@@ -279,6 +279,17 @@ export interface CommandResult {
 /** Called once per JavaScript environment. */
 export declare function configureTasks(libuvShare: number, log: boolean): void
 
+export interface ConfinedPath {
+  real: string
+  /** Whether `real` is inside one of the folders. */
+  isInside: boolean
+  /** Whether the path is in `.git` as it is spelled, or leads there. */
+  isInGit: boolean
+}
+
+/** `path` is absolute, and the folders are real. */
+export declare function confinePath(call: Call, path: string, root: string, otherFolders: Array<string>): Promise<ConfinedPath>
+
 export declare function copyImageToClipboard(call: Call, bytes: Uint8Array): Promise<void>
 
 export declare function copyToClipboard(call: Call, text: string): Promise<void>
@@ -361,7 +372,15 @@ export interface ExtractSegmentsResult {
   afterWidth: number
 }
 
-/** For the tools: the version of the file at each path, whatever it holds. A link counts as absent. */
+export interface FileStamp {
+  size: number
+  /** Any later change gives another. Absent if there is no file, or its last change is too recent for that to be sure. */
+  fingerprint?: string
+}
+
+export declare function fileStamps(call: Call, paths: Array<string>): Promise<Array<FileStamp>>
+
+/** The version of the file at each path, whatever it holds. A link counts as absent. */
 export declare function fileVersions(call: Call, paths: Array<string>): Promise<Array<string>>
 
 export declare function fitImage(call: Call, bytes: Uint8Array, decode: DecodeOptions, budget: ImageBudget, format?: number | undefined | null): Promise<FittedImage>
@@ -381,6 +400,9 @@ export interface FittedImage {
   /** The height of the input once it is upright. */
   originalHeight: number
 }
+
+/** It blocks, and so is for the options of a constructor. */
+export declare function followLinks(path: string): string
 
 /** Kills this process and its group `graceMs` after the pipe `lifeline` closes. */
 export declare function followPoolHost(lifeline: number, graceMs: number): void

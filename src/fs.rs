@@ -40,8 +40,8 @@ pub fn follow_links(path: String) -> js::Result<String> {
 
 /// `path` is absolute, and the folders are real.
 #[napi(catch_unwind)]
-pub fn confine_path(path: String, root: String, other_folders: Vec<String>) -> Promise<ConfinedPath> {
-    task::blocking("confinePath", (), move |_| {
+pub fn confine_path(call: &Call, path: String, root: String, other_folders: Vec<String>) -> Promise<ConfinedPath> {
+    task::blocking("confinePath", call.token(), move |_| {
         let (path, root) = (PathBuf::from(path), Root::from_real(root.into()));
         let location = Location::of(&path)?;
         let holds = |folder: &Root| folder.name_of(&location.real).is_some();

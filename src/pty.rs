@@ -1,4 +1,4 @@
-//! `PtySession`. `lib/commands/pty.ts` holds the session; this is one run of a program in it.
+//! `PtySession`. `lib/exec/pty.ts` holds the session; this is one run of a program in it.
 
 mod options;
 

@@ -1,4 +1,4 @@
-//! `Shell`, its jobs, and `executeShell`. `lib/commands/` queues the runs.
+//! `Shell`, its jobs, and `executeShell`. `lib/exec/` queues the runs.
 
 mod options;
 

@@ -41,6 +41,7 @@ export const needsLinux = (reason) => (process.platform === "linux" ? {} : { ski
 
 const PROGRAMS_OF_LINUX = [
   "bwrap",
+  "flock",
   "prlimit",
   "setpriv",
   "setsid",

@@ -16,6 +16,8 @@ use super::{
 };
 
 const CHUNK_BYTES: usize = 4 << 20;
+/// A file is read again if another of its names has come or gone meanwhile, which changes its stamp too.
+const MAX_READS: usize = 10;
 
 pub struct Worktree {
     pub root: Root,
@@ -80,13 +82,20 @@ impl Worktree {
     /// The file or link at `path`, unless it changes while it is read.
     pub fn read(&self, path: &str, token: &CancelToken) -> io::Result<Option<(Content, Vec<u8>)>> {
         let read = || {
-            let Some(before) = self.stat(path, Stamp::at)? else { return Ok(None) };
-            let found = match before.kind {
-                Kind::Symlink => self.read_link(path)?,
-                Kind::File => self.read_file(path, MAX_OBJECT_BYTES, token)?,
-                _ => return Ok(None),
-            };
-            Ok(Stamp::at(&self.locate(path))?.is_same(&before).then_some(found))
+            for _ in 0..MAX_READS {
+                let Some(before) = self.stat(path, Stamp::at)? else { break };
+                let found = match before.kind {
+                    Kind::Symlink => self.read_link(path)?,
+                    Kind::File => self.read_file(path, MAX_OBJECT_BYTES, token)?,
+                    _ => break,
+                };
+                match Stamp::at(&self.locate(path))? {
+                    after if after.is_same(&before) => return Ok(Some(found)),
+                    after if after.links == before.links => break,
+                    _ => {}
+                }
+            }
+            Ok(None)
         };
         match read() {
             Err(cause) if is_missing(&cause) || cause.kind() == ErrorKind::FileTooLarge => Ok(None),

@@ -19,6 +19,8 @@ mod stamp;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod sys;
+#[cfg(all(test, unix))]
+mod tests;
 pub mod transaction;
 mod version;
 

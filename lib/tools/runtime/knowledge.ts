@@ -1,5 +1,6 @@
 // What the model has seen of each file, so that it replaces nothing that it does not know of.
 import { stat } from "node:fs/promises";
+import type { FileStamp } from "../../binding.js";
 import { CALL, invoke, type CallOptions } from "../../call.js";
 import { native } from "../../native.js";
 import { ToolError } from "./failure.js";
@@ -13,8 +14,6 @@ const MAX_WHOLE_VERSIONS = 16;
 /** Each command costs two `stat`s of each file that is followed. */
 const MAX_FOLLOWED_FILES = 2000;
 const MAX_FOLLOWED_BYTES = 64 * 2 ** 20;
-/** Sooner than this after a write, another may leave the times as they are. */
-const RACY_MS = 50;
 
 interface Known {
   /** What the model last read or wrote, or what its own commands have made of that. */
@@ -22,7 +21,7 @@ interface Known {
   whole: string[];
   /** Of a version that it is reading in parts: how far it has seen each line, by the line's index. */
   seen?: { version: string; columns: Map<number, number>; wholeLines: number };
-  onDisk?: { stamp: string; version: string };
+  onDisk?: { fingerprint: string; version: string };
 }
 
 /** A piece of a line that was shown. `end` is `Infinity` if the line ends in it. */
@@ -109,12 +108,13 @@ export class Knowledge {
 
   /** The version on disk of each file that is not too large. Only those whose `stat` has changed are read. */
   async #onDisk(files: [string, Known][], signal: AbortSignal): Promise<(string | undefined)[]> {
-    const stats = await Promise.all(files.map(([path]) => stat(path).catch(() => undefined)));
+    if (files.length === 0) return [];
+    const paths = files.map(([path]) => path);
+    const stamps = await invoke<CallOptions, FileStamp[]>(CALL, { signal }, (call) => native.fileStamps(call, paths));
     const looks = files.map(([path, known], index) => {
-      const { ino, size = 0, mtimeMs, ctimeMs = 0 } = stats[index] ?? {};
-      const stamp = [ino, size, mtimeMs, ctimeMs].join();
-      const version = known.onDisk?.stamp === stamp ? known.onDisk.version : undefined;
-      return { path, known, stamp, size, version, isRacy: Date.now() - ctimeMs < RACY_MS };
+      const { size, fingerprint } = stamps[index]!;
+      const version = known.onDisk?.fingerprint === fingerprint ? known.onDisk?.version : undefined;
+      return { path, known, fingerprint, size, version };
     });
     const unread = looks.filter(({ version, size }) => !version && size <= MAX_FOLLOWED_BYTES);
     for (const [index, version] of (
@@ -125,7 +125,7 @@ export class Knowledge {
     ).entries()) {
       const look = unread[index]!;
       look.version = version;
-      look.known.onDisk = look.isRacy ? undefined : { stamp: look.stamp, version };
+      look.known.onDisk = look.fingerprint ? { fingerprint: look.fingerprint, version } : undefined;
     }
     return looks.map(({ version }) => version);
   }

@@ -1,7 +1,7 @@
 // What the tools of one conversation share.
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
+import { native } from "../../native.js";
 import { SerialQueue } from "../../queue.js";
 import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
@@ -32,9 +32,7 @@ function checkRange(name: string, value: number, min: number, max: number): numb
 /** A store has secrets, so it must not get into a commit or a package. A home has room for it nowhere else. */
 function checkStore(folder: string, root: string): string {
   const path = resolve(folder);
-  const existing = (path: string): string =>
-    existsSync(path) || dirname(path) === path ? path : existing(dirname(path));
-  const isInside = contains(root, realpathSync.native(existing(path)));
+  const isInside = contains(root, native.followLinks(path));
   if (folder !== "" && (!isInside || isHomeOrRoot(root))) return path;
   throw codedError(
     "ERR_INVALID_ARG_VALUE",

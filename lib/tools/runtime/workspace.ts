@@ -1,15 +1,16 @@
 // Paths from and for the model, and the folders that they may not leave.
 import { realpathSync, statSync } from "node:fs";
-import { readlink, realpath } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { ConfinedPath } from "../../binding.js";
+import { CALL, invoke, type CallOptions } from "../../call.js";
 import { codedError } from "../../errors.js";
 import { homeFolder } from "../../home-folder.js";
-import { ignoring, ToolError } from "./failure.js";
+import { native } from "../../native.js";
+import { ToolError } from "./failure.js";
 import { Lookalikes, plainly, spellOut } from "./lookalikes.js";
 import { headOf, type SavedOutputs } from "./output.js";
 
-const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 32_768;
 
 function realFolder(name: string, path: string): string {
@@ -18,6 +19,7 @@ function realFolder(name: string, path: string): string {
   throw codedError("ENOTDIR", `Invalid ${name}: ${path} is not a folder`);
 }
 
+/** By their spelling alone. To confine a path, use `Workspace`. */
 export function contains(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
@@ -32,17 +34,6 @@ export function isHomeOrRoot(folder: string): boolean {
   }
 }
 
-/** Where `path` leads, also when its end, or the target of a link in it, does not exist yet. */
-async function followLinks(path: string, links = 0): Promise<string> {
-  const real = await realpath(path).catch(ignoring("ENOENT", "ENOTDIR", "ENAMETOOLONG"));
-  if (real !== undefined || dirname(path) === path) return real ?? path;
-  const entry = join(await followLinks(dirname(path), links), basename(path));
-  const target = await readlink(entry).catch(() => undefined);
-  if (target === undefined) return entry;
-  if (links >= MAX_LINKS) throw new ToolError(`${path} is a loop of symbolic links. Use another path.`);
-  return followLinks(resolve(dirname(entry), target), links + 1);
-}
-
 /** Undoes what `show` does to an odd name, and reads `~` and `file:` as a shell and a browser would. */
 function spelledOut(given: string): string {
   if (/^"([^"\\]|\\["\\bfnrt]|\\u[\da-fA-F]{4})*"$/.test(given)) return JSON.parse(given) as string;
@@ -53,24 +44,31 @@ function spelledOut(given: string): string {
 export class Workspace {
   /** The working folder, without links. */
   readonly root: string;
-  readonly #folders: string[];
+  readonly #allowFolders: string[];
   readonly #outputs: SavedOutputs;
 
   constructor(cwd: string, allowFolders: readonly string[], outputs: SavedOutputs) {
     this.root = realFolder("cwd", cwd);
-    this.#folders = [this.root, ...allowFolders.map((folder) => realFolder("allowFolders", folder))];
+    this.#allowFolders = allowFolders.map((folder) => realFolder("allowFolders", folder));
     this.#outputs = outputs;
   }
 
   /** The real path of an absolute one. It throws if that is outside the allowed folders. */
   async confine(path: string, given = this.show(path)): Promise<string> {
+    return (await this.#confine(path, given)).real;
+  }
+
+  async #confine(path: string, given: string): Promise<ConfinedPath> {
     if (path.length > MAX_PATH_LENGTH || path.includes("\0")) {
       throw new ToolError("The path is too long, or has a NUL character. Correct it.");
     }
-    const real = await followLinks(path);
-    if (this.#outputs.has(real) || this.#folders.some((folder) => contains(folder, real))) return real;
+    const found = await invoke<CallOptions, ConfinedPath>(CALL, {}, (call) =>
+      native.confinePath(call, path, this.root, this.#allowFolders),
+    );
+    const { real, isInside } = found;
+    if (isInside || this.#outputs.has(real)) return found;
     const how = real === path ? "is" : "leads, through a link,";
-    const folders = this.#folders.map((folder) =>
+    const folders = [this.root, ...this.#allowFolders].map((folder) =>
       contains(plainly(folder), plainly(real)) ? `its lookalike ${spellOut(folder, real)}` : folder,
     );
     throw new ToolError(`${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.`);
@@ -90,10 +88,10 @@ export class Workspace {
     return this.confine(this.absolute(given), given);
   }
 
-  /** As `resolve`. What is in `.git` could not be undone, and can make git run programs. */
+  /** As `resolve`, and it refuses what is in `.git`. */
   async resolveForWriting(given: string): Promise<string> {
-    const path = await this.resolve(given);
-    if (!/(^|\/)\.git(\/|$)/i.test(this.relative(path))) return path;
+    const { real, isInGit } = await this.#confine(this.absolute(given), given);
+    if (!isInGit) return real;
     throw new ToolError(`${given} is git's own data. Use a git command to change it.`);
   }
 
