@@ -160,10 +160,10 @@ impl CheckpointHistory {
             if label.as_ref().is_some_and(|label| label.len() > MAX_LABEL_BYTES) {
                 return Err(Error::limit(format!("Invalid label: it is longer than {MAX_LABEL_BYTES} bytes")));
             }
-            let Saved { id, too_large, tally, progress, evicted } =
+            let Saved { id, too_large, counts, progress, evicted } =
                 session.save(store, label, &mut reporting(sender))?;
             sender.push_json(&[progress])?;
-            let Skipped { ignored, special, errors, .. } = tally.into();
+            let Skipped { ignored, special, errors, .. } = counts.into();
             Ok(SaveResult { id, skipped: CheckpointSkipped { too_large, ignored, special, errors }, evicted })
         })
     }

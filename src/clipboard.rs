@@ -7,7 +7,7 @@ use napi::{
 use napi_derive::napi;
 use natives_media::{
     clipboard::{System, queue},
-    raster::{DEFAULT_MAX_PIXELS, Source, copy_file},
+    raster::{DEFAULT_MAX_PIXELS, EncodedImage, copy_file},
 };
 
 use crate::{call::Call, js, task};
@@ -26,7 +26,7 @@ pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> js::Result
 pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) -> js::Result<PromiseRaw<'env, ()>> {
     let file = copy_file(bytes)?;
     let copied = queue::submit(call.token(), move |system, token| {
-        let source = Source::open(&file, DEFAULT_MAX_PIXELS, token)?;
+        let source = EncodedImage::open(&file, DEFAULT_MAX_PIXELS, token)?;
         let size = source.size();
         system.copy_image(source.decode(size)?, token)
     })?;

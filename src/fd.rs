@@ -47,11 +47,11 @@ pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) ->
     let names = query.split(|character: char| character == '/' || character.is_whitespace());
     scope.dotted_prefixes = names.filter(|name| name.starts_with('.') && name.len() > 1).map(Into::into).collect();
     Ok(task::blocking("fuzzyFind", call.token(), move |token| {
-        let tally = best::send_best(&scope, cache, &query, max_results, token, &matches)?;
+        let counts = best::send_best(&scope, cache, &query, max_results, token, &matches)?;
         Ok(FuzzyFindSummary {
-            total_matches: tally.searched.into(),
-            limit_reached: tally.searched as usize > max_results,
-            skipped: tally.into(),
+            total_matches: counts.searched.into(),
+            limit_reached: counts.searched as usize > max_results,
+            skipped: counts.into(),
         })
     }))
 }

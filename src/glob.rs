@@ -5,7 +5,7 @@ use napi_derive::napi;
 use natives_base::{Error, Result, check};
 use natives_fs::Kind;
 use natives_search::{
-    glob::find::{Find, Progress},
+    glob::find::{Find, GlobTotals},
     walk,
 };
 
@@ -81,10 +81,10 @@ pub fn glob<'env>(
 ) -> js::Result<PromiseRaw<'env, GlobSummary>> {
     let (find, matches, token) = (check_glob(scan, options)?, call.sender()?, call.token());
     let work = async move {
-        let mut progress = Progress::default();
-        token.unless_stopped(find.run(&token, &matches, &mut progress).await)?;
-        let Progress { sent, limit_reached, tally } = progress;
-        Ok(GlobSummary { total_matches: sent as f64, limit_reached, skipped: tally.into() })
+        let mut totals = GlobTotals::default();
+        token.unless_stopped(find.run(&token, &matches, &mut totals).await)?;
+        let GlobTotals { sent, limit_reached, counts } = totals;
+        Ok(GlobSummary { total_matches: sent as f64, limit_reached, skipped: counts.into() })
     };
     Ok(task::promise(env, task::resumable("glob", call.token(), work))?)
 }
@@ -94,7 +94,7 @@ pub fn glob_stream(call: &Call, scan: ScanOptions, options: GlobEntryOptions) ->
     let find = check_glob(scan, options)?;
     call.stream(
         "globStream",
-        |token, matches| async move { find.run(&token, &matches, &mut Progress::default()).await },
+        |token, matches| async move { find.run(&token, &matches, &mut GlobTotals::default()).await },
     )
 }
 

@@ -11,7 +11,7 @@ use natives_search::grep::{
     pattern::{Pattern, PatternSpec},
     records::Page,
     scanner::Scanner,
-    tree::Progress,
+    tree::GrepTotals,
 };
 
 use self::options::{check_grep, check_search};
@@ -113,15 +113,15 @@ pub fn grep<'env>(
 ) -> js::Result<PromiseRaw<'env, GrepSummary>> {
     let (search, matches, token) = (check_grep(scan, how, what, files)?, call.sender()?, call.token());
     let work = async move {
-        let mut progress = Progress::default();
-        token.unless_stopped(search.run(&token, &matches, &mut progress).await)?;
-        let Progress { page, tally, is_taken_literally } = progress;
+        let mut totals = GrepTotals::default();
+        token.unless_stopped(search.run(&token, &matches, &mut totals).await)?;
+        let GrepTotals { page, counts, is_taken_literally } = totals;
         Ok(GrepSummary {
             total_matches: page.matches as f64,
             files_with_matches: page.files as f64,
-            files_searched: tally.searched.into(),
+            files_searched: counts.searched.into(),
             limit_reached: page.overflowed || page.capped,
-            skipped: tally.into(),
+            skipped: counts.into(),
             pattern_taken_literally: is_taken_literally.then_some(true),
         })
     };
@@ -139,7 +139,7 @@ pub fn grep_stream(
     let search = check_grep(scan, how, what, files)?;
     call.stream(
         "grepStream",
-        |token, matches| async move { search.run(&token, &matches, &mut Progress::default()).await },
+        |token, matches| async move { search.run(&token, &matches, &mut GrepTotals::default()).await },
     )
 }
 

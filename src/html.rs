@@ -1,4 +1,4 @@
-//! `htmlToMarkdown` and `extractContent`. `parse` builds a tree, `rewrite` makes it plain HTML, `clutter` or `extract`
+//! `htmlToMarkdown` and `extractContent`. `parse` builds a tree, `rewrite` makes it plain HTML, `boilerplate` or `extract`
 //! says what to leave out, `convert` walks the rest, and `blocks` and `inline` write the Markdown.
 
 use encoding_rs::Encoding;
@@ -9,7 +9,7 @@ use natives_html::{
     convert::Settings,
     limits::too_much,
     metadata::Metadata,
-    page::{self, Source},
+    page::{self, Html},
 };
 use url::Url;
 
@@ -79,7 +79,7 @@ pub fn extract_content(
     }))
 }
 
-fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> js::Result<Source> {
+fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> js::Result<Html> {
     match html {
         Either::A(text) if text.utf16_len()? > MAX_HTML_LENGTH => {
             Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} characters")).into())
@@ -87,10 +87,10 @@ fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> j
         Either::B(bytes) if bytes.len() > MAX_HTML_LENGTH => {
             Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} bytes")).into())
         }
-        Either::A(text) => Ok(Source::Text(text.into_utf8()?.into_owned()?)),
+        Either::A(text) => Ok(Html::Text(text.into_utf8()?.into_owned()?)),
         // A browser also ignores a charset that it does not know.
         Either::B(bytes) => {
-            Ok(Source::Bytes(bytes.to_vec(), charset.and_then(|name| Encoding::for_label(name.as_bytes()))))
+            Ok(Html::Bytes(bytes.to_vec(), charset.and_then(|name| Encoding::for_label(name.as_bytes()))))
         }
     }
 }

@@ -14,7 +14,7 @@ use natives_base::{Error, Result, check};
 use natives_media::{
     filter::Filter,
     fit::{self, Budget},
-    raster::{DEFAULT_MAX_PIXELS, Format, Kernel, Raster, Size, Source, copy_file},
+    raster::{DEFAULT_MAX_PIXELS, EncodedImage, Format, Kernel, Raster, Size, copy_file},
 };
 
 use crate::{
@@ -128,7 +128,7 @@ pub fn fit_image(
 pub fn parse_image(call: &Call, bytes: &[u8], options: DecodeOptions) -> js::Result<Promise<Pixels>> {
     let (max_pixels, file) = (options.check()?, copy_file(bytes)?);
     Ok(task::blocking("image.parse", call.token(), move |token| {
-        let source = Source::open(&file, max_pixels, token)?;
+        let source = EncodedImage::open(&file, max_pixels, token)?;
         let size = source.size();
         Ok(Pixels::new(source.decode(size)?, max_pixels))
     }))

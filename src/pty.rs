@@ -12,7 +12,7 @@ use napi_derive::napi;
 use natives_base::{AbortReason, Error, Result};
 use natives_exec::{
     process::{Condition, Environment, EnvironmentChanges, Exit, Launcher, Signal, Startup},
-    pty::{run::Run, screen::Screen},
+    pty::{run::PtyRun, screen::Screen},
 };
 
 use self::options::check_size;
@@ -89,9 +89,9 @@ pub struct PtyLineMode {
 pub struct NativePty {
     pid: u32,
     /// Until `finish` takes it.
-    unstarted: Option<(Arc<Run>, Startup)>,
+    unstarted: Option<(Arc<PtyRun>, Startup)>,
     /// Weak, so that the descriptors close when the run ends and not when this object is collected.
-    run: Weak<Run>,
+    run: Weak<PtyRun>,
     screen: Option<Arc<Screen>>,
     scrollback: Option<usize>,
 }
@@ -107,7 +107,7 @@ impl NativePty {
     ) -> js::Result<Self> {
         let plan = options.check(host_env, launcher.map(|launcher| &***launcher))?;
         let scrollback = plan.scrollback;
-        let (run, startup) = Run::spawn(plan)?;
+        let (run, startup) = PtyRun::spawn(plan)?;
         let (pid, screen, run) = (run.tree.pid(), run.screen.clone(), Arc::new(run));
         Ok(Self { pid, screen, scrollback, run: Arc::downgrade(&run), unstarted: Some((run, startup)) })
     }

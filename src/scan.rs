@@ -5,7 +5,7 @@ use napi_derive::napi;
 use natives_base::{Error, Result, check};
 use natives_search::{
     index::Freshness,
-    walk::{Scope, Tally},
+    walk::{Scope, SkipCounts},
 };
 
 /// Where a search looks.
@@ -93,15 +93,15 @@ pub struct Skipped {
     pub errors: Vec<SkippedError>,
 }
 
-impl From<Tally> for Skipped {
-    fn from(tally: Tally) -> Self {
+impl From<SkipCounts> for Skipped {
+    fn from(counts: SkipCounts) -> Self {
         Self {
-            ignored: tally.ignored.into(),
-            hidden: tally.hidden.into(),
-            binary: tally.binary.into(),
-            special: tally.special.into(),
-            too_large: tally.too_large.into(),
-            errors: tally.errors.into_iter().map(|(path, code)| SkippedError { path, code: code.into() }).collect(),
+            ignored: counts.ignored.into(),
+            hidden: counts.hidden.into(),
+            binary: counts.binary.into(),
+            special: counts.special.into(),
+            too_large: counts.too_large.into(),
+            errors: counts.errors.into_iter().map(|(path, code)| SkippedError { path, code: code.into() }).collect(),
         }
     }
 }

@@ -20,7 +20,7 @@ use natives_exec::{
         state::SessionState,
         terminal::TerminalLauncher,
         transcript::Followers,
-        trees::Trees,
+        trees::ProcessTrees,
         user_environment::UserEnvironment,
     },
 };
@@ -141,7 +141,7 @@ impl NativeShell {
         is_single: bool,
     ) -> js::Result<Self> {
         let has_user = options.user_environment.unwrap_or(false);
-        let (config, trees) = (Arc::new(options.check(host_env)?), Trees::dying_with(task::thread_end()));
+        let (config, trees) = (Arc::new(options.check(host_env)?), ProcessTrees::dying_with(task::thread_end()));
         let (cwd, closing) = (check::path("cwd", cwd.as_deref().unwrap_or(""))?, CancelToken::default());
         let user = has_user
             .then(|| Arc::new(UserEnvironment::new(config.clone(), cwd.clone(), trees.clone(), closing.clone())));
@@ -235,7 +235,7 @@ impl NativeShell {
     /// What a terminal starts from. Its processes are the terminal's to end.
     #[napi(ts_return_type = "object")]
     pub fn launcher(&self) -> External<Box<dyn Launcher>> {
-        let owner = Owner { trees: Trees::dying_with(task::thread_end()), ..self.owner.clone() };
+        let owner = Owner { trees: ProcessTrees::dying_with(task::thread_end()), ..self.owner.clone() };
         External::new(Box::new(TerminalLauncher { owner, state: self.state.lock().clone() }))
     }
 

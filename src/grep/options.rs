@@ -5,7 +5,7 @@ use natives_base::{Error, Result, check};
 use natives_search::grep::{
     pattern::PatternSpec,
     query::{Mode, Query},
-    tree::TreeSearch,
+    tree::Grep,
 };
 
 use super::{GrepFileOptions, MatchOptions, PatternOptions};
@@ -46,12 +46,7 @@ pub fn check_search(how: PatternOptions, what: MatchOptions) -> Result<(PatternS
     Ok((pattern, query))
 }
 
-pub fn check_grep(
-    scan: ScanOptions,
-    how: PatternOptions,
-    what: MatchOptions,
-    files: GrepFileOptions,
-) -> Result<TreeSearch> {
+pub fn check_grep(scan: ScanOptions, how: PatternOptions, what: MatchOptions, files: GrepFileOptions) -> Result<Grep> {
     let (pattern, mut query) = check_search(how, what)?;
     query.max_per_file = check::bound("maxCountPerFile", files.max_count_per_file)?;
     query.mode = match files.mode.as_deref() {
@@ -71,7 +66,7 @@ pub fn check_grep(
     scope.files_only = true;
     scope.types = list(files.file_types);
     scope.add_globs(list(files.glob));
-    Ok(TreeSearch {
+    Ok(Grep {
         scope,
         cache,
         pattern,

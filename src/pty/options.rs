@@ -7,7 +7,7 @@ use natives_exec::{
         host_environment,
     },
     pty::{
-        run::{Plan, Program},
+        run::{PtyPlan, PtyProgram},
         sys,
     },
 };
@@ -20,7 +20,7 @@ const MAX_CELLS: usize = 1_000_000;
 const MAX_SCROLLBACK_CELLS: usize = 4_000_000;
 
 impl PtyProgramOptions {
-    pub fn check(self, host_env: Environment, launcher: Option<&dyn Launcher>) -> Result<Plan<'_>> {
+    pub fn check(self, host_env: Environment, launcher: Option<&dyn Launcher>) -> Result<PtyPlan<'_>> {
         let (program, args) = match (self.command, self.file, self.args) {
             (Some(command), None, None) => {
                 check_text("command", &command)?;
@@ -52,7 +52,7 @@ impl PtyProgramOptions {
                     Some(file) => format!("exec --{}", [file].iter().chain(&args).map(quote).collect::<String>()),
                     None => args.concat(),
                 };
-                Program::UnderShell { launcher, command, cwd: cwd.map(Into::into), env: changes }
+                PtyProgram::UnderShell { launcher, command, cwd: cwd.map(Into::into), env: changes }
             }
             None => {
                 let cwd = std::path::absolute(cwd.as_deref().unwrap_or("."))
@@ -66,7 +66,7 @@ impl PtyProgramOptions {
                     None => (sys::SHELL.to_owned(), [vec!["-c".to_owned()], args].concat()),
                 };
                 let args = args.into_iter().map(Into::into).collect();
-                Program::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None })
+                PtyProgram::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None })
             }
         };
 
@@ -75,7 +75,7 @@ impl PtyProgramOptions {
             return Err(Error::invalid("Invalid scrollback: it needs `screen: true`"));
         }
         let scrollback = self.screen.unwrap_or(false).then_some(scrollback);
-        Ok(Plan {
+        Ok(PtyPlan {
             program,
             size: check_size(self.cols.unwrap_or(120.0), self.rows.unwrap_or(40.0), scrollback)?,
             scrollback,

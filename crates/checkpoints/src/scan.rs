@@ -6,7 +6,7 @@ use natives_base::{CancelToken, Error, Result};
 use natives_fs::Kind;
 use natives_search::{
     index::{Freshness, View},
-    walk::{self, Folder, Outbox, Scope, Tally, Visitor},
+    walk::{self, Folder, Scope, Sink, SkipCounts, Visitor},
 };
 use serde::Serialize;
 
@@ -33,7 +33,7 @@ pub struct Scanned {
     /// What no manifest lists: each `.git`, and the names that are not UTF-8.
     pub unlisted: Vec<Arc<str>>,
     pub too_large: Vec<String>,
-    pub tally: Tally,
+    pub counts: SkipCounts,
     pub progress: Progress,
 }
 
@@ -47,7 +47,7 @@ pub struct Scan<'a> {
 }
 
 /// Where new contents go.
-pub struct Sink<'a> {
+pub struct Destination<'a> {
     pub store: &'a mut Store,
     pub max_bytes: usize,
     pub on_progress: &'a mut (dyn FnMut(Progress) + Send),
@@ -63,14 +63,14 @@ struct Found {
 }
 
 impl Scan<'_> {
-    pub fn run(&self, mut sink: Option<Sink>, token: &CancelToken) -> Result<Scanned> {
+    pub fn run(&self, mut destination: Option<Destination>, token: &CancelToken) -> Result<Scanned> {
         let view = View::open(self.scope, self.cache, token)?;
-        let is_saving = sink.is_some();
+        let is_saving = destination.is_some();
         let new_scanner = || Scanner { scan: self, view: &view, is_saving, packer: None, next: 0, path: String::new() };
         let mut scanned = Scanned { entries: Vec::with_capacity(self.base.entries.len() + 64), ..Scanned::default() };
-        let Scanned { entries, unlisted, too_large, tally, progress } = &mut scanned;
+        let Scanned { entries, unlisted, too_large, counts, progress } = &mut scanned;
         let mut batch = Batch::default();
-        view.walk(token, tally, new_scanner, &mut |Found { entry, size, is_too_large, is_unlisted, packed }| {
+        view.walk(token, counts, new_scanner, &mut |Found { entry, size, is_too_large, is_unlisted, packed }| {
             if is_unlisted {
                 unlisted.push(entry.path);
                 return Ok(ControlFlow::Continue(()));
@@ -78,12 +78,12 @@ impl Scan<'_> {
             if is_too_large {
                 too_large.push(entry.path.to_string());
             }
-            match (&entry.item, &mut sink) {
-                (Item::Held(content), Some(sink)) => {
-                    batch.add(content.hash, packed, sink)?;
+            match (&entry.item, &mut destination) {
+                (Item::Held(content), Some(destination)) => {
+                    batch.add(content.hash, packed, destination)?;
                     *progress = Progress { files: progress.files + 1, bytes: progress.bytes + size };
                     if progress.files % 64 == 1 || size > BATCH_BYTES as u64 {
-                        (sink.on_progress)(*progress);
+                        (destination.on_progress)(*progress);
                     }
                 }
                 // A folder is visited before it turns out to be unreadable.
@@ -97,13 +97,13 @@ impl Scan<'_> {
             Ok(ControlFlow::Continue(()))
         })?;
         token.heartbeat()?;
-        for (path, code) in &tally.errors {
+        for (path, code) in &counts.errors {
             let error = Error::new(code.clone(), format!("Failed to read {path}: {code}"));
             if error.is_exhaustion() {
                 return Err(error);
             }
         }
-        sink.map_or(Ok(()), |sink| batch.write(&sink))?;
+        destination.map_or(Ok(()), |destination| batch.write(&destination))?;
         Ok(scanned)
     }
 }
@@ -117,14 +117,14 @@ struct Batch {
 }
 
 impl Batch {
-    fn add(&mut self, hash: Hash, packed: Option<Vec<u8>>, sink: &Sink) -> Result<()> {
+    fn add(&mut self, hash: Hash, packed: Option<Vec<u8>>, destination: &Destination) -> Result<()> {
         let Some(packed) = packed else { return Ok(()) };
         self.bytes += packed.capacity();
         self.objects.push((hash, packed));
-        if self.bytes >= BATCH_BYTES { self.write(sink) } else { Ok(()) }
+        if self.bytes >= BATCH_BYTES { self.write(destination) } else { Ok(()) }
     }
 
-    fn write(&mut self, Sink { store, max_bytes, .. }: &Sink) -> Result<()> {
+    fn write(&mut self, Destination { store, max_bytes, .. }: &Destination) -> Result<()> {
         let before = self.bytes_before.map_or_else(|| store.bytes(), Ok)?;
         (self.bytes, self.bytes_before) = (0, Some(before));
         let mut writer = store.writer()?;
@@ -198,7 +198,7 @@ impl Scanner<'_> {
     }
 }
 
-fn push(found: Found, out: &mut Outbox<Found>) {
+fn push(found: Found, out: &mut Sink<Found>) {
     let bytes = size_of::<Found>() + found.packed.as_ref().map_or(0, Vec::capacity);
     out.push(found, bytes);
 }
@@ -206,9 +206,9 @@ fn push(found: Found, out: &mut Outbox<Found>) {
 impl Visitor for Scanner<'_> {
     type Item = Found;
 
-    fn visit(&mut self, entry: &walk::Entry, out: &mut Outbox<Found>, token: &CancelToken) -> Result<()> {
+    fn visit(&mut self, entry: &walk::Entry, out: &mut Sink<Found>, token: &CancelToken) -> Result<()> {
         // The walk has counted a link to a folder as skipped.
-        out.tally.special -= u32::from(entry.kind == Kind::Symlink && entry.link_target.is_none());
+        out.counts.special -= u32::from(entry.kind == Kind::Symlink && entry.link_target.is_none());
         let (mut found, known) = self.start(entry.prefix(), entry.name());
         if entry.kind == Kind::Dir {
             found.entry.item = Item::Folder(self.view.folder_mode(entry));
@@ -227,7 +227,7 @@ impl Visitor for Scanner<'_> {
                 token.heartbeat()?;
                 match Error::io(format_args!("read {}", self.path), cause) {
                     error if error.is_exhaustion() => return Err(error),
-                    error => out.tally.error(&self.path, error.code),
+                    error => out.counts.error(&self.path, error.code),
                 }
             }
         }
@@ -235,7 +235,7 @@ impl Visitor for Scanner<'_> {
         Ok(())
     }
 
-    fn pass_over(&mut self, folder: &Folder, index: usize, out: &mut Outbox<Found>) {
+    fn pass_over(&mut self, folder: &Folder, index: usize, out: &mut Sink<Found>) {
         let child = &folder.listing.children[index];
         let name = folder.listing.name(child);
         // No scan ever holds these, so no restore can touch them.

@@ -11,7 +11,7 @@ use natives_edit::diff::Patch;
 use natives_fs::{Root, follow_links, is_missing, with_slashes};
 use natives_search::{
     index::Freshness,
-    walk::{Scope, Tally, escape_for_caller},
+    walk::{Scope, SkipCounts, escape_for_caller},
 };
 use parking_lot::Mutex;
 use serde_json::json;
@@ -26,7 +26,7 @@ use super::{
     patch,
     record::{Kind, Record},
     restore::{self, Target},
-    scan::{Progress, Scan, Scanned, Sink},
+    scan::{Destination, Progress, Scan, Scanned},
     store::Store,
     transitions::{self, Transition},
     worktree::Worktree,
@@ -56,7 +56,7 @@ pub struct History {
 pub struct Saved {
     pub id: String,
     pub too_large: Vec<String>,
-    pub tally: Tally,
+    pub counts: SkipCounts,
     pub progress: Progress,
     pub evicted: Vec<String>,
 }
@@ -177,18 +177,22 @@ impl Session<'_> {
         }
     }
 
-    fn scan(&self, base: &Manifest, sink: Option<Sink>) -> Result<Scanned> {
+    fn scan(&self, base: &Manifest, destination: Option<Destination>) -> Result<Scanned> {
         let History { cache, max_file_size, .. } = *self.history;
-        Scan { tree: &self.tree, scope: &self.scope, cache, max_file_size, base }.run(sink, self.token)
+        Scan { tree: &self.tree, scope: &self.scope, cache, max_file_size, base }.run(destination, self.token)
     }
 
     /// A root that has been removed has no files.
-    pub fn scan_unless_gone(&self, base: &Manifest, sink: Option<Sink>) -> Result<Scanned> {
-        if matches!(self.tree.root.try_exists(), Ok(false)) { Ok(Scanned::default()) } else { self.scan(base, sink) }
+    pub fn scan_unless_gone(&self, base: &Manifest, destination: Option<Destination>) -> Result<Scanned> {
+        if matches!(self.tree.root.try_exists(), Ok(false)) {
+            Ok(Scanned::default())
+        } else {
+            self.scan(base, destination)
+        }
     }
 
-    fn present(&self, base: &Manifest, sink: Option<Sink>) -> Result<Manifest> {
-        Ok(Manifest { entries: self.scan_unless_gone(base, sink)?.entries, ..Manifest::default() })
+    fn present(&self, base: &Manifest, destination: Option<Destination>) -> Result<Manifest> {
+        Ok(Manifest { entries: self.scan_unless_gone(base, destination)?.entries, ..Manifest::default() })
     }
 
     /// A real path as steps have it.
@@ -241,14 +245,14 @@ impl Session<'_> {
         let (token, max_bytes) = (self.token, self.history.max_bytes);
         let base = self.base(store)?;
         let (saved, manifest) = store.transaction(|store| {
-            let Scanned { entries, too_large, tally, progress, .. } =
-                self.scan(&base, Some(Sink { store, max_bytes, on_progress }))?;
+            let Scanned { entries, too_large, counts, progress, .. } =
+                self.scan(&base, Some(Destination { store, max_bytes, on_progress }))?;
             let manifest = nodes::write(store, entries, &base, token)?;
             let record = self.record_of(Kind::Saved, label, &manifest);
             store.add(&record)?;
             let evicted = eviction::make_room(store, &[&record.id], max_bytes, token)?;
             token.heartbeat()?;
-            Ok((Saved { id: record.id, too_large, tally, progress, evicted }, manifest))
+            Ok((Saved { id: record.id, too_large, counts, progress, evicted }, manifest))
         })?;
         *self.history.newest.lock() = Some(Arc::new(manifest));
         Ok(saved)
@@ -305,7 +309,7 @@ impl Session<'_> {
         // The plan borrows these, and outlives the transaction.
         let (mut target, mut present) = (None, None);
         let (plan, undo, evicted) = store.transaction(|store| {
-            let mut scanned = self.present(&base, Some(Sink { store, max_bytes, on_progress: &mut |_| () }))?;
+            let mut scanned = self.present(&base, Some(Destination { store, max_bytes, on_progress: &mut |_| () }))?;
             let manifest = match record.kind.is_whole_tree() {
                 true => nodes::load(store, record.manifest, &base, token)?,
                 false => self.before_step(store, &record, &scanned)?,

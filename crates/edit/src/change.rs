@@ -17,7 +17,7 @@ use super::{
 };
 use crate::diff::{DEFAULT_CONTEXT, Patch, Side, changes, split_lines};
 
-pub struct Target {
+pub struct TextFile {
     pub path: PathBuf,
     pub encoding: Option<&'static Encoding>,
     pub expect_version: Option<String>,
@@ -29,7 +29,7 @@ pub struct Edited {
     pub replacements: Vec<Replacement>,
 }
 
-impl Target {
+impl TextFile {
     /// Runs `change` with the resolved path and what is there, once it is this call's turn.
     fn with_file<T>(&self, token: &CancelToken, change: impl Fn(&Path, Option<&Snapshot>) -> Result<T>) -> Result<T> {
         let real = [natives_fs::follow_links(&self.path)?];

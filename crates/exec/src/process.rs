@@ -44,8 +44,8 @@ pub use self::{
     escalation::Escalation,
     launcher::{Launcher, Spawn, Startup},
     signal::Signal,
-    table::{Process, ProcessName, Table, check_ancestry, descendants, kill_tree},
-    tree::Tree,
+    table::{Process, ProcessName, ProcessTable, check_ancestry, descendants, kill_tree},
+    tree::ProcessTree,
     wait::{Condition, Watched},
 };
 

@@ -10,14 +10,14 @@ use std::{error::Error, fs::File, io::Write};
 
 use natives_html::{
     convert::{Settings, convert},
+    dom::{Dom, Edit},
     extract::{
         features::{Page, Scored},
         outline::Outline,
         select,
     },
     metadata::Metadata,
-    page::{self, Source},
-    tree::{Edit, Tree},
+    page::{self, Html},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -36,22 +36,22 @@ struct Request {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let token = &Default::default();
-    let mut pages: Vec<(Tree, Outline, Metadata)> = Vec::new();
+    let mut pages: Vec<(Dom, Outline, Metadata)> = Vec::new();
     for line in std::io::stdin().lines() {
         let request: Request = serde_json::from_str(&line?)?;
         if let Some(html) = request.html {
-            let mut tree = page::read(&Source::Text(html), token)?;
-            let whole = Outline::read(&tree, token)?;
+            let mut dom = page::read(&Html::Text(html), token)?;
+            let whole = Outline::read(&dom, token)?;
             for leaf in request.omit.iter().flat_map(|index| &whole.leaves[whole.blocks[*index].leaves.clone()]) {
-                tree.remove(leaf.id);
+                dom.remove(leaf.id);
             }
-            let (outline, metadata) = (Outline::read(&tree, token)?, Metadata::read(&tree, token)?);
-            outline.flatten_layout_tables(&mut tree);
+            let (outline, metadata) = (Outline::read(&dom, token)?, Metadata::read(&dom, token)?);
+            outline.flatten_layout_tables(&mut dom);
             println!("{}", json!(outline.blocks.iter().map(|block| outline.text_of(block)).collect::<Vec<_>>()));
-            pages.push((tree, outline, metadata));
+            pages.push((dom, outline, metadata));
             continue;
         }
-        let (tree, outline, metadata) = &pages[request.page];
+        let (dom, outline, metadata) = &pages[request.page];
         let page = Page::new(outline, metadata, token)?;
         let scores = request.scores.unwrap_or_else(|| page.first_guess());
         if let Some(path) = request.to {
@@ -65,7 +65,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         } else {
             let kept = select::select(&page, &scores);
             let settings = Settings { skip_images: true, links_as_text: true, ..Settings::default() };
-            let markdown = convert(tree, &select::dropped_nodes(&page, &kept), &settings, token)?;
+            let markdown = convert(dom, &select::dropped_nodes(&page, &kept), &settings, token)?;
             println!("{}", json!({ "markdown": markdown }));
         }
     }

@@ -3,8 +3,8 @@
 use html5ever::local_name as tag;
 
 use super::{
+    dom::{Element, Node, element, is},
     escape,
-    tree::{Element, Node, element, is},
 };
 
 pub fn fence(code: &str, language: &str) -> String {

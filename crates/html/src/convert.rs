@@ -8,12 +8,12 @@ use url::Url;
 use super::{
     blocks::{Block, Blocks},
     code,
+    dom::{Content, Dom, Element, Formula, Node, NodeSet, Placement, element, is, is_blank},
     emphasis::Style,
     inline::{Context, Destination, Inline, Span},
     limits::{MAX_DEPTH, check_output, too_deep},
     links::Links,
     table::{self, Grid},
-    tree::{Content, Element, Formula, Node, NodeSet, Placement, Tree, element, is, is_blank},
 };
 
 #[derive(Default)]
@@ -24,11 +24,11 @@ pub struct Settings {
     pub base_url: Option<Url>,
 }
 
-pub fn convert(tree: &Tree, dropped: &NodeSet, settings: &Settings, token: &CancelToken) -> Result<String> {
+pub fn convert(dom: &Dom, dropped: &NodeSet, settings: &Settings, token: &CancelToken) -> Result<String> {
     let mut converter = Converter {
         dropped,
         settings,
-        links: Links::new(tree, settings.base_url.clone()),
+        links: Links::new(dom, settings.base_url.clone()),
         blocks: Blocks::new(token),
         inline: Inline::default(),
         context: Context::Paragraph,
@@ -37,7 +37,7 @@ pub fn convert(tree: &Tree, dropped: &NodeSet, settings: &Settings, token: &Canc
         steps: 0,
         token,
     };
-    converter.block(tree.root())?;
+    converter.block(dom.root())?;
     Ok(converter.blocks.finish())
 }
 

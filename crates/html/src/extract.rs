@@ -14,13 +14,13 @@ use self::{
     outline::Outline,
 };
 use super::{
+    dom::{Dom, NodeSet},
     metadata::Metadata,
-    tree::{NodeSet, Tree},
 };
 
 /// Returns the nodes that are not content. Tables that only lay the page out become plain blocks.
-pub fn find_surroundings(tree: &mut Tree, metadata: &Metadata, token: &CancelToken) -> Result<NodeSet> {
-    let outline = Outline::read(tree, token)?;
+pub fn find_surroundings(dom: &mut Dom, metadata: &Metadata, token: &CancelToken) -> Result<NodeSet> {
+    let outline = Outline::read(dom, token)?;
     let page = Page::new(&outline, metadata, token)?;
     let (mut scores, mut row) = (page.first_guess(), Vec::new());
     for forest in forest::PASSES.iter() {
@@ -32,6 +32,6 @@ pub fn find_surroundings(tree: &mut Tree, metadata: &Metadata, token: &CancelTok
         };
         scores = (0..scores.len()).map(score).collect::<Result<_>>()?;
     }
-    outline.flatten_layout_tables(tree);
+    outline.flatten_layout_tables(dom);
     Ok(select::dropped_nodes(&page, &select::select(&page, &scores)))
 }

@@ -8,10 +8,10 @@ use std::{ops::Range, rc::Rc};
 use natives_base::{CancelToken, Result};
 
 use super::{
+    dom::{Formula, Placement},
     emphasis::{self, Neighbour, Style},
     escape::{self, Position},
     limits::check_output,
-    tree::{Formula, Placement},
 };
 
 pub struct Destination {

@@ -1,7 +1,8 @@
 mod blocks;
-mod clutter;
+mod boilerplate;
 mod code;
 pub mod convert;
+pub mod dom;
 mod emphasis;
 mod escape;
 pub mod extract;
@@ -13,4 +14,3 @@ pub mod page;
 mod parse;
 mod rewrite;
 mod table;
-pub mod tree;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use html5ever::local_name as tag;
 use url::Url;
 
-use super::tree::{Element, Tree, element};
+use super::dom::{Dom, Element, element};
 
 #[rustfmt::skip]
 const LAZY_SOURCES: [&str; 14] = [
@@ -21,8 +21,8 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(tree: &Tree, page: Option<Url>) -> Self {
-        let mut bases = tree.nodes().filter_map(element).filter(|element| *element.tag() == tag!("base"));
+    pub fn new(dom: &Dom, page: Option<Url>) -> Self {
+        let mut bases = dom.nodes().filter_map(element).filter(|element| *element.tag() == tag!("base"));
         let declared = bases.find_map(|base| base.get(tag!("href")));
         let declared = declared.and_then(|href| Url::options().base_url(page.as_ref()).parse(href).ok());
         Self { base: declared.filter(|url| !url.cannot_be_a_base()).or(page), resolved_bytes: 0.into() }

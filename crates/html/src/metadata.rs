@@ -7,8 +7,8 @@ use natives_base::{CancelToken, Result};
 use serde_json::Value;
 
 use super::{
+    dom::{Content, Dom, element, own_text, short_text},
     parse,
-    tree::{Content, Tree, element, own_text, short_text},
 };
 
 /// JSON is read in one step that cannot be stopped. Larger blocks are catalogues.
@@ -59,8 +59,8 @@ impl Kind {
 }
 
 impl Metadata {
-    pub fn read(tree: &Tree, token: &CancelToken) -> Result<Self> {
-        let tags = Tags::read(tree, token)?;
+    pub fn read(dom: &Dom, token: &CancelToken) -> Result<Self> {
+        let tags = Tags::read(dom, token)?;
         let graph = tags.json.iter().flat_map(list).flat_map(|top| [top].into_iter().chain(list(&top["@graph"])));
         let items: Vec<_> = graph.flat_map(|item| [item].into_iter().chain(list(&item["mainEntity"]))).collect();
         let main = items.iter().rev().max_by_key(|item| Kind::of(item)).filter(|item| Kind::of(item) > Kind::Unknown);
@@ -105,9 +105,9 @@ struct Tags {
 }
 
 impl Tags {
-    fn read(tree: &Tree, token: &CancelToken) -> Result<Self> {
+    fn read(dom: &Dom, token: &CancelToken) -> Result<Self> {
         let mut tags = Self::default();
-        for (index, node) in tree.nodes().enumerate() {
+        for (index, node) in dom.nodes().enumerate() {
             if index % 256 == 0 {
                 token.heartbeat()?;
             }

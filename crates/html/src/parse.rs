@@ -19,8 +19,8 @@ use natives_base::{CancelToken, Error, Result};
 use regex_automata::{Anchored, Input, meta::Regex};
 
 use super::{
+    dom::{Content, Dom, Edit, Element, element},
     limits::{MAX_DEPTH, too_deep, too_much},
-    tree::{Content, Edit, Element, Tree, element},
 };
 
 /// Unclosed formatting tags are opened again in each block, so a short page can have any number of nodes.
@@ -35,12 +35,12 @@ const MAX_NAMES: usize = 32_768;
 const MAX_COMPARED_ATTRIBUTES: usize = 16_000_000;
 const SLICE_BYTES: usize = 8 << 10;
 
-pub fn parse(html: &str, token: &CancelToken) -> Result<Tree> {
+pub fn parse(html: &str, token: &CancelToken) -> Result<Dom> {
     Ok(parse_until(html, token, |_| false)?.finish())
 }
 
 /// A byte-order mark decides the encoding, then the server, then the first `<meta>` that names one. Else it is UTF-8.
-pub fn parse_bytes(bytes: &[u8], served_as: Option<&'static Encoding>, token: &CancelToken) -> Result<Tree> {
+pub fn parse_bytes(bytes: &[u8], served_as: Option<&'static Encoding>, token: &CancelToken) -> Result<Dom> {
     if let Some(encoding) = Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or(served_as) {
         return parse(&decode(bytes, encoding, token)?, token);
     }
@@ -82,7 +82,7 @@ fn parse_until(html: &str, token: &CancelToken, mut gives_up: impl FnMut(&str) -
     let tags = memchr::memchr_iter(b'<', html.as_bytes()).count();
     let expected_nodes = (tags + tags / 2).min(html.len() / 16);
     let builder = Builder {
-        tree: Tree::with_capacity(Content::Document, expected_nodes).into(),
+        dom: Dom::with_capacity(Content::Document, expected_nodes).into(),
         nodes: 0.into(),
         attribute_bytes: 0.into(),
         compared_attributes: 0.into(),
@@ -146,7 +146,7 @@ fn check_attributes(html: &str, mut from: usize, until: usize) -> Result<usize> 
 }
 
 struct Builder {
-    tree: RefCell<Tree>,
+    dom: RefCell<Dom>,
     /// Nodes, attributes and pieces of text so far.
     nodes: Cell<usize>,
     attribute_bytes: Cell<usize>,
@@ -183,7 +183,7 @@ impl Builder {
     fn create(&self, content: Content) -> NodeId {
         let attributes = if let Content::Element(element) = &content { element.attributes.len() } else { 0 };
         add_within(&self.nodes, 1 + attributes, MAX_NODES, "nodes and attributes");
-        self.tree.borrow_mut().orphan(content).id()
+        self.dom.borrow_mut().orphan(content).id()
     }
 
     fn count_name(&self, name: &LocalName) {
@@ -195,8 +195,8 @@ impl Builder {
 
     /// Text comes in pieces, which end at each character reference. Returns whether `text` joined the piece before it.
     fn extend_text(&self, parent: NodeId, text: &StrTendril) -> bool {
-        let tree = &mut *self.tree.borrow_mut();
-        let mut parent = tree.node_mut(parent);
+        let dom = &mut *self.dom.borrow_mut();
+        let mut parent = dom.node_mut(parent);
         let Some(mut last) = parent.last_child() else { return false };
         let Content::Text(before) = last.value() else { return false };
         add_within(&self.nodes, 1, MAX_NODES, "nodes and attributes");
@@ -205,7 +205,7 @@ impl Builder {
     }
 
     fn parent(&self, id: NodeId) -> Option<NodeId> {
-        Some(self.tree.borrow().get(id)?.parent()?.id())
+        Some(self.dom.borrow().get(id)?.parent()?.id())
     }
 
     /// Adds `child` to `parent`, before `next` or else at the end.
@@ -215,10 +215,10 @@ impl Builder {
             NodeOrText::AppendText(text) if next.is_none() && self.extend_text(parent, &text) => return,
             NodeOrText::AppendText(text) => self.create(Content::Text(text)),
         };
-        let tree = &mut *self.tree.borrow_mut();
-        let outside = element(tree.node(parent));
+        let dom = &mut *self.dom.borrow_mut();
+        let outside = element(dom.node(parent));
         let (depth, open_attributes) = outside.map_or((1, 0), |outer| (outer.depth + 1, outer.formatting_attributes));
-        if let Content::Element(element) = tree.node_mut(child).value() {
+        if let Content::Element(element) = dom.node_mut(child).value() {
             (element.depth, element.formatting_attributes) = (depth, open_attributes);
             if depth > MAX_DEPTH {
                 refuse(too_deep());
@@ -236,27 +236,27 @@ impl Builder {
             }
         }
         match next {
-            Some(next) => tree.node_mut(next).insert_id_before(child).id(),
-            None => tree.node_mut(parent).append_id(child).id(),
+            Some(next) => dom.node_mut(next).insert_id_before(child).id(),
+            None => dom.node_mut(parent).append_id(child).id(),
         };
     }
 }
 
 impl TreeSink for Builder {
     type Handle = NodeId;
-    type Output = Tree;
+    type Output = Dom;
     type ElemName<'a> = Ref<'a, QualName>;
 
-    fn finish(self) -> Tree {
-        self.tree.into_inner()
+    fn finish(self) -> Dom {
+        self.dom.into_inner()
     }
 
     fn get_document(&self) -> NodeId {
-        self.tree.borrow().root().id()
+        self.dom.borrow().root().id()
     }
 
     fn elem_name<'a>(&'a self, target: &'a NodeId) -> Ref<'a, QualName> {
-        Ref::map(self.tree.borrow(), |tree| &tree.get(*target).and_then(element).expect("it is an element").name)
+        Ref::map(self.dom.borrow(), |dom| &dom.get(*target).and_then(element).expect("it is an element").name)
     }
 
     fn create_element(&self, name: QualName, attributes: Vec<Attribute>, _: ElementFlags) -> NodeId {
@@ -295,13 +295,13 @@ impl TreeSink for Builder {
     }
 
     fn remove_from_parent(&self, target: &NodeId) {
-        self.tree.borrow_mut().remove(*target);
+        self.dom.borrow_mut().remove(*target);
     }
 
     fn reparent_children(&self, from: &NodeId, to: &NodeId) {
-        let tree = &mut *self.tree.borrow_mut();
-        while let Some(child) = tree.node_mut(*from).first_child().map(|child| child.id()) {
-            tree.node_mut(*to).append_id(child);
+        let dom = &mut *self.dom.borrow_mut();
+        while let Some(child) = dom.node_mut(*from).first_child().map(|child| child.id()) {
+            dom.node_mut(*to).append_id(child);
         }
     }
 

@@ -14,7 +14,7 @@ use ego_tree::NodeId;
 use html5ever::{local_name as tag, ns};
 use natives_base::{CancelToken, Result};
 
-use super::tree::{Content, Element, Tree};
+use super::dom::{Content, Dom, Element};
 
 #[derive(Default)]
 struct Candidates {
@@ -27,9 +27,9 @@ struct Candidates {
     tex: Vec<NodeId>,
 }
 
-pub fn rewrite(tree: &mut Tree, token: &CancelToken) -> Result<()> {
+pub fn rewrite(dom: &mut Dom, token: &CancelToken) -> Result<()> {
     let mut found = Candidates::default();
-    for (index, node) in tree.nodes().enumerate() {
+    for (index, node) in dom.nodes().enumerate() {
         if index % 1024 == 0 {
             token.heartbeat()?;
         }
@@ -42,20 +42,20 @@ pub fn rewrite(tree: &mut Tree, token: &CancelToken) -> Result<()> {
             _ => {}
         }
     }
-    streamed::put_in_place(tree, &found.streamed, token)?;
-    panels::open(tree, &found.panels, token)?;
+    streamed::put_in_place(dom, &found.streamed, token)?;
+    panels::open(dom, &found.panels, token)?;
     for (nodes, step) in [
-        (&found.formulas, formulas::replace as fn(&mut Tree, NodeId)),
+        (&found.formulas, formulas::replace as fn(&mut Dom, NodeId)),
         (&found.images, images::complete),
         (&found.code, code_blocks::mark),
         (&found.numbers, code_blocks::remove_line_number),
     ] {
         for id in nodes {
             token.heartbeat()?;
-            step(tree, *id);
+            step(dom, *id);
         }
     }
-    text_formulas::replace(tree, &found.tex, token)
+    text_formulas::replace(dom, &found.tex, token)
 }
 
 impl Candidates {

@@ -4,8 +4,8 @@ use html5ever::local_name as tag;
 use natives_base::Result;
 
 use super::{
+    dom::{Element, Node, element, is},
     limits::check_output,
-    tree::{Element, Node, element, is},
 };
 
 /// Browsers cut `colspan` to this.

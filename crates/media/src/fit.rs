@@ -2,7 +2,7 @@
 
 use natives_base::{CancelToken, Error, Result};
 
-use crate::raster::{Format, Kernel, Raster, Size, Source, max_side};
+use crate::raster::{EncodedImage, Format, Kernel, Raster, Size, max_side};
 
 /// Below this, artefacts hide more than a smaller size does.
 const LOWEST_QUALITY: u8 = 40;
@@ -26,7 +26,7 @@ pub struct Fitted {
 
 /// Also returns the size of the input, once it is upright.
 pub fn fit(file: Vec<u8>, budget: &Budget, token: &CancelToken) -> Result<(Fitted, Size)> {
-    let source = Source::open(&file, budget.max_pixels, token)?;
+    let source = EncodedImage::open(&file, budget.max_pixels, token)?;
     let (original, format) =
         (source.size(), budget.format.unwrap_or(if source.format.has_encoder() { source.format } else { Format::Png }));
     let size = original.within(budget.bounds);

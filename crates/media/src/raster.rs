@@ -3,6 +3,7 @@
 mod bmp;
 mod colour;
 mod decoder;
+mod encoded;
 mod gif;
 mod jpeg;
 mod orient;
@@ -10,7 +11,6 @@ mod pipeline;
 mod png;
 mod resize;
 mod size;
-mod source;
 mod tiff;
 mod webp;
 
@@ -21,9 +21,9 @@ use natives_base::{CancelToken, Error, Result};
 pub use natives_base::ImageFormat as Format;
 
 pub use self::{
+    encoded::{EncodedImage, copy_file},
     resize::{Kernel, premultiply, unpremultiply},
     size::{DEFAULT_MAX_PIXELS, Size},
-    source::{Source, copy_file},
 };
 
 /// The longest side that the encoder accepts.

@@ -26,7 +26,7 @@ struct Process {
     next: Option<(Millis, Step)>,
 }
 
-struct Job {
+struct SimulatedTask {
     kind: Kind,
     takes: Millis,
     fails: bool,
@@ -39,7 +39,7 @@ struct World {
     rng: fastrand::Rng,
     now: Millis,
     processes: BTreeMap<WorkerId, Process>,
-    jobs: Vec<Job>,
+    jobs: Vec<SimulatedTask>,
     /// Whether each settled task succeeded, and when.
     settled: HashMap<TaskId, (bool, Millis)>,
     paused: bool,
@@ -73,7 +73,7 @@ impl World {
 
     fn add_with(&mut self, kind: Kind, takes: Millis, fails: bool, run_timeout: Millis) -> TaskId {
         let id = self.jobs.len() as TaskId;
-        self.jobs.push(Job { kind, takes, fails, begun: 0 });
+        self.jobs.push(SimulatedTask { kind, takes, fails, begun: 0 });
         self.scheduler.add(id, Task { kind, retries: None, run_timeout, is_large: id % 97 == 96 }, self.now);
         self.act();
         id

@@ -13,9 +13,9 @@ mod invalidation;
 mod lookup;
 mod mapped;
 mod memory;
-mod required;
+mod ngram_query;
+mod prefilter;
 mod root;
-mod screen;
 mod store;
 mod stored;
 mod summary;
@@ -27,9 +27,9 @@ mod watcher;
 pub use self::{
     build::{Coverage, warm},
     file::FileVersion,
-    required::may_match,
+    ngram_query::may_match,
+    prefilter::{IndexVerdict, Needle, Parts, Prefilter},
     root::{DEFAULT_MEMORY_BYTES, invalidate, set_memory_limit},
-    screen::{IndexVerdict, Needle, Parts, Screen},
     stored::is_loadable,
     view::View,
 };

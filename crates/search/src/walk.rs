@@ -15,11 +15,11 @@ mod rebase;
 mod repository;
 mod rules;
 mod schedule;
+mod skip_counts;
 mod source;
 #[cfg_attr(all(target_os = "linux", not(feature = "macos-design")), path = "walk/linux.rs")]
 #[cfg_attr(any(not(target_os = "linux"), feature = "macos-design"), path = "walk/portable.rs")]
 mod sys;
-mod tally;
 mod tracked;
 mod worker;
 
@@ -44,10 +44,10 @@ pub use self::{
     reading::{BINARY_PROBE_BYTES, has_utf16_mark},
     repository::git_folders,
     rules::{RuleCache, Rules, Verdict},
-    schedule::{Flow, Outbox, PausingCollector},
+    schedule::{Flow, PausingCollector, Sink},
+    skip_counts::SkipCounts,
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
     sys::{Dir, File},
-    tally::Tally,
 };
 use self::{schedule::Schedule, worker::Worker};
 
@@ -101,27 +101,27 @@ pub trait Visitor {
     const COST: usize = 1;
 
     /// `token` also stops when the walk has enough items.
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Self::Item>, token: &CancelToken) -> Result<()>;
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<Self::Item>, token: &CancelToken) -> Result<()>;
 
     /// Told of each entry that is filtered out or special, and of a visited folder that then cannot be read.
-    fn pass_over(&mut self, _folder: &Folder, _index: usize, _out: &mut Outbox<Self::Item>) {}
+    fn pass_over(&mut self, _folder: &Folder, _index: usize, _out: &mut Sink<Self::Item>) {}
 }
 
 /// Receives items in path order, one at a time. While it blocks, the walk waits.
 pub type Collector<'a, T> = dyn FnMut(T) -> Result<ControlFlow<()>> + Send + 'a;
 
-/// Adds what it leaves out to `tally`, up to the last item collected, so that the counts are the same on every run.
+/// Adds what it leaves out to `counts`, up to the last item collected, so that they are the same on every run.
 /// When `collect` pauses, it awaits `room`. It blocks between those waits.
 pub async fn walk_pausing<V: Visitor, Room: Future>(
     plan: &Plan<'_>,
     source: &dyn Source,
     token: &CancelToken,
-    tally: &mut Tally,
+    counts: &mut SkipCounts,
     new_visitor: impl Fn() -> V + Sync,
     collect: &mut PausingCollector<'_, V::Item>,
     room: impl Fn() -> Room,
 ) -> Result<()> {
-    let schedule = Schedule::new(token, tally, collect, folder::roots(plan, source, token)?);
+    let schedule = Schedule::new(token, counts, collect, folder::roots(plan, source, token)?);
     let outcome = loop {
         let max_threads = if plan.is_one_file { 1 } else { MAX_THREADS };
         if schedule.resume() {
@@ -133,7 +133,7 @@ pub async fn walk_pausing<V: Visitor, Room: Future>(
         }
     };
     drop(schedule);
-    for (path, _) in &mut tally.errors {
+    for (path, _) in &mut counts.errors {
         *path = plan.for_result(std::mem::take(path));
     }
     outcome
@@ -144,12 +144,12 @@ pub fn walk<V: Visitor>(
     plan: &Plan,
     source: &dyn Source,
     token: &CancelToken,
-    tally: &mut Tally,
+    counts: &mut SkipCounts,
     new_visitor: impl Fn() -> V + Sync,
     collect: &mut Collector<V::Item>,
 ) -> Result<()> {
     let mut collect = |item| Ok(if collect(item)?.is_break() { Flow::Stop } else { Flow::Continue });
-    let walking = pin!(walk_pausing(plan, source, token, tally, new_visitor, &mut collect, || async {}));
+    let walking = pin!(walk_pausing(plan, source, token, counts, new_visitor, &mut collect, || async {}));
     match walking.poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(outcome) => outcome,
         Poll::Pending => unreachable!("nothing pauses it"),

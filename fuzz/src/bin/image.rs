@@ -2,13 +2,13 @@
 #![no_main]
 
 use natives_base::CancelToken;
-use natives_media::raster::Source;
+use natives_media::raster::EncodedImage;
 
 const MAX_PIXELS: usize = 1 << 16;
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let token = CancelToken::default();
-    let open = || Source::open(file, MAX_PIXELS, &token);
+    let open = || EncodedImage::open(file, MAX_PIXELS, &token);
     let decoded = open().and_then(|source| {
         let size = source.size();
         assert!((1..=MAX_PIXELS).contains(&size.pixels()));
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
         assert_eq!((raster.size, raster.data.len()), (size, size.pixels() * 4));
         Ok(())
     });
-    assert_eq!(decoded.is_ok(), open().and_then(Source::verify).is_ok());
+    assert_eq!(decoded.is_ok(), open().and_then(EncodedImage::verify).is_ok());
     if let Err(error) = decoded {
         assert!(matches!(&*error.code, "ERR_INVALID_IMAGE" | "ERR_LIMIT"), "{error}");
     }

@@ -4,7 +4,7 @@
 use natives_base::CancelToken;
 use natives_html::{
     convert::Settings,
-    page::{self, Source},
+    page::{self, Html},
 };
 use pulldown_cmark::{Event, Options, Parser};
 
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [choice, bytes @ ..] = bytes else { return };
     let token = CancelToken::default();
     let settings = Settings { clean_content: choice & 0x80 != 0, ..Settings::default() };
-    let source = Source::Bytes(bytes.into(), None);
+    let source = Html::Bytes(bytes.into(), None);
     for outcome in
         [page::to_markdown(&source, &settings, &token).err(), page::extract(&source, &settings, &token).err()]
     {
@@ -40,7 +40,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let (open, close) = PLACES[usize::from(*choice) % PLACES.len()];
     let html = format!("{open}{}{close}", text.replace('&', "&amp;").replace('<', "&lt;"));
-    let markdown = page::to_markdown(&Source::Text(html), &Settings::default(), &token).unwrap();
+    let markdown = page::to_markdown(&Html::Text(html), &Settings::default(), &token).unwrap();
     let rendered =
         Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).filter_map(|event| {
             match event {

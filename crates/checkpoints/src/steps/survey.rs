@@ -19,7 +19,7 @@ use crate::{
     nodes,
     objects::Packer,
     record::{Kind, Record, epoch_ms},
-    scan::{Progress, Scanned, Sink},
+    scan::{Destination, Progress, Scanned},
     session::Session,
     store::Store,
     system,
@@ -108,8 +108,8 @@ impl Survey {
         on_progress: &mut (dyn FnMut(Progress) + Send),
     ) -> Result<Self> {
         let (tree, began, base) = (&session.tree, SystemTime::now(), session.base(store)?);
-        let sink = Sink { store, max_bytes: session.history.max_bytes, on_progress };
-        let Scanned { mut entries, unlisted, .. } = session.scan_unless_gone(&base, Some(sink))?;
+        let destination = Destination { store, max_bytes: session.history.max_bytes, on_progress };
+        let Scanned { mut entries, unlisted, .. } = session.scan_unless_gone(&base, Some(destination))?;
 
         let mut unheld = HashMap::new();
         let left_out = entries.iter().filter(|entry| entry.item == Item::LeftOut).map(|entry| &entry.path);

@@ -73,7 +73,7 @@ struct Content {
 /// A path that a patch may change.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Target {
+pub struct PatchTarget {
     /// Real, unless it is a link that the patch deletes.
     path: String,
     is_link: bool,
@@ -82,7 +82,7 @@ pub struct Target {
 }
 
 /// It reads no file. A path that `apply` would refuse is left out.
-pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Target>> {
+pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<PatchTarget>> {
     let root = Root::existing(cwd)?;
     let mut targets = BTreeMap::new();
     for FilePatch { operation, .. } in parse(patch, token)? {
@@ -95,7 +95,7 @@ pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Targe
             *targets.entry(path).or_default() |= is_unseen;
         }
     }
-    let target = |(path, is_deleted_unseen): (PathBuf, _)| Target {
+    let target = |(path, is_deleted_unseen): (PathBuf, _)| PatchTarget {
         is_link: path.is_symlink(),
         path: path.to_string_lossy().into(),
         is_deleted_unseen,

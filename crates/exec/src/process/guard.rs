@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::{Exit, Launch, Process, Signal, Table, WAKE_FIFO, sys, tree::TreeStatus};
+use super::{Exit, Launch, Process, ProcessTable, Signal, WAKE_FIFO, sys, tree::TreeStatus};
 
 /// How often an idle tree is looked at. Far too short for process ids to wrap round.
 const SCAN_INTERVAL: Duration = Duration::from_secs(1);
@@ -75,7 +75,7 @@ impl GuardedTree {
                 () = self.0.has_changed.notified(), if exit.is_some() => pause = Duration::from_millis(1),
                 () = next_multiple_of(pause) => pause = (pause * 2).min(SCAN_INTERVAL),
             }
-            let mut members = self.members(&*Table::current().await);
+            let mut members = self.members(&*ProcessTable::current().await);
             members.retain(|process| !process.is_zombie);
             if members.is_empty() && exit.is_some() {
                 break;
@@ -100,7 +100,7 @@ impl GuardedTree {
         report.send_modify(|status| status.is_over = true);
     }
 
-    fn members(&self, table: &Table) -> Vec<Process> {
+    fn members(&self, table: &ProcessTable) -> Vec<Process> {
         let (root, mut outside) = (self.0.root, self.0.outside.lock());
         let is_known = |process: &Process| {
             process.session == root.pid
@@ -115,7 +115,7 @@ impl GuardedTree {
     }
 
     /// The processes from which the rest of the tree descends.
-    pub fn tops(&self, table: &Table) -> Vec<Process> {
+    pub fn tops(&self, table: &ProcessTable) -> Vec<Process> {
         self.0.has_changed.notify_one();
         let members = self.members(table);
         let pids: HashSet<u32> = members.iter().map(|process| process.pid).collect();

@@ -23,7 +23,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use tokio::{io::AsyncReadExt, net::unix::pipe, sync::watch};
 
 use super::{
-    Exit, Launch, Process, Signal, Table,
+    Exit, Launch, Process, ProcessTable, Signal,
     guard::GuardedTree,
     sys::{find, knows_parents},
     tree::TreeStatus,
@@ -50,7 +50,7 @@ impl TreeHandle {
     }
 
     /// The processes from which the rest of the tree descends.
-    pub fn tops(&self, table: &Table) -> Vec<Process> {
+    pub fn tops(&self, table: &ProcessTable) -> Vec<Process> {
         match self {
             Self::Kept(tree) if knows_parents() => table.children(tree.keeper.pid).collect(),
             Self::Kept(tree) if tree.has_session_ended.load(Relaxed) => Vec::new(),
@@ -142,7 +142,7 @@ async fn follow(
             while tokio::time::timeout(Duration::from_secs(1), line.read(&mut message)).await.is_err() {
                 if knows_parents() || has_session_ended.load(Relaxed) {
                     let _ = line.read(&mut message).await;
-                } else if !Table::current().await.all().any(|process| process.session == root.pid) {
+                } else if !ProcessTable::current().await.all().any(|process| process.session == root.pid) {
                     has_session_ended.store(true, Relaxed);
                 }
             }
@@ -150,7 +150,7 @@ async fn follow(
         }
         // Somebody killed the keeper. What is still recognisable goes with it.
         Err(_) => {
-            let table = Table::current().await;
+            let table = ProcessTable::current().await;
             let mates = table.all().filter(|process| process.session == root.pid && process.started >= root.started);
             table.subtrees(mates).iter().for_each(|process| process.send(Signal::KILL));
             Exit::Signal(Signal::KILL)

@@ -4,10 +4,10 @@ use std::{path::PathBuf, pin::Pin, sync::Arc};
 
 use natives_base::Result;
 
-use super::{EnvironmentChanges, Launch, Tree};
+use super::{EnvironmentChanges, Launch, ProcessTree};
 
 /// Starts a program, on a terminal or not.
-pub type Spawn<'a> = &'a mut dyn FnMut(Launch) -> Result<Arc<Tree>>;
+pub type Spawn<'a> = &'a mut dyn FnMut(Launch) -> Result<Arc<ProcessTree>>;
 
 /// Brings the program to the point of running the command, and lasts until it has ended.
 pub type Startup = Pin<Box<dyn Future<Output = Result<()>> + Send>>;

@@ -51,12 +51,12 @@ impl Process {
 }
 
 #[derive(Default)]
-pub struct Table {
+pub struct ProcessTable {
     by_pid: HashMap<u32, Process>,
     by_parent: HashMap<u32, Vec<Process>>,
 }
 
-impl Table {
+impl ProcessTable {
     /// Blocks for about 10 µs for each process on the machine.
     pub fn read() -> Self {
         let mut table = Self::default();
@@ -69,7 +69,7 @@ impl Table {
 
     /// A table that was read after this call began. Callers that wait together share one.
     pub async fn current() -> Arc<Self> {
-        static LATEST: tokio::sync::Mutex<Option<(Instant, Arc<Table>)>> = tokio::sync::Mutex::const_new(None);
+        static LATEST: tokio::sync::Mutex<Option<(Instant, Arc<ProcessTable>)>> = tokio::sync::Mutex::const_new(None);
         let asked = Instant::now();
         let mut latest = LATEST.lock().await;
         if let Some((_, table)) = latest.as_ref().filter(|(began, _)| *began > asked) {
@@ -111,7 +111,7 @@ impl Table {
 }
 
 fn living_tree(pid: u32) -> Vec<Process> {
-    let table = Table::read();
+    let table = ProcessTable::read();
     let mut tree = table.subtrees(table.get(pid));
     tree.retain(|process| !process.is_zombie);
     tree

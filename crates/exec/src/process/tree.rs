@@ -8,7 +8,7 @@ use natives_base::{Error, Result, task::runtime};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Epoch, Escalation, Exit, Launch, Process, ProcessName, Signal, Table, sys};
+use super::{Epoch, Escalation, Exit, Launch, Process, ProcessName, ProcessTable, Signal, sys};
 
 #[derive(Clone, Copy, Default)]
 pub struct TreeStatus {
@@ -21,13 +21,13 @@ pub struct TreeStatus {
 }
 
 /// A process and everything that it starts. Dropping it kills them all, and so does the host's death.
-pub struct Tree {
+pub struct ProcessTree {
     root: Process,
     handle: Arc<sys::TreeHandle>,
     status: watch::Receiver<TreeStatus>,
 }
 
-impl Tree {
+impl ProcessTree {
     /// Blocks for about a millisecond, until the program is running.
     pub fn spawn(launch: &Launch) -> Result<Self> {
         let _inside = runtime()?.enter();
@@ -107,7 +107,7 @@ impl Tree {
         sys::find(self.root.pid).unwrap_or(self.root).name
     }
 
-    pub fn root_in(&self, table: &Table) -> Option<Process> {
+    pub fn root_in(&self, table: &ProcessTable) -> Option<Process> {
         table.get(self.root.pid).filter(|found| found.started == self.root.started && !found.is_zombie)
     }
 
@@ -117,7 +117,7 @@ impl Tree {
     }
 
     /// Every process in the tree, parents first.
-    pub fn members(&self, table: &Table) -> Vec<Process> {
+    pub fn members(&self, table: &ProcessTable) -> Vec<Process> {
         if self.is_empty() { Vec::new() } else { table.subtrees(self.handle.tops(table)) }
     }
 
@@ -132,7 +132,7 @@ impl Tree {
         if self.is_empty() {
             return;
         }
-        for process in self.members(&Table::read()).into_iter().filter(is_chosen) {
+        for process in self.members(&ProcessTable::read()).into_iter().filter(is_chosen) {
             sys::send(&process, signal);
         }
     }
@@ -143,7 +143,7 @@ impl Tree {
     }
 
     /// What the first process has started in `epoch`, and all below that, wherever it has moved since.
-    pub fn started_in(&self, table: &Table, epoch: Epoch) -> Vec<Process> {
+    pub fn started_in(&self, table: &ProcessTable, epoch: Epoch) -> Vec<Process> {
         let mut others = self.members(table);
         others.retain(|process| process.pid != self.root.pid);
         let pids: HashSet<u32> = others.iter().map(|process| process.pid).collect();
@@ -156,7 +156,7 @@ impl Tree {
         let mut escalation = Escalation::new(grace);
         while !self.is_empty() && !escalation.has_given_up(Instant::now()) {
             self.resume_keeper();
-            let members = self.members(&*Table::current().await);
+            let members = self.members(&*ProcessTable::current().await);
             if members.is_empty() {
                 break;
             }
@@ -173,7 +173,7 @@ impl Tree {
     }
 }
 
-impl Drop for Tree {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         self.handle.release();
         if !self.is_over() {

@@ -21,7 +21,7 @@ use windows_sys::Win32::{
 };
 
 use super::{
-    Exit, Launch, Process, Signal, Table,
+    Exit, Launch, Process, ProcessTable, Signal,
     create_windows::{Suspended, create},
     msys,
     tree::TreeStatus,
@@ -178,7 +178,7 @@ impl TreeHandle {
     }
 
     /// The processes from which the rest of the tree descends.
-    pub fn tops(&self, table: &Table) -> Vec<Process> {
+    pub fn tops(&self, table: &ProcessTable) -> Vec<Process> {
         table.all().filter(|process| self.includes(process)).collect()
     }
 

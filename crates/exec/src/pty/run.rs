@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     output::{Activity, Decoder, TimeSlice},
-    process::{Condition, EnvironmentChanges, Exit, Launch, Launcher, Startup, Tree, Watched},
+    process::{Condition, EnvironmentChanges, Exit, Launch, Launcher, ProcessTree, Startup, Watched},
 };
 
 const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
@@ -31,21 +31,21 @@ const PIECE_BYTES: usize = 16 << 10;
 const MAX_FINAL_BYTES: usize = 1 << 20;
 const SECOND_HANG_UP_AFTER: Duration = Duration::from_millis(100);
 
-pub enum Program<'a> {
+pub enum PtyProgram<'a> {
     Direct(Launch),
     UnderShell { launcher: &'a dyn Launcher, command: String, cwd: Option<PathBuf>, env: EnvironmentChanges },
 }
 
-pub struct Plan<'a> {
-    pub program: Program<'a>,
+pub struct PtyPlan<'a> {
+    pub program: PtyProgram<'a>,
     pub size: PtySize,
     /// `None` for no screen at all.
     pub scrollback: Option<usize>,
     pub grace: Duration,
 }
 
-pub struct Run {
-    pub tree: Arc<Tree>,
+pub struct PtyRun {
+    pub tree: Arc<ProcessTree>,
     pub screen: Option<Arc<Screen>>,
     pub paused: watch::Sender<bool>,
     pub cursor_keys: Mutex<CursorKeys>,
@@ -58,8 +58,8 @@ pub struct Run {
     finished: CancellationToken,
 }
 
-impl Run {
-    pub fn spawn(Plan { program, size, scrollback, grace }: Plan) -> Result<(Self, Startup)> {
+impl PtyRun {
+    pub fn spawn(PtyPlan { program, size, scrollback, grace }: PtyPlan) -> Result<(Self, Startup)> {
         let _inside = runtime()?.enter();
         let mut spawned = None;
         let mut spawn = |launch| {
@@ -68,8 +68,8 @@ impl Run {
             Ok(spawned.insert((terminal, Arc::new(tree))).1.clone())
         };
         let startup: Startup = match program {
-            Program::Direct(launch) => spawn(launch).map(|_| Box::pin(async { Ok(()) }))?,
-            Program::UnderShell { launcher, command, cwd, env } => launcher.launch(command, cwd, env, &mut spawn)?,
+            PtyProgram::Direct(launch) => spawn(launch).map(|_| Box::pin(async { Ok(()) }))?,
+            PtyProgram::UnderShell { launcher, command, cwd, env } => launcher.launch(command, cwd, env, &mut spawn)?,
         };
         let (terminal, tree) = spawned.ok_or_else(|| Error::internal("A launcher started nothing"))?;
         let run = Self {
@@ -231,7 +231,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for PtyRun {
     fn drop(&mut self) {
         if let Some(screen) = &self.screen {
             screen.freeze();

@@ -14,7 +14,7 @@ use tokio::io::{Interest, unix::AsyncFd};
 // Not rustix's, which need an ioctl that emulators such as qemu lack.
 
 use super::line_mode::LineMode;
-use crate::process::{Launch, Signal, Tree};
+use crate::process::{Launch, ProcessTree, Signal};
 
 pub const SHELL: &str = "/bin/sh";
 /// The kernel's buffer, less the line break. `fpathconf` gives 255 on Linux.
@@ -54,14 +54,14 @@ impl Ends {
 }
 
 impl Terminal {
-    pub fn spawn(launch: Launch, size: PtySize) -> Result<(Self, Tree)> {
+    pub fn spawn(launch: Launch, size: PtySize) -> Result<(Self, ProcessTree)> {
         let failed = |cause| Error::io("open a terminal", cause);
         let ends = Ends::open(size).map_err(failed)?;
         // SAFETY: `ends` owns its descriptor, and never closes or replaces it.
         let ends = unsafe { AsyncFd::register(ends) }.map_err(|cause| failed(cause.into()))?;
         let device = ends.get_ref().pair.lock().master.tty_name();
         let terminal = Some(device.ok_or_else(|| failed(io::ErrorKind::NotFound.into()))?);
-        Ok((Self(ends), Tree::spawn(&Launch { terminal, ..launch })?))
+        Ok((Self(ends), ProcessTree::spawn(&Launch { terminal, ..launch })?))
     }
 
     /// The path of the program's end.
@@ -101,7 +101,7 @@ impl Terminal {
 }
 
 /// An interactive shell ignores TERM, and would sit out the grace period. HUP to all would cut TERM handlers short.
-pub fn hang_up_on_shells(tree: &Tree) {
+pub fn hang_up_on_shells(tree: &ProcessTree) {
     // A shell has to ignore SIGTTOU to take the terminal back from a job.
     tree.signal_each(Signal(libc::SIGHUP), |process| process.ignores(Signal(libc::SIGTTOU)) == Some(true));
 }

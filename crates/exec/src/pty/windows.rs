@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use windows_sys::Win32::System::Console::{COORD, ClosePseudoConsole, CreatePseudoConsole, HPCON, ResizePseudoConsole};
 
 use super::line_mode::LineMode;
-use crate::process::{Launch, Tree, msys};
+use crate::process::{Launch, ProcessTree, msys};
 
 pub const SHELL: &str = "sh";
 /// No larger than a reader's buffer.
@@ -46,7 +46,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn spawn(mut launch: Launch, size: PtySize) -> Result<(Self, Tree)> {
+    pub fn spawn(mut launch: Launch, size: PtySize) -> Result<(Self, ProcessTree)> {
         if launch.program == Path::new(SHELL) {
             let host_path = std::env::var("PATH").ok();
             let found =
@@ -54,7 +54,7 @@ impl Terminal {
             launch.program = found.unwrap_or(launch.program);
         }
         let (terminal, console) = Self::open(size).map_err(|cause| Error::io("open a terminal", cause))?;
-        Ok((terminal, Tree::spawn_on(console, &launch)?))
+        Ok((terminal, ProcessTree::spawn_on(console, &launch)?))
     }
 
     fn open(size: PtySize) -> io::Result<(Self, HPCON)> {
@@ -120,4 +120,4 @@ fn forward(mut reader: impl Read, printed: mpsc::Sender<Vec<u8>>) {
 }
 
 /// No process can ignore being terminated here.
-pub fn hang_up_on_shells(_tree: &Tree) {}
+pub fn hang_up_on_shells(_tree: &ProcessTree) {}

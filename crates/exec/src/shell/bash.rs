@@ -18,7 +18,7 @@ use super::{
     stop::{Action, Observation, SAVE_TIMEOUT, Stop},
     sys::{self, PipeReader, WakeFifo},
 };
-use crate::process::{Environment, Epoch, Exit, Launch, ProcessName, Signal, Spawn, Table, Tree};
+use crate::process::{Environment, Epoch, Exit, Launch, ProcessName, ProcessTable, ProcessTree, Signal, Spawn};
 
 pub struct Program {
     pub path: PathBuf,
@@ -36,7 +36,7 @@ impl Program {
 }
 
 pub struct Bash {
-    pub tree: Arc<Tree>,
+    pub tree: Arc<ProcessTree>,
     pub scratch: Scratch,
     pub replies: Replies,
     request: ScratchFile,
@@ -77,7 +77,7 @@ impl Bash {
         let launch = Launch { scratch: scratch.folder().map(Into::into), ..program.launch(bootstrap, cwd, env) };
         let tree = match on_terminal {
             Some(spawn) => spawn(launch)?,
-            None => Arc::new(Tree::spawn(&launch)?),
+            None => Arc::new(ProcessTree::spawn(&launch)?),
         };
         scratch.leave_removal_to(&tree);
         Ok(Self {
@@ -170,7 +170,7 @@ impl Bash {
         let _ = self.request.clear();
         let mut stop = Stop::new(Instant::now(), grace, self.name);
         loop {
-            let table = pipes.pump_during(Table::current()).await;
+            let table = pipes.pump_during(ProcessTable::current()).await;
             let mut processes = self.epoch.map(|epoch| self.tree.started_in(&table, epoch)).unwrap_or_default();
             let has_exited = self.tree.exit().is_some();
             self.take_replies(true).await;

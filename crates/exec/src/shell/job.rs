@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     output::CaptureOptions,
-    process::{Condition, Signal, Table, Watched},
+    process::{Condition, ProcessTable, Signal, Watched},
 };
 
 const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
@@ -158,7 +158,7 @@ impl Job {
         if self.is_running() || self.processes.tree.is_empty() {
             return Vec::new();
         }
-        let living = self.processes.living_in(&Table::read());
+        let living = self.processes.living_in(&ProcessTable::read());
         living.iter().map(|process| process.pid).filter(|pid| *pid != self.pid()).collect()
     }
 

@@ -9,7 +9,7 @@ use std::{
 use natives_base::{Error, Result};
 use tempfile::TempDir;
 
-use crate::process::Tree;
+use crate::process::ProcessTree;
 
 pub enum Scratch {
     Folder(TempDir),
@@ -46,7 +46,7 @@ impl Scratch {
     }
 
     /// From now on it lasts as long as `tree` does.
-    pub fn leave_removal_to(&mut self, _tree: &Tree) {
+    pub fn leave_removal_to(&mut self, _tree: &ProcessTree) {
         match self {
             Self::Folder(folder) => folder.disable_cleanup(true),
             #[cfg(linux_design)]

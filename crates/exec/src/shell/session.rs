@@ -20,7 +20,7 @@ use super::{
     snapshot, standard_commands,
     state::{PendingSave, Saved, SessionState, nearest_directory},
     transcript::{Followers, Transcript},
-    trees::Trees,
+    trees::ProcessTrees,
     user_environment::UserEnvironment,
     user_overrides,
 };
@@ -31,7 +31,7 @@ use crate::process::{Exit, Signal, Spawn, check_directory};
 pub struct Owner {
     pub config: Arc<Config>,
     pub user: Option<Arc<UserEnvironment>>,
-    pub trees: Trees,
+    pub trees: ProcessTrees,
 }
 
 pub struct Session {
@@ -179,7 +179,7 @@ impl Session {
                 saved = load(bash, &script).await?;
             }
             if let Some(path) = &config.snapshot {
-                let source = snapshot::Source::open(path.clone(), &bash.scratch).await?;
+                let source = snapshot::SourcedFile::open(path.clone(), &bash.scratch).await?;
                 saved = load(bash, &source.script).await?;
                 if bash.replies.status.is_some_and(|status| status != 0) {
                     source.check_syntax()?;

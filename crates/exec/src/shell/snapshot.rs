@@ -12,13 +12,13 @@ use super::{
 
 const MAX_SNAPSHOT_BYTES: u64 = 64 << 20;
 
-pub struct Source {
+pub struct SourcedFile {
     pub script: String,
     /// The file that gets its errors.
     messages: String,
 }
 
-impl Source {
+impl SourcedFile {
     pub async fn open(snapshot: PathBuf, scratch: &Scratch) -> Result<Self> {
         let create = |name| scratch.file(name).map_err(|cause| Error::io("prepare snapshotPath", cause));
         let (mut copy, messages) = (create("snapshot")?, create("messages")?.path);

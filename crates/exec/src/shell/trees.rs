@@ -6,24 +6,24 @@ use std::{
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::process::{Epoch, Escalation, Process, Signal, Table, Tree};
+use crate::process::{Epoch, Escalation, Process, ProcessTable, ProcessTree, Signal};
 
 /// No event tells that a part of a tree has ended.
 const SCAN_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Every tree that a session and its jobs have started.
 #[derive(Clone)]
-pub struct Trees {
-    trees: Arc<Mutex<Vec<Arc<Tree>>>>,
+pub struct ProcessTrees {
+    trees: Arc<Mutex<Vec<Arc<ProcessTree>>>>,
     owner_end: CancellationToken,
 }
 
-impl Trees {
+impl ProcessTrees {
     pub fn dying_with(owner_end: CancellationToken) -> Self {
         Self { trees: Arc::default(), owner_end }
     }
 
-    pub fn add(&self, tree: Arc<Tree>) {
+    pub fn add(&self, tree: Arc<ProcessTree>) {
         tree.die_with(self.owner_end.clone());
         let mut trees = self.trees.lock();
         trees.retain(|tree| !tree.is_over());
@@ -44,31 +44,33 @@ impl Trees {
 /// The processes of a job.
 #[derive(Clone)]
 pub struct JobProcesses {
-    pub tree: Arc<Tree>,
+    pub tree: Arc<ProcessTree>,
     /// For a job that began as a run, whose tree also holds what earlier runs left.
     pub since: Option<Epoch>,
 }
 
 impl JobProcesses {
-    fn started_in(&self, table: &Table, epoch: Epoch) -> Vec<Process> {
+    fn started_in(&self, table: &ProcessTable, epoch: Epoch) -> Vec<Process> {
         self.tree.root_in(table).into_iter().chain(self.tree.started_in(table, epoch)).collect()
     }
 
-    pub fn living_in(&self, table: &Table) -> Vec<Process> {
+    pub fn living_in(&self, table: &ProcessTable) -> Vec<Process> {
         let mut processes = self.since.map_or_else(|| self.tree.members(table), |epoch| self.started_in(table, epoch));
         processes.retain(|process| !process.is_zombie);
         processes
     }
 
     pub async fn gone(&self) {
-        while !self.living_in(&*Table::current().await).is_empty() {
+        while !self.living_in(&*ProcessTable::current().await).is_empty() {
             tokio::time::sleep(SCAN_INTERVAL).await;
         }
     }
 
     pub fn signal(&self, signal: Signal) {
         match self.since {
-            Some(epoch) => self.started_in(&Table::read(), epoch).iter().for_each(|process| process.send(signal)),
+            Some(epoch) => {
+                self.started_in(&ProcessTable::read(), epoch).iter().for_each(|process| process.send(signal))
+            }
             None => self.tree.signal_all(signal),
         }
     }
@@ -79,7 +81,7 @@ impl JobProcesses {
         let mut escalation = Escalation::new(grace);
         while !escalation.has_given_up(Instant::now()) {
             self.tree.resume_keeper();
-            let processes = self.started_in(&*Table::current().await, epoch);
+            let processes = self.started_in(&*ProcessTable::current().await, epoch);
             if processes.is_empty() {
                 return;
             }

@@ -20,11 +20,11 @@ use super::{
     standard_commands::users_variables,
     state::Saved,
     transcript::{Followers, OutputOptions, Transcript},
-    trees::Trees,
+    trees::ProcessTrees,
 };
 use crate::{
     output::CaptureOptions,
-    process::{Environment, Exit, Tree, change_environment},
+    process::{Environment, Exit, ProcessTree, change_environment},
 };
 
 const START_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,7 +41,7 @@ const EXPECTED_MESSAGES: [&str; 4] =
 pub struct UserEnvironment {
     config: Arc<Config>,
     cwd: PathBuf,
-    trees: Trees,
+    trees: ProcessTrees,
     closing: CancelToken,
     /// Final once its sender is gone.
     state: OnceLock<watch::Receiver<Option<Arc<Saved>>>>,
@@ -49,7 +49,7 @@ pub struct UserEnvironment {
 }
 
 impl UserEnvironment {
-    pub fn new(config: Arc<Config>, cwd: PathBuf, trees: Trees, closing: CancelToken) -> Self {
+    pub fn new(config: Arc<Config>, cwd: PathBuf, trees: ProcessTrees, closing: CancelToken) -> Self {
         Self { config, cwd, trees, closing, state: OnceLock::new(), warnings: Mutex::default() }
     }
 
@@ -123,7 +123,7 @@ impl UserEnvironment {
         ];
         env.extend(settings.map(driver::variable));
         let launch = self.config.program()?.launch(driver::BOOTSTRAP, &self.cwd, env);
-        let tree = Arc::new(off_worker(move || Tree::spawn(&launch)).await??);
+        let tree = Arc::new(off_worker(move || ProcessTree::spawn(&launch)).await??);
         // What the files leave running, such as `ssh-agent`, lives as long as the session.
         self.trees.add(tree.clone());
         let ended = self.closing.race(tokio::time::timeout_at(deadline.into(), tree.wait()));

@@ -2,7 +2,7 @@
 
 use html5ever::local_name as tag;
 
-use crate::tree::Element;
+use crate::dom::Element;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Cue {

@@ -8,19 +8,19 @@ const LEAVES: usize = 1 << DEPTH;
 /// One forest for each pass over the blocks.
 pub static PASSES: LazyLock<Vec<Forest>> = LazyLock::new(|| {
     let (_credit, forests) = include_str!("model.txt").split_once("\n\n").expect("the model has a heading");
-    forests.split("\n\n").map(|forest| Forest(forest.lines().map(Tree::parse).collect())).collect()
+    forests.split("\n\n").map(|forest| Forest(forest.lines().map(DecisionTree::parse).collect())).collect()
 });
 
-pub struct Forest(Vec<Tree>);
+pub struct Forest(Vec<DecisionTree>);
 
 /// A complete binary tree. The children of split `n` are `2n` and `2n + 1`, and the root is 1.
-struct Tree {
+struct DecisionTree {
     features: [u8; LEAVES],
     thresholds: [f32; LEAVES],
     leaves: [f32; LEAVES],
 }
 
-impl Tree {
+impl DecisionTree {
     fn parse(line: &str) -> Self {
         let mut numbers =
             line.split_ascii_whitespace().map(|number| number.parse::<f32>().expect("the model is numbers"));
@@ -35,7 +35,7 @@ impl Forest {
         // With a place for every `u8` and no branch on the data, the processor walks several trees at once.
         let mut values = [0.0; 256];
         values[..row.len()].copy_from_slice(row);
-        let leaf = |tree: &Tree| {
+        let leaf = |tree: &DecisionTree| {
             let step =
                 |node: usize| 2 * node + usize::from(values[usize::from(tree.features[node])] > tree.thresholds[node]);
             tree.leaves[(0..DEPTH).fold(1, |node, _| step(node)) - LEAVES]

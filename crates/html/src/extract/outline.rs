@@ -8,8 +8,9 @@ use natives_base::{CancelToken, Result};
 
 use super::cues::{Cue, Cues, is_for_screen_readers};
 use crate::{
-    clutter, table,
-    tree::{self, Content, Edit, Element, Node, Tree, element, is, short_text},
+    boilerplate,
+    dom::{self, Content, Dom, Edit, Element, Node, element, is, short_text},
+    table,
 };
 
 /// A cell with more text than this, in a table with no header, is a column of the page.
@@ -117,7 +118,7 @@ struct Reader {
 }
 
 impl Outline {
-    pub fn read(tree: &Tree, token: &CancelToken) -> Result<Self> {
+    pub fn read(dom: &Dom, token: &CancelToken) -> Result<Self> {
         let mut reader = Reader {
             outline: Self::default(),
             open: vec![Place::default()],
@@ -126,9 +127,9 @@ impl Outline {
             untouched: 0,
             after_image: false,
         };
-        reader.outline.regions.push(Region::document(tree.root().id()));
+        reader.outline.regions.push(Region::document(dom.root().id()));
         let mut skipping = None;
-        for (step, edge) in tree.root().traverse().enumerate() {
+        for (step, edge) in dom.root().traverse().enumerate() {
             if step % 256 == 0 {
                 token.heartbeat()?;
             }
@@ -170,8 +171,8 @@ impl Outline {
         }
     }
 
-    pub fn flatten_layout_tables(&self, tree: &mut Tree) {
-        self.layout_tables.iter().for_each(|id| tree.rename(*id, tag!("div")));
+    pub fn flatten_layout_tables(&self, dom: &mut Dom) {
+        self.layout_tables.iter().for_each(|id| dom.rename(*id, tag!("div")));
     }
 
     /// The region `index` and those around it, up to the document.
@@ -238,7 +239,7 @@ impl Reader {
     fn skips(&mut self, node: Node, element: &Element) -> bool {
         let outside = self.place().region;
         let region = &mut self.outline.regions[outside];
-        let holds_block = || node.descendants().take(8).filter_map(tree::element).any(Element::is_block);
+        let holds_block = || node.descendants().take(8).filter_map(dom::element).any(Element::is_block);
         let is_skipped = match *element.tag() {
             _ if element.is_unrendered() => return true,
             tag!("select") | tag!("textarea") => {
@@ -251,12 +252,11 @@ impl Reader {
                 // The heading of an accordion is a button.
                 let leads_heading = matches!(region.shape, Shape::Heading(_)) && self.block.size == 0.0;
                 let is_question = || short_text(node).is_some_and(|text| text.trim_end().ends_with(['?', '？']));
-                let has_heading = || {
-                    node.descendants().take(8).filter_map(tree::element).any(|inner| inner.heading_level().is_some())
-                };
+                let has_heading =
+                    || node.descendants().take(8).filter_map(dom::element).any(|inner| inner.heading_level().is_some());
                 !(leads_heading || is_question() || has_heading())
             }
-            tag!("a") if clutter::is_page_furniture(node, element) => true,
+            tag!("a") if boilerplate::is_page_furniture(node, element) => true,
             tag!("html") | tag!("body") => false,
             _ if element.attributes.is_empty() => false,
             _ if self.place().is_unbroken && element.is_hidden() => true,

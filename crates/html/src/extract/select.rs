@@ -9,7 +9,7 @@ use super::{
     features::{Page, Scored, Sums},
     outline::{Block, Outline, Region, Shape},
 };
-use crate::tree::NodeSet;
+use crate::dom::NodeSet;
 
 /// What a name has to hold, as a share of the content, to be the name of the content and not of something beside it.
 const MIN_CONTENT_SHARE: f32 = 0.5;

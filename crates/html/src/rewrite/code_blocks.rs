@@ -5,8 +5,8 @@ use html5ever::local_name as tag;
 
 use crate::{
     code,
+    dom::{Content, Dom, Edit, Element, Node, element, is, is_blank},
     table::{self, is_cell},
-    tree::{Content, Edit, Element, Node, Tree, element, is, is_blank},
 };
 
 /// How far highlighters nest a number in its gutter, or a line break in its code.
@@ -25,11 +25,11 @@ pub fn is_numbers(text: &str) -> bool {
     text.chars().all(|next| next.is_ascii_digit() || next.is_whitespace() || matches!(next, '.' | ':' | '|'))
 }
 
-pub fn mark(tree: &mut Tree, id: NodeId) {
-    let node = tree.node(id);
+pub fn mark(dom: &mut Dom, id: NodeId) {
+    let node = dom.node(id);
     let Some(candidate) = element(node) else { return };
     if *candidate.tag() == tag!("table") {
-        return merge_gutter_table(tree, id);
+        return merge_gutter_table(dom, id);
     }
     let block = match node.parent() {
         Some(parent) if candidate.classes().any(is_editor_line) && is(parent, &tag!("div")) => parent,
@@ -37,7 +37,7 @@ pub fn mark(tree: &mut Tree, id: NodeId) {
         _ => return,
     };
     if !block.ancestors().any(|outer| is(outer, &tag!("pre"))) {
-        tree.rename(block.id(), tag!("pre"));
+        dom.rename(block.id(), tag!("pre"));
     }
 }
 
@@ -130,8 +130,8 @@ fn leading<'a>(node: Node<'a>) -> impl Iterator<Item = &'a Element> {
 }
 
 /// A table whose first column numbers the lines of code in its second.
-fn merge_gutter_table(tree: &mut Tree, id: NodeId) {
-    let node = tree.node(id);
+fn merge_gutter_table(dom: &mut Dom, id: NodeId) {
+    let node = dom.node(id);
     let is_code = |cell: Node| {
         leading(cell).any(|inner| {
             matches!(*inner.tag(), tag!("pre") | tag!("code")) || inner.classes().any(|class| class.contains("code"))
@@ -161,14 +161,14 @@ fn merge_gutter_table(tree: &mut Tree, id: NodeId) {
     });
     removed.extend(padding.map(|inner| inner.id()));
     for id in removed {
-        tree.remove(id);
+        dom.remove(id);
     }
-    tree.rename(id, tag!("pre"));
+    dom.rename(id, tag!("pre"));
 }
 
 /// Removes the gutter around the text `id`, if it is in one, inside a code block or beside it.
-pub fn remove_line_number(tree: &mut Tree, id: NodeId) {
-    let (mut inner, mut gutter) = (tree.node(id), None);
+pub fn remove_line_number(dom: &mut Dom, id: NodeId) {
+    let (mut inner, mut gutter) = (dom.node(id), None);
     while let Some(outer) = inner.parent() {
         // Only the first number of a gutter looks at all of it.
         let is_first = inner.prev_sibling().is_none_or(|before| is_blank(before) && before.prev_sibling().is_none());
@@ -195,7 +195,7 @@ pub fn remove_line_number(tree: &mut Tree, id: NodeId) {
     let in_pre = gutter.ancestors().any(|outer| is(outer, &tag!("pre")));
     let is_whole_code = is(gutter, &tag!("code")) && !gutter.has_siblings();
     if in_pre && !is_whole_code && starts_line(gutter) || is_beside_code() {
-        tree.remove(gutter.id());
+        dom.remove(gutter.id());
     }
 }
 

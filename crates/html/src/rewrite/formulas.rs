@@ -4,7 +4,7 @@ use ego_tree::NodeId;
 use html5ever::local_name as tag;
 
 use super::mathml;
-use crate::tree::{Content, Edit, Element, Formula, Node, Placement, Tree, element, is, is_blank, own_text};
+use crate::dom::{Content, Dom, Edit, Element, Formula, Node, Placement, element, is, is_blank, own_text};
 
 pub const SOURCE_ATTRIBUTES: [&str; 4] = ["data-latex", "data-tex", "data-math", "data-equation"];
 /// How far a renderer nests its MathML in the element that also holds the visible copy.
@@ -45,12 +45,12 @@ fn is_display(element: &Element) -> bool {
         || element.classes().any(|class| class.to_ascii_lowercase().ends_with("display") || class == "js-display-math")
 }
 
-pub fn replace(tree: &mut Tree, id: NodeId) {
-    let node = tree.node(id);
+pub fn replace(dom: &mut Dom, id: NodeId) {
+    let node = dom.node(id);
     let Some(carrier) = element(node).filter(|carrier| may_carry_tex(carrier)) else { return };
     // A formula that was replaced has taken this one out of the tree. Code shows its markup as it is.
     let is_shown =
-        node.ancestors().last() == Some(tree.root()) && !node.ancestors().any(|outer| is(outer, &tag!("pre")));
+        node.ancestors().last() == Some(dom.root()) && !node.ancestors().any(|outer| is(outer, &tag!("pre")));
     let Some(tex) = is_shown.then(|| source(node, carrier)).flatten() else { return };
     let (tex, delimited_as_display) = without_delimiters(&tex);
 
@@ -67,12 +67,12 @@ pub fn replace(tree: &mut Tree, id: NodeId) {
     }
     // A page hides the MathML that it has a picture of.
     let wrapper = whole.parent().filter(|_| !copies.is_empty() && is(node, &tag!("math"))).map(|parent| parent.id());
-    tree.replace(whole.id(), Content::Formula(formula));
+    dom.replace(whole.id(), Content::Formula(formula));
     for copy in copies {
-        tree.remove(copy);
+        dom.remove(copy);
     }
     if let Some(wrapper) = wrapper {
-        tree.reveal(wrapper);
+        dom.reveal(wrapper);
     }
 }
 

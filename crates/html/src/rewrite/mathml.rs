@@ -2,7 +2,7 @@
 
 use html5ever::local_name as tag;
 
-use crate::tree::{Content, Element, Node, element, is, is_blank, own_text};
+use crate::dom::{Content, Element, Node, element, is, is_blank, own_text};
 
 /// Deeper than this, only the text is kept, which bounds the recursion.
 const MAX_NESTING: usize = 64;

@@ -6,7 +6,7 @@ use ego_tree::NodeId;
 use html5ever::local_name as tag;
 use natives_base::{CancelToken, Result};
 
-use crate::tree::{Content, Edit, Element, Node, Tree, element, is, is_blank, short_text};
+use crate::dom::{Content, Dom, Edit, Element, Node, element, is, is_blank, short_text};
 
 pub const TOGGLE_ATTRIBUTES: [&str; 2] = ["data-toggle", "data-bs-toggle"];
 const FOLD_NAMES: [&str; 7] = ["accordion", "collaps", "spoiler", "faq", "expand", "read-more", "disclosure"];
@@ -46,12 +46,12 @@ enum Part {
     Panel(NodeId),
 }
 
-pub fn open(tree: &mut Tree, candidates: &[NodeId], token: &CancelToken) -> Result<()> {
+pub fn open(dom: &mut Dom, candidates: &[NodeId], token: &CancelToken) -> Result<()> {
     let (mut parts, mut buttons, mut hidden) = (Vec::new(), HashMap::new(), Vec::new());
     let mut pairs = Vec::new();
     for id in candidates {
         token.heartbeat()?;
-        let node = tree.node(*id);
+        let node = dom.node(*id);
         let Some(candidate) = element(node) else { continue };
         if candidate.has(tag!("role"), "tab") || toggles(candidate, &["tab", "pill"]) || candidate.has_class("tablinks")
         {
@@ -83,25 +83,25 @@ pub fn open(tree: &mut Tree, candidates: &[NodeId], token: &CancelToken) -> Resu
     }
     for id in hidden {
         token.heartbeat()?;
-        let node = tree.node(id);
+        let node = dom.node(id);
         let button = element(node).and_then(|section| buttons.get(section.get(tag!("id"))?)).copied();
         if (button.is_some() || is_named_as_fold(node)) && is_prose(node) {
             let before = node.prev_siblings().take(2).find(|before| is(*before, &tag!("button")));
             if let Some(button) = button.or(before.map(|button| button.id())) {
-                tree.rename(button, tag!("div"));
+                dom.rename(button, tag!("div"));
             }
-            tree.reveal(id);
+            dom.reveal(id);
         }
     }
-    pairs.extend(pair(tree, &parts, token)?);
+    pairs.extend(pair(dom, &parts, token)?);
     for (tab, panel) in pairs {
         token.heartbeat()?;
-        label(tree, tab, panel);
+        label(dom, tab, panel);
     }
     for part in parts {
         if let Part::Panel(id) = part {
             token.heartbeat()?;
-            tree.reveal(id);
+            dom.reveal(id);
         }
     }
     Ok(())
@@ -126,8 +126,8 @@ fn is_prose(section: Node) -> bool {
 }
 
 /// Each panel with its tab: by their ids, or else by their order, where there are as many tabs as panels.
-fn pair(tree: &Tree, parts: &[Part], token: &CancelToken) -> Result<Vec<(NodeId, NodeId)>> {
-    let parent = |id: NodeId| tree.node(id).parent().map(|parent| parent.id());
+fn pair(dom: &Dom, parts: &[Part], token: &CancelToken) -> Result<Vec<(NodeId, NodeId)>> {
+    let parent = |id: NodeId| dom.node(id).parent().map(|parent| parent.id());
     let (mut by_target, mut by_id, mut siblings) = (HashMap::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
     for part in parts {
         token.heartbeat()?;
@@ -140,14 +140,14 @@ fn pair(tree: &Tree, parts: &[Part], token: &CancelToken) -> Result<Vec<(NodeId,
         token.heartbeat()?;
         match *part {
             Part::Tab(id) => {
-                let Some(tab) = element(tree.node(id)) else { continue };
+                let Some(tab) = element(dom.node(id)) else { continue };
                 by_target.extend(target(tab).map(|name| (name, id)));
                 by_id.extend(tab.get(tag!("id")).map(|name| (name, id)));
                 run.push(id);
             }
             Part::Panel(id) => {
                 let tabs = std::mem::take(&mut run);
-                let Some(panel) = element(tree.node(id)) else { continue };
+                let Some(panel) = element(dom.node(id)) else { continue };
                 let named = (panel.get(tag!("id")).and_then(|name| by_target.remove(name)))
                     .or_else(|| by_id.remove(panel.get(tag!("aria-labelledby"))?));
                 let panels = siblings.remove(&parent(id)).unwrap_or_default();
@@ -165,18 +165,18 @@ fn pair(tree: &Tree, parts: &[Part], token: &CancelToken) -> Result<Vec<(NodeId,
 }
 
 /// Moves the tab's text to the top of its panel.
-fn label(tree: &mut Tree, tab: NodeId, panel: NodeId) {
-    let node = tree.node(tab);
-    let Some(first) = tree.node(panel).first_child().map(|first| first.id()) else { return };
+fn label(dom: &mut Dom, tab: NodeId, panel: NodeId) {
+    let node = dom.node(tab);
+    let Some(first) = dom.node(panel).first_child().map(|first| first.id()) else { return };
     // An accordion's heading is in its place already.
     let mut near = node.descendants().take(4).chain(node.parent()).filter_map(element);
     let text = short_text(node).filter(|text| !text.trim().is_empty());
     let Some(text) = text.filter(|_| !near.any(|near| near.heading_level().is_some())) else { return };
     let is_alone = |item: &Node| item.children().take(4).filter(|child| !is_blank(*child)).count() == 1;
     let item = node.parent().filter(|parent| is(*parent, &tag!("li"))).filter(is_alone);
-    tree.remove(item.map_or(tab, |item| item.id()));
-    let mut paragraph = tree.orphan(Element::new(tag!("p")).into());
+    dom.remove(item.map_or(tab, |item| item.id()));
+    let mut paragraph = dom.orphan(Element::new(tag!("p")).into());
     paragraph.append(Element::new(tag!("b")).into()).append(Content::Text(text.into()));
     let paragraph = paragraph.id();
-    tree.move_before(if is(tree.node(panel), &tag!("pre")) { panel } else { first }, paragraph);
+    dom.move_before(if is(dom.node(panel), &tag!("pre")) { panel } else { first }, paragraph);
 }

@@ -7,15 +7,15 @@ use html5ever::local_name as tag;
 use natives_base::{CancelToken, Result};
 
 use crate::{
+    dom::{Content, Dom, Edit, Node, element, is},
     limits::{MAX_DEPTH, too_deep},
-    tree::{Content, Edit, Node, Tree, element, is},
 };
 
-pub fn put_in_place(tree: &mut Tree, candidates: &[NodeId], token: &CancelToken) -> Result<()> {
+pub fn put_in_place(dom: &mut Dom, candidates: &[NodeId], token: &CancelToken) -> Result<()> {
     let (mut slots, mut parts) = (HashMap::new(), Vec::new());
     for id in candidates {
         token.heartbeat()?;
-        let node = tree.node(*id);
+        let node = dom.node(*id);
         // The rows of a table come in a hidden table, one level down.
         let named = [Some(node), node.first_child()].into_iter().flatten().find_map(|node| Some((node, name(node)?)));
         match named {
@@ -27,27 +27,27 @@ pub fn put_in_place(tree: &mut Tree, candidates: &[NodeId], token: &CancelToken)
     for (key, part, wrapper) in &parts {
         token.heartbeat()?;
         let is_outside = |slot: &NodeId| {
-            tree.node(*slot)
+            dom.node(*slot)
                 .ancestors()
                 .take(MAX_DEPTH as usize)
                 .all(|outer| outer.id() != *wrapper && !is(outer, &tag!("head")))
         };
         let Some(slot) = slots.remove(key).filter(is_outside) else {
-            tree.reveal(*wrapper);
+            dom.reveal(*wrapper);
             continue;
         };
-        if tree.node(slot).ancestors().nth(MAX_DEPTH as usize).is_some() {
+        if dom.node(slot).ancestors().nth(MAX_DEPTH as usize).is_some() {
             return Err(too_deep());
         }
-        for id in fallback(tree.node(slot)) {
-            tree.remove(id);
+        for id in fallback(dom.node(slot)) {
+            dom.remove(id);
         }
-        while let Some(child) = tree.node(*part).first_child().map(|child| child.id()) {
-            tree.move_before(slot, child);
+        while let Some(child) = dom.node(*part).first_child().map(|child| child.id()) {
+            dom.move_before(slot, child);
         }
-        tree.remove(*wrapper);
+        dom.remove(*wrapper);
     }
-    if parts.is_empty() { Ok(()) } else { check_depth(tree, token) }
+    if parts.is_empty() { Ok(()) } else { check_depth(dom, token) }
 }
 
 /// The letter before the colon of its id, and the rest of the id.
@@ -78,9 +78,9 @@ fn fallback(slot: Node) -> Vec<NodeId> {
     Vec::new()
 }
 
-fn check_depth(tree: &Tree, token: &CancelToken) -> Result<()> {
+fn check_depth(dom: &Dom, token: &CancelToken) -> Result<()> {
     let mut depth = 0;
-    for (step, edge) in tree.root().traverse().enumerate() {
+    for (step, edge) in dom.root().traverse().enumerate() {
         if step % 1024 == 0 {
             token.heartbeat()?;
         }

@@ -6,7 +6,7 @@ use ego_tree::NodeId;
 use html5ever::local_name as tag;
 use natives_base::{CancelToken, Result};
 
-use crate::tree::{Content, Edit, Element, Formula, Node, Placement, Tree, element, is};
+use crate::dom::{Content, Dom, Edit, Element, Formula, Node, Placement, element, is};
 
 /// Stands for a `<br>` in a run of text. The parser lets no NUL through.
 const BREAK: char = '\0';
@@ -14,11 +14,11 @@ const BREAK: char = '\0';
 const MAX_INLINE_BYTES: usize = 1000;
 const MAX_DISPLAY_BYTES: usize = 20_000;
 
-pub fn replace(tree: &mut Tree, texts: &[NodeId], token: &CancelToken) -> Result<()> {
+pub fn replace(dom: &mut Dom, texts: &[NodeId], token: &CancelToken) -> Result<()> {
     let mut searched = HashSet::new();
     for id in texts {
         token.heartbeat()?;
-        let first = tree.node(*id);
+        let first = dom.node(*id);
         if searched.contains(id) || first.parent().is_none() || first.ancestors().filter_map(element).any(is_literal) {
             continue;
         }
@@ -31,8 +31,8 @@ pub fn replace(tree: &mut Tree, texts: &[NodeId], token: &CancelToken) -> Result
                 _ => text.push(BREAK),
             }
         }
-        if split(tree, *id, &text, token)? {
-            run.iter().for_each(|id| tree.remove(*id));
+        if split(dom, *id, &text, token)? {
+            run.iter().for_each(|id| dom.remove(*id));
         }
         searched.extend(run.into_iter().skip(1));
     }
@@ -48,7 +48,7 @@ fn is_literal(element: &Element) -> bool {
 }
 
 /// Puts the formulas of `text`, and the text between them, before `place`. It does nothing if there are none.
-fn split(tree: &mut Tree, place: NodeId, text: &str, token: &CancelToken) -> Result<bool> {
+fn split(dom: &mut Dom, place: NodeId, text: &str, token: &CancelToken) -> Result<bool> {
     let (mut written, mut from) = (0, 0);
     // Where each kind of closing delimiter was last looked for in vain, so that no text is searched twice.
     let mut exhausted = [0; 5];
@@ -60,27 +60,27 @@ fn split(tree: &mut Tree, place: NodeId, text: &str, token: &CancelToken) -> Res
             from = start + 1 + usize::from(is_pair);
             continue;
         };
-        insert_text(tree, place, &text[written..start]);
+        insert_text(dom, place, &text[written..start]);
         let tex = text[tex].replace(BREAK, "\n");
         let formula = Formula::new(&tex, placement);
         // Text that was TeX between dollars stays as it was written.
         let pad = |is_space: bool| if is_space && text[start..].starts_with('$') { " " } else { "" };
         let tex = [pad(tex.starts_with(' ')), &formula.tex, pad(tex.ends_with(' '))].concat();
-        tree.insert_before(place, Content::Formula(Formula { tex, placement }));
+        dom.insert_before(place, Content::Formula(Formula { tex, placement }));
         (written, from) = (end, end);
     }
     if written > 0 {
-        insert_text(tree, place, &text[written..]);
+        insert_text(dom, place, &text[written..]);
     }
     Ok(written > 0)
 }
 
-fn insert_text(tree: &mut Tree, place: NodeId, text: &str) {
+fn insert_text(dom: &mut Dom, place: NodeId, text: &str) {
     for (index, line) in text.split(BREAK).enumerate() {
         if index > 0 {
-            tree.insert_before(place, Element::new(tag!("br")).into());
+            dom.insert_before(place, Element::new(tag!("br")).into());
         }
-        tree.insert_before(place, Content::Text(line.into()));
+        dom.insert_before(place, Content::Text(line.into()));
     }
 }
 

@@ -10,7 +10,7 @@ use natives_base::{CancelToken, Error, Result};
 
 use self::transfer::{Content, Wanted};
 use super::errors::{failed, no_display};
-use crate::raster::{DEFAULT_MAX_PIXELS, Format, Raster, Size, Source};
+use crate::raster::{DEFAULT_MAX_PIXELS, EncodedImage, Format, Raster, Size};
 
 /// `arboard` answers a paste in one request, which X servers limit to 16 MiB. Past that the paste would hang.
 const MAX_X11_COPY_BYTES: usize = (16 << 20) - 64;
@@ -104,7 +104,7 @@ impl System {
     pub fn read_png(&mut self, token: &CancelToken) -> Result<Option<Vec<u8>>> {
         let Some(Content { kind, bytes }) = self.read(Wanted::Image, token)? else { return Ok(None) };
         let name_kind = |error: Error| Error { message: format!("{error} (the clipboard offered {kind})"), ..error };
-        let source = Source::open(&bytes, DEFAULT_MAX_PIXELS, token).map_err(name_kind)?;
+        let source = EncodedImage::open(&bytes, DEFAULT_MAX_PIXELS, token).map_err(name_kind)?;
         if source.format == Format::Png {
             source.verify().map_err(name_kind)?;
             return Ok(Some(bytes));

@@ -14,20 +14,20 @@ use tokio::sync::oneshot;
 
 use super::System;
 
-type Job = Box<dyn FnOnce(&mut System) + Send>;
+type Request = Box<dyn FnOnce(&mut System) + Send>;
 
 /// The thread starts with the first call that can start one.
-fn jobs() -> Result<mpsc::Sender<Job>> {
-    static JOBS: Mutex<Option<mpsc::Sender<Job>>> = Mutex::new(None);
+fn requests() -> Result<mpsc::Sender<Request>> {
+    static JOBS: Mutex<Option<mpsc::Sender<Request>>> = Mutex::new(None);
     let mut running = JOBS.lock();
     if let Some(sender) = &*running {
         return Ok(sender.clone());
     }
-    let (sender, jobs) = mpsc::channel::<Job>();
+    let (sender, requests) = mpsc::channel::<Request>();
     let serve = || {
         let mut system = System::default();
-        // A panic drops the job's reply, which fails its call.
-        jobs.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(|| job(&mut system)))));
+        // A panic drops the request's reply, which fails its call.
+        requests.into_iter().for_each(|request| drop(catch_unwind(AssertUnwindSafe(|| request(&mut system)))));
     };
     let started = thread::Builder::new().name("clipboard".into()).spawn(serve);
     started.map_err(|cause| Error::io("start the clipboard's thread", cause))?;
@@ -43,8 +43,8 @@ pub fn submit<T: Send + 'static>(
     runtime()?;
     let lost = || Error::internal("The clipboard task panicked");
     let ((reply, outcome), job_token) = (oneshot::channel(), token.clone());
-    let job: Job =
+    let request: Request =
         Box::new(move |system| drop(reply.send(job_token.heartbeat().and_then(|()| work(system, &job_token)))));
-    jobs()?.send(job).map_err(|_| lost())?;
+    requests()?.send(request).map_err(|_| lost())?;
     Ok(async move { token.race(outcome).await?.map_err(|_| lost())? })
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::rank::Ranker;
 use crate::{
     index::{Freshness, View},
-    walk::{Entry, Outbox, Scope, Tally, Visitor},
+    walk::{Entry, Scope, Sink, SkipCounts, Visitor},
 };
 
 const SORTS_FIRST: &str = "\0";
@@ -39,7 +39,7 @@ struct Record<'a> {
     positions: Vec<u32>,
 }
 
-/// Sends the best matches, best first. The tally's `searched` counts all matches.
+/// Sends the best matches, best first. In the counts, `searched` is the number of all matches.
 pub fn send_best(
     scope: &Scope,
     cache: Option<Freshness>,
@@ -47,12 +47,12 @@ pub fn send_best(
     max_results: usize,
     token: &CancelToken,
     matches: &Sender,
-) -> Result<Tally> {
+) -> Result<SkipCounts> {
     let best = Best { most: max_results, candidates: Mutex::default(), floor: AtomicU32::new(0) };
-    let mut tally = Tally::default();
+    let mut counts = SkipCounts::default();
     let new_scorer = || Scorer { ranker: Ranker::new(query), best: &best, path: String::new(), prefix: None };
     let view = View::open(scope, cache, token)?;
-    view.walk(token, &mut tally, new_scorer, &mut |()| Ok(ControlFlow::Continue(())))?;
+    view.walk(token, &mut counts, new_scorer, &mut |()| Ok(ControlFlow::Continue(())))?;
     let mut ranker = Ranker::new(query);
     for Candidate { score: Reverse(score), path, is_directory, .. } in best.candidates.into_inner().into_sorted_vec() {
         token.heartbeat()?;
@@ -62,7 +62,7 @@ pub fn send_best(
             Record { path: &shown, is_directory, score, positions: moved(ranker.positions(&path), &path, &shown) };
         matches.send(&(serde_json::to_string(&record).expect("a record is plain data") + ","), token)?;
     }
-    Ok(tally)
+    Ok(counts)
 }
 
 /// Takes positions in `path` to `shown`, which ends as it does.
@@ -110,7 +110,7 @@ struct Scorer<'a> {
 impl Visitor for Scorer<'_> {
     type Item = ();
 
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<()>, _: &CancelToken) -> Result<()> {
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<()>, _: &CancelToken) -> Result<()> {
         let prefix = entry.prefix();
         let needed = match self.prefix {
             Some((length, needed)) if self.path[..length] == *prefix => needed,
@@ -124,7 +124,7 @@ impl Visitor for Scorer<'_> {
             self.path.push_str(entry.name());
             if let Some(score) = self.ranker.score(&self.path) {
                 self.best.offer(&self.path, score, entry.kind == Kind::Dir);
-                out.tally.searched += 1;
+                out.counts.searched += 1;
             }
         }
         Ok(())

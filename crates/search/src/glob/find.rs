@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     index::{Freshness, View},
-    walk::{Entry, Flow, Outbox, Scope, Tally, Visitor},
+    walk::{Entry, Flow, Scope, Sink, SkipCounts, Visitor},
 };
 
 pub struct Find {
@@ -22,10 +22,10 @@ pub struct Find {
 
 /// What has been sent so far.
 #[derive(Default)]
-pub struct Progress {
+pub struct GlobTotals {
     pub sent: usize,
     pub limit_reached: bool,
-    pub tally: Tally,
+    pub counts: SkipCounts,
 }
 
 #[derive(Serialize)]
@@ -46,8 +46,8 @@ pub struct Found {
 }
 
 impl Find {
-    pub async fn run(&self, token: &CancelToken, matches: &Sender, progress: &mut Progress) -> Result<()> {
-        let Progress { sent, limit_reached, tally } = progress;
+    pub async fn run(&self, token: &CancelToken, matches: &Sender, totals: &mut GlobTotals) -> Result<()> {
+        let GlobTotals { sent, limit_reached, counts } = totals;
         let mut send = |found: Found| {
             if *sent == self.max_results {
                 *limit_reached = true;
@@ -58,7 +58,7 @@ impl Find {
         };
         let view = View::open(&self.scope, self.cache, token)?;
         if !self.sort_by_mtime {
-            return view.walk_pausing(token, tally, || self, &mut send, || matches.ready()).await;
+            return view.walk_pausing(token, counts, || self, &mut send, || matches.ready()).await;
         }
 
         // One more than fits, to show that the limit was reached. The sort is stable, so ties stay in path order.
@@ -68,7 +68,7 @@ impl Find {
             all.truncate(keep);
         };
         let mut newest = Vec::new();
-        let walked = view.walk(token, tally, || self, &mut |found| {
+        let walked = view.walk(token, counts, || self, &mut |found| {
             newest.push(found);
             if newest.len() / 2 > keep {
                 keep_newest(&mut newest);
@@ -90,9 +90,9 @@ impl Find {
 impl Visitor for &Find {
     type Item = Found;
 
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Found>, _: &CancelToken) -> Result<()> {
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<Found>, _: &CancelToken) -> Result<()> {
         if self.kind.is_some_and(|kind| kind != entry.kind) {
-            out.tally.special += u32::from(entry.link_target == self.kind);
+            out.counts.special += u32::from(entry.link_target == self.kind);
             return Ok(());
         }
         match (self.stat || self.sort_by_mtime).then(|| entry.stat()).transpose() {
@@ -103,7 +103,7 @@ impl Visitor for &Find {
                 let bytes = json.capacity();
                 out.push(Found { json, mtime: mtime.unwrap_or(0.0) }, bytes);
             }
-            Err(cause) => out.tally.io_error(&entry.path_in_scope(), &cause),
+            Err(cause) => out.counts.io_error(&entry.path_in_scope(), &cause),
         }
         Ok(())
     }

@@ -11,8 +11,8 @@ use super::{
     scanner::{Scanned, Scanner},
 };
 use crate::{
-    index::{Freshness, IndexVerdict, Needle, Parts, Screen, View},
-    walk::{Entry, Flow, Outbox, Scope, Tally, Visitor},
+    index::{Freshness, IndexVerdict, Needle, Parts, Prefilter, View},
+    walk::{Entry, Flow, Scope, Sink, SkipCounts, Visitor},
 };
 
 /// A paused walk leaves a file for later once it has taken this much more of its matches, and as much again as it had
@@ -20,7 +20,7 @@ use crate::{
 const MIN_BYTES_PAST_PAUSE: usize = 256 << 10;
 const MAX_BYTES_PAST_PAUSE: usize = 32 << 20;
 
-pub struct TreeSearch {
+pub struct Grep {
     pub scope: Scope,
     pub cache: Option<Freshness>,
     pub pattern: PatternSpec,
@@ -31,16 +31,16 @@ pub struct TreeSearch {
 
 /// What has been sent so far.
 #[derive(Default)]
-pub struct Progress {
+pub struct GrepTotals {
     pub page: Page,
-    pub tally: Tally,
+    pub counts: SkipCounts,
     pub is_taken_literally: bool,
 }
 
-impl TreeSearch {
-    /// Sends the page's matches to `matches`. `progress` holds after a stop too.
-    pub async fn run(&self, token: &CancelToken, matches: &Sender, progress: &mut Progress) -> Result<()> {
-        let Progress { page, tally, is_taken_literally } = progress;
+impl Grep {
+    /// Sends the page's matches to `matches`. `totals` holds after a stop too.
+    pub async fn run(&self, token: &CancelToken, matches: &Sender, totals: &mut GrepTotals) -> Result<()> {
+        let GrepTotals { page, counts, is_taken_literally } = totals;
         let pattern = self.pattern.compile(token)?;
         (*page, *is_taken_literally) = (Page::new(self.query.offset, self.query.max_count), pattern.is_taken_literally);
         // The index holds a file's own bytes, and knows only what is in it.
@@ -54,10 +54,10 @@ impl TreeSearch {
             max_file_size: self.max_file_size,
         };
         let view = View::open(&self.scope, self.cache, token)?;
-        let screen = view.screen(needle, token)?;
+        let prefilter = view.prefilter(needle, token)?;
         let new_visitor = || FileVisitor {
             search: self,
-            screen: &screen,
+            prefilter: &prefilter,
             scanner: Scanner::new(&self.query, pattern.clone()),
             file_token: None,
         };
@@ -65,13 +65,13 @@ impl TreeSearch {
             let has_room = matches.offer(page.admit(&records), token)?;
             Ok(if page.overflowed { Flow::Stop } else { Flow::pause_unless(has_room) })
         };
-        view.walk_pausing(token, tally, new_visitor, &mut collect, || matches.ready()).await
+        view.walk_pausing(token, counts, new_visitor, &mut collect, || matches.ready()).await
     }
 }
 
 struct FileVisitor<'a> {
-    search: &'a TreeSearch,
-    screen: &'a Screen<'a>,
+    search: &'a Grep,
+    prefilter: &'a Prefilter<'a>,
     scanner: Scanner<'a>,
     /// Stops with the walk, and when a file is left for later.
     file_token: Option<CancelToken>,
@@ -82,11 +82,11 @@ impl Visitor for FileVisitor<'_> {
     const COST: usize = 32;
 
     #[inline]
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Records>, token: &CancelToken) -> Result<()> {
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<Records>, token: &CancelToken) -> Result<()> {
         let passed_on = out.take_progress();
-        match self.screen.verdict(entry) {
-            IndexVerdict::NoMatch => out.tally.searched += 1,
-            IndexVerdict::Binary => out.tally.binary += 1,
+        match self.prefilter.verdict(entry) {
+            IndexVerdict::NoMatch => out.counts.searched += 1,
+            IndexVerdict::Binary => out.counts.binary += 1,
             IndexVerdict::Whole => self.scan(entry, None, passed_on, out, token)?,
             IndexVerdict::Parts(parts) => self.scan(entry, Some(parts), passed_on, out, token)?,
         }
@@ -102,10 +102,10 @@ impl FileVisitor<'_> {
         entry: &Entry,
         parts: Option<Parts>,
         passed_on: usize,
-        out: &mut Outbox<Records>,
+        out: &mut Sink<Records>,
         token: &CancelToken,
     ) -> Result<()> {
-        let TreeSearch { binary, max_file_size, .. } = *self.search;
+        let Grep { binary, max_file_size, .. } = *self.search;
         let path = entry.path();
         out.cost += Self::COST;
         let file_token = self.file_token.take().unwrap_or_else(|| token.child());
@@ -129,7 +129,7 @@ impl FileVisitor<'_> {
                 records.skip(repeated);
                 *if out.is_paused() && found > passed_on { &mut bytes_past_pause } else { &mut bytes_before_pause } +=
                     bytes;
-                out.tally.searched += u32::from(!std::mem::replace(&mut counted, true));
+                out.counts.searched += u32::from(!std::mem::replace(&mut counted, true));
                 let held = records.bytes();
                 out.push(records, held);
                 out.flush();
@@ -145,13 +145,13 @@ impl FileVisitor<'_> {
         }
         self.file_token = Some(file_token);
         match scanned {
-            Ok(Scanned::Text) => out.tally.searched += u32::from(!counted),
-            Ok(Scanned::Binary) => out.tally.binary += 1,
-            Ok(Scanned::TooLarge) => out.tally.too_large += 1,
-            Ok(Scanned::TooSlow) => out.tally.error(&entry.path_in_scope(), "ERR_LIMIT"),
+            Ok(Scanned::Text) => out.counts.searched += u32::from(!counted),
+            Ok(Scanned::Binary) => out.counts.binary += 1,
+            Ok(Scanned::TooLarge) => out.counts.too_large += 1,
+            Ok(Scanned::TooSlow) => out.counts.error(&entry.path_in_scope(), "ERR_LIMIT"),
             Err(cause) => {
                 token.heartbeat()?;
-                out.tally.io_error(&entry.path_in_scope(), &cause);
+                out.counts.io_error(&entry.path_in_scope(), &cause);
             }
         }
         Ok(())

@@ -14,14 +14,14 @@ use super::{
     Freshness,
     chunker::Chunker,
     file::Content,
-    folder::Snapshot,
+    folder::IndexedListing,
     lookup::Lookup,
     mapped::writably_mapped,
-    root::{BuildRequest, Root},
-    store::Store,
+    root::{BuildRequest, IndexRoot},
+    store::IndexStore,
     watcher,
 };
-use crate::walk::{Entry, Outbox, Plan, Scope, Tally, Visitor, walk};
+use crate::walk::{Entry, Plan, Scope, Sink, SkipCounts, Visitor, walk};
 
 /// Lets a burst of edits and searches pass before the index catches up.
 const BUILD_DELAY: Duration = Duration::from_millis(200);
@@ -49,10 +49,10 @@ pub fn warm(
 ) -> Result<Coverage> {
     let scope = scope_of(path, true);
     let plan = Plan::new(&scope, token)?;
-    let store = store.map(|folder| Store::open(folder, &plan.base)).transpose()?;
+    let store = store.map(|folder| IndexStore::open(folder, &plan.base)).transpose()?;
     let root = match &store {
         Some(store) => store.load(token)?,
-        None => Root::covering(&plan.base),
+        None => IndexRoot::covering(&plan.base),
     };
     let mut coverage = build(&root, &plan, freshness, token, report)?;
     if !coverage.is_watched && root.take_watches_of_others() {
@@ -70,7 +70,7 @@ fn scope_of(path: &Path, gitignore: bool) -> Scope {
 }
 
 fn build(
-    root: &Arc<Root>,
+    root: &Arc<IndexRoot>,
     plan: &Plan,
     freshness: Freshness,
     token: &CancelToken,
@@ -81,7 +81,7 @@ fn build(
     let mut work = || {
         watcher::lower_thread_priority();
         let new_indexer = || Indexer { lookup: &lookup, mapped: &mapped, chunker: Chunker::default() };
-        walk(plan, &lookup, token, &mut Tally::default(), new_indexer, &mut |(size, is_reused)| {
+        walk(plan, &lookup, token, &mut SkipCounts::default(), new_indexer, &mut |(size, is_reused)| {
             coverage.files += 1;
             coverage.bytes += size;
             coverage.reused_files += u64::from(is_reused);
@@ -96,11 +96,11 @@ fn build(
         ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     let is_watched = !lookup.lacks_watch.load(Relaxed) && root.token.reason().is_none();
-    Ok(Coverage { memory_bytes: root.meter.bytes(), is_watched, ..coverage })
+    Ok(Coverage { memory_bytes: root.usage.bytes(), is_watched, ..coverage })
 }
 
 /// One build runs at a time for each root, on a thread that does not keep the host alive.
-pub fn in_background(root: &Arc<Root>, request: BuildRequest) {
+pub fn in_background(root: &Arc<IndexRoot>, request: BuildRequest) {
     let mut builds = root.builds.lock();
     if builds.contains(&request) {
         return;
@@ -140,7 +140,7 @@ impl Visitor for Indexer<'_> {
     type Item = (u64, bool);
     const COST: usize = 32;
 
-    fn visit(&mut self, entry: &Entry, out: &mut Outbox<Self::Item>, token: &CancelToken) -> Result<()> {
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<Self::Item>, token: &CancelToken) -> Result<()> {
         if let Some((size, is_reused)) = self.index(entry, token).or_else(|| Some((entry.stat().ok()?.size, false))) {
             out.cost += if is_reused { 0 } else { Self::COST };
             out.push((size, is_reused), 0);
@@ -151,7 +151,7 @@ impl Visitor for Indexer<'_> {
 
 impl Indexer<'_> {
     /// Such a file stays out of the index, so each search reads it. Closing it sends an event.
-    fn may_change_unseen(&self, entry: &Entry, snapshot: &Snapshot, token: &CancelToken) -> bool {
+    fn may_change_unseen(&self, entry: &Entry, snapshot: &IndexedListing, token: &CancelToken) -> bool {
         if snapshot.node.upgrade().is_some_and(|node| node.lock().unclosed.contains(entry.name())) {
             return true;
         }

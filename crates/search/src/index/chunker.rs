@@ -5,7 +5,7 @@ use std::io::Read;
 use natives_base::CancelToken;
 use natives_fs::read_up_to;
 
-use super::{file::Content, filters::IndexedText, grams::Filter, root::Root};
+use super::{file::Content, filters::IndexedText, grams::Filter, root::IndexRoot};
 use crate::walk::{BINARY_PROBE_BYTES, has_utf16_mark};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -22,7 +22,7 @@ pub struct Chunker {
 
 impl Chunker {
     /// `None` if it cannot be read, or there is no room.
-    pub fn describe(&mut self, file: impl Read, size: u64, root: &Root, token: &CancelToken) -> Option<Content> {
+    pub fn describe(&mut self, file: impl Read, size: u64, root: &IndexRoot, token: &CancelToken) -> Option<Content> {
         let content = self.read(file, size, root, token);
         if !matches!(content, Some(Content::Text(_))) {
             self.filter = Filter::default();
@@ -30,7 +30,7 @@ impl Chunker {
         content
     }
 
-    fn read(&mut self, mut file: impl Read, size: u64, root: &Root, token: &CancelToken) -> Option<Content> {
+    fn read(&mut self, mut file: impl Read, size: u64, root: &IndexRoot, token: &CancelToken) -> Option<Content> {
         self.buffer.resize(BINARY_PROBE_BYTES, 0);
         let (mut text, mut total, mut bytes, mut line_breaks) = (root.filters.begin(), 0, 0, 0);
         loop {
@@ -71,7 +71,13 @@ impl Chunker {
     }
 }
 
-fn end_chunk(filter: &mut Filter, text: &mut IndexedText, bytes: usize, line_breaks: usize, root: &Root) -> Option<()> {
+fn end_chunk(
+    filter: &mut Filter,
+    text: &mut IndexedText,
+    bytes: usize,
+    line_breaks: usize,
+    root: &IndexRoot,
+) -> Option<()> {
     let filter = filter.finish();
     let cost = root.filters.cost(&filter);
     (cost == 0 || root.make_room(cost)).then(|| root.filters.add(text, &filter, bytes as u32, line_breaks as u32))

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::{
     grams::{FILTER_SIZES, FoldedFilter},
-    memory::{Charge, Meter},
-    required::Required,
+    memory::{Charge, MemoryUsage},
+    ngram_query::NgramQuery,
 };
 
 /// Whole lines of a file, from where the chunk before ends.
@@ -68,7 +68,7 @@ struct Table {
 }
 
 impl Table {
-    fn add(&mut self, filter: &FoldedFilter, meter: &Meter) -> u32 {
+    fn add(&mut self, filter: &FoldedFilter, usage: &MemoryUsage) -> u32 {
         let bits = filter.words.len() * 64;
         let open = &mut self.open[bits.ilog2() as usize];
         let number = open.pop().or_else(|| self.vacant.pop()).unwrap_or(self.blocks.len());
@@ -80,7 +80,7 @@ impl Table {
             ascii: 0,
             used: 0,
             dirty: 0,
-            _memory: meter.charge(bits * 8),
+            _memory: usage.charge(bits * 8),
         });
         let column = block.used.trailing_ones();
         if block.dirty & 1 << column != 0 {
@@ -117,12 +117,12 @@ impl Table {
 
 pub struct Filters {
     table: Arc<RwLock<Table>>,
-    meter: Meter,
+    usage: MemoryUsage,
 }
 
 impl Filters {
-    pub fn new(meter: Meter) -> Self {
-        Self { table: Arc::default(), meter }
+    pub fn new(usage: MemoryUsage) -> Self {
+        Self { table: Arc::default(), usage }
     }
 
     /// Grows with every file that is added.
@@ -143,12 +143,12 @@ impl Filters {
 
     pub fn add(&self, text: &mut IndexedText, filter: &FoldedFilter, bytes: u32, line_breaks: u32) {
         let mut table = self.table.write();
-        text.chunks.push(Chunk { column: table.add(filter, &self.meter), bytes, line_breaks });
+        text.chunks.push(Chunk { column: table.add(filter, &self.usage), bytes, line_breaks });
         table.additions += 1;
         text.added = table.additions;
     }
 
-    pub fn candidates(&self, in_ascii: &Required, elsewhere: &Required, token: &CancelToken) -> Result<Candidates> {
+    pub fn candidates(&self, in_ascii: &NgramQuery, elsewhere: &NgramQuery, token: &CancelToken) -> Result<Candidates> {
         let as_of = self.additions();
         let mut columns = Vec::new();
         while let Some(met) = self.with_block(columns.len(), |block| {
@@ -188,7 +188,7 @@ impl Filters {
                 u64::MAX => {}
                 _ => table.open[rows.len().ilog2() as usize].push(number),
             }
-            let block = || Block { _memory: self.meter.charge(rows.len() * 8), rows, ascii, used, dirty: !used };
+            let block = || Block { _memory: self.usage.charge(rows.len() * 8), rows, ascii, used, dirty: !used };
             table.blocks[number] = (used != 0).then(block);
         }
         Some(claimed)

@@ -14,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::{
     file::FileEntry,
-    memory::{Charge, Meter},
+    memory::{Charge, MemoryUsage},
     watcher::Watch,
 };
 use crate::walk::{Folder, FolderState, Listing, Rules, Verdict};
@@ -24,7 +24,7 @@ pub type FolderNode = Mutex<FolderEntry>;
 
 #[derive(Default)]
 pub struct FolderEntry {
-    pub snapshot: Option<Arc<Snapshot>>,
+    pub snapshot: Option<Arc<IndexedListing>>,
     /// The device and the inode, once this process has seen them.
     pub id: Option<(u64, u64)>,
     /// Its permissions when it was last checked.
@@ -53,7 +53,7 @@ impl Child {
 }
 
 /// One listing of a folder.
-pub struct Snapshot {
+pub struct IndexedListing {
     pub node: Weak<FolderNode>,
     pub fingerprint: Option<Fingerprint>,
     pub listing: Arc<Listing>,
@@ -69,7 +69,7 @@ pub struct Snapshot {
     _memory: Charge,
 }
 
-impl Snapshot {
+impl IndexedListing {
     /// An estimate.
     pub fn bytes_for(listing: &Listing) -> usize {
         384 + listing.heap_bytes() + listing.children.len() * (size_of::<Child>() + 16)
@@ -80,12 +80,12 @@ impl Snapshot {
         fingerprint: Option<Fingerprint>,
         listing: Listing,
         children: Box<[Child]>,
-        meter: &Meter,
+        usage: &MemoryUsage,
     ) -> Arc<Self> {
         Arc::new(Self {
             node: Arc::downgrade(node),
             fingerprint,
-            _memory: meter.charge(Self::bytes_for(&listing)),
+            _memory: usage.charge(Self::bytes_for(&listing)),
             listing: listing.into(),
             children,
             watched_in: AtomicU32::new(0),

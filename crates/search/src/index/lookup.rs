@@ -16,8 +16,8 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{
     Freshness,
     file::FileEntry,
-    folder::{FolderEntry, FolderNode, Snapshot},
-    root::{Root, Watching},
+    folder::{FolderEntry, FolderNode, IndexedListing},
+    root::{IndexRoot, Watching},
     watcher::{Watch, Watcher},
 };
 use crate::walk::{Dir, Disk, FileSystem, Folder, Listed, Listing, Origin, RuleCache, Source, Verdict};
@@ -27,7 +27,7 @@ pub const MAX_PATH_BYTES: usize = 3000;
 
 /// A root as one walk sees it: with every change that was complete when the walk began.
 pub struct Lookup {
-    pub root: Arc<Root>,
+    pub root: Arc<IndexRoot>,
     pub freshness: Freshness,
     watching: Watching,
     /// A folder was met that has no watch.
@@ -35,7 +35,7 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    pub fn new(root: Arc<Root>, freshness: Freshness) -> Self {
+    pub fn new(root: Arc<IndexRoot>, freshness: Freshness) -> Self {
         Self { watching: root.synchronize(freshness), root, freshness, lacks_watch: AtomicBool::new(false) }
     }
 
@@ -52,14 +52,14 @@ impl Lookup {
         watch.as_ref().is_some_and(|watch| self.is_current(watch.generation))
     }
 
-    pub fn is_watched(&self, snapshot: &Snapshot) -> bool {
+    pub fn is_watched(&self, snapshot: &IndexedListing) -> bool {
         self.is_current(snapshot.watched_in.load(Relaxed))
     }
 
     /// The entry of a regular file in a folder of the index, as it stands.
     #[inline]
-    pub fn entry(folder: &Folder, index: usize) -> Option<(&Snapshot, &Mutex<FileEntry>)> {
-        let snapshot = Snapshot::of(folder)?;
+    pub fn entry(folder: &Folder, index: usize) -> Option<(&IndexedListing, &Mutex<FileEntry>)> {
+        let snapshot = IndexedListing::of(folder)?;
         Some((snapshot, snapshot.children[index].file()?))
     }
 
@@ -69,7 +69,7 @@ impl Lookup {
         &self,
         folder: &Folder,
         index: usize,
-        snapshot: &Snapshot,
+        snapshot: &IndexedListing,
         file: &mut MutexGuard<FileEntry>,
     ) -> bool {
         self.is_trusted(file) || self.check(folder, index, snapshot, file)
@@ -86,7 +86,13 @@ impl Lookup {
     }
 
     /// The lock is held over the `stat`, so that the event of a later write is applied after its result.
-    pub fn check(&self, folder: &Folder, index: usize, snapshot: &Snapshot, file: &mut MutexGuard<FileEntry>) -> bool {
+    pub fn check(
+        &self,
+        folder: &Folder,
+        index: usize,
+        snapshot: &IndexedListing,
+        file: &mut MutexGuard<FileEntry>,
+    ) -> bool {
         let epoch = if self.is_watched(snapshot) { self.epoch() } else { 0 };
         snapshot.note_change(file);
         match folder.dir().and_then(|dir| dir.stamp(folder.listing.name(&folder.listing.children[index]))) {
@@ -101,7 +107,7 @@ impl Lookup {
 
     /// The permissions of the folder at `index`, if a watch vouches for them.
     pub fn folder_mode(&self, parent: &Folder, index: usize) -> Option<u16> {
-        let folder = Snapshot::of(parent)?.children[index].folder()?.lock();
+        let folder = IndexedListing::of(parent)?.children[index].folder()?.lock();
         folder.mode.filter(|_| folder.is_trusted && self.is_live(&folder.watch))
     }
 
@@ -110,7 +116,7 @@ impl Lookup {
         let (mut node, mut at) = (self.root.top.clone(), self.root.path.clone());
         for name in path.strip_prefix(&self.root.path).ok()? {
             let listed = self.list_node(&node, &format!("{}/", at.display()), &|| Dir::open(&at, true), token).ok()?;
-            node = listed.state?.downcast_ref::<Snapshot>()?.child(name.to_str()?)?.folder()?.clone();
+            node = listed.state?.downcast_ref::<IndexedListing>()?.child(name.to_str()?)?.folder()?.clone();
             at.push(name);
         }
         Some(node)
@@ -123,7 +129,7 @@ impl Lookup {
         open: &dyn Fn() -> io::Result<Dir>,
         token: &CancelToken,
     ) -> io::Result<Listed> {
-        let listed = |snapshot: &Arc<Snapshot>, dir| Listed {
+        let listed = |snapshot: &Arc<IndexedListing>, dir| Listed {
             listing: snapshot.listing.clone(),
             dir,
             state: Some(snapshot.clone()),
@@ -186,7 +192,7 @@ impl Lookup {
         }
         folder.mode = stamp.mode;
         let fingerprint = stamp.fingerprint();
-        let is_unchanged = |snapshot: &Arc<Snapshot>| {
+        let is_unchanged = |snapshot: &Arc<IndexedListing>| {
             folder.is_trusted || (fingerprint.is_some() && snapshot.fingerprint == fingerprint)
         };
         if !folder.snapshot.as_ref().is_some_and(is_unchanged) {
@@ -194,13 +200,13 @@ impl Lookup {
             // A listing that a stop cut short is not kept.
             token.heartbeat().map_err(io::Error::other)?;
             let former = folder.snapshot.as_deref();
-            let growth = Snapshot::bytes_for(&listing)
-                .saturating_sub(former.map_or(0, |former| Snapshot::bytes_for(&former.listing)));
+            let growth = IndexedListing::bytes_for(&listing)
+                .saturating_sub(former.map_or(0, |former| IndexedListing::bytes_for(&former.listing)));
             if dir.file_system() == FileSystem::Virtual || !self.root.make_room(growth) {
                 return Ok(None);
             }
-            let children = Snapshot::children_of(&listing, former);
-            folder.snapshot = Some(Snapshot::new(node, fingerprint, listing, children, &self.root.meter));
+            let children = IndexedListing::children_of(&listing, former);
+            folder.snapshot = Some(IndexedListing::new(node, fingerprint, listing, children, &self.root.usage));
         }
         folder.is_trusted = folder.watch.is_some();
         if let Some(snapshot) = &folder.snapshot {
@@ -225,7 +231,9 @@ impl Source for Lookup {
                 found = self.find(Path::new(path), token);
                 found.as_ref()
             }
-            Origin::Child(parent, index) => Snapshot::of(parent).and_then(|parent| parent.children[index].folder()),
+            Origin::Child(parent, index) => {
+                IndexedListing::of(parent).and_then(|parent| parent.children[index].folder())
+            }
         };
         match node {
             Some(node) => self.list_node(node, path, open, token),
@@ -250,7 +258,7 @@ impl Source for Lookup {
     }
 
     fn verdicts(&self, folder: &Folder, token: &CancelToken) -> Option<Arc<[Verdict]>> {
-        Snapshot::of(folder)?.verdicts(&folder.place.rules, &folder.place.path, token)
+        IndexedListing::of(folder)?.verdicts(&folder.place.rules, &folder.place.path, token)
     }
 
     fn rule_cache(&self) -> Option<&RuleCache> {

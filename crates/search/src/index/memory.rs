@@ -6,9 +6,9 @@ use std::sync::{
 };
 
 #[derive(Default, Clone)]
-pub struct Meter(Arc<AtomicUsize>);
+pub struct MemoryUsage(Arc<AtomicUsize>);
 
-impl Meter {
+impl MemoryUsage {
     pub fn bytes(&self) -> usize {
         self.0.load(Relaxed)
     }
@@ -20,7 +20,7 @@ impl Meter {
 }
 
 /// Counts until it is dropped.
-pub struct Charge(Meter, usize);
+pub struct Charge(MemoryUsage, usize);
 
 impl Drop for Charge {
     fn drop(&mut self) {

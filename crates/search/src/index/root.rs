@@ -18,7 +18,7 @@ use super::{
     filters::Filters,
     folder::FolderNode,
     invalidation::{self, Drained},
-    memory::Meter,
+    memory::MemoryUsage,
     watcher::Watcher,
 };
 use crate::walk::{Dir, RuleCache};
@@ -28,7 +28,7 @@ pub const DEFAULT_MEMORY_BYTES: usize = 256 << 20;
 const MAX_ROOTS: usize = 16;
 
 /// The least recently used comes first.
-static ROOTS: Mutex<Vec<Arc<Root>>> = Mutex::new(Vec::new());
+static ROOTS: Mutex<Vec<Arc<IndexRoot>>> = Mutex::new(Vec::new());
 static MEMORY_LIMIT: AtomicUsize = AtomicUsize::new(DEFAULT_MEMORY_BYTES);
 
 /// What vouches for a root's entries, from one search on.
@@ -46,7 +46,7 @@ pub struct BuildRequest {
     pub freshness: Freshness,
 }
 
-pub struct Root {
+pub struct IndexRoot {
     pub path: PathBuf,
     /// Its field comes before the tree's, so that the watches end all at once.
     watching: Mutex<Watching>,
@@ -56,7 +56,7 @@ pub struct Root {
     pub unwatched: Mutex<HashMap<String, Option<Fingerprint>>>,
     /// One of those had changed by the time that it got a watch.
     pub has_unseen_change: AtomicBool,
-    pub meter: Meter,
+    pub usage: MemoryUsage,
     pub rule_cache: RuleCache,
     /// Stops when the root is discarded.
     pub token: CancelToken,
@@ -66,17 +66,17 @@ pub struct Root {
     pub stored: Mutex<Option<(PathBuf, u64)>>,
 }
 
-impl Root {
+impl IndexRoot {
     pub fn new(path: PathBuf) -> Self {
-        let meter = Meter::default();
+        let usage = MemoryUsage::default();
         Self {
             path,
             watching: Mutex::default(),
-            filters: Filters::new(meter.clone()),
+            filters: Filters::new(usage.clone()),
             top: Arc::default(),
             unwatched: Mutex::default(),
             has_unseen_change: AtomicBool::new(false),
-            meter,
+            usage,
             rule_cache: RuleCache::default(),
             token: CancelToken::default(),
             builds: Mutex::default(),
@@ -161,8 +161,8 @@ impl Root {
     }
 }
 
-fn used(roots: &[Arc<Root>]) -> usize {
-    roots.iter().map(|root| root.meter.bytes()).sum()
+fn used(roots: &[Arc<IndexRoot>]) -> usize {
+    roots.iter().map(|root| root.usage.bytes()).sum()
 }
 
 pub fn memory_limit() -> usize {
@@ -185,7 +185,7 @@ pub fn invalidate(path: Option<&Path>) {
 }
 
 /// Closing thousands of watches takes tens of milliseconds, so it is left to another thread.
-fn discard(root: Arc<Root>) {
+fn discard(root: Arc<IndexRoot>) {
     root.token.abort_token().abort(AbortReason::User);
     if let Ok(runtime) = runtime() {
         runtime.spawn_blocking(move || drop(root));

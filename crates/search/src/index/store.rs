@@ -10,7 +10,7 @@ use std::{
 use natives_base::{CancelToken, Error, Result};
 use natives_fs::{Staged, private};
 
-use super::{root::Root, stored};
+use super::{root::IndexRoot, stored};
 
 const MAX_FOLDER_BYTES: u64 = 1 << 30;
 const SUFFIX: &str = ".search-index";
@@ -18,13 +18,13 @@ const TEMPORARY_SUFFIX: &str = ".search-index-new";
 /// No save takes this long, so its host was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
-pub struct Store<'a> {
+pub struct IndexStore<'a> {
     folder: &'a Path,
     root: &'a Path,
     file: PathBuf,
 }
 
-impl<'a> Store<'a> {
+impl<'a> IndexStore<'a> {
     pub fn open(folder: &'a Path, root: &'a Path) -> Result<Self> {
         let failed = |cause| Error::io(format_args!("create store {}", folder.display()), cause);
         private::make_folder(folder).map_err(failed)?;
@@ -34,8 +34,8 @@ impl<'a> Store<'a> {
     }
 
     /// The root, with what the store has of it unless that is in memory already.
-    pub fn load(&self, token: &CancelToken) -> Result<Arc<Root>> {
-        let known = Some(Root::covering(self.root)).filter(|root| root.path == self.root);
+    pub fn load(&self, token: &CancelToken) -> Result<Arc<IndexRoot>> {
+        let known = Some(IndexRoot::covering(self.root)).filter(|root| root.path == self.root);
         if let Some(known) = known.as_ref().filter(|known| known.stored.lock().is_some()) {
             return Ok(known.clone());
         }
@@ -51,11 +51,11 @@ impl<'a> Store<'a> {
                 root.make_room(0);
                 root
             }
-            None => known.unwrap_or_else(|| Root::new(self.root.into()).register()),
+            None => known.unwrap_or_else(|| IndexRoot::new(self.root.into()).register()),
         })
     }
 
-    pub fn save(&self, root: &Root, has_read_files: bool, token: &CancelToken) -> Result<()> {
+    pub fn save(&self, root: &IndexRoot, has_read_files: bool, token: &CancelToken) -> Result<()> {
         let saved = Some((self.file.clone(), root.filters.additions()));
         if !has_read_files && *root.stored.lock() == saved && self.file.exists() {
             return Ok(());

@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use super::{
     file::{Content, FileEntry, FileVersion},
     filters::{Chunks, IndexedText},
-    folder::{Child, FolderNode, Snapshot},
+    folder::{Child, FolderNode, IndexedListing},
     grams::FILTER_SIZES,
     lookup::MAX_PATH_BYTES,
-    root::{Root, memory_limit},
+    root::{IndexRoot, memory_limit},
 };
 use crate::walk::{Listing, on_threads};
 
@@ -88,7 +88,7 @@ mod as_sequence {
     }
 }
 
-pub fn write(root: &Root, file: &mut File, token: &CancelToken) -> io::Result<()> {
+pub fn write(root: &IndexRoot, file: &mut File, token: &CancelToken) -> io::Result<()> {
     // The blocks are copied one by one, and hold every file that was indexed by now and still is afterwards.
     let as_of = root.filters.additions();
     let (mut blocks, mut offset) = (Vec::new(), HEADER_BYTES as u64);
@@ -151,7 +151,7 @@ fn store_file(file: &FileEntry, as_of: u64) -> Option<StoredFile> {
 }
 
 /// `None` unless `file` is a whole index of `path`, in this version, that fits in memory.
-pub fn read(file: &File, path: &Path, token: &CancelToken) -> Option<Root> {
+pub fn read(file: &File, path: &Path, token: &CancelToken) -> Option<IndexRoot> {
     #[cfg(unix)]
     let read_at = |buffer: &mut [u8], offset| std::os::unix::fs::FileExt::read_at(file, buffer, offset);
     #[cfg(windows)]
@@ -175,7 +175,7 @@ pub fn is_loadable(bytes: &[u8], path: &Path) -> bool {
 
 type ReadAt<'a> = dyn Fn(&mut [u8], u64) -> Option<usize> + Sync + 'a;
 
-fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Option<Root> {
+fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Option<IndexRoot> {
     let mut header = [0; HEADER_BYTES];
     read_at(&mut header, 0).filter(|_| length <= memory_limit() as u64)?;
     let rest = header.strip_prefix(MAGIC)?.strip_prefix(&VERSION.to_le_bytes())?;
@@ -207,17 +207,17 @@ fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Op
             }
         }
     });
-    let mut root = Root::new(path.into());
+    let mut root = IndexRoot::new(path.into());
     let blocks = loaded.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?;
     root.top = root.filters.restore(blocks, |claim| restore_folders(folders, claim, &root, token))?;
-    (root.meter.bytes() <= memory_limit()).then_some(root)
+    (root.usage.bytes() <= memory_limit()).then_some(root)
 }
 
 /// Returns the top.
 fn restore_folders(
     folders: Vec<StoredFolder<&str>>,
     claim: &mut dyn FnMut(Chunks) -> Option<IndexedText>,
-    root: &Root,
+    root: &IndexRoot,
     token: &CancelToken,
 ) -> Option<Arc<FolderNode>> {
     // Each with its height, until its parent takes it.
@@ -257,7 +257,7 @@ fn restore_folders(
             children.push(child);
         }
         let node = Arc::<FolderNode>::default();
-        node.lock().snapshot = Some(Snapshot::new(&node, fingerprint, listing, children.into(), &root.meter));
+        node.lock().snapshot = Some(IndexedListing::new(&node, fingerprint, listing, children.into(), &root.usage));
         restored.push(Some((node, height)));
     }
     Some(restored.pop()??.0)

@@ -5,12 +5,12 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use super::{
     Freshness,
     file::Content,
-    folder::{Child, Snapshot},
+    folder::{Child, IndexedListing},
     lookup::Lookup,
 };
 
 pub struct Summary {
-    /// It holds for this mode, epoch and `Snapshot::changes`.
+    /// It holds for this mode, epoch and `IndexedListing::changes`.
     key: (Freshness, u32, u32),
     /// The greatest `IndexedText::added`.
     pub added: u64,
@@ -30,7 +30,7 @@ pub enum Kind {
 
 impl Summary {
     /// `None` for a folder without a watch, whose files each take a `stat` anyway.
-    pub fn of(snapshot: &Snapshot, lookup: &Lookup) -> Option<Arc<Self>> {
+    pub fn of(snapshot: &IndexedListing, lookup: &Lookup) -> Option<Arc<Self>> {
         let mut known = lookup.is_watched(snapshot).then(|| snapshot.summary.lock())?;
         let key = (lookup.freshness, lookup.epoch(), snapshot.changes.load(Relaxed));
         let kept = known.clone().and_then(|known| known.downcast::<Self>().ok()).filter(|known| known.key == key);
@@ -41,7 +41,7 @@ impl Summary {
         }))
     }
 
-    fn new(key: (Freshness, u32, u32), snapshot: &Snapshot, lookup: &Lookup) -> Self {
+    fn new(key: (Freshness, u32, u32), snapshot: &IndexedListing, lookup: &Lookup) -> Self {
         let (mut columns, mut added, mut max_file_size) = (Vec::new(), 0, 0);
         let mut describe = |child: &Child| {
             let file = child.file().map(|file| file.lock()).filter(|file| lookup.is_trusted(file));

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use natives_base::{CancelToken, Result};
 
 use super::{
-    FileVersion, Freshness, Needle, Screen, build,
+    FileVersion, Freshness, Needle, Prefilter, build,
     lookup::Lookup,
-    root::{BuildRequest, Root},
+    root::{BuildRequest, IndexRoot},
 };
-use crate::walk::{self, Collector, Disk, Entry, PausingCollector, Plan, Scope, Source, Tally, Visitor};
+use crate::walk::{self, Collector, Disk, Entry, PausingCollector, Plan, Scope, SkipCounts, Source, Visitor};
 
 pub struct View<'a> {
     plan: Plan<'a>,
@@ -22,13 +22,14 @@ impl<'a> View<'a> {
     /// It reflects every change that was complete before this call.
     pub fn open(scope: &'a Scope, cache: Option<Freshness>, token: &CancelToken) -> Result<Self> {
         let plan = Plan::new(scope, token)?;
-        let lookup = cache.filter(|_| !plan.is_one_file).map(|cache| Lookup::new(Root::covering(&plan.base), cache));
+        let lookup =
+            cache.filter(|_| !plan.is_one_file).map(|cache| Lookup::new(IndexRoot::covering(&plan.base), cache));
         Ok(Self { plan, lookup, wants_build: AtomicBool::new(false) })
     }
 
     /// Tells which files, and which parts of them, a content search has to read.
-    pub fn screen(&self, needle: Needle, token: &CancelToken) -> Result<Screen<'_>> {
-        Screen::new(self.lookup.as_ref(), needle, &self.wants_build, token)
+    pub fn prefilter(&self, needle: Needle, token: &CancelToken) -> Result<Prefilter<'_>> {
+        Prefilter::new(self.lookup.as_ref(), needle, &self.wants_build, token)
     }
 
     /// The version of a visited file. It takes no `stat` where a watch covers the file. Read the file after this call.
@@ -63,23 +64,23 @@ impl<'a> View<'a> {
     pub fn walk<V: Visitor>(
         &self,
         token: &CancelToken,
-        tally: &mut Tally,
+        counts: &mut SkipCounts,
         new_visitor: impl Fn() -> V + Sync,
         collect: &mut Collector<V::Item>,
     ) -> Result<()> {
-        walk::walk(&self.plan, self.source(), token, tally, new_visitor, collect)
+        walk::walk(&self.plan, self.source(), token, counts, new_visitor, collect)
     }
 
     /// See `walk::walk_pausing`.
     pub async fn walk_pausing<V: Visitor, Room: Future>(
         &self,
         token: &CancelToken,
-        tally: &mut Tally,
+        counts: &mut SkipCounts,
         new_visitor: impl Fn() -> V + Sync,
         collect: &mut PausingCollector<'_, V::Item>,
         room: impl Fn() -> Room,
     ) -> Result<()> {
-        walk::walk_pausing(&self.plan, self.source(), token, tally, new_visitor, collect, room).await
+        walk::walk_pausing(&self.plan, self.source(), token, counts, new_visitor, collect, room).await
     }
 }
 

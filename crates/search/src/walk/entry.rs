@@ -31,7 +31,7 @@ impl Entry<'_> {
         self.plan.for_result(self.path_in_scope())
     }
 
-    /// Relative to the searched folder, as a tally takes it.
+    /// Relative to the searched folder, as `SkipCounts` takes it.
     pub fn path_in_scope(&self) -> String {
         [self.prefix(), self.name()].concat()
     }

@@ -11,9 +11,9 @@ use natives_base::{CancelToken, Code, Error, Result, io_code};
 use natives_fs::with_slashes;
 
 use super::{
-    FolderState, Listed, Origin, Scope, Source, Tally,
+    FolderState, Listed, Origin, Scope, SkipCounts, Source,
     listing::Listing,
-    plan::{Plan, Root},
+    plan::{Plan, Start},
     rules::{self, RuleCache, Rules, Verdict},
     sys::{Dir, DirId},
 };
@@ -21,7 +21,7 @@ use super::{
 /// An entry's index at each level from the root. Positions sort as paths do.
 pub type Position = Vec<u32>;
 
-pub struct Job {
+pub struct WorkUnit {
     pub position: Position,
     pub work: Span,
 }
@@ -80,10 +80,10 @@ impl Folder {
         source: &dyn Source,
         place: Place,
         parent: Option<(&Folder, usize)>,
-        tally: &mut Tally,
+        counts: &mut SkipCounts,
         token: &CancelToken,
     ) -> Result<std::result::Result<Self, Code>> {
-        let listed = Self::list(plan, source, place, parent, tally, token).and_then(|folder| {
+        let listed = Self::list(plan, source, place, parent, counts, token).and_then(|folder| {
             let id = plan.scope.follow_symlinks.then(|| folder.dir()?.id()).transpose()?;
             Ok((folder, id))
         });
@@ -99,7 +99,7 @@ impl Folder {
         };
         if plan.scope.gitignore && !plan.is_one_file && folder.listing.has_dotted {
             let Place { path, shown, rules, .. } = &folder.place;
-            let failed = &mut |name: &str, cause| tally.io_error(&format!("{shown}{name}"), &cause);
+            let failed = &mut |name: &str, cause| counts.io_error(&format!("{shown}{name}"), &cause);
             let read = |name: &str| source.read_rules(&folder, name);
             folder.place.rules = rules.enter(path, &folder.listing, read, source.rule_cache(), failed)?;
         }
@@ -112,7 +112,7 @@ impl Folder {
         source: &dyn Source,
         place: Place,
         parent: Option<(&Folder, usize)>,
-        tally: &mut Tally,
+        counts: &mut SkipCounts,
         token: &CancelToken,
     ) -> io::Result<Self> {
         let open = |to_list| match parent {
@@ -126,7 +126,7 @@ impl Folder {
         let Listed { listing, dir, state } = match (names, parent) {
             (Some(names), _) => {
                 let dir = open(false)?;
-                let failed = &mut |name: &str, cause| tally.io_error(&format!("{}{name}", place.shown), &cause);
+                let failed = &mut |name: &str, cause| counts.io_error(&format!("{}{name}", place.shown), &cause);
                 Listed { listing: look_up(&dir, names, failed).into(), dir: Some(dir), state: None }
             }
             (None, Some((parent, index))) if !parent.is_partial => {
@@ -163,15 +163,15 @@ impl Folder {
 pub struct Span {
     pub folder: Arc<Folder>,
     pub range: Range<usize>,
-    /// See `Outbox::leave_unfinished`. It is about the first entry.
+    /// See `Sink::leave_unfinished`. It is about the first entry.
     pub progress: usize,
 }
 
 impl Span {
-    pub fn into_job(self) -> Job {
+    pub fn into_job(self) -> WorkUnit {
         let own = [self.range.start, self.progress].map(|number| number as u32);
         let position = [&self.folder.place.position, &own[..=usize::from(self.progress > 0)]].concat();
-        Job { position, work: self }
+        WorkUnit { position, work: self }
     }
 }
 
@@ -191,10 +191,10 @@ fn look_up(dir: &Dir, mut names: Vec<&str>, failed: &mut dyn FnMut(&str, io::Err
     listing
 }
 
-/// The first job of each root, and what could not be read on the way.
-pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(Vec<Job>, Tally)> {
-    let (mut jobs, mut tally) = (Vec::new(), Tally::default());
-    for (index, Root { path, patterns }) in plan.roots.iter().enumerate() {
+/// The first unit of work from each start, and what could not be read on the way.
+pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(Vec<WorkUnit>, SkipCounts)> {
+    let (mut units, mut counts) = (Vec::new(), SkipCounts::default());
+    for (index, Start { path, patterns }) in plan.roots.iter().enumerate() {
         token.heartbeat()?;
         let real = dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
         let place = Place {
@@ -210,17 +210,17 @@ pub fn roots(plan: &Plan, source: &dyn Source, token: &CancelToken) -> Result<(V
             },
             trail: Vec::new(),
         };
-        match Folder::read(plan, source, place, None, &mut tally, token)? {
-            Ok(folder) => jobs.push(folder.whole().into_job()),
+        match Folder::read(plan, source, place, None, &mut counts, token)? {
+            Ok(folder) => units.push(folder.whole().into_job()),
             Err(code) if *path == plan.base => {
                 return Err(Error::new(code.clone(), format!("Failed to search {}: {code}", path.display())));
             }
             // A glob that starts nowhere matches nothing.
             Err(code) if code == "ENOENT" || code == "ENOTDIR" => {}
-            Err(code) => tally.error(&plan.relative(path), code),
+            Err(code) => counts.error(&plan.relative(path), code),
         }
     }
-    Ok((jobs, tally))
+    Ok((units, counts))
 }
 
 /// The rules that `dir` inherits from the repository around it. Outside one it inherits none.

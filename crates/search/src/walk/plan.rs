@@ -17,7 +17,7 @@ const MAX_GLOBS: usize = 10_000;
 const MAX_WILDCARD_BYTES: usize = 4 << 20;
 const MAX_DOTTED_NAMES: usize = 64;
 
-pub struct Pattern {
+pub struct GlobPattern {
     /// The names that the glob spells out, from its root down.
     pub literal: Vec<String>,
     /// Matches the path below `literal`. `None` selects the literal path itself.
@@ -29,7 +29,7 @@ pub struct Pattern {
     pub dirs_only: bool,
 }
 
-pub struct Root {
+pub struct Start {
     pub path: PathBuf,
     /// Indexes into `Plan::patterns`.
     pub patterns: Vec<usize>,
@@ -40,8 +40,8 @@ pub struct Plan<'a> {
     /// The real directory that result paths are relative to.
     pub base: PathBuf,
     /// In path order, and none inside another.
-    pub roots: Vec<Root>,
-    pub patterns: Vec<Pattern>,
+    pub roots: Vec<Start>,
+    pub patterns: Vec<GlobPattern>,
     pub is_one_file: bool,
     /// Each with whether it applies to directories only.
     excludes: Vec<(Glob, bool)>,
@@ -83,8 +83,8 @@ impl<'a> Plan<'a> {
             plan.base = dunce::canonicalize(parent).map_err(failed)?;
             (plan.is_one_file, plan.types) = (true, None);
             let literal = vec![name.to_string_lossy().into_owned()];
-            plan.patterns.push(Pattern { literal, rest: None, dotted: Vec::new(), max_depth: 1, dirs_only: false });
-            plan.roots.push(Root { path: plan.base.clone(), patterns: vec![0] });
+            plan.patterns.push(GlobPattern { literal, rest: None, dotted: Vec::new(), max_depth: 1, dirs_only: false });
+            plan.roots.push(Start { path: plan.base.clone(), patterns: vec![0] });
         } else {
             return Err(failed(std::io::ErrorKind::NotADirectory.into()));
         }
@@ -113,7 +113,7 @@ impl<'a> Plan<'a> {
 
     /// At `depth` below the root, by one of `patterns`.
     pub fn wants_every_file(&self, patterns: &[usize], depth: usize) -> bool {
-        let takes_all = |pattern: &Pattern| {
+        let takes_all = |pattern: &GlobPattern| {
             (pattern.literal.len() + 1..=pattern.max_depth).contains(&depth)
                 && !pattern.dirs_only
                 && pattern.rest.as_ref().is_some_and(Glob::matches_everything)
@@ -213,7 +213,7 @@ impl<'a> Plan<'a> {
             let rest = (!glob.rest.is_empty()).then(|| self.compile(&glob.rest)).transpose()?;
             let dotted = self.dotted_names(&glob.rest)?;
             if !self.roots.last().is_some_and(|root| home.starts_with(&root.path)) {
-                self.roots.push(Root { path: home.clone(), patterns: Vec::new() });
+                self.roots.push(Start { path: home.clone(), patterns: Vec::new() });
             }
             let root = self.roots.last_mut().expect("a root was just added");
             let root_depth = root.path.iter().count();
@@ -226,7 +226,7 @@ impl<'a> Plan<'a> {
             };
             let allowed = self.scope.max_depth.saturating_add(home.iter().count() - root_depth);
             root.patterns.push(self.patterns.len());
-            self.patterns.push(Pattern {
+            self.patterns.push(GlobPattern {
                 literal,
                 rest,
                 dotted,

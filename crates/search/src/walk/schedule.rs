@@ -1,6 +1,6 @@
-//! Runs jobs on several threads and hands their items over in order, in bounded memory.
+//! Runs units of work on several threads and hands their items over in order, in bounded memory.
 //!
-//! Each job has a position in the final order and a slot for its items. Threads take the earliest waiting job. The
+//! Each unit has a position in the final order and a slot for its items. Threads take the earliest waiting unit. The
 //! first slot is emptied as it fills; the others hold their items, and their threads wait when too much is held.
 
 use std::{
@@ -12,8 +12,8 @@ use natives_base::{AbortReason, CancelToken, Result};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{
-    Tally,
-    folder::{Job, Position, Span},
+    SkipCounts,
+    folder::{Position, Span, WorkUnit},
 };
 
 const MAX_HELD_BYTES: usize = 8 << 20;
@@ -37,12 +37,12 @@ impl Flow {
 pub type PausingCollector<'a, T> = dyn FnMut(T) -> Result<Flow> + Send + 'a;
 
 pub trait Runner<T> {
-    fn run(&mut self, span: Span, out: &mut Outbox<T>) -> Result<()>;
+    fn run(&mut self, span: Span, out: &mut Sink<T>) -> Result<()>;
 }
 
 /// Items, each with what was left out on the way to it.
 struct Batch<T> {
-    events: Vec<(Tally, Option<T>)>,
+    events: Vec<(SkipCounts, Option<T>)>,
     bytes: usize,
 }
 
@@ -61,20 +61,20 @@ struct State<'a, T> {
     waiting: BTreeMap<Position, Span>,
     slots: BTreeMap<Position, Slot<T>>,
     held_bytes: usize,
-    tally: &'a mut Tally,
+    counts: &'a mut SkipCounts,
     collect: &'a mut PausingCollector<'a, T>,
     outcome: Option<Result<()>>,
 }
 
 impl<T> State<'_, T> {
-    fn add(&mut self, jobs: impl IntoIterator<Item = Job>) {
-        for Job { position, work } in jobs {
+    fn add(&mut self, units: impl IntoIterator<Item = WorkUnit>) {
+        for WorkUnit { position, work } in units {
             self.slots.insert(position.clone(), Slot { batches: VecDeque::new(), done: false });
             self.waiting.insert(position, work);
         }
     }
 
-    /// The first job never waits, so the walk always moves on.
+    /// The first unit never waits, so the walk always moves on.
     fn must_wait(&self, position: &Position) -> bool {
         self.held_bytes > MAX_HELD_BYTES && self.slots.keys().next() != Some(position)
     }
@@ -85,8 +85,8 @@ impl<T> State<'_, T> {
             while let Some(batch) = first.get_mut().batches.pop_front() {
                 self.held_bytes -= batch.bytes;
                 let mut flow = Flow::Continue;
-                for (tally, item) in batch.events {
-                    self.tally.add(tally);
+                for (counts, item) in batch.events {
+                    self.counts.add(counts);
                     flow = item.map_or(Ok(flow), &mut self.collect)?;
                     if flow == Flow::Stop {
                         break;
@@ -118,15 +118,15 @@ pub struct Schedule<'a, T> {
 impl<'a, T> Schedule<'a, T> {
     pub fn new(
         token: &CancelToken,
-        tally: &'a mut Tally,
+        counts: &'a mut SkipCounts,
         collect: &'a mut (dyn FnMut(T) -> Result<Flow> + Send + '_),
-        (jobs, before): (Vec<Job>, Tally),
+        (units, before): (Vec<WorkUnit>, SkipCounts),
     ) -> Self {
-        tally.add(before);
-        let outcome = jobs.is_empty().then_some(Ok(()));
+        counts.add(before);
+        let outcome = units.is_empty().then_some(Ok(()));
         let mut state =
-            State { waiting: BTreeMap::new(), slots: BTreeMap::new(), held_bytes: 0, tally, collect, outcome };
-        state.add(jobs);
+            State { waiting: BTreeMap::new(), slots: BTreeMap::new(), held_bytes: 0, counts, collect, outcome };
+        state.add(units);
         Self {
             state: Mutex::new(state),
             changed: Condvar::new(),
@@ -136,7 +136,7 @@ impl<'a, T> Schedule<'a, T> {
         }
     }
 
-    /// Runs jobs on this thread until the walk is over or paused.
+    /// Runs units on this thread until the walk is over or paused.
     pub fn work(&self, runner: &mut impl Runner<T>) {
         // A panic would otherwise leave the other threads waiting.
         let _wake_others = Finally(|| {
@@ -144,9 +144,9 @@ impl<'a, T> Schedule<'a, T> {
                 self.end(&mut self.state.lock(), Ok(()));
             }
         });
-        while let Some(Job { position, work }) = self.take() {
-            let mut out = Outbox {
-                tally: Tally::default(),
+        while let Some(WorkUnit { position, work }) = self.take() {
+            let mut out = Sink {
+                counts: SkipCounts::default(),
                 cost: 0,
                 progress: work.progress,
                 batch: Batch::default(),
@@ -185,12 +185,12 @@ impl<'a, T> Schedule<'a, T> {
         }
     }
 
-    fn take(&self) -> Option<Job> {
+    fn take(&self) -> Option<WorkUnit> {
         let mut state = self.state.lock();
         while state.outcome.is_none() && !self.is_paused() {
             match state.waiting.keys().next() {
                 Some(first) if !state.must_wait(first) => {
-                    return state.waiting.pop_first().map(|(position, work)| Job { position, work });
+                    return state.waiting.pop_first().map(|(position, work)| WorkUnit { position, work });
                 }
                 Some(_) => {}
                 None => self.has_idle_thread.store(true, Relaxed),
@@ -215,23 +215,23 @@ impl<F: FnMut()> Drop for Finally<F> {
     }
 }
 
-/// The part of `Schedule` that a job uses, without the collector's lifetime.
-trait JobSink<T> {
+/// The part of `Schedule` that a unit uses, without the collector's lifetime.
+trait UnitSink<T> {
     fn deliver(&self, position: &Position, batch: Batch<T>, done: bool);
-    fn share(&self, jobs: Vec<Job>);
+    fn share(&self, units: Vec<WorkUnit>);
     fn has_idle_thread(&self) -> bool;
     fn is_paused(&self) -> bool;
     fn token(&self) -> &CancelToken;
 }
 
-impl<T> JobSink<T> for Schedule<'_, T> {
+impl<T> UnitSink<T> for Schedule<'_, T> {
     fn deliver(&self, position: &Position, batch: Batch<T>, done: bool) {
         let mut state = self.state.lock();
         if state.outcome.is_some() {
             return;
         }
         state.held_bytes += batch.bytes;
-        let slot = state.slots.get_mut(position).expect("a running job has a slot");
+        let slot = state.slots.get_mut(position).expect("a running unit has a slot");
         slot.batches.push_back(batch);
         slot.done = done;
         if !self.is_paused() {
@@ -242,9 +242,9 @@ impl<T> JobSink<T> for Schedule<'_, T> {
         }
     }
 
-    fn share(&self, jobs: Vec<Job>) {
+    fn share(&self, units: Vec<WorkUnit>) {
         let mut state = self.state.lock();
-        state.add(jobs);
+        state.add(units);
         self.has_idle_thread.store(false, Relaxed);
         self.changed.notify_all();
     }
@@ -262,23 +262,23 @@ impl<T> JobSink<T> for Schedule<'_, T> {
     }
 }
 
-/// Where a job puts its items and counts what it leaves out.
-pub struct Outbox<'a, T> {
-    pub tally: Tally,
-    /// The work since the job last shared, in listed entries. A visit that reads its entry adds `Visitor::COST`.
+/// Where a unit puts its items and counts what it leaves out.
+pub struct Sink<'a, T> {
+    pub counts: SkipCounts,
+    /// The work since the unit last shared, in listed entries. A visit that reads its entry adds `Visitor::COST`.
     pub cost: usize,
     /// How many items the current entry gave before a pause.
     pub(super) progress: usize,
     batch: Batch<T>,
     position: Position,
-    schedule: &'a dyn JobSink<T>,
+    schedule: &'a dyn UnitSink<T>,
 }
 
-impl<'a, T> Outbox<'a, T> {
+impl<'a, T> Sink<'a, T> {
     /// `bytes` is the heap memory that `item` holds.
     pub fn push(&mut self, item: T, bytes: usize) {
-        self.batch.bytes += bytes + size_of::<(Tally, T)>();
-        self.batch.events.push((std::mem::take(&mut self.tally), Some(item)));
+        self.batch.bytes += bytes + size_of::<(SkipCounts, T)>();
+        self.batch.events.push((std::mem::take(&mut self.counts), Some(item)));
         if self.batch.bytes >= BATCH_BYTES {
             self.flush();
         }
@@ -292,8 +292,8 @@ impl<'a, T> Outbox<'a, T> {
     }
 
     fn deliver(mut self, done: bool) {
-        self.batch.bytes += size_of::<(Tally, T)>();
-        self.batch.events.push((self.tally, None));
+        self.batch.bytes += size_of::<(SkipCounts, T)>();
+        self.batch.events.push((self.counts, None));
         self.schedule.deliver(&self.position, self.batch, done);
     }
 
@@ -311,9 +311,9 @@ impl<'a, T> Outbox<'a, T> {
         std::mem::take(&mut self.progress)
     }
 
-    /// Gives away work that comes after all that this job keeps.
-    pub(super) fn share(&self, jobs: Vec<Job>) {
-        self.schedule.share(jobs);
+    /// Gives away work that comes after all that this unit keeps.
+    pub(super) fn share(&self, units: Vec<WorkUnit>) {
+        self.schedule.share(units);
     }
 
     pub(super) fn others_are_idle(&self) -> bool {

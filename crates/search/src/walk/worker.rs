@@ -1,4 +1,4 @@
-//! One thread's depth-first walk: decides about each entry, and shares the rest of its job from time to time.
+//! One thread's depth-first walk: decides about each entry, and shares the rest of its unit from time to time.
 
 use std::path::Path;
 
@@ -6,14 +6,14 @@ use natives_base::Result;
 use natives_fs::Kind;
 
 use super::{
-    Entry, Outbox, Source, Verdict, Visitor,
+    Entry, Sink, Source, Verdict, Visitor,
     folder::{Folder, Place, Span},
     listing::Child,
     plan::Plan,
     schedule::Runner,
 };
 
-/// A job shares its remainder after this much cost, which keeps every thread near the front of the order.
+/// A unit shares its remainder after this much cost, which keeps every thread near the front of the order.
 const JOB_COST: usize = 2048;
 const FOLDER_COST: usize = 32;
 /// The cost between two looks at the token and at the other threads.
@@ -71,7 +71,7 @@ pub struct Worker<'a, V> {
 }
 
 impl<V: Visitor> Runner<V::Item> for Worker<'_, V> {
-    fn run(&mut self, span: Span, out: &mut Outbox<V::Item>) -> Result<()> {
+    fn run(&mut self, span: Span, out: &mut Sink<V::Item>) -> Result<()> {
         let (mut stack, mut next_check) = (vec![Span { progress: 0, ..span }], 0);
         while let Some(top) = stack.last_mut() {
             let Some(index) = top.range.next() else {
@@ -115,7 +115,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
 
     /// Gives away everything after the current entry. The nearest run is cut in two, so that one flat folder can
     /// keep several threads busy.
-    fn share(stack: &mut Vec<Span>, out: &Outbox<V::Item>) {
+    fn share(stack: &mut Vec<Span>, out: &Sink<V::Item>) {
         stack.retain(|span| !span.range.is_empty());
         let Some(nearest) = stack.last_mut() else { return };
         let cut = nearest.range.start + (nearest.range.len() / 2).min(JOB_COST / V::COST);
@@ -127,7 +127,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
 
     /// Visits one entry, and returns its own entries if the walk goes inside.
     #[inline]
-    fn step(&mut self, folder: &Folder, index: usize, out: &mut Outbox<V::Item>) -> Result<Option<Span>> {
+    fn step(&mut self, folder: &Folder, index: usize, out: &mut Sink<V::Item>) -> Result<Option<Span>> {
         let child = &folder.listing.children[index];
         out.cost += 1;
         // The usual entry of a cached search, for which `admit` would take longer than the visit.
@@ -142,12 +142,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
     }
 
     #[inline(never)]
-    fn step_through_filters(
-        &mut self,
-        folder: &Folder,
-        index: usize,
-        out: &mut Outbox<V::Item>,
-    ) -> Result<Option<Span>> {
+    fn step_through_filters(&mut self, folder: &Folder, index: usize, out: &mut Sink<V::Item>) -> Result<Option<Span>> {
         let child = &folder.listing.children[index];
         if self.matches_whole_paths || folder.verdicts.is_none() || child.kind != Kind::File || child.misnamed {
             join(&mut self.path, &folder.place.path, folder.listing.name(child));
@@ -159,7 +154,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
         };
         let kind = kinds.reported;
         let is_special = kind == Kind::Special || (kind == Kind::Symlink && self.plan.scope.files_only);
-        out.tally.special += u32::from(interest.behind_link || (interest.itself && is_special));
+        out.counts.special += u32::from(interest.behind_link || (interest.itself && is_special));
         if interest.itself && !is_special {
             let link_target = (kind == Kind::Symlink && !interest.behind_link).then_some(kinds.target);
             self.visitor.visit(&Entry { kind, link_target, plan: self.plan, folder, index }, out, out.token())?;
@@ -178,11 +173,11 @@ impl<'a, V: Visitor> Worker<'a, V> {
         index: usize,
         patterns: Vec<usize>,
         only_tracked: bool,
-        out: &mut Outbox<V::Item>,
+        out: &mut Sink<V::Item>,
     ) -> Result<Option<Span>> {
         let (plan, place) = (self.plan, &folder.place);
         if place.depth() >= MAX_DEPTH {
-            out.tally.error(&self.shown, "ENAMETOOLONG");
+            out.counts.error(&self.shown, "ENAMETOOLONG");
             return Ok(None);
         }
         out.cost += FOLDER_COST;
@@ -200,13 +195,13 @@ impl<'a, V: Visitor> Worker<'a, V> {
         };
         inner.rules.only_tracked = only_tracked;
         let token = out.token();
-        let read = Folder::read(plan, self.source, inner, Some((folder, index)), &mut out.tally, token)?;
-        Ok(read.map(Folder::whole).map_err(|code| out.tally.error(&self.shown, code)).ok())
+        let read = Folder::read(plan, self.source, inner, Some((folder, index)), &mut out.counts, token)?;
+        Ok(read.map(Folder::whole).map_err(|code| out.counts.error(&self.shown, code)).ok())
     }
 
     /// Applies every filter. An entry counts as skipped only if a pattern wanted it.
     #[inline]
-    fn admit(&self, folder: &Folder, index: usize, out: &mut Outbox<V::Item>) -> Option<Admitted> {
+    fn admit(&self, folder: &Folder, index: usize, out: &mut Sink<V::Item>) -> Option<Admitted> {
         let (scope, place, child) = (self.plan.scope, &folder.place, &folder.listing.children[index]);
         let name = folder.listing.name(child);
         let (mut kinds, mut broken) = (Kinds { reported: child.kind, reached: child.kind, target: child.kind }, None);
@@ -227,7 +222,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
         if child.is_dotted && !scope.hidden && !is_git {
             interest = self.interest(folder, child, kinds, Spelling::LeadingDot);
             if interest.is_none() {
-                out.tally.hidden += 1;
+                out.counts.hidden += 1;
                 return None;
             }
         }
@@ -239,14 +234,14 @@ impl<'a, V: Visitor> Worker<'a, V> {
         if verdict == Verdict::Ignored {
             interest = self.interest(folder, child, kinds, Spelling::WholeName);
             if interest.is_none() {
-                out.tally.ignored += u32::from(!is_git);
+                out.counts.ignored += u32::from(!is_git);
                 return None;
             }
         }
         let only_tracked = verdict == Verdict::OnlyTracked && !self.is_spelled(place, name);
         match broken {
-            _ if child.misnamed => out.tally.error(&self.shown, "EILSEQ"),
-            Some(cause) if scope.files_only => out.tally.io_error(&self.shown, &cause),
+            _ if child.misnamed => out.counts.error(&self.shown, "EILSEQ"),
+            Some(cause) if scope.files_only => out.counts.io_error(&self.shown, &cause),
             _ => return Some(Admitted { kinds, interest, only_tracked }),
         }
         None

@@ -9,7 +9,7 @@ use html5ever::{Attribute, LocalName, QualName, local_name as tag, ns, tendril::
 const MAX_CLASS_BYTES: usize = 2048;
 const MAX_STYLE_BYTES: usize = 4096;
 
-pub type Tree = ego_tree::Tree<Content>;
+pub type Dom = ego_tree::Tree<Content>;
 pub type Node<'a> = ego_tree::NodeRef<'a, Content>;
 pub type NodeSet = HashSet<NodeId>;
 
@@ -157,7 +157,7 @@ pub trait Edit {
     }
 }
 
-impl Edit for Tree {
+impl Edit for Dom {
     fn node(&self, id: NodeId) -> Node<'_> {
         self.get(id).expect("ids come from this tree")
     }

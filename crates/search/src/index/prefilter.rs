@@ -14,9 +14,9 @@ use super::{
     Freshness,
     file::Content,
     filters::{Candidates, IndexedText},
-    folder::Snapshot,
+    folder::IndexedListing,
     lookup::Lookup,
-    required::{Analysis, Required},
+    ngram_query::{Analysis, NgramQuery},
     summary::{Kind, Summary},
 };
 use crate::walk::{Entry, File};
@@ -40,7 +40,7 @@ pub enum IndexVerdict {
     Parts(Parts),
 }
 
-pub struct Screen<'a> {
+pub struct Prefilter<'a> {
     index: Option<(&'a Lookup, Candidates)>,
     needs_whole_files: bool,
     skips_binary: bool,
@@ -49,7 +49,7 @@ pub struct Screen<'a> {
     wants_build: &'a AtomicBool,
 }
 
-impl<'a> Screen<'a> {
+impl<'a> Prefilter<'a> {
     pub(super) fn new(
         lookup: Option<&'a Lookup>,
         needle: Needle,
@@ -58,7 +58,7 @@ impl<'a> Screen<'a> {
     ) -> Result<Self> {
         let required = |is_ascii| {
             let analysis = Analysis { is_ascii, spans_lines: needle.spans_lines };
-            needle.pattern.map_or(Required::NOTHING, |pattern| analysis.required_by(pattern))
+            needle.pattern.map_or(NgramQuery::NOTHING, |pattern| analysis.required_by(pattern))
         };
         let ask = |lookup: &Lookup| lookup.root.filters.candidates(&required(true), &required(false), token);
         let watcher = lookup.filter(|lookup| lookup.freshness == Freshness::Exact).and_then(Lookup::watcher);
@@ -76,7 +76,7 @@ impl<'a> Screen<'a> {
     pub fn verdict(&self, entry: &Entry) -> IndexVerdict {
         let Some((lookup, candidates)) = &self.index else { return IndexVerdict::Whole };
         let summary = entry.folder.visitor_state.get_or_init(|| {
-            let summary = Summary::of(Snapshot::of(entry.folder)?, lookup)?;
+            let summary = Summary::of(IndexedListing::of(entry.folder)?, lookup)?;
             (candidates.covers(summary.added) && summary.max_file_size <= self.max_file_size).then_some(summary)
         });
         match summary.as_ref().and_then(|summary| Some(summary.downcast_ref::<Summary>()?.entry(entry.index))) {

@@ -8,7 +8,7 @@ use natives_base::{
     check::{self, MAX_TEXT_BYTES, check_size},
 };
 use natives_edit::{
-    change::{self, Target},
+    change::{self, TextFile},
     edit,
     endings::LineEnding,
     patch,
@@ -94,9 +94,9 @@ pub struct EditSummary {
     pub removed: u32,
 }
 
-fn target(path: &str, encoding: Option<String>, expect_version: Option<String>) -> Result<Target> {
+fn text_file(path: &str, encoding: Option<String>, expect_version: Option<String>) -> Result<TextFile> {
     let encoding = encoding.as_deref().map(check::encoding).transpose()?;
-    Ok(Target { path: check::path("path", path)?, encoding, expect_version })
+    Ok(TextFile { path: check::path("path", path)?, encoding, expect_version })
 }
 
 #[napi(catch_unwind)]
@@ -106,7 +106,7 @@ pub fn read_text(
     window: TextWindow,
     encoding: Option<String>,
 ) -> js::Result<Promise<TextInfo>> {
-    let Target { path, encoding, .. } = target(&path, encoding, None)?;
+    let TextFile { path, encoding, .. } = text_file(&path, encoding, None)?;
     let window = Window {
         offset: check::integer("offset", window.offset.unwrap_or(0.0), 0..=(1 << 53) - 1)?,
         limit: check::bound("limit", window.limit)?,
@@ -142,11 +142,11 @@ pub fn write_text(
     expect_version: Option<String>,
 ) -> js::Result<Promise<WriteResult>> {
     check_size("text", text.len())?;
-    let target = target(&path, encoding, expect_version)?;
+    let file = text_file(&path, encoding, expect_version)?;
     let endings = [LineEnding::Lf, LineEnding::Crlf, LineEnding::Cr];
     let ending = endings.into_iter().find(|ending| line_ending.as_deref() == Some(ending.name()));
     Ok(task::blocking("writeText", call.token(), move |token| {
-        target.write(&text, ending, dry_run, token).map(|(version, created)| WriteResult { version, created })
+        file.write(&text, ending, dry_run, token).map(|(version, created)| WriteResult { version, created })
     }))
 }
 
@@ -161,7 +161,7 @@ pub fn edit_file(
     encoding: Option<String>,
     expect_version: Option<String>,
 ) -> js::Result<Promise<EditSummary>> {
-    let target = target(&path, encoding, expect_version)?;
+    let file = text_file(&path, encoding, expect_version)?;
     let convert = |Edit { old_text, new_text, replace_all }| edit::Edit {
         old_text,
         new_text,
@@ -170,7 +170,7 @@ pub fn edit_file(
     let edits: Vec<_> = edits.into_iter().map(convert).collect();
     let sender = call.sender()?;
     Ok(task::blocking("editFile", call.token(), move |token| {
-        let change::Edited { version, patch, replacements } = target.edit(&edits, &name, dry_run, token)?;
+        let change::Edited { version, patch, replacements } = file.edit(&edits, &name, dry_run, token)?;
         sender.push_json(&replacements)?;
         Ok(EditSummary { version, patch: Text(patch.text), added: patch.added as u32, removed: patch.removed as u32 })
     }))

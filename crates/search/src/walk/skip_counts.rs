@@ -6,7 +6,7 @@ const MAX_ERRORS: usize = 100;
 
 /// What a walk read and what it left out.
 #[derive(Default, Debug, Clone, PartialEq)]
-pub struct Tally {
+pub struct SkipCounts {
     pub searched: u32,
     pub ignored: u32,
     pub hidden: u32,
@@ -16,7 +16,7 @@ pub struct Tally {
     pub errors: Vec<(String, Code)>,
 }
 
-impl Tally {
+impl SkipCounts {
     pub fn error(&mut self, path: &str, code: impl Into<Code>) {
         // An ignore file can fail twice: as a source of rules, and as a file to search.
         if self.errors.len() < MAX_ERRORS && self.errors.iter().all(|(known, _)| known != path) {

@@ -13,11 +13,11 @@ const MAX_PARTS: usize = 1000;
 const MAX_REPEATS: u32 = 8;
 
 #[derive(Debug, PartialEq)]
-pub enum Required {
+pub enum NgramQuery {
     /// All of them.
     Bits(Vec<u16>),
-    All(Vec<Required>),
-    Any(Vec<Required>),
+    All(Vec<NgramQuery>),
+    Any(Vec<NgramQuery>),
 }
 
 /// What is known of one byte of a match.
@@ -39,7 +39,7 @@ pub struct Analysis {
     pub spans_lines: bool,
 }
 
-impl Required {
+impl NgramQuery {
     pub const NOTHING: Self = Self::All(Vec::new());
 
     fn one_of(strings: &Strings) -> Self {
@@ -85,49 +85,51 @@ impl Required {
 }
 
 impl Analysis {
-    pub fn required_by(self, hir: &Hir) -> Required {
+    pub fn required_by(self, hir: &Hir) -> NgramQuery {
         if let Some(strings) = self.exact(hir) {
-            return Required::one_of(&strings);
+            return NgramQuery::one_of(&strings);
         }
         match hir.kind() {
             HirKind::Capture(group) => self.required_by(&group.sub),
             HirKind::Repetition(repeat) if repeat.min > 0 => match self.at_each_end(hir) {
-                Some(strings) => Required::one_of(&strings),
+                Some(strings) => NgramQuery::one_of(&strings),
                 None => self.required_by(&repeat.sub),
             },
-            HirKind::Alternation(branches) => Required::Any(branches.iter().map(|hir| self.required_by(hir)).collect()),
+            HirKind::Alternation(branches) => {
+                NgramQuery::Any(branches.iter().map(|hir| self.required_by(hir)).collect())
+            }
             HirKind::Concat(parts) => self.in_sequence(parts),
             HirKind::Literal(literal) if !has_replacement(&literal.0) => {
                 let line = literal.0.split(|byte| *byte == b'\n').max_by_key(|line| line.len()).unwrap_or_default();
-                Required::one_of(&[spelled(&line[..line.len().min(MAX_STRING_LENGTH)])].into())
+                NgramQuery::one_of(&[spelled(&line[..line.len().min(MAX_STRING_LENGTH)])].into())
             }
-            _ => Required::NOTHING,
+            _ => NgramQuery::NOTHING,
         }
     }
 
-    fn in_sequence(self, parts: &[Hir]) -> Required {
+    fn in_sequence(self, parts: &[Hir]) -> NgramQuery {
         let (mut all, mut run) = (Vec::new(), empty());
         for part in parts.iter().take(MAX_PARTS) {
             let exact = self.exact(part);
             let is_exact = exact.is_some();
             let Some(next) = exact.or_else(|| self.at_each_end(part)) else {
-                all.extend([Required::one_of(&std::mem::replace(&mut run, empty())), self.required_by(part)]);
+                all.extend([NgramQuery::one_of(&std::mem::replace(&mut run, empty())), self.required_by(part)]);
                 continue;
             };
             run = product(&run, &next).unwrap_or_else(|| {
-                all.push(Required::one_of(&run));
+                all.push(NgramQuery::one_of(&run));
                 // The end of the old run stays, so that the grams across the seam are not lost.
                 let ends = run.iter().map(|text| text[text.len().saturating_sub(3)..].to_vec()).collect();
                 product(&ends, &next).unwrap_or_else(|| next.clone())
             });
             if !is_exact {
-                all.push(Required::one_of(&std::mem::replace(&mut run, next)));
+                all.push(NgramQuery::one_of(&std::mem::replace(&mut run, next)));
             }
         }
-        all.push(Required::one_of(&run));
+        all.push(NgramQuery::one_of(&run));
         match self.spans_lines {
-            true => all.into_iter().max_by_key(Required::strength).unwrap_or(Required::NOTHING),
-            false => Required::All(all),
+            true => all.into_iter().max_by_key(NgramQuery::strength).unwrap_or(NgramQuery::NOTHING),
+            false => NgramQuery::All(all),
         }
     }
 

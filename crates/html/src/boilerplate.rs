@@ -4,7 +4,7 @@ use ego_tree::{NodeId, iter::Edge};
 use html5ever::local_name as tag;
 use natives_base::{CancelToken, Result};
 
-use super::tree::{Content, Element, Node, NodeSet, Tree};
+use super::dom::{Content, Dom, Element, Node, NodeSet};
 
 /// Less prose than this is no article, whatever its share of the page.
 const MIN_ARTICLE_BYTES: usize = 200;
@@ -26,7 +26,7 @@ const CONSENT_SHAPES: [&str; 12] = [
     "banner", "notice", "bar", "popup", "modal", "dialog", "overlay", "prompt", "law", "warning", "message", "notif",
 ];
 
-/// What an element holds, apart from the clutter inside it.
+/// What an element holds, apart from the boilerplate inside it.
 #[derive(Default, Clone, Copy)]
 struct ContentTotals {
     /// Bytes of text outside links.
@@ -58,14 +58,14 @@ struct Place {
 
 enum Verdict {
     Content,
-    Clutter,
-    /// Clutter, unless the article is inside. Some sites wrap the whole page in a form.
-    Candidate(ClutterReason),
+    Boilerplate,
+    /// Boilerplate, unless the article is inside. Some sites wrap the whole page in a form.
+    Candidate(BoilerplateReason),
 }
 
-/// Why an element may be clutter, from the surest reason to the weakest.
+/// Why an element may be boilerplate, from the surest reason to the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum ClutterReason {
+enum BoilerplateReason {
     Hidden,
     Role,
     /// Only by its class or id.
@@ -75,13 +75,13 @@ enum ClutterReason {
 struct Candidate {
     id: NodeId,
     totals: ContentTotals,
-    reason: ClutterReason,
+    reason: BoilerplateReason,
 }
 
-pub fn find(tree: &Tree, token: &CancelToken) -> Result<NodeSet> {
-    let (mut clutter, mut candidates) = (NodeSet::default(), Vec::new());
+pub fn find(dom: &Dom, token: &CancelToken) -> Result<NodeSet> {
+    let (mut boilerplate, mut candidates) = (NodeSet::default(), Vec::new());
     let mut open = vec![(Place::default(), ContentTotals::default())];
-    for (step, edge) in tree.root().traverse().enumerate() {
+    for (step, edge) in dom.root().traverse().enumerate() {
         if step % 1024 == 0 {
             token.heartbeat()?;
         }
@@ -102,12 +102,12 @@ pub fn find(tree: &Tree, token: &CancelToken) -> Result<NodeSet> {
                     Verdict::Content => parent.certain += totals.certain,
                     Verdict::Candidate(reason) => {
                         candidates.push(Candidate { id: node.id(), totals, reason });
-                        if reason == ClutterReason::Hidden {
+                        if reason == BoilerplateReason::Hidden {
                             continue;
                         }
                     }
-                    Verdict::Clutter => {
-                        clutter.insert(node.id());
+                    Verdict::Boilerplate => {
+                        boilerplate.insert(node.id());
                         continue;
                     }
                 }
@@ -123,20 +123,20 @@ pub fn find(tree: &Tree, token: &CancelToken) -> Result<NodeSet> {
         held.prose * 2 > page.prose && (held.article || held.prose >= MIN_ARTICLE_BYTES && !page.article)
     };
     let has_article =
-        candidates.iter().any(|candidate| candidate.reason > ClutterReason::Hidden && is_article(candidate.totals));
+        candidates.iter().any(|candidate| candidate.reason > BoilerplateReason::Hidden && is_article(candidate.totals));
     // A page that would be left with no text keeps the candidates that are most likely to be its content.
     let with_prose = candidates.iter().filter(|candidate| candidate.totals.prose > 0);
     let spared = with_prose.map(|candidate| candidate.reason).max().filter(|_| page.certain == 0 && !has_article);
     let is_content = |Candidate { totals, reason, .. }: &Candidate| match reason {
-        ClutterReason::Named => spared == Some(ClutterReason::Named) || is_article(*totals),
-        ClutterReason::Role => is_article(*totals),
+        BoilerplateReason::Named => spared == Some(BoilerplateReason::Named) || is_article(*totals),
+        BoilerplateReason::Role => is_article(*totals),
         // Scripts show a body that the server sent hidden.
-        ClutterReason::Hidden => {
+        BoilerplateReason::Hidden => {
             page.prose < MIN_ARTICLE_BYTES && totals.prose >= MIN_ARTICLE_BYTES.max(10 * page.prose)
         }
     };
-    clutter.extend(candidates.iter().filter(|candidate| !is_content(candidate)).map(|candidate| candidate.id));
-    Ok(clutter)
+    boilerplate.extend(candidates.iter().filter(|candidate| !is_content(candidate)).map(|candidate| candidate.id));
+    Ok(boilerplate)
 }
 
 fn enter(element: &Element, outside: Place) -> (Place, ContentTotals) {
@@ -157,20 +157,20 @@ fn judge(node: Node, element: &Element, place: Place, leads: bool) -> Verdict {
     let has_role = |role: &str| element.has(tag!("role"), role);
     match *element.tag() {
         tag!("html") | tag!("body") => Verdict::Content,
-        _ if element.is_hidden() => Verdict::Candidate(ClutterReason::Hidden),
+        _ if element.is_hidden() => Verdict::Candidate(BoilerplateReason::Hidden),
         // The heading of an accordion is a button.
-        tag!("button") if !(place.heading && leads) => Verdict::Clutter,
-        tag!("a") if is_page_furniture(node, element) => Verdict::Clutter,
-        tag!("nav") | tag!("select") | tag!("textarea") | tag!("dialog") | tag!("search") => Verdict::Clutter,
+        tag!("button") if !(place.heading && leads) => Verdict::Boilerplate,
+        tag!("a") if is_page_furniture(node, element) => Verdict::Boilerplate,
+        tag!("nav") | tag!("select") | tag!("textarea") | tag!("dialog") | tag!("search") => Verdict::Boilerplate,
         _ if place.quoted => Verdict::Content,
-        tag!("footer") => Verdict::Clutter,
-        _ if ROLES.into_iter().any(has_role) => Verdict::Candidate(ClutterReason::Role),
+        tag!("footer") => Verdict::Boilerplate,
+        _ if ROLES.into_iter().any(has_role) => Verdict::Candidate(BoilerplateReason::Role),
         // A page sets this on all its content while a dialog is open.
-        _ if element.has(tag!("aria-hidden"), "true") => Verdict::Candidate(ClutterReason::Role),
-        tag!("form") | tag!("noscript") => Verdict::Candidate(ClutterReason::Role),
-        tag!("aside") if !place.article => Verdict::Candidate(ClutterReason::Role),
+        _ if element.has(tag!("aria-hidden"), "true") => Verdict::Candidate(BoilerplateReason::Role),
+        tag!("form") | tag!("noscript") => Verdict::Candidate(BoilerplateReason::Role),
+        tag!("aside") if !place.article => Verdict::Candidate(BoilerplateReason::Role),
         _ if !place.article && (has_role("banner") || has_role("complementary")) => {
-            Verdict::Candidate(ClutterReason::Role)
+            Verdict::Candidate(BoilerplateReason::Role)
         }
         _ if element.heading_level().is_some() => Verdict::Content,
         _ => doubt_by_name(element, place).map_or(Verdict::Content, Verdict::Candidate),
@@ -187,14 +187,14 @@ pub fn is_page_furniture(node: Node, anchor: &Element) -> bool {
         && (matches!(text.trim(), "#" | "¶" | "§" | "🔗") || text.trim().starts_with("Skip to "))
 }
 
-fn doubt_by_name(element: &Element, place: Place) -> Option<ClutterReason> {
+fn doubt_by_name(element: &Element, place: Place) -> Option<BoilerplateReason> {
     // Manuals name each section after its heading, which may well be "Navigation".
     let id = element.get(tag!("id")).filter(|_| !place.article && *element.tag() != tag!("section"));
     if element.is_block() && element.classes().chain(id).chain(element.get(tag!("aria-label"))).any(names_consent) {
-        return Some(ClutterReason::Role);
+        return Some(BoilerplateReason::Role);
     }
     let is_known = |name: &str| NAMES.iter().any(|known| name.eq_ignore_ascii_case(known));
-    element.classes().chain(id).any(is_known).then_some(ClutterReason::Named)
+    element.classes().chain(id).any(is_known).then_some(BoilerplateReason::Named)
 }
 
 fn names_consent(name: &str) -> bool {

@@ -21,7 +21,7 @@ pub fn copy_file(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(bytes.to_vec())
 }
 
-pub struct Source<'a> {
+pub struct EncodedImage<'a> {
     pub format: Format,
     header: Header,
     orientation: Orientation,
@@ -29,7 +29,7 @@ pub struct Source<'a> {
     token: &'a CancelToken,
 }
 
-impl<'a> Source<'a> {
+impl<'a> EncodedImage<'a> {
     pub fn open(bytes: &'a [u8], max_pixels: usize, token: &'a CancelToken) -> Result<Self> {
         let format = format_of(bytes)?;
         let input = Stoppable::new(bytes.into(), format, token);
