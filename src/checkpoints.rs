@@ -9,10 +9,7 @@ use napi::Either;
 use napi_derive::napi;
 use natives_base::{Error, Result, bridge::Sender, check};
 use natives_checkpoints::{
-    objects::MAX_OBJECT_BYTES,
-    scan::Progress,
-    session::{Comparison, History, Restored, Saved, Session, StoreFolder},
-    store::Store,
+    Comparison, History, MAX_OBJECT_BYTES, Progress, Restored, Saved, Session, Store, StoreFolder,
 };
 use natives_edit::diff::DEFAULT_CONTEXT;
 use serde_json::json;

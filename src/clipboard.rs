@@ -6,26 +6,27 @@ use napi::{
 };
 use napi_derive::napi;
 use natives_media::{
-    clipboard::{System, queue},
-    raster::{DEFAULT_MAX_PIXELS, EncodedImage, copy_file},
+    DEFAULT_MAX_PIXELS, EncodedImage,
+    clipboard::{System, submit},
+    copy_file,
 };
 
 use crate::{call::Call, js, task};
 
 #[napi(catch_unwind, ts_return_type = "Promise<void>")]
 pub fn copy_to_clipboard<'env>(env: &'env Env, call: &Call, text: String) -> js::Result<PromiseRaw<'env, ()>> {
-    task::future(env, "clipboard.copyText", queue::submit(call.token(), |system, token| system.copy_text(text, token))?)
+    task::future(env, "clipboard.copyText", submit(call.token(), |system, token| system.copy_text(text, token))?)
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
 pub fn read_text_from_clipboard<'env>(env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, Option<String>>> {
-    task::future(env, "clipboard.readText", queue::submit(call.token(), System::read_text)?)
+    task::future(env, "clipboard.readText", submit(call.token(), System::read_text)?)
 }
 
 #[napi(catch_unwind, ts_return_type = "Promise<void>")]
 pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) -> js::Result<PromiseRaw<'env, ()>> {
     let file = copy_file(bytes)?;
-    let copied = queue::submit(call.token(), move |system, token| {
+    let copied = submit(call.token(), move |system, token| {
         let source = EncodedImage::open(&file, DEFAULT_MAX_PIXELS, token)?;
         let size = source.size();
         system.copy_image(source.decode(size)?, token)
@@ -35,6 +36,6 @@ pub fn copy_image_to_clipboard<'env>(env: &'env Env, call: &Call, bytes: &[u8]) 
 
 #[napi(catch_unwind, ts_return_type = "Promise<Buffer | null>")]
 pub fn read_image_from_clipboard<'env>(env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, Option<Buffer>>> {
-    let png = queue::submit(call.token(), System::read_png)?;
+    let png = submit(call.token(), System::read_png)?;
     task::future(env, "clipboard.readImage", async { Ok(png.await?.map(Buffer::from)) })
 }

@@ -7,13 +7,7 @@ use natives_base::{
     Result,
     check::{self, MAX_TEXT_BYTES, check_size},
 };
-use natives_edit::{
-    change::{self, TextFile},
-    edit,
-    endings::LineEnding,
-    patch,
-    read::{self, Window},
-};
+use natives_edit::{Edited, LineEnding, TextFile, Window, patch, read};
 
 use crate::{
     call::{Call, Text},
@@ -115,7 +109,7 @@ pub fn read_text(
     };
     let sender = call.sender()?;
     Ok(task::blocking("readText", call.token(), move |token| {
-        let page = read::read(&path, window, encoding, token)?;
+        let page = read(&path, window, encoding, token)?;
         sender.push_lines(&page.text);
         Ok(TextInfo {
             offset: window.offset as f64,
@@ -162,7 +156,7 @@ pub fn edit_file(
     expect_version: Option<String>,
 ) -> js::Result<Promise<EditSummary>> {
     let file = text_file(&path, encoding, expect_version)?;
-    let convert = |Edit { old_text, new_text, replace_all }| edit::Edit {
+    let convert = |Edit { old_text, new_text, replace_all }| natives_edit::Edit {
         old_text,
         new_text,
         replace_all: replace_all == Some(true),
@@ -170,7 +164,7 @@ pub fn edit_file(
     let edits: Vec<_> = edits.into_iter().map(convert).collect();
     let sender = call.sender()?;
     Ok(task::blocking("editFile", call.token(), move |token| {
-        let change::Edited { version, patch, replacements } = file.edit(&edits, &name, dry_run, token)?;
+        let Edited { version, patch, replacements } = file.edit(&edits, &name, dry_run, token)?;
         sender.push_json(&replacements)?;
         Ok(EditSummary { version, patch: Text(patch.text), added: patch.added as u32, removed: patch.removed as u32 })
     }))

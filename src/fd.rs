@@ -2,7 +2,6 @@
 
 use napi_derive::napi;
 use natives_base::{Error, check};
-use natives_search::fd::best;
 
 use crate::{
     call::Call,
@@ -47,7 +46,7 @@ pub fn fuzzy_find(call: &Call, scan: ScanOptions, options: FuzzyQueryOptions) ->
     let names = query.split(|character: char| character == '/' || character.is_whitespace());
     scope.dotted_prefixes = names.filter(|name| name.starts_with('.') && name.len() > 1).map(Into::into).collect();
     Ok(task::blocking("fuzzyFind", call.token(), move |token| {
-        let counts = best::send_best(&scope, cache, &query, max_results, token, &matches)?;
+        let counts = natives_search::fuzzy_find(&scope, cache, &query, max_results, token, &matches)?;
         Ok(FuzzyFindSummary {
             total_matches: counts.searched.into(),
             limit_reached: counts.searched as usize > max_results,

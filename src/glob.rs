@@ -4,10 +4,7 @@ use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
 use natives_base::{Error, Result, check};
 use natives_fs::Kind;
-use natives_search::{
-    glob::find::{Find, GlobTotals},
-    walk,
-};
+use natives_search::{Find, GlobTotals, walk};
 
 use crate::{
     call::Call,

@@ -2,28 +2,17 @@
 
 mod options;
 
-use std::cell::RefCell;
-
 use napi::{Either, Env, bindgen_prelude::PromiseRaw};
 use napi_derive::napi;
-use natives_base::{Error, Result};
-use natives_search::grep::{
-    pattern::{Pattern, PatternSpec},
-    records::Page,
-    scanner::Scanner,
-    tree::GrepTotals,
-};
+use natives_search::{BytesFound, GrepTotals, search_bytes};
 
 use self::options::{check_grep, check_search};
 use crate::{
     call::Call,
     js,
     scan::{ScanOptions, Skipped},
-    task::{self, CancelToken},
+    task,
 };
-
-/// Below the longest string that V8 can hold.
-const MAX_SYNC_RESULT_BYTES: usize = 500 << 20;
 
 /// How a pattern is read.
 #[napi(object, object_to_js = false)]
@@ -162,29 +151,6 @@ pub fn search(content: Either<String, &[u8]>, how: PatternOptions, what: MatchOp
         }
         Either::B(bytes) => bytes,
     };
-    let (mut page, mut batch) = (Page::new(query.offset, query.max_count), String::new());
-    let pattern = compile_again(spec)?;
-    let is_taken_literally = pattern.is_taken_literally;
-    Scanner::new(&query, pattern).scan_bytes(content, &mut |records| {
-        if batch.len() <= MAX_SYNC_RESULT_BYTES {
-            batch.push_str(page.admit(&records));
-        }
-    })?;
-    if batch.len() > MAX_SYNC_RESULT_BYTES {
-        return Err(
-            Error::limit("Failed to search: the matches take more than 500 MiB; set maxCount, or use grep").into()
-        );
-    }
-    Ok(SearchPage { batch, limit_reached: page.overflowed, is_taken_literally })
-}
-
-/// Callers search many small strings for one pattern, and compiling it costs more than searching.
-fn compile_again(spec: PatternSpec) -> Result<Pattern> {
-    thread_local! {
-        static LAST: RefCell<Option<(PatternSpec, Pattern)>> = const { RefCell::new(None) };
-    }
-    LAST.with_borrow_mut(|last| match last {
-        Some((known, pattern)) if *known == spec => Ok(pattern.clone()),
-        _ => spec.compile(&CancelToken::default()).inspect(|pattern| *last = Some((spec, pattern.clone()))),
-    })
+    let BytesFound { batch, limit_reached, is_taken_literally } = search_bytes(content, spec, &query)?;
+    Ok(SearchPage { batch, limit_reached, is_taken_literally })
 }

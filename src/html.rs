@@ -1,16 +1,10 @@
-//! `htmlToMarkdown` and `extractContent`. `parse` builds a tree, `rewrite` makes it plain HTML, `boilerplate` or `extract`
-//! says what to leave out, `convert` walks the rest, and `blocks` and `inline` write the Markdown.
+//! `htmlToMarkdown` and `extractContent`.
 
 use encoding_rs::Encoding;
 use napi::{Either, JsString, bindgen_prelude::Uint8ArraySlice};
 use napi_derive::napi;
 use natives_base::{Error, Result};
-use natives_html::{
-    convert::Settings,
-    limits::too_much,
-    metadata::Metadata,
-    page::{self, Html},
-};
+use natives_html::{Html, Metadata, Settings, to_markdown, too_much};
 use url::Url;
 
 use crate::{
@@ -60,7 +54,7 @@ pub fn html_to_markdown(
     charset: Option<String>,
 ) -> js::Result<Promise<String>> {
     let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
-    Ok(task::blocking("htmlToMarkdown", call.token(), move |token| page::to_markdown(&source, &settings, token)))
+    Ok(task::blocking("htmlToMarkdown", call.token(), move |token| to_markdown(&source, &settings, token)))
 }
 
 #[napi(catch_unwind)]
@@ -74,7 +68,7 @@ pub fn extract_content(
     let (source, settings) = (source(html, charset)?, settings(options, base_url)?);
     Ok(task::blocking("extractContent", call.token(), move |token| {
         let (markdown, Metadata { title, author, published, description, language, .. }) =
-            page::extract(&source, &settings, token)?;
+            natives_html::extract_content(&source, &settings, token)?;
         Ok(ExtractedContent { markdown, title, author, published, description, language })
     }))
 }

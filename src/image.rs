@@ -11,11 +11,7 @@ use napi::{
 };
 use napi_derive::napi;
 use natives_base::{Error, Result, check};
-use natives_media::{
-    filter::Filter,
-    fit::{self, Budget},
-    raster::{DEFAULT_MAX_PIXELS, EncodedImage, Format, Kernel, Raster, Size, copy_file},
-};
+use natives_media::{Budget, DEFAULT_MAX_PIXELS, EncodedImage, Filter, Format, Kernel, Raster, Size, copy_file, fit};
 
 use crate::{
     call::Call,
@@ -112,7 +108,7 @@ pub fn fit_image(
     };
     let file = copy_file(bytes)?;
     Ok(task::blocking("fitImage", call.token(), move |token| {
-        let (fitted, original) = fit::fit(file, &budget, token)?;
+        let (fitted, original) = fit(file, &budget, token)?;
         Ok(FittedImage {
             data: fitted.data.into(),
             mime_type: fitted.format.mime_type(),

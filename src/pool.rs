@@ -2,10 +2,7 @@
 
 use napi_derive::napi;
 use natives_base::{Error, Result, check};
-use natives_pool::{
-    scheduler::{self, Action, Limits, Outcome, Scheduler, State, Task},
-    sys, tickets,
-};
+use natives_pool::{Action, Limits, Outcome, Scheduler, State, Task, Tickets, Worker, follow_host};
 
 use crate::js;
 
@@ -56,7 +53,7 @@ fn retries(count: f64) -> Result<u32> {
     Ok(check::bound("retryCount", Some(count))?.try_into().unwrap_or(u32::MAX))
 }
 
-/// See `scheduler.rs` for each event. `now` is in milliseconds, on any clock that does not go back.
+/// See `Scheduler` for each event. `now` is in milliseconds, on any clock that does not go back.
 #[napi]
 pub struct PoolScheduler {
     scheduler: Scheduler,
@@ -200,7 +197,7 @@ impl PoolScheduler {
 
     #[napi(catch_unwind)]
     pub fn workers(&self) -> Vec<PoolWorker> {
-        let describe = |(id, worker): (u32, &scheduler::Worker)| {
+        let describe = |(id, worker): (u32, &Worker)| {
             let state = match worker.state {
                 State::Starting => "starting",
                 State::Idle => "idle",
@@ -214,16 +211,16 @@ impl PoolScheduler {
     }
 }
 
-/// See `tickets.rs`.
+/// See `Tickets`.
 #[napi]
-pub struct PoolTickets(Option<tickets::Tickets>);
+pub struct PoolTickets(Option<Tickets>);
 
 #[napi]
 impl PoolTickets {
     /// The host creates the counter, and the worker opens it by its `path`.
     #[napi(constructor)]
     pub fn new(path: Option<String>) -> js::Result<Self> {
-        let tickets = path.map_or_else(tickets::Tickets::create, |path| tickets::Tickets::open(path.as_ref()));
+        let tickets = path.map_or_else(Tickets::create, |path| Tickets::open(path.as_ref()));
         Ok(tickets.map(Some).map(Self).map_err(|cause| Error::io("share a counter with a worker", cause))?)
     }
 
@@ -240,7 +237,7 @@ impl PoolTickets {
 
     #[napi]
     pub fn take(&self) -> bool {
-        self.0.as_ref().is_some_and(tickets::Tickets::take)
+        self.0.as_ref().is_some_and(Tickets::take)
     }
 
     #[napi]
@@ -249,11 +246,11 @@ impl PoolTickets {
     }
 }
 
-/// See `linux.rs`. On other systems it has no descriptor, and does nothing.
+/// See `StartGuard`. On other systems it has no descriptor, and does nothing.
 #[napi]
 pub struct PoolStartGuard {
     #[cfg(target_os = "linux")]
-    guard: Option<natives_pool::linux::StartGuard>,
+    guard: Option<natives_pool::StartGuard>,
     /// For the process to inherit.
     #[napi(readonly)]
     pub descriptor: Option<i32>,
@@ -264,7 +261,7 @@ impl PoolStartGuard {
     #[napi(constructor)]
     pub fn new() -> js::Result<Self> {
         #[cfg(target_os = "linux")]
-        return match natives_pool::linux::StartGuard::new() {
+        return match natives_pool::StartGuard::new() {
             Ok(guard) => Ok(Self { descriptor: Some(guard.descriptor()), guard: Some(guard) }),
             Err(cause) => Err(Error::io("open a pipe", cause).into()),
         };
@@ -294,7 +291,7 @@ impl PoolStartGuard {
 /// Kills this process and its group `graceMs` after the pipe `lifeline` closes.
 #[napi(catch_unwind)]
 pub fn follow_pool_host(lifeline: i32, grace_ms: f64) -> js::Result<()> {
-    sys::follow_host(lifeline, check::duration("graceMs", grace_ms)?)
+    follow_host(lifeline, check::duration("graceMs", grace_ms)?)
         .map_err(|cause| Error::io("watch the pool's host", cause))?;
     Ok(())
 }

@@ -12,7 +12,7 @@ use napi_derive::napi;
 use natives_base::{AbortReason, Error, Result};
 use natives_exec::{
     process::{Condition, Environment, EnvironmentChanges, Exit, Launcher, Signal, Startup},
-    pty::{run::PtyRun, screen::Screen},
+    pty::{PtyRun, Screen},
 };
 
 use self::options::check_size;

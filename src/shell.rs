@@ -12,26 +12,11 @@ use napi::{
 use napi_derive::napi;
 use natives_base::{AbortReason, check};
 use natives_exec::{
-    process::{Condition, EnvironmentChanges, KILL_GRACE, Launcher, Signal},
-    shell::{
-        command::Outcome,
-        job::Job,
-        session::{Owner, Session},
-        state::SessionState,
-        terminal::TerminalLauncher,
-        transcript::Followers,
-        trees::ProcessTrees,
-        user_environment::UserEnvironment,
-    },
+    process::{Condition, EnvironmentChanges, Launcher, Signal},
+    shell::{Background, Job, Outcome, Shell},
 };
-use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
-use crate::{
-    call::Call,
-    js,
-    task::{self, CancelToken},
-};
+use crate::{call::Call, js, task};
 
 /// How a session starts.
 #[napi(object, object_to_js = false)]
@@ -110,18 +95,10 @@ pub struct CommandResult {
     pub warnings: Option<Vec<String>>,
 }
 
-/// Dropping it drops the trees, which kills them.
 #[napi]
 pub struct NativeShell {
-    owner: Owner,
-    session: Arc<tokio::sync::Mutex<Session>>,
-    /// As of the last run that ended, so that a job need not wait for a running one.
-    state: Arc<Mutex<SessionState>>,
+    shell: Shell,
     is_single: bool,
-    /// Ends the waits for a state that nobody will need.
-    closing: CancelToken,
-    /// Moves the latest run to the background.
-    to_background: CancellationToken,
 }
 
 #[napi(object, object_from_js = false)]
@@ -141,20 +118,8 @@ impl NativeShell {
         is_single: bool,
     ) -> js::Result<Self> {
         let has_user = options.user_environment.unwrap_or(false);
-        let (config, trees) = (Arc::new(options.check(host_env)?), ProcessTrees::dying_with(task::thread_end()));
-        let (cwd, closing) = (check::path("cwd", cwd.as_deref().unwrap_or(""))?, CancelToken::default());
-        let user = has_user
-            .then(|| Arc::new(UserEnvironment::new(config.clone(), cwd.clone(), trees.clone(), closing.clone())));
-        let (owner, state) = (Owner { config, user, trees }, SessionState::starting_in(cwd));
-        let session = Arc::new(Session::new(owner.clone(), state.clone(), is_single).into());
-        Ok(Self {
-            owner,
-            session,
-            state: Arc::new(state.into()),
-            is_single,
-            closing,
-            to_background: CancellationToken::new(),
-        })
+        let (config, cwd) = (options.check(host_env)?, check::path("cwd", cwd.as_deref().unwrap_or(""))?);
+        Ok(Self { shell: Shell::new(config, cwd, has_user, is_single), is_single })
     }
 
     #[napi(catch_unwind)]
@@ -170,94 +135,57 @@ impl NativeShell {
         let (command, token) = (options.check()?, call.token());
         let background_after =
             background_after_ms.map_or(Ok(Duration::MAX), |ms| check::duration("backgroundAfterMs", ms))?;
-        let followers = Followers { callback: streams.then(|| call.sender()).transpose()?, job: None };
-        let (session, state, closing) = (self.session.clone(), self.state.clone(), self.closing.clone());
-        self.to_background = CancellationToken::new();
-        let (asked, is_single) = (self.to_background.clone(), self.is_single);
-        task::future(env, if is_single { "executeShell" } else { "shell.run" }, async move {
-            let timer = tokio::time::sleep(background_after);
-            let to_background = async { asked.run_until_cancelled(timer).await.unwrap_or(()) };
-            let Ok(mut session) = token.race(session.lock_owned()).await else {
-                return Ok(RunEnd {
-                    result: CommandResult::new(Outcome::not_run(state.lock().cwd.clone()), &token),
-                    job: None,
-                });
-            };
-            let ran = session.run(&command, followers, &token, to_background).await;
-            *state.lock() = session.state.clone();
-            if is_single {
-                end(&mut session, &closing, command.grace).await;
-            }
-            // The next run waits for the lock, and this one's caller for nothing.
-            tokio::spawn(async move { closing.race(session.finish_saving()).await });
-            Ok(match ran? {
-                (outcome, None) => RunEnd { result: CommandResult::new(outcome, &token), job: None },
-                (outcome, Some(run)) => {
-                    let job_token = if job_keeps_timeout == Some(true) {
-                        token.with_deadline_alone()
-                    } else {
-                        CancelToken::default()
-                    };
-                    let (job, output) = Job::adopt(run, command.output.capture, job_token);
-                    let result = CommandResult::new(Outcome { output, ..outcome }, &token);
-                    RunEnd {
-                        result: CommandResult { cancelled: false, timed_out: false, ..result },
-                        job: Some(NativeJob { job: Arc::new(job) }),
-                    }
-                }
+        let background = Background { after: background_after, keeps_timeout: job_keeps_timeout == Some(true) };
+        let running = self.shell.run(command, streams.then(|| call.sender()).transpose()?, background, token.clone());
+        task::future(env, if self.is_single { "executeShell" } else { "shell.run" }, async move {
+            let (outcome, job) = running.await?;
+            let result = CommandResult::new(outcome, &token);
+            Ok(match job {
+                None => RunEnd { result, job: None },
+                Some(job) => RunEnd {
+                    result: CommandResult { cancelled: false, timed_out: false, ..result },
+                    job: Some(NativeJob { job: Arc::new(job) }),
+                },
             })
         })
     }
 
     #[napi]
     pub fn background(&self) {
-        self.to_background.cancel();
+        self.shell.move_to_background();
     }
 
     #[napi]
     pub fn cwd(&self) -> String {
-        self.state.lock().cwd.to_string_lossy().into()
+        self.shell.cwd().to_string_lossy().into()
     }
 
     /// The result of a run that was stopped before its turn.
     #[napi]
     pub fn not_run(&self, call: &Call) -> CommandResult {
-        CommandResult::new(Outcome::not_run(self.state.lock().cwd.clone()), &call.token())
+        CommandResult::new(Outcome::not_run(self.shell.cwd()), &call.token())
     }
 
     #[napi(catch_unwind)]
     pub fn start(&self, call: &Call, options: CommandOptions, streams: bool) -> js::Result<NativeJob> {
         let (command, callback) = (options.check()?, streams.then(|| call.sender()).transpose()?);
-        let session = Session::new(self.owner.clone(), self.state.lock().clone(), true);
-        Ok(NativeJob { job: Arc::new(Job::start(session, command, callback, call.token())?) })
+        Ok(NativeJob { job: Arc::new(self.shell.start(command, callback, call.token())?) })
     }
 
     /// What a terminal starts from. Its processes are the terminal's to end.
     #[napi(ts_return_type = "object")]
     pub fn launcher(&self) -> External<Box<dyn Launcher>> {
-        let owner = Owner { trees: ProcessTrees::dying_with(task::thread_end()), ..self.owner.clone() };
-        External::new(Box::new(TerminalLauncher { owner, state: self.state.lock().clone() }))
+        External::new(self.shell.launcher())
     }
 
     #[napi(catch_unwind)]
     pub fn close<'env>(&self, env: &'env Env) -> js::Result<PromiseRaw<'env, ()>> {
-        let (session, closing) = (self.session.clone(), self.closing.clone());
-        closing.abort_token().abort(AbortReason::User);
+        let closing = self.shell.close();
         task::future(env, "shell.close", async move {
-            end(&mut *session.lock().await, &closing, KILL_GRACE).await;
+            closing.await;
             Ok(())
         })
     }
-}
-
-async fn end(session: &mut Session, closing: &CancelToken, grace: Duration) {
-    closing.abort_token().abort(AbortReason::User);
-    session.release();
-    // The user's shell may be starting still.
-    if let Some(user) = &session.owner.user {
-        user.state().await;
-    }
-    session.owner.trees.end(grace).await;
 }
 
 #[napi(object, object_from_js = false)]

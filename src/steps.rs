@@ -11,14 +11,8 @@ use std::{
 use napi_derive::napi;
 use natives_base::{Result, check};
 use natives_checkpoints::{
-    session::{History, Session},
-    steps::{
-        command::{Commands, Ending, OnProgress},
-        files, git,
-        neighbours::Presence,
-        page, prune, undo,
-    },
-    store::Store,
+    History, Session, Store,
+    steps::{self, Commands, Ending, OnProgress, Presence, Repository, UndoMode},
 };
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -110,7 +104,7 @@ impl NativeSteps {
     #[napi(catch_unwind)]
     pub fn hold(&self, call: &Call, paths: Vec<String>, label: String) -> js::Result<Promise<()>> {
         let paths: Vec<_> = paths.into_iter().map(PathBuf::from).collect();
-        self.start("steps.hold", call, move |_, session, store, _| files::hold(session, store, &paths, &label))
+        self.start("steps.hold", call, move |_, session, store, _| steps::hold(session, store, &paths, &label))
     }
 
     #[napi(catch_unwind)]
@@ -123,7 +117,7 @@ impl NativeSteps {
     ) -> js::Result<Promise<()>> {
         let written = written.into_iter().map(|(path, version)| (path.into(), version)).collect();
         self.start("steps.record", call, move |_, session, store, _| {
-            files::record(session, store, &hold, &written, &label)
+            steps::record(session, store, &hold, &written, &label)
         })
     }
 
@@ -161,7 +155,7 @@ impl NativeSteps {
     #[napi(catch_unwind)]
     pub fn git_states(&self, call: &Call, worktrees: Vec<String>) -> js::Result<Promise<()>> {
         self.start("steps.gitStates", call, move |_, _, _, _| {
-            Ok(Vec::from_iter(worktrees.iter().map(|worktree| Some(git::Repository::at(worktree.as_ref())?.state))))
+            Ok(Vec::from_iter(worktrees.iter().map(|worktree| Some(Repository::at(worktree.as_ref())?.state))))
         })
     }
 
@@ -169,17 +163,17 @@ impl NativeSteps {
     pub fn undo(&self, call: &Call, request: UndoRequest) -> js::Result<Promise<()>> {
         let UndoRequest { steps, later_steps, paths, mode, label } = request;
         let mode = match &*mode {
-            "force" => undo::Mode::Force,
-            "whole" => undo::Mode::Whole,
-            _ => undo::Mode::Check,
+            "force" => UndoMode::Force,
+            "whole" => UndoMode::Whole,
+            _ => UndoMode::Check,
         };
-        let request = undo::Request { steps, later_steps, paths, mode, label };
-        self.start("steps.undo", call, move |_, session, store, _| undo::undo(session, store, &request))
+        let request = steps::UndoRequest { steps, later_steps, paths, mode, label };
+        self.start("steps.undo", call, move |_, session, store, _| steps::undo(session, store, &request))
     }
 
     #[napi(catch_unwind)]
     pub fn page(&self, call: &Call, request: PageRequest) -> js::Result<Promise<()>> {
-        let request = page::Request {
+        let request = steps::PageRequest {
             steps: request.steps,
             paths: request.paths,
             offset: check::bound("offset", Some(request.offset))?,
@@ -187,7 +181,7 @@ impl NativeSteps {
             max_line_bytes: request.max_line_bytes as usize,
         };
         self.start("steps.page", call, move |_, session, store, _| {
-            page::page(session, store, &request).map(|page| json!({ "rows": page.rows, "hasMore": page.has_more }))
+            steps::page(session, store, &request).map(|page| json!({ "rows": page.rows, "hasMore": page.has_more }))
         })
     }
 
@@ -206,6 +200,6 @@ impl NativeSteps {
 pub fn prune_steps(call: &Call, store: String, time: f64, max_wait_ms: f64) -> js::Result<Promise<f64>> {
     let (store, max_wait): (_, Duration) = (check::path("store", &store)?, check::duration("maxWaitMs", max_wait_ms)?);
     Ok(task::blocking("steps.prune", call.token(), move |token| {
-        prune::prune(&store, time as i64, max_wait, token).map(|count| count as f64)
+        steps::prune(&store, time as i64, max_wait, token).map(|count| count as f64)
     }))
 }

@@ -18,7 +18,7 @@ use napi_derive::napi;
 
 pub use natives_base::{
     CancelToken,
-    task::{resumable, runtime, thread_end},
+    task::{resumable, runtime},
 };
 use natives_base::{
     Error, Result,

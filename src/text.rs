@@ -5,7 +5,7 @@ use napi::{
     bindgen_prelude::{Array, Utf16String},
 };
 use napi_derive::napi;
-use natives_text::{cut, graphemes, styled::Styled, wrap};
+use natives_text::Styled;
 
 use crate::{argument::Argument, js};
 
@@ -34,7 +34,7 @@ pub struct ExtractSegmentsResult {
 #[napi(catch_unwind)]
 pub fn visible_width(text: Unknown, tab_width: Unknown) -> js::Result<f64> {
     let text = text.text("text")?;
-    Ok(graphemes::width(&Styled::scan(&text).plain, tab_width.tab_width()?) as f64)
+    Ok(natives_text::width(&Styled::scan(&text).plain, tab_width.tab_width()?) as f64)
 }
 
 #[napi(catch_unwind)]
@@ -48,7 +48,7 @@ pub fn truncate_to_width<'env>(
 ) -> js::Result<JsString<'env>> {
     let (text, width) = (text.text("text")?, width.columns("width")?);
     let ellipsis = ["…", "...", ""][ellipsis.integer_or("ellipsis", 0, 0..=2)?];
-    let cut = cut::truncate(&Styled::scan(&text), width, ellipsis, pad.flag("pad")?, tab_width.tab_width()?)?;
+    let cut = natives_text::truncate(&Styled::scan(&text), width, ellipsis, pad.flag("pad")?, tab_width.tab_width()?)?;
     Ok(env.create_string_utf16(cut)?)
 }
 
@@ -60,7 +60,7 @@ pub fn wrap_text_with_ansi<'env>(
     tab_width: Unknown,
 ) -> js::Result<Array<'env>> {
     let text = text.text("text")?;
-    let rows = wrap::wrap(&Styled::scan(&text), width.columns("width")?, tab_width.tab_width()?)?;
+    let rows = natives_text::wrap(&Styled::scan(&text), width.columns("width")?, tab_width.tab_width()?)?;
     let mut array = env.create_array(rows.iter().len() as u32)?;
     for (index, row) in rows.iter().enumerate() {
         array.set(index as u32, env.create_string_utf16(row)?)?;
@@ -77,7 +77,8 @@ pub fn slice_with_width(
     tab_width: Unknown,
 ) -> js::Result<SliceWithWidthResult> {
     let (line, start, length) = (line.text("line")?, start_col.columns("startCol")?, length.columns("length")?);
-    let (text, width) = cut::slice(&Styled::scan(&line), start, length, strict.flag("strict")?, tab_width.tab_width()?);
+    let (text, width) =
+        natives_text::slice(&Styled::scan(&line), start, length, strict.flag("strict")?, tab_width.tab_width()?);
     Ok(SliceWithWidthResult { text: text.into(), width: width as f64 })
 }
 
@@ -92,9 +93,9 @@ pub fn extract_segments(
 ) -> js::Result<ExtractSegmentsResult> {
     let (line, tab_width) = (line.text("line")?, tab_width.tab_width()?);
     let line = Styled::scan(&line);
-    let (before, before_width) = cut::slice(&line, 0, before_end.columns("beforeEnd")?, false, tab_width);
+    let (before, before_width) = natives_text::slice(&line, 0, before_end.columns("beforeEnd")?, false, tab_width);
     let (start, length) = (after_start.columns("afterStart")?, after_len.columns("afterLen")?);
-    let (after, after_width) = cut::slice(&line, start, length, strict_after.flag("strictAfter")?, tab_width);
+    let (after, after_width) = natives_text::slice(&line, start, length, strict_after.flag("strictAfter")?, tab_width);
     Ok(ExtractSegmentsResult {
         before: before.into(),
         before_width: before_width as f64,

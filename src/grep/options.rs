@@ -2,11 +2,7 @@
 
 use grep_searcher::Encoding;
 use natives_base::{Error, Result, check};
-use natives_search::grep::{
-    pattern::PatternSpec,
-    query::{Mode, Query},
-    tree::Grep,
-};
+use natives_search::{Grep, Mode, PatternSpec, Query};
 
 use super::{GrepFileOptions, MatchOptions, PatternOptions};
 use crate::scan::{ScanOptions, list};

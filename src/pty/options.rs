@@ -2,16 +2,9 @@
 
 use natives_base::{Error, Result, check};
 use natives_exec::{
-    process::{
-        Environment, EnvironmentChanges, KILL_GRACE, Launch, Launcher, change_environment, check_directory, check_text,
-        host_environment,
-    },
-    pty::{
-        run::{PtyPlan, PtyProgram},
-        sys,
-    },
+    process::{Environment, EnvironmentChanges, KILL_GRACE, Launcher, check_text},
+    pty::{PtyPlan, PtyProgram, PtySize},
 };
-use portable_pty::PtySize;
 
 use super::PtyProgramOptions;
 
@@ -45,30 +38,7 @@ impl PtyProgramOptions {
             changes.insert(name, value);
         }
 
-        let program = match launcher {
-            Some(launcher) => {
-                let quote = |word: &String| format!(" '{}'", word.replace('\'', r"'\''"));
-                let command = match program {
-                    Some(file) => format!("exec --{}", [file].iter().chain(&args).map(quote).collect::<String>()),
-                    None => args.concat(),
-                };
-                PtyProgram::UnderShell { launcher, command, cwd: cwd.map(Into::into), env: changes }
-            }
-            None => {
-                let cwd = std::path::absolute(cwd.as_deref().unwrap_or("."))
-                    .map_err(|cause| Error::io("resolve cwd", cause))?;
-                check_directory(&cwd)?;
-                let mut env = host_environment(host_env);
-                env.insert("PWD".into(), cwd.to_string_lossy().into());
-                change_environment(&mut env, changes);
-                let (program, args) = match program {
-                    Some(file) => (file, args),
-                    None => (sys::SHELL.to_owned(), [vec!["-c".to_owned()], args].concat()),
-                };
-                let args = args.into_iter().map(Into::into).collect();
-                PtyProgram::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None })
-            }
-        };
+        let program = PtyProgram::new(program, args, cwd, changes, host_env, launcher)?;
 
         let scrollback = check::bound_or("scrollback", self.scrollback, 0)?;
         if scrollback > 0 && self.screen != Some(true) {

@@ -5,14 +5,8 @@ use std::path::PathBuf;
 use natives_base::{AbortReason, Error, Result, check};
 use natives_exec::{
     output::CaptureOptions,
-    process::{Environment, EnvironmentChanges, Exit, KILL_GRACE, check_text, host_environment, respell},
-    shell::{
-        command::{Command, Config, Outcome},
-        input::Input,
-        standard_commands::is_bash_setting,
-        state::check_changes,
-        transcript::OutputOptions,
-    },
+    process::{Environment, EnvironmentChanges, Exit, KILL_GRACE, check_text},
+    shell::{Command, Config, Input, Outcome, OutputOptions, check_changes},
 };
 
 use super::{CommandOptions, CommandResult, SessionOptions, into_bytes};
@@ -54,20 +48,10 @@ fn check_env(option: &str, env: Option<EnvironmentChanges>) -> Result<Environmen
 
 impl SessionOptions {
     pub fn check(self, host_env: Environment) -> Result<Config> {
-        let mut host_env = host_environment(host_env);
-        host_env.retain(|name, _| !is_bash_setting(name));
-        let search_path = host_env.get("PATH").cloned();
-        let session_env = respell(check_env("sessionEnv", self.session_env)?, &host_env);
+        let session_env = check_env("sessionEnv", self.session_env)?;
         self.shell.as_deref().map_or(Ok(()), |shell| check_text("shell", shell))?;
         let snapshot = self.snapshot_path.map(|path| check::path("snapshotPath", &path)).transpose()?;
-        Ok(Config {
-            shell: self.shell,
-            search_path,
-            host_env,
-            session_env,
-            snapshot,
-            resets_options: self.reset_shell_options.unwrap_or(false),
-        })
+        Ok(Config::new(self.shell, host_env, session_env, snapshot, self.reset_shell_options.unwrap_or(false)))
     }
 }
 

@@ -23,6 +23,7 @@ pub enum AbortReason {
 }
 
 impl From<AbortReason> for Error {
+    #[cold]
     fn from(reason: AbortReason) -> Self {
         let code = if reason == AbortReason::Timeout { "ETIMEDOUT" } else { "ABORT_ERR" };
         Error::new(code, format!("Aborted: {reason:?}"))
@@ -41,6 +42,7 @@ struct State {
 }
 
 impl State {
+    #[inline]
     fn reason(&self) -> Option<AbortReason> {
         if let Some(reason) = self.reason.get() {
             return *reason;
@@ -115,11 +117,13 @@ impl CancelToken {
         AbortToken(self.0.clone())
     }
 
+    #[inline]
     pub fn reason(&self) -> Option<AbortReason> {
         self.0.reason()
     }
 
     /// Call this in every loop over input of outside size. It costs an atomic load, and a clock read with a timeout.
+    #[inline]
     pub fn heartbeat(&self) -> Result<()> {
         self.reason().map_or(Ok(()), |reason| Err(reason.into()))
     }

@@ -63,13 +63,10 @@ impl Store {
         let store = Self { database: Connection::open_with_flags(path, flags).map_err(sql_error)?, _lock: lock };
         store.check_format(folder)?;
         // A write-ahead log would write a first save twice.
-        store
-            .database
-            .execute_batch(
-                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
+        store.run(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY;
             PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON",
-            )
-            .map_err(sql_error)?;
+        )?;
         Ok(store)
     }
 
@@ -82,6 +79,14 @@ impl Store {
             fs::remove_file(folder.join(name)).map_err(failed)?;
         }
         fs::remove_dir(folder).or(Ok(()))
+    }
+
+    fn run(&self, script: &str) -> Result<()> {
+        self.database.execute_batch(script).map_err(sql_error)
+    }
+
+    fn execute(&self, statement: &str, values: impl Params) -> Result<()> {
+        self.database.execute(statement, values).map(drop).map_err(sql_error)
     }
 
     fn number(&self, pragma: &str) -> Result<i64> {
@@ -99,13 +104,10 @@ impl Store {
                     folder.display()
                 ),
             )),
-            (0, 0) if self.number("schema_version")? == 0 => self
-                .database
-                .execute_batch(&format!(
-                    "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES} {TO_FORMAT_2}
+            (0, 0) if self.number("schema_version")? == 0 => self.run(&format!(
+                "PRAGMA auto_vacuum = FULL; BEGIN; {TABLES} {TO_FORMAT_2}
                 PRAGMA application_id = {APPLICATION_ID}; COMMIT"
-                ))
-                .map_err(sql_error),
+            )),
             _ => Err(damaged(format_args!("{DATABASE} is not one of its databases"))),
         }
     }
@@ -116,24 +118,24 @@ impl Store {
 
     /// Makes the commits to come outlast a power cut, which may otherwise take back the last one.
     pub fn make_durable(&self) -> Result<()> {
-        self.database.execute_batch("PRAGMA synchronous = EXTRA").map_err(sql_error)
+        self.run("PRAGMA synchronous = EXTRA")
     }
 
     /// All of `work` is stored, or none of it. A store of format 1 is migrated with it, and so only by a call that writes.
     pub fn transaction<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.database.execute_batch("BEGIN IMMEDIATE").map_err(sql_error)?;
+        self.run("BEGIN IMMEDIATE")?;
         let migrate_and_work = || {
             if self.has_format_1()? {
-                self.database.execute_batch(TO_FORMAT_2).map_err(sql_error)?;
+                self.run(TO_FORMAT_2)?;
             }
             let value = work(self)?;
-            self.database.execute_batch("COMMIT").map_err(sql_error)?;
+            self.run("COMMIT")?;
             Ok(value)
         };
         let outcome = migrate_and_work();
         if outcome.is_err() {
             // After some failures SQLite has already done so.
-            let _ = self.database.execute_batch("ROLLBACK");
+            let _ = self.run("ROLLBACK");
         }
         outcome
     }
@@ -157,11 +159,7 @@ impl Store {
             if self.has_format_1()? { "(SELECT *, NULL AS mode, 0 AS kind FROM checkpoints)" } else { "checkpoints" };
         let mut select =
             self.database.prepare(&format!("SELECT {} FROM {table} {rest}", Record::COLUMNS)).map_err(sql_error)?;
-        select
-            .query_map(values, Record::from_row)
-            .map_err(sql_error)?
-            .collect::<rusqlite::Result<_>>()
-            .map_err(sql_error)
+        select.query_map(values, Record::from_row).and_then(Iterator::collect).map_err(sql_error)
     }
 
     /// Of all roots, oldest first.
@@ -183,28 +181,22 @@ impl Store {
     }
 
     pub fn set_kind(&self, id: &str, kind: Kind) -> Result<()> {
-        self.database
-            .execute("UPDATE checkpoints SET kind = ? WHERE id = ?", (kind as i64, id))
-            .map(drop)
-            .map_err(sql_error)
+        self.execute("UPDATE checkpoints SET kind = ? WHERE id = ?", (kind as i64, id))
     }
 
     pub fn add(&self, record: &Record) -> Result<()> {
         let insert = "INSERT INTO checkpoints (id, root, label, time, manifest, written, mode, kind)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         let Record { id, root, label, time, manifest, written, root_mode, kind, .. } = record;
-        self.database
-            .execute(insert, (id, root, label, time, manifest, written, root_mode, *kind as i64))
-            .map(drop)
-            .map_err(sql_error)
+        self.execute(insert, (id, root, label, time, manifest, written, root_mode, *kind as i64))
     }
 
     pub fn remove(&self, id: &str) -> Result<()> {
-        self.database.execute("DELETE FROM checkpoints WHERE id = ?", [id]).map(drop).map_err(sql_error)
+        self.execute("DELETE FROM checkpoints WHERE id = ?", [id])
     }
 
     pub fn suspect_all(&self) -> Result<()> {
-        self.database.execute_batch("UPDATE checkpoints SET suspect = 1 WHERE suspect = 0").map_err(sql_error)
+        self.run("UPDATE checkpoints SET suspect = 1 WHERE suspect = 0")
     }
 
     /// Calls `visit` with the row and the hash of each object.

@@ -1,9 +1,11 @@
+//! Compares texts line by line, and writes the result as git does.
+
 mod changes;
 mod lines;
 mod unified;
 
-pub use self::{
+pub use self::unified::{DEFAULT_CONTEXT, Mode, Patch, Side};
+pub(crate) use self::{
     changes::{Change, changes},
     lines::{MAX_LINES, split_lines},
-    unified::{DEFAULT_CONTEXT, Mode, Patch, Side},
 };

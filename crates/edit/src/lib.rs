@@ -1,15 +1,29 @@
+//! Reads, compares and changes text files, in their own encodings and line endings.
+//!
+//! A [`TextFile`] is written whole, or changed by [`Edit`]s, and [`read`] gives a [`Window`] of one. A [`patch`] changes
+//! several. Both match in a [`Document`]'s plain text, which has `\n` for every line ending, and map what they change back
+//! to the file's own bytes, so nothing outside it is encoded again. [`diff`] writes what has changed.
+
 mod binary;
 mod blocks;
-pub mod change;
+mod change;
 pub mod diff;
-pub mod document;
-pub mod edit;
+mod document;
+mod edit;
 mod encoding;
-pub mod endings;
+mod endings;
 mod indent;
 mod margin;
 mod matcher;
 mod needles;
 pub mod patch;
-pub mod read;
+mod read;
 mod refusal;
+
+pub use self::{
+    change::{Edited, TextFile},
+    document::{Document, Literally},
+    edit::{Edit, plan as plan_edits},
+    endings::LineEnding,
+    read::{Window, read},
+};

@@ -5,11 +5,8 @@ mod capture;
 mod plain;
 mod time_slice;
 
-pub use self::{
-    activity::Activity,
-    capture::{Capture, CaptureOptions, Captured},
-    time_slice::TimeSlice,
-};
+pub use self::capture::{Capture, CaptureOptions, Captured};
+pub(crate) use self::{activity::Activity, time_slice::TimeSlice};
 
 /// Decodes text that arrives in pieces. A character split between two comes out whole.
 pub struct Decoder {

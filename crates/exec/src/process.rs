@@ -15,7 +15,7 @@ mod launcher;
 #[cfg(linux_design)]
 mod marks;
 #[cfg(windows)]
-pub mod msys;
+pub(crate) mod msys;
 #[cfg(target_os = "linux")]
 mod probe;
 #[cfg(target_os = "linux")]
@@ -39,14 +39,20 @@ use std::{
 use natives_base::{Error, Result};
 
 pub use self::{
-    environment::{Environment, EnvironmentChanges, change_environment, host_environment, respell},
+    environment::{Environment, EnvironmentChanges},
+    launcher::{Launcher, Startup},
+    signal::Signal,
+    table::{check_ancestry, descendants, kill_tree},
+    wait::Condition,
+};
+pub(crate) use self::{
+    environment::{change_environment, host_environment, respell},
     epoch::Epoch,
     escalation::Escalation,
-    launcher::{Launcher, Spawn, Startup},
-    signal::Signal,
-    table::{Process, ProcessName, ProcessTable, check_ancestry, descendants, kill_tree},
+    launcher::Spawn,
+    table::{Process, ProcessName, ProcessTable},
     tree::ProcessTree,
-    wait::{Condition, Watched},
+    wait::Watched,
 };
 
 /// The default time between TERM and KILL.
@@ -54,7 +60,7 @@ pub const KILL_GRACE: Duration = Duration::from_secs(2);
 
 /// If a tree's scratch folder has a FIFO of this name, its reader is not to end before the rest of the tree has been found.
 #[cfg(unix)]
-pub const WAKE_FIFO: &str = "wake";
+pub(crate) const WAKE_FIFO: &str = "wake";
 
 /// A program to start in a session of its own.
 pub struct Launch {
@@ -113,7 +119,7 @@ pub fn check_text(name: &str, text: &str) -> Result<()> {
 }
 
 /// Fails unless a process could start in `cwd`.
-pub fn check_directory(cwd: &Path) -> Result<()> {
+pub(crate) fn check_directory(cwd: &Path) -> Result<()> {
     // Looking inside it needs the same permission as entering it.
     let is_dir = cwd.join(".").metadata().map(|meta| meta.is_dir());
     is_dir

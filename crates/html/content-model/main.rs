@@ -8,17 +8,7 @@
 
 use std::{error::Error, fs::File, io::Write};
 
-use natives_html::{
-    convert::{Settings, convert},
-    dom::{Dom, Edit},
-    extract::{
-        features::{Page, Scored},
-        outline::Outline,
-        select,
-    },
-    metadata::Metadata,
-    page::{self, Html},
-};
+use natives_html::{Html, TrainingPage};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -36,37 +26,19 @@ struct Request {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let token = &Default::default();
-    let mut pages: Vec<(Dom, Outline, Metadata)> = Vec::new();
+    let mut pages = Vec::new();
     for line in std::io::stdin().lines() {
-        let request: Request = serde_json::from_str(&line?)?;
-        if let Some(html) = request.html {
-            let mut dom = page::read(&Html::Text(html), token)?;
-            let whole = Outline::read(&dom, token)?;
-            for leaf in request.omit.iter().flat_map(|index| &whole.leaves[whole.blocks[*index].leaves.clone()]) {
-                dom.remove(leaf.id);
-            }
-            let (outline, metadata) = (Outline::read(&dom, token)?, Metadata::read(&dom, token)?);
-            outline.flatten_layout_tables(&mut dom);
-            println!("{}", json!(outline.blocks.iter().map(|block| outline.text_of(block)).collect::<Vec<_>>()));
-            pages.push((dom, outline, metadata));
-            continue;
-        }
-        let (dom, outline, metadata) = &pages[request.page];
-        let page = Page::new(outline, metadata, token)?;
-        let scores = request.scores.unwrap_or_else(|| page.first_guess());
-        if let Some(path) = request.to {
-            let (scored, mut row, mut bytes) = (Scored::new(&page, &scores), Vec::new(), Vec::new());
-            for index in 0..scores.len() {
-                scored.describe(index, &mut row);
-                bytes.extend(row.iter().flat_map(|value| value.to_le_bytes()));
-            }
+        let Request { html, omit, page, scores, to } = serde_json::from_str(&line?)?;
+        if let Some(html) = html {
+            let page = TrainingPage::new(&Html::Text(html), &omit, token)?;
+            println!("{}", json!(page.block_texts()));
+            pages.push(page);
+        } else if let Some(path) = to {
+            let bytes: Vec<_> = pages[page].features(scores, token)?.into_iter().flat_map(f32::to_le_bytes).collect();
             File::options().append(true).create(true).open(path)?.write_all(&bytes)?;
             println!("null");
         } else {
-            let kept = select::select(&page, &scores);
-            let settings = Settings { skip_images: true, links_as_text: true, ..Settings::default() };
-            let markdown = convert(dom, &select::dropped_nodes(&page, &kept), &settings, token)?;
-            println!("{}", json!({ "markdown": markdown }));
+            println!("{}", json!({ "markdown": pages[page].markdown(scores, token)? }));
         }
     }
     Ok(())

@@ -2,13 +2,15 @@
 //! two passes, of which the second sees the scores of the first, and `select` decides.
 
 mod cues;
-pub mod features;
+mod features;
 mod forest;
-pub mod outline;
-pub mod select;
+mod outline;
+mod select;
+mod training;
 
 use natives_base::{CancelToken, Result};
 
+pub use self::training::TrainingPage;
 use self::{
     features::{Page, Scored},
     outline::Outline,

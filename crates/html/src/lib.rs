@@ -1,16 +1,29 @@
+//! Turns a page into Markdown: all of it with [`to_markdown`], or its own content with [`extract_content`].
+//!
+//! `parse` builds a `Dom`, `rewrite` makes it plain HTML, `boilerplate` or `extract` says what to leave out, `convert` walks
+//! the rest, and `blocks` and `inline` write the Markdown.
+
 mod blocks;
 mod boilerplate;
 mod code;
-pub mod convert;
-pub mod dom;
+mod convert;
+mod dom;
 mod emphasis;
 mod escape;
-pub mod extract;
+mod extract;
 mod inline;
-pub mod limits;
+mod limits;
 mod links;
-pub mod metadata;
-pub mod page;
+mod metadata;
+mod page;
 mod parse;
 mod rewrite;
 mod table;
+
+pub use self::{
+    convert::Settings,
+    extract::TrainingPage,
+    limits::too_much,
+    metadata::Metadata,
+    page::{Html, extract_content, to_markdown},
+};

@@ -33,7 +33,7 @@ pub fn to_markdown(source: &Html, settings: &Settings, token: &CancelToken) -> R
     convert(&dom, &boilerplate, settings, token)
 }
 
-pub fn extract(source: &Html, settings: &Settings, token: &CancelToken) -> Result<(String, Metadata)> {
+pub fn extract_content(source: &Html, settings: &Settings, token: &CancelToken) -> Result<(String, Metadata)> {
     let mut dom = read(source, token)?;
     let metadata = Metadata::read(&dom, token)?;
     let surroundings = extract::find_surroundings(&mut dom, &metadata, token)?;

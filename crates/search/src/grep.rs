@@ -1,15 +1,25 @@
+//! Searches the text of files, or bytes in memory, in steps that can each be stopped.
+
 mod analysis;
 mod backtrack;
+mod bytes;
 mod chunked;
 mod class_run;
 mod cost;
 mod excerpt;
 mod lossy;
-pub mod matcher;
-pub mod pattern;
-pub mod query;
-pub mod records;
+mod matcher;
+mod pattern;
+mod query;
+mod records;
 mod report;
-pub mod scanner;
+mod scanner;
 mod syntax;
-pub mod tree;
+mod tree;
+
+pub use self::{
+    bytes::{BytesFound, search_bytes},
+    pattern::PatternSpec,
+    query::{Mode, Query},
+    tree::{Grep, GrepTotals},
+};

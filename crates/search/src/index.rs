@@ -26,12 +26,14 @@ mod watcher;
 
 pub use self::{
     build::{Coverage, warm},
-    file::FileVersion,
     ngram_query::may_match,
-    prefilter::{IndexVerdict, Needle, Parts, Prefilter},
     root::{DEFAULT_MEMORY_BYTES, invalidate, set_memory_limit},
     stored::is_loadable,
     view::View,
+};
+pub(crate) use self::{
+    file::FileVersion,
+    prefilter::{IndexVerdict, Needle, Parts, Prefilter},
 };
 
 /// Which watch may vouch for a file.

@@ -1,5 +1,17 @@
-pub mod fd;
-pub mod glob;
-pub mod grep;
+//! Finds files, and text in them.
+//!
+//! A [`walk`] visits the entries of a [`walk::Scope`] in parallel, and reports in path order. It gets its listings from
+//! the disk or from the [`index`], with the same result. [`Grep`], [`Find`] and [`fuzzy_find`] are the three searches on
+//! it, and send their matches as JSON. Another crate walks with a [`walk::Visitor`] of its own, through an [`index::View`].
+
+mod fuzzy;
+mod glob;
+mod grep;
 pub mod index;
 pub mod walk;
+
+pub use self::{
+    fuzzy::fuzzy_find,
+    glob::{Find, GlobTotals},
+    grep::{BytesFound, Grep, GrepTotals, Mode, PatternSpec, Query, search_bytes},
+};

@@ -4,7 +4,7 @@ mod entry;
 mod file_types;
 mod folder;
 mod glob_syntax;
-pub mod globs;
+mod globs;
 mod ignore_check;
 mod ignore_file;
 mod listing;
@@ -36,16 +36,20 @@ pub use self::{
     entry::Entry,
     folder::Folder,
     glob_syntax::escape,
-    globs::escape_for_caller,
+    globs::{Glob, escape_for_caller, split_literal, standardize},
     ignore_check::IgnoreCheck,
+    names::composed,
+    repository::git_folders,
+    schedule::Sink,
+    skip_counts::SkipCounts,
+};
+pub(crate) use self::{
     listing::{Listing, Meta, letters},
-    names::{compose, composed},
+    names::compose,
     plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark},
-    repository::git_folders,
     rules::{RuleCache, Rules, Verdict},
-    schedule::{Flow, PausingCollector, Sink},
-    skip_counts::SkipCounts,
+    schedule::{Flow, PausingCollector},
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
     sys::{Dir, File},
 };
@@ -112,7 +116,7 @@ pub type Collector<'a, T> = dyn FnMut(T) -> Result<ControlFlow<()>> + Send + 'a;
 
 /// Adds what it leaves out to `counts`, up to the last item collected, so that they are the same on every run.
 /// When `collect` pauses, it awaits `room`. It blocks between those waits.
-pub async fn walk_pausing<V: Visitor, Room: Future>(
+pub(crate) async fn walk_pausing<V: Visitor, Room: Future>(
     plan: &Plan<'_>,
     source: &dyn Source,
     token: &CancelToken,
@@ -140,7 +144,7 @@ pub async fn walk_pausing<V: Visitor, Room: Future>(
 }
 
 /// The same, for a collector that never pauses.
-pub fn walk<V: Visitor>(
+pub(crate) fn walk<V: Visitor>(
     plan: &Plan,
     source: &dyn Source,
     token: &CancelToken,
@@ -157,7 +161,7 @@ pub fn walk<V: Visitor>(
 }
 
 /// Runs `work` on this thread and on others, up to `max_threads` in all.
-pub fn on_threads(max_threads: usize, work: impl Fn() + Sync) {
+pub(crate) fn on_threads(max_threads: usize, work: impl Fn() + Sync) {
     std::thread::scope(|threads| {
         for _ in 1..parallelism().min(MAX_THREADS).min(max_threads) {
             // With no thread to be had, the work is slower and still right.

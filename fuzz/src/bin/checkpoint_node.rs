@@ -3,10 +3,10 @@
 
 use std::path::{Component, Path};
 
-use natives_checkpoints::nodes::{Node, decode, encode_entry};
+use natives_checkpoints::format::{Node, decode_node, encode_entry};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    match decode(bytes) {
+    match decode_node(bytes) {
         Some(Node::Leaf(entries)) => {
             let mut again = vec![0];
             for entry in &entries {

@@ -1,10 +1,7 @@
 //! An escaped text matches itself and nothing else, and a glob's literal part starts every path that it matches.
 #![no_main]
 
-use natives_search::walk::{
-    composed, escape,
-    globs::{Glob, split_literal, standardize},
-};
+use natives_search::walk::{Glob, composed, escape, split_literal, standardize};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let input = composed(input);

@@ -2,7 +2,7 @@
 #![no_main]
 
 use natives_base::CancelToken;
-use natives_media::raster::EncodedImage;
+use natives_media::EncodedImage;
 
 const MAX_PIXELS: usize = 1 << 16;
 

@@ -2,10 +2,7 @@
 #![no_main]
 
 use natives_base::CancelToken;
-use natives_html::{
-    convert::Settings,
-    page::{self, Html},
-};
+use natives_html::{Html, Settings, extract_content, to_markdown};
 use pulldown_cmark::{Event, Options, Parser};
 
 #[rustfmt::skip]
@@ -23,9 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let token = CancelToken::default();
     let settings = Settings { clean_content: choice & 0x80 != 0, ..Settings::default() };
     let source = Html::Bytes(bytes.into(), None);
-    for outcome in
-        [page::to_markdown(&source, &settings, &token).err(), page::extract(&source, &settings, &token).err()]
-    {
+    for outcome in [to_markdown(&source, &settings, &token).err(), extract_content(&source, &settings, &token).err()] {
         // Binary data is refused.
         assert!(outcome.is_none_or(|error| error.code == "ERR_LIMIT" || bytes.contains(&0)));
     }
@@ -40,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let (open, close) = PLACES[usize::from(*choice) % PLACES.len()];
     let html = format!("{open}{}{close}", text.replace('&', "&amp;").replace('<', "&lt;"));
-    let markdown = page::to_markdown(&Html::Text(html), &Settings::default(), &token).unwrap();
+    let markdown = to_markdown(&Html::Text(html), &Settings::default(), &token).unwrap();
     let rendered =
         Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).filter_map(|event| {
             match event {

@@ -1,12 +1,24 @@
 //! Any pattern compiles or is refused with a code, and the backtracker finds the lines that the regex engine finds.
 #![no_main]
 
-use grep_matcher::Matcher;
-use natives_search::grep::{matcher::Engines, pattern::PatternSpec};
+use natives_search::{Mode, PatternSpec, Query, search_bytes};
+
+const FIRST_MATCH: Query = Query {
+    mode: Mode::Content,
+    invert: false,
+    encoding: None,
+    offset: 0,
+    max_count: 1,
+    max_per_file: 1,
+    before: 0,
+    after: 0,
+    max_columns: 1000,
+};
 
 fn matches(pattern: String, line: &str) -> Option<bool> {
-    match (PatternSpec { text: pattern, ..PatternSpec::default() }).compile(&Default::default()) {
-        Ok(pattern) => Engines::new(pattern).matcher(None).is_match(line.as_bytes()).ok(),
+    let spec = PatternSpec { text: pattern, ..PatternSpec::default() };
+    match search_bytes(format!("{line}\n").as_bytes(), spec, &FIRST_MATCH) {
+        Ok(found) => Some(!found.batch.is_empty()),
         Err(error) => {
             assert!(matches!(&*error.code, "ERR_INVALID_PATTERN" | "ERR_LIMIT"), "{error}");
             None

@@ -6,7 +6,7 @@ use alacritty_terminal::{
     event::VoidListener,
     term::{Config, test::TermSize},
 };
-use natives_exec::pty::bounded::{self, BoundedParser};
+use natives_exec::pty::{BoundedParser, resize};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [columns, rows, piece_bytes, output @ ..] = bytes else { return };
@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             while parser.step(&mut terminal, &mut piece) {}
             assert!(piece.is_empty());
         }
-        bounded::resize(&mut terminal, rows + 1, columns);
+        resize(&mut terminal, rows + 1, columns);
         let cells: Vec<_> = terminal.grid().display_iter().map(|cell| cell.cell.clone()).collect();
         assert!(cells.iter().all(|cell| cell.hyperlink().is_none() && cell.zerowidth().map_or(0, <[char]>::len) <= 30));
         cells

@@ -1,7 +1,7 @@
 //! The shell's replies do not depend on where they are cut, and saved state comes back as one request of quoted text.
 #![no_main]
 
-use natives_exec::shell::protocol::Replies;
+use natives_exec::shell::Replies;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [piece_bytes, records @ ..] = bytes else { return };

@@ -1,7 +1,7 @@
 //! Escapes and text layout: rows fit, nothing visible is lost or added, and slices add up.
 #![no_main]
 
-use natives_text::{cut, graphemes, styled::Styled, wrap};
+use natives_text::Styled;
 
 const TAB_WIDTH: usize = 4;
 
@@ -25,26 +25,26 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = Styled::scan(&units);
 
     let mut shown = Vec::new();
-    for row in wrap::wrap(&text, width, TAB_WIDTH).unwrap().iter().map(plain) {
+    for row in natives_text::wrap(&text, width, TAB_WIDTH).unwrap().iter().map(plain) {
         let (mut rest, mut visible) = (&row[..], 0);
         while !rest.is_empty() {
-            let (length, columns) = graphemes::first(rest, TAB_WIDTH);
+            let (length, columns) = natives_text::first_grapheme(rest, TAB_WIDTH);
             (rest, visible) = (&rest[length..], visible + usize::from(columns > 0));
         }
-        assert!(graphemes::width(&row, TAB_WIDTH) <= width || visible == 1);
+        assert!(natives_text::width(&row, TAB_WIDTH) <= width || visible == 1);
         shown.extend(row);
     }
     assert_eq!(without_blanks(&shown), without_blanks(&text.plain));
 
-    let (left, left_width) = cut::slice(&text, 0, start, false, TAB_WIDTH);
+    let (left, left_width) = natives_text::slice(&text, 0, start, false, TAB_WIDTH);
     assert!(text.plain.starts_with(&plain(&left)));
-    assert_eq!(graphemes::width(&plain(&left), TAB_WIDTH), left_width);
-    let (_, right_width) = cut::slice(&text, start, usize::MAX, false, TAB_WIDTH);
-    assert_eq!(left_width + right_width, graphemes::width(&text.plain, TAB_WIDTH));
-    assert!(cut::slice(&text, start, width, true, TAB_WIDTH).1 <= width);
+    assert_eq!(natives_text::width(&plain(&left), TAB_WIDTH), left_width);
+    let (_, right_width) = natives_text::slice(&text, start, usize::MAX, false, TAB_WIDTH);
+    assert_eq!(left_width + right_width, natives_text::width(&text.plain, TAB_WIDTH));
+    assert!(natives_text::slice(&text, start, width, true, TAB_WIDTH).1 <= width);
 
-    let truncated = cut::truncate(&text, width, "", false, TAB_WIDTH).unwrap();
-    assert!(graphemes::width(&plain(&truncated), TAB_WIDTH) <= width);
+    let truncated = natives_text::truncate(&text, width, "", false, TAB_WIDTH).unwrap();
+    assert!(natives_text::width(&plain(&truncated), TAB_WIDTH) <= width);
     let printable = String::from_utf16(&text.printable()).unwrap();
     assert!(printable.chars().all(|character| !character.is_control() || matches!(character, '\n' | '\t')));
 });

@@ -26,7 +26,7 @@ pub enum Row {
     Diff(String),
 }
 
-pub struct Request {
+pub struct PageRequest {
     /// `None` is a step that has no files.
     pub steps: Vec<Option<String>>,
     pub paths: Option<Vec<String>>,
@@ -79,7 +79,7 @@ fn remark_on(transition: &Transition, selection: &Selection) -> Option<String> {
     }
 }
 
-pub fn page(session: &Session, store: &Store, request: &Request) -> Result<Page> {
+pub fn page(session: &Session, store: &Store, request: &PageRequest) -> Result<Page> {
     let selection = session.select_real(request.paths.as_deref());
     let load = |id: &Option<String>| -> Result<Vec<Transition>> {
         let mut transitions = id.as_ref().map(|id| session.transitions(store, id)).transpose()?.unwrap_or_default();

@@ -18,7 +18,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub enum UndoMode {
     /// Change nothing.
     Check,
     /// Change nothing if there is any obstacle.
@@ -26,13 +26,13 @@ pub enum Mode {
     Force,
 }
 
-pub struct Request {
+pub struct UndoRequest {
     /// Oldest first.
     pub steps: Vec<String>,
     /// The steps that may have changed the same paths since.
     pub later_steps: Vec<String>,
     pub paths: Option<Vec<String>>,
-    pub mode: Mode,
+    pub mode: UndoMode,
     pub label: String,
 }
 
@@ -55,8 +55,8 @@ pub struct Undone {
     unmatched: Vec<String>,
 }
 
-pub fn undo(session: &Session, store: &mut Store, request: &Request) -> Result<Undone> {
-    let Request { steps, later_steps, paths, mode, label } = request;
+pub fn undo(session: &Session, store: &mut Store, request: &UndoRequest) -> Result<Undone> {
+    let UndoRequest { steps, later_steps, paths, mode, label } = request;
     let selection = session.select_real(paths.as_deref());
     let UndoPlan { transitions, obstacles, changed_since, kept_folders, has_rest, unmatched } =
         undo_plan::plan(session, steps.iter().map(|id| session.transitions(store, id)), &selection)?;
@@ -66,7 +66,7 @@ pub fn undo(session: &Session, store: &mut Store, request: &Request) -> Result<U
     };
     let overtaken_by = later_steps.iter().filter(is_behind_conflict).cloned().collect();
     let has_gone_ahead =
-        unmatched.is_empty() && (*mode == Mode::Force || (*mode == Mode::Whole && obstacles.is_empty()));
+        unmatched.is_empty() && (*mode == UndoMode::Force || (*mode == UndoMode::Whole && obstacles.is_empty()));
     let has_changes = !transitions.is_empty();
     let mut undone = Undone {
         has_gone_ahead,

@@ -1,6 +1,6 @@
 //! One program on a terminal, from its start until nothing of it is left.
 
-use std::{collections::VecDeque, path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use natives_base::{
     CancelToken, Error, Result,
@@ -15,12 +15,13 @@ use tokio_util::sync::CancellationToken;
 use super::{
     cursor_keys::CursorKeys,
     line_mode::LineMode,
+    program::PtyProgram,
     screen::Screen,
     sys::{self, Terminal},
 };
 use crate::{
     output::{Activity, Decoder, TimeSlice},
-    process::{Condition, EnvironmentChanges, Exit, Launch, Launcher, ProcessTree, Startup, Watched},
+    process::{Condition, Exit, ProcessTree, Startup, Watched},
 };
 
 const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
@@ -30,11 +31,6 @@ const PIECE_BYTES: usize = 16 << 10;
 /// More than a terminal holds. Output past this comes from a process outside the tree, which may never stop.
 const MAX_FINAL_BYTES: usize = 1 << 20;
 const SECOND_HANG_UP_AFTER: Duration = Duration::from_millis(100);
-
-pub enum PtyProgram<'a> {
-    Direct(Launch),
-    UnderShell { launcher: &'a dyn Launcher, command: String, cwd: Option<PathBuf>, env: EnvironmentChanges },
-}
 
 pub struct PtyPlan<'a> {
     pub program: PtyProgram<'a>,

@@ -7,10 +7,11 @@ use natives_base::{Error, Result};
 use super::{
     bash::Program,
     input::Input,
+    standard_commands::is_bash_setting,
     sys,
     transcript::{Output, OutputOptions},
 };
-use crate::process::{Environment, EnvironmentChanges, Exit, change_environment, respell};
+use crate::process::{Environment, EnvironmentChanges, Exit, change_environment, host_environment, respell};
 
 /// How a session starts.
 #[derive(Clone)]
@@ -34,6 +35,19 @@ pub const UNATTENDED: [(&str, &str); 5] = [
 ];
 
 impl Config {
+    pub fn new(
+        shell: Option<String>,
+        host_env: Environment,
+        session_env: EnvironmentChanges,
+        snapshot: Option<PathBuf>,
+        resets_options: bool,
+    ) -> Self {
+        let mut host_env = host_environment(host_env);
+        host_env.retain(|name, _| !is_bash_setting(name));
+        let (search_path, session_env) = (host_env.get("PATH").cloned(), respell(session_env, &host_env));
+        Self { shell, search_path, host_env, session_env, snapshot, resets_options }
+    }
+
     /// What the session puts on top of the host's variables, or of the user's.
     pub fn changes(&self) -> EnvironmentChanges {
         let defaults = UNATTENDED.iter().map(|(name, value)| (name.to_string(), Some(value.to_string())));

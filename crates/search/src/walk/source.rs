@@ -7,6 +7,8 @@ use natives_base::CancelToken;
 use super::{Dir, Folder, Listing, RuleCache, Verdict, rules};
 
 /// What a source keeps about a folder. The walk only carries it.
+///
+/// The source is chosen at run time, so an associated type would compile the whole walker once more for each visitor.
 pub type FolderState = Arc<dyn Any + Send + Sync>;
 
 /// How the walk has reached a folder.

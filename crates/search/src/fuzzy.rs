@@ -1,5 +1,7 @@
 //! Keeps the best-ranked entries of a walk.
 
+mod rank;
+
 use std::{
     cmp::Reverse,
     collections::BinaryHeap,
@@ -12,7 +14,7 @@ use natives_fs::Kind;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::rank::Ranker;
+use self::rank::Ranker;
 use crate::{
     index::{Freshness, View},
     walk::{Entry, Scope, Sink, SkipCounts, Visitor},
@@ -40,7 +42,7 @@ struct Record<'a> {
 }
 
 /// Sends the best matches, best first. In the counts, `searched` is the number of all matches.
-pub fn send_best(
+pub fn fuzzy_find(
     scope: &Scope,
     cache: Option<Freshness>,
     query: &str,

@@ -1,2 +1,0 @@
-pub mod best;
-mod rank;
