@@ -528,7 +528,10 @@ export interface WarmOptions extends CallOptions {
 }
 /** Resolves once cached searches at or below `path` run at full speed. A stop keeps what was built. */
 export declare function warmFsScanCache(path: string, options?: WarmOptions | null | undefined): Promise<FsScanCacheInfo>;
-/** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */
+/**
+ * Frees the cache that covers `path` and those below it, or all of them. Freshness needs it only after a write that sends
+ * no event, such as one through a memory mapping.
+ */
 export declare function invalidateFsScanCache(path?: string | null | undefined): void;
 /** The options of `fuzzyFind`. */
 export interface FuzzyFindOptions extends FuzzyQueryOptions, ScanOptions, CallOptions {

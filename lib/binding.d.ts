@@ -77,7 +77,6 @@ export declare class NativePty {
   screenChanged(call: Call, since: number): Promise<undefined>
 }
 
-/** Dropping it drops the trees, which kills them. */
 export declare class NativeShell {
   /** With `is_single`, it closes after its one run. */
   constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean)
@@ -123,7 +122,7 @@ export declare class Pixels {
   encode(call: Call, format: number, quality?: number | undefined | null): Promise<Buffer>
 }
 
-/** See `scheduler.rs` for each event. `now` is in milliseconds, on any clock that does not go back. */
+/** See `Scheduler` for each event. `now` is in milliseconds, on any clock that does not go back. */
 export declare class PoolScheduler {
   constructor(options: PoolLimits, retryCount: number)
   get size(): number
@@ -147,7 +146,7 @@ export declare class PoolScheduler {
   workers(): Array<PoolWorker>
 }
 
-/** See `linux.rs`. On other systems it has no descriptor, and does nothing. */
+/** See `StartGuard`. On other systems it has no descriptor, and does nothing. */
 export declare class PoolStartGuard {
   /** For the process to inherit. */
   readonly descriptor?: number
@@ -157,7 +156,7 @@ export declare class PoolStartGuard {
   disarm(): void
 }
 
-/** See `tickets.rs`. */
+/** See `Tickets`. */
 export declare class PoolTickets {
   /** The host creates the counter, and the worker opens it by its `path`. */
   constructor(path?: string | undefined | null)

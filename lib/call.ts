@@ -1,4 +1,5 @@
 // The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
+// napi's own `AbortSignal` would overwrite `onabort`, and a native SIGINT handler could not be removed.
 import type { Call as NativeCall, StopReason } from "./binding.js";
 import { codedError, type CodedError } from "./errors.js";
 import { configureTasks, native } from "./native.js";

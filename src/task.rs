@@ -1,4 +1,4 @@
-//! Runs work off the JavaScript thread. `CONTRIBUTING.md` says which scheduler suits which work.
+//! Runs work off the JavaScript thread. `docs/architecture.md` says which scheduler suits which work.
 
 use std::{
     cell::Cell,

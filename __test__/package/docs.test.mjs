@@ -14,7 +14,7 @@ const markdown = new MarkdownIt({ html: true });
 const textOf = (page) => readFileSync(join(packageRoot, page), "utf8");
 const tokensOf = (page) => markdown.parse(textOf(page), {});
 const inDocs = readdirSync(join(packageRoot, "docs")).filter((name) => name.endsWith(".md"));
-const PAGES = ["README.md", ...inDocs.map((name) => `docs/${name}`)];
+const PAGES = ["README.md", "CONTRIBUTING.md", ...inDocs.map((name) => `docs/${name}`)];
 
 function anchorsOf(page) {
   const headings = tokensOf(page).filter((_, index, tokens) => tokens[index - 1]?.type === "heading_open");
@@ -100,7 +100,7 @@ test("every page for users opens with its job in words, and then an example", ()
     const end = tokens.findIndex(({ type }) => type === "heading_open");
     return tokens[0].type === "paragraph_open" && tokens.slice(0, end).some(({ type }) => type === "fence");
   };
-  const forUsers = PAGES.filter((page) => !/README|architecture|benchmarks|recipes/.test(page));
+  const forUsers = PAGES.filter((page) => !/README|CONTRIBUTING|architecture|benchmarks|recipes/.test(page));
   assert.deepEqual(
     forUsers.filter((page) => !opensWell(page)),
     [],

@@ -90,6 +90,7 @@ reportRatio(
 );
 
 const [long, longOther] = [one.repeat(60), other.repeat(60)];
+// The stall is the copying of the two texts.
 limit("longest stall during a `diff` of a million lines", await longestStall(() => diff(long, longOther)), 100, "ms");
 
 for (const [copies, most] of [

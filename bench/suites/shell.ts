@@ -1,3 +1,5 @@
+// Our processes start sessions of their own. With `sched_autogroup_enabled` they do not share the benchmark's raised
+// priority, as a spawned peer does.
 import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,5 +1,6 @@
 use std::{env, path::Path, process::Command};
 
+/// `linux_design` guards the keeper and the marks. Without it, trees are sessions under `guard.sh`, as on macOS.
 fn main() {
     println!("cargo::rustc-check-cfg=cfg(freestanding, linux_design)");
     if env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("linux") && env::var_os("CARGO_FEATURE_MACOS_DESIGN").is_none()

@@ -52,7 +52,10 @@ export async function warmFsScanCache(path: string, options: WarmOptions = {}): 
   return { files, bytes, reusedFiles, memoryBytes, watching };
 }
 
-/** Frees the cache that covers `path` and those below it, or all of them. It is never needed for freshness. */
+/**
+ * Frees the cache that covers `path` and those below it, or all of them. Freshness needs it only after a write that sends
+ * no event, such as one through a memory mapping.
+ */
 export function invalidateFsScanCache(path?: string): void {
   native.invalidateFsScanCache(path == null ? undefined : checkArgument("path", string, path));
 }

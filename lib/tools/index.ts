@@ -66,6 +66,7 @@ const DEFAULTS: SessionSettings = {
   maxOutputChars: 30_000,
   allowFolders: [],
   allowAddresses: [],
+  // Many clients give up on a call at 60 s.
   maxWaitMs: 45_000,
   userEnvironment: true,
 };

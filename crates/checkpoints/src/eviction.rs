@@ -1,4 +1,6 @@
 //! Frees the objects that no checkpoint needs, and the oldest checkpoints when the store is too large.
+//!
+//! It marks from the remaining manifests, since reference counts would be rewritten by every save.
 
 use std::collections::{HashMap, HashSet};
 

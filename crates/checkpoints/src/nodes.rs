@@ -1,6 +1,18 @@
 //! Stores a manifest as a tree of small objects, so that checkpoints share all but the nodes above a change.
 //!
-//! A node ends where the hash of its last path says so, whatever comes before it. `docs/checkpoints.md` has the format.
+//! A node ends where the hash of its last path says so, whatever comes before it. Cutting at folders would make a
+//! change cost as much as its folder is large.
+//!
+//! A node starts with its level, in one byte. Above level 0, the hashes of its children follow. At level 0, entries follow,
+//! which over all nodes are in path order. An entry is a kind byte, a path in UTF-8 with `/`, a NUL, and the kind's data.
+//! Numbers are little-endian. Format 1 has no `F` or `D`.
+//!
+//! | kind     | is                 | data, with sizes in bytes                                            |
+//! | -------- | ------------------ | -------------------------------------------------------------------- |
+//! | `f`, `l` | a file, a link     | the content's hash (32), the permissions (2), a fingerprint or 0 (8) |
+//! | `F`      | a file             | the same, and its inode (8)                                          |
+//! | `D`, `d` | a folder           | for `D`, the permissions (2)                                         |
+//! | `x`      | something left out | none                                                                 |
 
 use std::{
     collections::{HashMap, HashSet},

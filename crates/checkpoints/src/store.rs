@@ -18,6 +18,8 @@ const APPLICATION_ID: i64 = 0x6167_6e63;
 const DATABASE: &str = "checkpoints.sqlite";
 const LOCK: &str = "checkpoints.lock";
 
+/// An object is a file's content, a link's target, a node of a manifest, or a list of transitions. Its `hash` is the BLAKE3
+/// of those bytes, and `data` is one Zstandard frame that states its size. `Record` explains the other table.
 const TABLES: &str = "
     CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
     CREATE TABLE checkpoints (

@@ -1,4 +1,7 @@
-//! What one call of a tool did to each path. It is stored as one object: `docs/checkpoints.md` has the format.
+//! What one call of a tool did to each path. It is stored as one object, which format 1 does not have.
+//!
+//! A transition is a byte of flags, a path, a NUL, and then the old and the new side. A side is a kind byte with its data,
+//! as in a node, or `-` for nothing. The flags are the fields of `Traits`, in order: 1, 2, 4 and 8.
 
 use std::{path::Path, sync::Arc};
 

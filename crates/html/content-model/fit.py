@@ -5,7 +5,7 @@
     python crates/html/content-model/fit.py pages.jsonl.xz target/release/examples/content-model
 
 Each line of the pages is JSON with `type`, `html` and the true `text`. The lines that held-out.json names are for the
-benchmark, and are never read here. The scores that this prints are cross-validated.
+benchmark, and are never read here. Judge a change by the scores that this prints, which are cross-validated.
 """
 
 import json
@@ -176,7 +176,8 @@ def tree_line(tree):
 
 def write(forests):
     paragraphs = ["\n".join(map(tree_line, forest.dump_model()["tree_info"])) for forest in forests]
-    MODEL.write_text("\n\n".join([HEADING, *paragraphs]) + "\n")
+    heading = f"{HEADING}\nFeatures: {forests[0].num_feature()}"
+    MODEL.write_text("\n\n".join([heading, *paragraphs]) + "\n")
 
 
 def load(path, extractor):

@@ -1,4 +1,7 @@
 //! Walks the tree and says what each element becomes.
+//!
+//! It is our own: `html2md` is under the GPL and lets scripts into the text, and `htmd` cannot be stopped or limited, and
+//! overflows the stack on deep nesting.
 
 use ego_tree::iter::Edge;
 use html5ever::local_name as tag;

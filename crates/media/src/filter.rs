@@ -1,4 +1,6 @@
 //! Named filters: `photon-rs`'s presets, and three plain ones.
+//!
+//! Nothing else is `photon-rs`'s: its codecs and resizing are slow, panic on junk, and lack orientation and pixel limits.
 
 use natives_base::{CancelToken, Error, Result};
 use photon_rs::{PhotonImage, filters};

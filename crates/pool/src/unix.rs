@@ -1,4 +1,7 @@
 //! Ties a worker process, and what it starts, to the life of its host.
+//!
+//! The worker leads a session of its own, and a thread in it kills the group when a pipe from the host closes.
+//! `PR_SET_PDEATHSIG` would be for Linux alone, and would spare the children.
 
 use std::{fs::File, io, os::fd::FromRawFd, thread, time::Duration};
 

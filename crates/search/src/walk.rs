@@ -1,4 +1,7 @@
 //! The directory walker under every search. It works in parallel and reports in the order of `rg --sort path`.
+//!
+//! It is our own because `ignore`'s resolves a whole path for each file, and is either parallel or sorted. Globs are
+//! `globset`'s, and git's rules, configuration and index are gitoxide's.
 
 mod entry;
 mod file_types;

@@ -1,5 +1,5 @@
 //! Once glibc has freed a large block, it serves blocks of that size from each thread's arena, and keeps twice as much in
-//! each. `mallopt` would stop that, but for the whole host, so our large blocks bypass it.
+//! each. `mallopt` would stop that, but for the whole host, so our large blocks bypass it. mimalloc keeps more.
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},

@@ -1,4 +1,7 @@
 //! Process trees on Linux, each under a keeper (see `keeper/main.rs`).
+//!
+//! A keeper kills its tree when its socket to the host closes, which a dying host does without running any code.
+//! `PR_SET_PDEATHSIG` would reach one process, and fires when a thread ends.
 
 use std::{
     ffi::{CStr, OsStr},

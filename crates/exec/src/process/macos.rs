@@ -1,4 +1,6 @@
 //! Processes on macOS. `sysctl` describes every user's, where `libproc` refuses those under `sudo`.
+//!
+//! What it assumes of the kernel comes from xnu 11417: `kern_sysctl.c`, `kern_prot.c`, `kern_fork.c` and `kern_exec.c`.
 
 use std::{ptr::null_mut, time::SystemTime};
 
@@ -16,6 +18,7 @@ const P_PID: usize = 40;
 const P_SIGIGNORE: usize = 232;
 const P_COMM: usize = 243;
 const E_PPID: usize = 560;
+/// `exec` sets this, and a fork does not inherit it, which tells a subshell from a program.
 const FLAG_EXEC: u32 = 0x4000;
 
 impl Record<'_> {
@@ -34,6 +37,7 @@ impl Record<'_> {
         Process {
             pid,
             parent: self.number(E_PPID),
+            // It answers for any user's process, so a session is followed below `sudo`.
             // SAFETY: the call takes a number.
             session: unsafe { libc::getsid(pid as i32) } as u32,
             started: u64::from_ne_bytes(self.bytes(P_STARTTIME)) * 1_000_000 + u64::from(self.number(P_STARTTIME + 8)),

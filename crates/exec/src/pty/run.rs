@@ -148,6 +148,7 @@ impl PtyRun {
             gone.cancel();
             exit
         };
+        // On macOS a session leader's exit waits until its terminal is drained, so output is read meanwhile.
         tokio::join!(supervise, self.pump_output(chunks, token, &gone), gone.run_until_cancelled(self.pump_input())).0
     }
 

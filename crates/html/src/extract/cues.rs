@@ -1,4 +1,6 @@
 //! What an element's tag, role and names say about its purpose, and what a short text's words say about it.
+//!
+//! No cue names a site. Class names and cue words are read as English; the model's other signals hold for any language.
 
 use html5ever::local_name as tag;
 

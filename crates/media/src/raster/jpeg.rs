@@ -1,4 +1,6 @@
 //! JPEG, through libjpeg-turbo's code in `mozjpeg`, which can decode at a half, a quarter or an eighth of the size.
+//!
+//! On x86 it uses SIMD only if `nasm` is installed at build time. Without that the build works, and JPEG is slower.
 
 use std::{
     ffi::c_int,

@@ -1,4 +1,6 @@
 //! Cuts a file into chunks of whole lines, and adds their filters to the index.
+//!
+//! With a filter for each chunk, a common word does not cost whole files.
 
 use std::io::Read;
 

@@ -1,4 +1,6 @@
 //! The files that a process can write through a mapping, which neither a watch nor `stat` shows.
+//!
+//! A build leaves them out. A lease would be exact, but can make another program's `open` fail.
 
 use std::{collections::HashSet, fs};
 

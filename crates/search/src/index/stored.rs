@@ -1,4 +1,8 @@
-//! The format of a stored index. `docs/search-index.md` describes it.
+//! The format of a stored index.
+//!
+//! A file has a header, the blocks of filters, and a `Manifest` in postcard's encoding. The header has the magic, the version
+//! (32 bits), the manifest's CRC-32 and the manifest's offset (64 bits). Numbers are little-endian. Each fingerprint in the
+//! manifest is compared with the disk before its entry is used.
 
 use std::{
     fs::File,

@@ -4,6 +4,7 @@
 #   trap      it may replace our EXIT trap, so the state is saved first
 #   unknown   its name cannot be told and may be `exec`, so the state is saved first
 #   doubtful  anything else, such as a command that would go on with the half-made value of a substitution
+# Abandoning a doubtful one could run `rm -r "$(killed)/"`, so a stop replaces bash there.
 [[ ! ${__natives_lent_trace-} ]] || { \builtin set +T; __natives_lent_trace=''; };
 if [[ $BASH_SUBSHELL != 0 || ${BASHPID-$$} != "$$" ]]; then \builtin trap - DEBUG; else
   [[ ! ${__natives_must_rearm-} ]] || \builtin eval "$__natives_rearm";
