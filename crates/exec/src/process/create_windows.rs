@@ -79,7 +79,8 @@ pub fn create(program: &Path, launch: &Launch, console: Option<HPCON>) -> io::Re
         DeleteProcThreadAttributeList(list);
         created?;
     }
-    Ok(Suspended { pid: info.dwProcessId, process: owned(info.hProcess)?, thread: owned(info.hThread)? })
+    // SAFETY: the call above has just opened both handles.
+    unsafe { Ok(Suspended { pid: info.dwProcessId, process: owned(info.hProcess)?, thread: owned(info.hThread)? }) }
 }
 
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
