@@ -8,6 +8,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { applyPatch, editFile, writeText } from "agent-natives";
 import { historyFor } from "../support/checkpoints.mjs";
+import { contents } from "../support/files.mjs";
 import { needsPrograms, write } from "../support/fixtures.mjs";
 import { eventually } from "../support/processes.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
@@ -56,21 +57,53 @@ test("an undo waits for it too, also where it writes in place", options, async (
   }
 });
 
+/** Starts a patch of `first`, `z` and `more`. It resolves once that has its paths and waits for `z`, until `release`. */
+async function stalledPatch(t, root, more) {
+  const release = await hold(t, join(root, "z"));
+  const updates = ["first", "z"].map((name) => `*** Update File: ${name}\n-a\n+b\n`).join("");
+  const outcome = applyPatch(patchOf(updates + more).patch, { cwd: root }).catch((error) => error);
+  await eventually(() => spawnSync("flock", ["--nonblock", join(root, "first"), "true"]).status !== 0);
+  return { release, outcome };
+}
+
 test("a restore waits for a patch of this host that is to create its file", options, async (t) => {
-  // The patch holds all its paths while it waits for these, two seconds for each.
-  const busy = Array.from({ length: 20 }, (_, index) => `z${index}`);
-  const files = Object.fromEntries(["first", "missing", ...busy].map((name) => [name, "a\n"]));
-  const { root, history, at } = historyFor(t, files);
+  const { root, history, at } = historyFor(t, { first: "a\n", missing: "a\n", z: "a\n" });
   const { id } = await history.save();
   fs.rmSync(at("missing"));
-  const release = await hold(t, ...busy.map(at));
-  const updates = ["first", ...busy].map((name) => `*** Update File: ${name}\n-a\n+b\n`).join("");
-  const patched = applyPatch(patchOf(`${updates}*** Add File: missing\n+b`).patch, { cwd: root });
-  await eventually(() => spawnSync("flock", ["--nonblock", at("first"), "true"]).status !== 0);
-  await assert.rejects(history.restore(id, { paths: ["missing"], timeoutMs: 200 }), { code: "ETIMEDOUT" });
+  const { release, outcome } = await stalledPatch(t, root, "*** Add File: missing\n+b");
+  const restored = history.restore(id, { paths: ["missing"] });
+  await Promise.race([restored, sleep(200)]);
   await release();
-  await patched;
-  assert.equal(fs.readFileSync(at("missing"), "utf8"), "b\n");
+  assert.equal((await outcome).code, undefined);
+  await restored;
+});
+
+test("a patch is confined again if a link appears while it waits", options, async (t) => {
+  for (const [target, body] of [
+    [".git", "*** Update File: zz/config\n-a\n+b"],
+    ["../outside", "*** Add File: zz/new\n+b"],
+  ]) {
+    const files = { first: "a\n", z: "a\n", ".git/config": "a\n", "../outside/": "" };
+    const { outer, root, at } = historyFor(t, files);
+    const { release, outcome } = await stalledPatch(t, root, body);
+    fs.symlinkSync(target, at("zz"));
+    const before = contents(outer);
+    await release();
+    assert.equal((await outcome).code, "ERR_OUTSIDE_ROOT");
+    assert.deepEqual(contents(outer), before);
+  }
+});
+
+test("files that another program keeps locked cost a call one wait, and not one each", options, async (t) => {
+  // Two seconds for each would outlast the timeouts.
+  const names = Array.from({ length: 100 }, (_, index) => `file${index}`);
+  const { root, history, at } = historyFor(t, Object.fromEntries(names.map((name) => [name, "a\n"])));
+  const { id } = await history.save();
+  const updates = names.map((name) => `*** Update File: ${name}\n-a\n+b`).join("\n");
+  await hold(t, ...names.map(at));
+  await applyPatch(patchOf(updates).patch, { cwd: root, timeoutMs: 20_000 });
+  await hold(t, ...names.map(at));
+  assert.equal((await history.restore(id, { timeoutMs: 20_000 })).changes.length, names.length);
 });
 
 test("a restore puts back many names of one file, which wait for each other", async (t) => {

@@ -11,7 +11,17 @@ import { tree, write } from "../support/fixtures.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
 
 const unix = process.platform === "win32" ? { skip: "Windows has no such names, links or modes" } : {};
-const SPELLINGS = [".GIT", "git~1", "GIT~1", ".git.", ".git ", ".git::$INDEX_ALLOCATION", ".g\u200cit", "\ufeff.git"];
+const SPELLINGS = [
+  ".GIT",
+  "git~1",
+  "GIT~1",
+  ".git.",
+  ".git ",
+  ".git::$INDEX_ALLOCATION",
+  ".g\u200cit",
+  "\ufeff.git",
+  ".g\u200cit.",
+];
 /** Each has a parent of its own, as some systems take two spellings for one name. */
 const IN_GIT = SPELLINGS.flatMap((name, index) => [
   `folder${index}/${name}/config`,
@@ -90,6 +100,14 @@ test("the tools follow `..` in a dangling link as the system does", unix, async 
   assert.match(await fails("write", { path: "leaves", content: "a\n" }), /outside the allowed folders/);
   await ok("write", { path: "stays", content: "a\n" });
   assert.deepEqual(["stays", "deep/new", "new", "leaves"].map(file), ["a\n", "a\n", undefined, undefined]);
+});
+
+test("a link that leads nowhere is listed, and its refusal says where it ends", unix, async (t) => {
+  const { root, ok, fails } = await toolsFor(t, { a: "a\n" });
+  fs.symlinkSync("missing/../a", join(root, "link"));
+  assert.match(await ok("glob", { pattern: "link" }), /^link/);
+  assert.match(await fails("write", { path: "link", content: "b\n" }), /missing is no folder/);
+  await createTools({ cwd: root, checkpoints: join(root, "link") }).close();
 });
 
 test("the tools refuse a store that a dangling link puts inside the working folder", unix, (t) => {

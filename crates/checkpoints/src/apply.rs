@@ -63,23 +63,27 @@ impl Plan<'_> {
             token.heartbeat().err().unwrap_or_else(|| Error::io(format_args!("{verb} {path}"), cause))
         };
         let store = Mutex::new(store);
-        let change = |difference: &Difference| match (difference.path, difference.contents()) {
-            (path, (old, Some(new))) => {
-                let bytes = store.lock().reader()?.get(&new.hash)?;
-                tree.write(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))
-            }
-            (path, (old, None)) => {
-                old.map_or(Ok(true), |old| tree.remove(path, old, token)).map_err(|cause| failed("remove", path, cause))
+        let files = self.removals.iter().chain(&self.writes).chain(&self.overwrites);
+        let paths: Vec<_> = files.map(|difference| tree.locate(difference.path)).collect();
+        let turn = PathLock::take(&paths, token)?;
+        let lock = |path: &str| tree.lock(path, &turn, token).map_err(|cause| failed("lock", path, cause));
+        let change = |difference: &Difference| {
+            let (path, _locked) = (difference.path, lock(difference.path)?);
+            match difference.contents() {
+                (old, Some(new)) => {
+                    let bytes = store.lock().reader()?.get(&new.hash)?;
+                    tree.write(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))
+                }
+                (old, None) => old
+                    .map_or(Ok(true), |old| tree.remove(path, old, token))
+                    .map_err(|cause| failed("remove", path, cause)),
             }
         };
         outcome.left_out = self.left_out;
-        let files = self.removals.iter().chain(&self.writes).chain(&self.overwrites);
-        let paths: Vec<_> = files.map(|difference| tree.locate(difference.path)).collect();
-        let _lock = PathLock::take(&paths, token)?;
         // In turn and first, as several may be names of one file, and a rename would part them.
         for difference in &self.overwrites {
             let (path, (Some(old), Some(new))) = (difference.path, difference.contents()) else { continue };
-            let bytes = store.lock().reader()?.get(&new.hash)?;
+            let (_locked, bytes) = (lock(path)?, store.lock().reader()?.get(&new.hash)?);
             if !tree.overwrite(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))? {
                 return Err(being_changed(path));
             }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
-use natives_fs::{Kind, LockedFile, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link};
+use natives_fs::{Kind, LockedFile, PathLock, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link};
 
 use super::{
     manifest::{Content, Item, hash_of, parents},
@@ -173,11 +173,11 @@ impl Worktree {
     }
 
     /// Waits until no other host is changing the file at `path`. `None` if there is no file to lock.
-    fn lock(&self, path: &str, token: &CancelToken) -> io::Result<Option<LockedFile>> {
+    pub fn lock(&self, path: &str, turn: &PathLock, token: &CancelToken) -> io::Result<Option<LockedFile>> {
         let target = self.locate(path);
         while self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_file())) {
             let Ok(file) = open_unless_link(&target) else { break };
-            if let Some(locked) = LockedFile::for_change(file, &target, token)? {
+            if let Some(locked) = turn.lock_file(file, &target, token)? {
                 return Ok(Some(locked));
             }
         }
@@ -189,7 +189,6 @@ impl Worktree {
         if is_in_git(path) {
             return Ok(false);
         }
-        let _lock = self.lock(path, token)?;
         if !self.has(path, old, token)? {
             return Ok(self.metadata(path).is_ok_and(|found| found.is_none()));
         }
@@ -209,7 +208,6 @@ impl Worktree {
         bytes: &[u8],
         token: &CancelToken,
     ) -> io::Result<bool> {
-        let _lock = self.lock(path, token)?;
         match self.read(path, token)?.filter(|_| !is_in_git(path)) {
             Some((found, _)) if found.has_bytes_of(new) => {}
             Some((found, old_bytes)) if found.has_bytes_of(old) => {
@@ -233,7 +231,7 @@ impl Worktree {
         if is_in_git(path) || !parents(path).next_back().map_or(Ok(true), |parent| self.make_folder(parent))? {
             return Ok(false);
         }
-        let (target, _lock) = (self.locate(path), self.lock(path, token)?);
+        let target = self.locate(path);
         if let Some(old) = old.filter(|old| !old.is_link && old.has_bytes_of(new))
             && !self.has_other_links(path)
             && self.has(path, old, token)?

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8};
 use natives_base::{CancelToken, Result};
 use natives_fs::{
-    ABSENT, Snapshot, Version,
+    ABSENT, PathLock, Snapshot, Version,
     transaction::{self, Write, check_version},
 };
 
@@ -32,9 +32,10 @@ pub struct Edited {
 impl TextFile {
     /// Runs `change` with the resolved path and what is there, once it is this call's turn.
     fn with_file<T>(&self, token: &CancelToken, change: impl Fn(&Path, Option<&Snapshot>) -> Result<T>) -> Result<T> {
-        let real = [natives_fs::follow_links(&self.path)?];
-        transaction::run(&real, token, || {
-            let old = Snapshot::take(&real[0], token)?;
+        transaction::run(|| {
+            let real = [natives_fs::follow_links(&self.path)?];
+            let lock = PathLock::take(&real, token)?;
+            let old = Snapshot::take(&real[0], &lock, token)?;
             match self.expect_version.as_ref().map(|expected| check_version(&self.path, expected, old.as_ref())) {
                 // Inside the result, so that it is final.
                 Some(Err(stale)) => Ok(Err(stale)),

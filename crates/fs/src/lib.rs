@@ -1,4 +1,4 @@
-//! The floor for a user's files. Whatever confines a path, or changes a file that it did not make, does so through this.
+//! The floor for a user's files. Edits, patches, checkpoints, the index and the tools take these rules from it.
 //!
 //! - A [`Root`] says whether a path stays inside a folder and out of `.git`, once [`follow_links`] has made it real.
 //! - A [`Stamp`] says whether an entry has changed, without reading it. A [`Version`] stands for its bytes.

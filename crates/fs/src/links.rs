@@ -11,6 +11,8 @@ use natives_base::Result;
 use super::{failed, is_missing};
 
 const MAX_LINKS: usize = 40;
+/// Each missing part of a path costs a look at the whole. No system opens a longer one.
+const MAX_PATH_BYTES: usize = 3 * 32_767;
 
 /// The places that a change of one path may touch.
 pub struct Location {
@@ -41,15 +43,19 @@ pub fn follow_links(path: &Path) -> Result<PathBuf> {
 }
 
 fn follow(path: &Path, links_left: usize) -> io::Result<PathBuf> {
+    if path.as_os_str().len() > MAX_PATH_BYTES {
+        return Err(ErrorKind::InvalidFilename.into());
+    }
     let (mut real, rest) = split_at_missing(path)?;
     let mut parts = rest.components();
     while let Some(part) = parts.next() {
-        // Nothing tells where `..` leads from a folder that is not there.
-        if part == Component::ParentDir || links_left == 0 {
-            return Err(ErrorKind::NotFound.into());
+        if part == Component::ParentDir {
+            let problem = format!("it leads to {}, but {} is no folder", path.display(), real.display());
+            return Err(io::Error::new(ErrorKind::NotFound, problem));
         }
         if let Ok(target) = fs::read_link(real.join(part)) {
-            return follow(&real.join(target).components().chain(parts).collect::<PathBuf>(), links_left - 1);
+            let links_left = links_left.checked_sub(1).ok_or(ErrorKind::NotFound)?;
+            return follow(&real.join(target).components().chain(parts).collect::<PathBuf>(), links_left);
         }
         real.push(part);
     }

@@ -3,10 +3,13 @@
 use std::{
     collections::HashSet,
     fs::{File, TryLockError},
-    io,
+    io::{self, ErrorKind},
     ops::Deref,
     path::{Path, PathBuf},
-    sync::LazyLock,
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -24,7 +27,11 @@ static IN_USE: LazyLock<Mutex<HashSet<PathBuf>>> = LazyLock::new(Mutex::default)
 static RELEASED: Condvar = Condvar::new();
 
 /// Keeps the other calls of this process from some paths, whichever thread or link they come by.
-pub struct PathLock<'a>(&'a [PathBuf]);
+pub struct PathLock<'a> {
+    paths: &'a [PathBuf],
+    /// So that many files that stay locked cost the call one wait.
+    has_given_up: AtomicBool,
+}
 
 impl<'a> PathLock<'a> {
     /// `paths` are real, and need not exist. They are taken all at once, so two calls never wait for each other.
@@ -35,14 +42,27 @@ impl<'a> PathLock<'a> {
             RELEASED.wait_for(&mut in_use, HEARTBEAT);
         }
         in_use.extend(paths.iter().cloned());
-        Ok(Self(paths))
+        Ok(Self { paths, has_given_up: false.into() })
+    }
+
+    /// Makes other hosts wait for the file at one of its paths. It goes ahead unlocked after two seconds, and where the
+    /// file system has no locks.
+    pub fn lock_file(&self, file: File, path: &Path, token: &CancelToken) -> io::Result<Option<LockedFile>> {
+        let (locked, max_wait) =
+            (LockedFile(file), if self.has_given_up.load(Relaxed) { Duration::ZERO } else { MAX_WAIT_FOR_HOSTS });
+        // On Windows a lock would also bar our own writes, and other programs' reads.
+        if cfg!(unix) && locked.wait(max_wait, token).is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock) {
+            self.has_given_up.store(true, Relaxed);
+        }
+        token.heartbeat().map_err(io::Error::other)?;
+        locked.if_still_at(path)
     }
 }
 
 impl Drop for PathLock<'_> {
     fn drop(&mut self) {
         let mut in_use = IN_USE.lock();
-        for path in self.0 {
+        for path in self.paths {
             in_use.remove(path);
         }
         if in_use.is_empty() {
@@ -54,22 +74,11 @@ impl Drop for PathLock<'_> {
 
 /// An open file that other hosts wait for.
 ///
-/// Its functions give `None` if `path` names another file by the time the lock is had, as its holder may have replaced
+/// What takes one gives `None` if `path` names another file by the time the lock is had, as its holder may have replaced
 /// or removed it. The caller then opens the path again.
 pub struct LockedFile(File);
 
 impl LockedFile {
-    /// For a user's file. It goes ahead unlocked after two seconds, and where the file system has no locks.
-    pub fn for_change(file: File, path: &Path, token: &CancelToken) -> io::Result<Option<Self>> {
-        let locked = Self(file);
-        // On Windows a lock would also bar our own writes, and other programs' reads.
-        if cfg!(unix) {
-            let _ = locked.wait(MAX_WAIT_FOR_HOSTS, token);
-        }
-        token.heartbeat().map_err(io::Error::other)?;
-        locked.if_still_at(path)
-    }
-
     /// For a lock file of ours. It fails with `WouldBlock` after `max_wait`.
     pub fn within(max_wait: Duration, file: File, path: &Path, token: &CancelToken) -> io::Result<Option<Self>> {
         let locked = Self(file);

@@ -5,10 +5,6 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use gix_validate::path::{
-    component,
-    component::{Error::DotGitDir, Options},
-};
 use natives_base::Result;
 
 use super::{failed, follow_links, with_slashes, without_verbatim_prefix};
@@ -72,7 +68,15 @@ impl Root {
 /// Whether a name is or passes through `.git`. A change there cannot be undone, and can make git run programs.
 ///
 /// As in git, the spellings that macOS and Windows take for it count on every system: the tree may be on a shared disk.
+/// `gix-validate` has each system's rule alone, and so passes a name that mixes the two.
 pub fn is_in_git(name: &str) -> bool {
-    let options = Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
-    name.split('/').any(|part| matches!(component(part.into(), None, options), Err(DotGitDir)))
+    name.split('/').any(|part| {
+        let before_stream = part.chars().take_while(|each| *each != ':');
+        let visible: String = before_stream.filter(|each| !is_ignored_by_hfs(*each)).collect();
+        [".git", "git~1"].iter().any(|git| visible.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(git))
+    })
+}
+
+fn is_ignored_by_hfs(character: char) -> bool {
+    matches!(character, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}')
 }

@@ -2,9 +2,9 @@
 
 use std::{io::Read, path::Path};
 
-use natives_base::{CancelToken, Result, check::check_size};
+use natives_base::{CancelToken, Error, Result, check::check_size};
 
-use super::{LockedFile, Stamp, failed, open_regular, read::CHUNK_BYTES};
+use super::{LockedFile, PathLock, Stamp, Version, failed, follow_links, open_regular, read::CHUNK_BYTES};
 
 /// A file as it was when a call read it. Other hosts wait for their turn while this lives.
 pub struct Snapshot {
@@ -14,12 +14,13 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// `None` if there is no such file.
-    pub fn take(path: &Path, token: &CancelToken) -> Result<Option<Self>> {
+    /// `path` is one of `lock`'s. `None` if there is no such file.
+    pub fn take(path: &Path, lock: &PathLock, token: &CancelToken) -> Result<Option<Self>> {
         let file = loop {
+            check_still_real(path)?;
             let file = match open_regular(path) {
                 Err(error) if matches!(&*error.code, "ENOENT" | "ENOTDIR") => return Ok(None),
-                file => LockedFile::for_change(file?, path, token),
+                file => lock.lock_file(file?, path, token),
             };
             token.heartbeat()?;
             if let Some(file) = file.map_err(failed("read", path))? {
@@ -36,8 +37,30 @@ impl Snapshot {
         Ok(Some(Self { bytes, stamp, file }))
     }
 
-    /// Whether no other program has touched the file since, or put a link in its place.
-    pub(crate) fn is_current(&self, path: &Path) -> bool {
-        Stamp::at(path).is_ok_and(|now| now.is_same(&self.stamp))
+    /// Fails if another program has changed the file since, or put a link in its place.
+    pub(crate) fn check_current(&self, path: &Path, token: &CancelToken) -> Result<()> {
+        check_still_real(path)?;
+        let is_current = match Stamp::at(path) {
+            Ok(now) if now.is_same(&self.stamp) => true,
+            // A new hard link changes only the time of change, and so does a write that hides itself. The bytes tell.
+            Ok(now) if (Stamp { changed_ns: self.stamp.changed_ns, ..now }).is_same(&self.stamp) => {
+                Version::at(path, token)? == Version::of(&self.bytes)
+            }
+            _ => false,
+        };
+        if is_current { Ok(()) } else { Err(being_changed(path)) }
     }
+}
+
+/// While a call waited for a lock, its holder may have made a link on the way, through which `path` leaves its root.
+pub fn check_still_real(path: &Path) -> Result<()> {
+    if follow_links(path)? == path { Ok(()) } else { Err(being_changed(path)) }
+}
+
+pub fn being_changed(path: &Path) -> Error {
+    stale(path, "is being changed by another program")
+}
+
+pub fn stale(path: &Path, what: &str) -> Error {
+    Error::new("ERR_STALE", format!("{} {what}. Read it again", path.display()))
 }

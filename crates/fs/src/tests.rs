@@ -3,49 +3,64 @@
 use std::{
     fs::{self, File},
     os::unix::fs::symlink,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
-use natives_base::CancelToken;
+use natives_base::{CancelToken, Code};
 
 use super::{
-    LockedFile, Snapshot, Stamp, follow_links,
+    LockedFile, PathLock, Snapshot, follow_links,
     transaction::{self, Write},
 };
 
-#[test]
-fn a_write_that_keeps_the_size_and_sets_the_time_back_is_not_overwritten() {
+/// Reads `sub/file`, lets `meanwhile` act on it, and then writes it. Gives the error's code, and what the file then holds.
+fn write_after(meanwhile: impl FnOnce(&Path)) -> (Option<Code>, String) {
     let (folder, token) = (tempfile::tempdir().unwrap(), CancelToken::default());
-    let path = &folder.path().join("file");
+    let paths @ [path] = &[folder.path().canonicalize().unwrap().join("sub/file")];
+    fs::create_dir(path.parent().unwrap()).unwrap();
     fs::write(path, "old").unwrap();
-    let (old, modified) = (Snapshot::take(path, &token).unwrap().unwrap(), path.metadata().unwrap().modified());
+    let lock = PathLock::take(paths, &token).unwrap();
+    let old = Snapshot::take(path, &lock, &token).unwrap().unwrap();
     std::thread::sleep(old.stamp.racy_for());
-    fs::write(path, "new").unwrap();
-    File::open(path).unwrap().set_modified(modified.unwrap()).unwrap();
-
-    assert!(!Stamp::at(path).unwrap().is_same(&old.stamp));
+    meanwhile(path);
     let write = Write { path, bytes: b"ours", old: Some(&old), like: Some(&old), executable: None };
-    assert_eq!(transaction::commit(&[write], &[], &token).unwrap_err().code, "ERR_STALE");
-    assert_eq!((fs::read_to_string(path).unwrap(), folder.path().read_dir().unwrap().count()), ("new".into(), 1));
+    (transaction::commit(&[write], &[], &token).err().map(|error| error.code), fs::read_to_string(path).unwrap())
 }
 
 #[test]
-fn a_link_that_takes_the_place_of_the_file_is_not_overwritten() {
-    let (folder, token) = (tempfile::tempdir().unwrap(), CancelToken::default());
-    let path = &folder.path().join("file");
-    fs::write(folder.path().join("elsewhere"), "old").unwrap();
-    symlink("elsewhere", path).unwrap();
-    let old = Snapshot::take(path, &token).unwrap();
-    let write = Write { path, bytes: b"ours", old: old.as_ref(), like: old.as_ref(), executable: None };
-    assert_eq!(transaction::commit(&[write], &[], &token).unwrap_err().code, "ERR_STALE");
+fn a_write_that_keeps_the_size_and_sets_the_time_back_is_not_overwritten() {
+    let outcome = write_after(|path| {
+        let modified = path.metadata().unwrap().modified().unwrap();
+        fs::write(path, "new").unwrap();
+        File::open(path).unwrap().set_modified(modified).unwrap();
+    });
+    assert_eq!(outcome, (Some("ERR_STALE".into()), "new".into()));
+}
+
+#[test]
+fn a_chmod_that_changes_nothing_does_not_stand_in_the_way() {
+    let outcome = write_after(|path| fs::set_permissions(path, path.metadata().unwrap().permissions()).unwrap());
+    assert_eq!(outcome, (None, "ours".into()));
+}
+
+#[test]
+fn nothing_is_written_through_a_link_that_has_taken_the_place_of_the_file_or_its_folder() {
+    for level in 0..2 {
+        let outcome = write_after(|path| {
+            let moved = path.ancestors().nth(level).unwrap();
+            fs::rename(moved, moved.with_file_name("elsewhere")).unwrap();
+            symlink("elsewhere", moved).unwrap();
+        });
+        assert_eq!(outcome, (Some("ERR_STALE".into()), "old".into()));
+    }
 }
 
 #[test]
 fn a_lock_ends_though_a_child_shares_the_descriptor() {
     let (file, token) = (tempfile::NamedTempFile::new().unwrap(), CancelToken::default());
     let open = || File::open(file.path()).unwrap();
-    let locked = LockedFile::for_change(open(), file.path(), &token).unwrap().unwrap();
+    let locked = PathLock::take(&[], &token).unwrap().lock_file(open(), file.path(), &token).unwrap().unwrap();
     let _inherited = locked.try_clone().unwrap();
     assert!(LockedFile::within(Duration::ZERO, open(), file.path(), &token).is_err());
     drop(locked);

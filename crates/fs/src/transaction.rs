@@ -12,14 +12,17 @@ use std::{
 
 use natives_base::{CancelToken, Error, Result};
 
-use super::{ABSENT, PathLock, Snapshot, Staged, Version, failed, is_missing, overwrite, sys};
+use super::{
+    ABSENT, Snapshot, Staged, Version, failed, is_missing, overwrite,
+    snapshot::{being_changed, check_still_real, stale},
+    sys,
+};
 
 /// How often a call starts again because another program wrote the file while it worked.
 const MAX_ATTEMPTS: usize = 5;
 
-/// Runs `attempt` with all of `paths`, which are real, to itself. It takes the snapshots, and commits.
-pub fn run<T>(paths: &[PathBuf], token: &CancelToken, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    let _lock = PathLock::take(paths, token)?;
+/// Runs `attempt` again while it is `ERR_STALE`. Each finds and confines its paths, locks them, takes its snapshots and commits.
+pub fn run<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     for _ in 1..MAX_ATTEMPTS {
         match attempt() {
             Err(error) if error.code == "ERR_STALE" => {}
@@ -54,10 +57,6 @@ enum Done<'a> {
     Overwrote(&'a Write<'a>, &'a Snapshot),
 }
 
-fn stale(path: &Path, what: &str) -> Error {
-    Error::new("ERR_STALE", format!("{} {what}. Read it again", path.display()))
-}
-
 /// `found` is what is at `path`.
 pub fn check_version(path: &Path, expected: &str, found: Option<&Snapshot>) -> Result<()> {
     match (expected, found) {
@@ -75,8 +74,10 @@ pub fn commit(writes: &[Write], removals: &[Removal], token: &CancelToken) -> Re
     let read =
         writes.iter().map(|write| (write.path, write.old)).chain(removals.iter().map(|gone| (gone.path, gone.old)));
     for (path, old) in read {
-        if old.is_some_and(|old| !old.is_current(path)) {
-            return Err(stale(path, "is being changed by another program"));
+        match old {
+            Some(old) => old.check_current(path, token)?,
+            // A link that is to be removed is no real path itself.
+            None => check_still_real(path.parent().unwrap_or(path))?,
         }
     }
     token.commit()?;
@@ -158,7 +159,7 @@ fn apply<'a>(
     for ((write, staged), _) in steps {
         match (write.old, staged) {
             (Some(old), staged) => {
-                replace(write, old, staged).map_err(failed("write", write.path))?;
+                replace(write, old, staged).map_err(failed_to_place("write", write.path))?;
                 done.push(Done::Overwrote(write, old));
             }
             (None, Some(staged)) => create(write.path, staged, done)?,
@@ -192,6 +193,11 @@ fn move_aside<'a>(path: &'a Path, beside: &Path, done: &mut Vec<Done<'a>>) -> Re
     Ok(())
 }
 
+/// A restore or a `git clean` may remove a staged file, or its folder.
+fn failed_to_place<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    move |cause| if cause.kind() == ErrorKind::NotFound { being_changed(path) } else { failed(verb, path)(cause) }
+}
+
 fn replace(write: &Write, old: &Snapshot, staged: Option<Staged>) -> io::Result<()> {
     match staged.map(|staged| staged.replace(write.path)) {
         Some(Err(cause)) if forbids_replacing(&cause) => {}
@@ -221,7 +227,7 @@ fn create<'a>(path: &'a Path, staged: Staged, done: &mut Vec<Done<'a>>) -> Resul
     }
     match staged.create(path) {
         Err(cause) if cause.kind() == ErrorKind::AlreadyExists => return Err(stale(path, "has just been created")),
-        outcome => outcome.map_err(failed("create", path))?,
+        outcome => outcome.map_err(failed_to_place("create", path))?,
     }
     done.push(Done::Created(path));
     Ok(())

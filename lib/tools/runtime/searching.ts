@@ -1,7 +1,7 @@
 // What grep, glob and find share.
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { glob, type Skipped } from "../../index.js";
-import { codeOf, ToolError } from "./failure.js";
+import { codeOf, ignoring, ToolError } from "./failure.js";
 import { expandBraces, globsBelow } from "./globs.js";
 import { boolean, integer, list } from "./input.js";
 import { blurred, plainly, spellOut } from "./lookalikes.js";
@@ -39,7 +39,8 @@ export function scanOptions(path: string, includeIgnored: boolean | undefined, c
 /** A glob can spell out `..`, an absolute path or a link, and the search then goes there. */
 async function confineGlobs(workspace: Workspace, folder: string, patterns: string[]): Promise<void> {
   for (const pattern of expandBraces(patterns.filter((pattern) => !pattern.startsWith("!")))) {
-    await workspace.confine(resolve(folder, pattern.replace(/\\(.)/g, "$1")), pattern);
+    // A search cannot go through a link that leads nowhere.
+    await workspace.confine(resolve(folder, pattern.replace(/\\(.)/g, "$1")), pattern).catch(ignoring("ENOENT"));
   }
 }
 

@@ -32,7 +32,12 @@ function checkRange(name: string, value: number, min: number, max: number): numb
 /** A store has secrets, so it must not get into a commit or a package. A home has room for it nowhere else. */
 function checkStore(folder: string, root: string): string {
   const path = resolve(folder);
-  const isInside = contains(root, native.followLinks(path));
+  let isInside = false;
+  try {
+    isInside = contains(root, native.followLinks(path));
+  } catch {
+    // A path that leads nowhere costs each call its checkpoint, and the call says so.
+  }
   if (folder !== "" && (!isInside || isHomeOrRoot(root))) return path;
   throw codedError(
     "ERR_INVALID_ARG_VALUE",

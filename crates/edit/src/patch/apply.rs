@@ -11,7 +11,7 @@ use std::{
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Error, Result};
 use natives_fs::{
-    ABSENT, Location, Root, Snapshot, Version, failed, is_in_git, joined,
+    ABSENT, Location, PathLock, Root, Snapshot, Version, failed, is_in_git, joined,
     transaction::{self, Removal, Write, check_version},
     with_slashes,
 };
@@ -107,15 +107,16 @@ pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<Patch
 pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(Vec<Applied>, Versions)> {
     let files = parse(patch, token)?;
     let root = Root::existing(&settings.cwd)?;
-    let mut locations = BTreeMap::new();
-    for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
-        token.heartbeat()?;
-        locations.insert(name.as_str(), locate(&root, name));
-    }
-    let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
-    let paths = Vec::from_iter(paths);
-    transaction::run(&paths, token, || {
-        let mut overlay = Overlay::read(&paths, &locations, settings, token)?;
+    transaction::run(|| {
+        let mut locations = BTreeMap::new();
+        for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
+            token.heartbeat()?;
+            locations.insert(name.as_str(), locate(&root, name));
+        }
+        let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
+        let paths = Vec::from_iter(paths);
+        let lock = PathLock::take(&paths, token)?;
+        let mut overlay = Overlay::read(&paths, &lock, &locations, settings, token)?;
         for (name, expected) in &settings.expect_versions {
             let Located { name, real, .. } = overlay.location(name)?;
             if let Err(stale) = check_version(Path::new(name), expected, overlay.snapshot(real)) {
@@ -196,6 +197,7 @@ impl<'a> Overlay<'a> {
     /// `paths` are in order, so that two hosts do not each hold a file that the other waits for.
     fn read(
         paths: &'a [PathBuf],
+        lock: &PathLock,
         locations: &'a BTreeMap<&'a str, Result<Located>>,
         settings: &'a Settings,
         token: &'a CancelToken,
@@ -214,7 +216,7 @@ impl<'a> Overlay<'a> {
         };
         for path in paths {
             token.heartbeat()?;
-            let snapshot = Snapshot::take(path, token);
+            let snapshot = Snapshot::take(path, lock, token);
             overlay.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
             overlay.on_disk.insert(path, snapshot);
         }
