@@ -65,8 +65,8 @@ impl Plan<'_> {
         let store = Mutex::new(store);
         let files = self.removals.iter().chain(&self.writes).chain(&self.overwrites);
         let paths: Vec<_> = files.map(|difference| tree.locate(difference.path)).collect();
-        let turn = PathLock::take(&paths, token)?;
-        let lock = |path: &str| tree.lock(path, &turn, token).map_err(|cause| failed("lock", path, cause));
+        let paths_lock = PathLock::take(&paths, token)?;
+        let lock = |path: &str| tree.lock(path, &paths_lock, token).map_err(|cause| failed("lock", path, cause));
         let change = |difference: &Difference| {
             let (path, _locked) = (difference.path, lock(difference.path)?);
             match difference.contents() {

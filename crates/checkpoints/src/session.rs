@@ -196,13 +196,13 @@ impl Session<'_> {
     }
 
     /// A real path as steps have it.
-    pub fn name_of(&self, path: &Path) -> String {
+    pub fn step_path(&self, path: &Path) -> String {
         self.tree.root.name_of(path).unwrap_or_else(|| with_slashes(path))
     }
 
     /// Real paths, as a selection among those of steps. `None` selects all.
     pub fn select_real(&self, paths: Option<&[String]>) -> Selection {
-        Selection(paths.map(|paths| paths.iter().map(|path| self.name_of(path.as_ref())).collect()))
+        Selection(paths.map(|paths| paths.iter().map(|path| self.step_path(path.as_ref())).collect()))
     }
 
     /// What is at one path now, whatever the rules say, and its bytes.

@@ -16,8 +16,7 @@ use super::{
 };
 
 const CHUNK_BYTES: usize = 4 << 20;
-/// A file is read again if another of its names has come or gone meanwhile, which changes its stamp too.
-const MAX_READS: usize = 10;
+const MAX_ATTEMPTS: usize = 10;
 
 pub struct Worktree {
     pub root: Root,
@@ -82,7 +81,7 @@ impl Worktree {
     /// The file or link at `path`, unless it changes while it is read.
     pub fn read(&self, path: &str, token: &CancelToken) -> io::Result<Option<(Content, Vec<u8>)>> {
         let read = || {
-            for _ in 0..MAX_READS {
+            for _ in 0..MAX_ATTEMPTS {
                 let Some(before) = self.stat(path, Stamp::at)? else { break };
                 let found = match before.kind {
                     Kind::Symlink => self.read_link(path)?,
@@ -92,6 +91,7 @@ impl Worktree {
                 match Stamp::at(&self.locate(path))? {
                     after if after.is_same(&before) => return Ok(Some(found)),
                     after if after.links == before.links => break,
+                    // Another of its names has come or gone, which changes its stamp too.
                     _ => {}
                 }
             }
@@ -173,11 +173,13 @@ impl Worktree {
     }
 
     /// Waits until no other host is changing the file at `path`. `None` if there is no file to lock.
-    pub fn lock(&self, path: &str, turn: &PathLock, token: &CancelToken) -> io::Result<Option<LockedFile>> {
+    pub fn lock(&self, path: &str, paths_lock: &PathLock, token: &CancelToken) -> io::Result<Option<LockedFile>> {
         let target = self.locate(path);
-        while self.metadata(path).is_ok_and(|found| found.is_some_and(|metadata| metadata.is_file())) {
+        // An undo cannot be stopped, so it must not go on for ever with a file that keeps being replaced.
+        for _ in 0..MAX_ATTEMPTS {
+            let Some(_) = self.metadata(path).ok().flatten().filter(Metadata::is_file) else { break };
             let Ok(file) = open_unless_link(&target) else { break };
-            if let Some(locked) = turn.lock_file(file, &target, token)? {
+            if let Some(locked) = paths_lock.lock_file(file, &target, token)? {
                 return Ok(Some(locked));
             }
         }

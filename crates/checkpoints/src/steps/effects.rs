@@ -11,7 +11,7 @@ use natives_base::Result;
 use natives_fs::is_missing;
 
 use super::{
-    generated::{is_cache, is_disposable_folder, is_log, may_contain, name_of},
+    generated::{is_cache, is_disposable_folder, is_log, last_part, may_contain},
     survey::{Glimpse, Shape, Survey},
 };
 use crate::{
@@ -164,7 +164,7 @@ impl Effects<'_> {
     }
 
     fn is_named(&self, path: &str) -> bool {
-        self.command.contains(name_of(path))
+        self.command.contains(last_part(path))
     }
 
     /// A server or a test run adds to its log during any command. `has_grown` is asked last.
@@ -175,7 +175,7 @@ impl Effects<'_> {
     /// Adds the files inside ignored folders that were written since `started`, if the command names them or their
     /// folder. Without that they would be the work of any editor or server.
     pub fn add_overwritten_inside(&self, found: &mut Vec<Transition>, started: SystemTime) {
-        let is_folder_named = |folder: &str| self.command.contains(&format!("{}/", name_of(folder)));
+        let is_folder_named = |folder: &str| self.command.contains(&format!("{}/", last_part(folder)));
         let is_meant = |path: &str| self.is_named(path) || parents(path).next_back().is_some_and(is_folder_named);
         let is_written = |path: &str| {
             self.metadata(path).is_some_and(|now| !now.is_dir() && now.modified().is_ok_and(|time| time >= started))

@@ -24,7 +24,7 @@ use crate::{
 
 /// Saves what is at `paths`, which are real, and notes the folders above them. Returns the id of the hold.
 pub fn hold(session: &Session, store: &mut Store, paths: &[PathBuf], label: &str) -> Result<String> {
-    let files: Vec<_> = paths.iter().map(|path| session.name_of(path)).collect();
+    let files: Vec<_> = paths.iter().map(|path| session.step_path(path)).collect();
     // Outside the tree, only the folders that the call may make.
     let is_outside = |path: &str| Path::new(path).is_absolute();
     let folders = files.iter().flat_map(|path| {
@@ -60,7 +60,7 @@ pub fn record(
     written: &HashMap<PathBuf, String>,
     label: &str,
 ) -> Result<Option<Summary>> {
-    let written: HashMap<_, _> = written.iter().map(|(path, version)| (session.name_of(path), version)).collect();
+    let written: HashMap<_, _> = written.iter().map(|(path, version)| (session.step_path(path), version)).collect();
     let above: HashSet<_> = written.keys().flat_map(|path| parents(path)).collect();
     store.transaction(|store| {
         let held = session.transitions(store, hold)?;

@@ -1,12 +1,12 @@
 //! Names that tell what an ignored entry is for.
 
-pub fn name_of(path: &str) -> &str {
+pub fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// `.env`, `.env.local`, `.envrc` or `prod.env`, but no template for one.
 pub fn is_env_file(path: &str) -> bool {
-    let name = name_of(path);
+    let name = last_part(path);
     (name.starts_with(".env") || name.ends_with(".env"))
         && ![".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending))
 }
@@ -25,13 +25,13 @@ pub fn is_cache(path: &str) -> bool {
 /// A cache that is made again at no cost, so that even its removal is no loss. Any other may have taken hours to fill.
 pub fn is_disposable_folder(path: &str) -> bool {
     matches!(
-        name_of(path),
+        last_part(path),
         "__pycache__" | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | "coverage" | "htmlcov" | ".nyc_output"
     )
 }
 
 pub fn is_log(path: &str) -> bool {
-    path.ends_with(".log") || name_of(path) == "nohup.out"
+    path.ends_with(".log") || last_part(path) == "nohup.out"
 }
 
 /// A folder whose contents a build or an installer replaces at will.
@@ -51,12 +51,12 @@ pub fn is_output_folder(path: &str) -> bool {
         ".gradle",
         ".turbo",
     ];
-    NAMES.contains(&name_of(path)) || is_cache(path)
+    NAMES.contains(&last_part(path)) || is_cache(path)
 }
 
 /// Whether the file at `path` looks like an archive or a backup that may have `original` in it.
 pub fn may_contain(path: &str, original: &str) -> bool {
     const ARCHIVES: [&str; 10] = ["tar", "tgz", "gz", "bz2", "xz", "zst", "lz4", "zip", "7z", "bundle"];
-    name_of(path).starts_with(name_of(original))
+    last_part(path).starts_with(last_part(original))
         || path.rsplit_once('.').is_some_and(|(_, extension)| ARCHIVES.contains(&extension))
 }
