@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use napi_derive::napi;
 use natives_base::check;
-use natives_fs::{ABSENT, Location, Root, Stamp, Version, without_verbatim_prefix};
+use natives_fs::{ABSENT, Location, Root, Stamp, Version, is_in_git, without_verbatim_prefix};
 
 use crate::{
     call::Call,
@@ -48,7 +48,7 @@ pub fn confine_path(call: &Call, path: String, root: String, other_folders: Vec<
         Ok(ConfinedPath {
             real: for_node(&location.real),
             is_inside: holds(&root) || other_folders.into_iter().any(|folder| holds(&Root::from_real(folder.into()))),
-            is_in_git: location.places().chain([&*path]).any(|place| root.has_in_git(place)),
+            is_in_git: location.places().chain([&*path]).any(|place| is_in_git(&root.name_or_path(place))),
         })
     })
 }

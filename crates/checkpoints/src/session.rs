@@ -8,7 +8,7 @@ use std::{
 
 use natives_base::{CancelToken, Error, Result};
 use natives_edit::diff::Patch;
-use natives_fs::{Root, follow_links, is_missing, with_slashes};
+use natives_fs::{Root, follow_links, is_missing};
 use natives_search::{
     index::Freshness,
     walk::{Scope, SkipCounts, escape_for_caller},
@@ -197,7 +197,7 @@ impl Session<'_> {
 
     /// A real path as steps have it.
     pub fn step_path(&self, path: &Path) -> String {
-        self.tree.root.name_of(path).unwrap_or_else(|| with_slashes(path))
+        self.tree.root.name_or_path(path)
     }
 
     /// Real paths, as a selection among those of steps. `None` selects all.

@@ -7,7 +7,9 @@ use std::{
 };
 
 use natives_base::CancelToken;
-use natives_fs::{Kind, LockedFile, PathLock, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link};
+use natives_fs::{
+    CHUNK_BYTES, Kind, LockedFile, PathLock, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link,
+};
 
 use super::{
     manifest::{Content, Item, hash_of, parents},
@@ -15,7 +17,6 @@ use super::{
     system,
 };
 
-const CHUNK_BYTES: usize = 4 << 20;
 const MAX_ATTEMPTS: usize = 10;
 
 pub struct Worktree {

@@ -28,7 +28,7 @@ pub use self::{
     links::{Location, follow_links},
     lock::{LockedFile, PathLock},
     paths::{joined, with_slashes, without_verbatim_prefix},
-    read::{failed, is_missing, open_regular, read_up_to},
+    read::{CHUNK_BYTES, failed, is_missing, open_regular, read_up_to},
     root::{Root, is_in_git},
     snapshot::Snapshot,
     staged::{Staged, overwrite},

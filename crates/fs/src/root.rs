@@ -59,9 +59,9 @@ impl Root {
         Some(names.join("/"))
     }
 
-    /// Whether an absolute path is in a `.git` below this folder or, if it is outside, in any.
-    pub fn has_in_git(&self, path: &Path) -> bool {
-        is_in_git(&self.name_of(path).unwrap_or_else(|| with_slashes(path)))
+    /// The name of a real path or, if it is outside, all of it with `/`.
+    pub fn name_or_path(&self, real: &Path) -> String {
+        self.name_of(real).unwrap_or_else(|| with_slashes(real))
     }
 }
 

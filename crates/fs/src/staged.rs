@@ -25,15 +25,18 @@ impl Staged {
         Ok((Self(path), made))
     }
 
+    fn open(folder: &Path, suffix: &str, is_private: bool) -> io::Result<(Self, File)> {
+        Self::make(folder, suffix, |path| sys::options(is_private).write(true).create_new(true).open(path))
+    }
+
     /// A private, empty file. By `suffix`, its maker can later tell what a killed host has left.
     pub fn empty(folder: &Path, suffix: &str) -> io::Result<(Self, File)> {
-        Self::make(folder, suffix, |path| sys::options(true).write(true).create_new(true).open(path))
+        Self::open(folder, suffix, true)
     }
 
     /// A file that is to get another's permissions `is_private` until it has them.
     pub fn file(folder: &Path, bytes: &[u8], is_private: bool, token: &CancelToken) -> io::Result<(Self, File)> {
-        let create = |path: &Path| sys::options(is_private).write(true).create_new(true).open(path);
-        let (staged, mut file) = Self::make(folder, SUFFIX, create)?;
+        let (staged, mut file) = Self::open(folder, SUFFIX, is_private)?;
         for chunk in bytes.chunks(CHUNK_BYTES) {
             token.heartbeat().map_err(io::Error::other)?;
             file.write_all(chunk)?;

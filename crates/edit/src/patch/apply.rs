@@ -13,7 +13,6 @@ use natives_base::{CancelToken, Error, Result};
 use natives_fs::{
     ABSENT, Location, PathLock, Root, Snapshot, Version, failed, is_in_git, joined,
     transaction::{self, Removal, Write, check_version},
-    with_slashes,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -444,7 +443,7 @@ impl<'a> Overlay<'a> {
             let bytes =
                 if dry_run { self.snapshot(path).map(|old| &old.bytes[..]) } else { content.map(|new| &new.bytes[..]) };
             let version = bytes.map_or(ABSENT.into(), Version::of);
-            (root.name_of(path).unwrap_or_else(|| with_slashes(path)), version)
+            (root.name_or_path(path), version)
         };
         let links = self.removed_links.iter().filter(|_| !dry_run);
         changed.chain(links.map(|link| (*link, None))).map(version).collect()
