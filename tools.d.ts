@@ -16,6 +16,8 @@ export interface ToolsOptions {
     resolveHost?: ((hostname: string) => Promise<readonly string[]> | readonly string[]) | null | undefined;
     /** How long a call may wait. After that a command moves to the background, and a search or a wait ends. Default: 45,000. */
     maxWaitMs?: number | null | undefined;
+    /** The path of the bash, 3.2 or later, for `bash`, `job` and `terminal`. Default: `bash` on `PATH`, or on Windows Git's. */
+    shell?: string | null | undefined;
     /** Give `bash` and `terminal` what the user's own terminal has. Default: true. */
     userEnvironment?: boolean | null | undefined;
     /**

@@ -17,6 +17,7 @@ prune removes the copies of files that the tools keep for undo, which otherwise 
   --only <tools>            offer only these, such as read,grep,fetch; may be repeated
   --allow-folder <dir>      let the file tools use this folder too; may be repeated
   --allow-address <range>   let fetch reach a private address, such as 127.0.0.1 or 10.0.0.0/8; may be repeated
+  --shell <path>            the bash to use (default: bash on PATH, or on Windows Git's)
   --max-output-chars <n>    the most text in one result (default: 30000)
   --max-wait-ms <n>         when a command moves to the background (default: 45000)
   --checkpoints <dir>       keep the copies for undo here, and take them even in a home or a root
@@ -31,6 +32,7 @@ const FLAGS = {
   only: { type: "string", multiple: true },
   "allow-folder": { type: "string", multiple: true },
   "allow-address": { type: "string", multiple: true },
+  shell: { type: "string" },
   "max-output-chars": { type: "string" },
   "max-wait-ms": { type: "string" },
   checkpoints: { type: "string" },
@@ -79,6 +81,7 @@ async function main(): Promise<void> {
     only: values.only?.flatMap((names) => names.split(",").map((name) => name.trim())),
     allowFolders: values["allow-folder"],
     allowAddresses: values["allow-address"],
+    shell: values.shell,
     maxOutputChars: toNumber("max-output-chars", values["max-output-chars"]),
     maxWaitMs: toNumber("max-wait-ms", values["max-wait-ms"]),
     checkpoints: values["no-checkpoints"] ? false : values.checkpoints,

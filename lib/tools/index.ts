@@ -39,6 +39,8 @@ export interface ToolsOptions {
   resolveHost?: (hostname: string) => Promise<readonly string[]> | readonly string[];
   /** How long a call may wait. After that a command moves to the background, and a search or a wait ends. Default: 45,000. */
   maxWaitMs?: number;
+  /** The path of the bash, 3.2 or later, for `bash`, `job` and `terminal`. Default: `bash` on `PATH`, or on Windows Git's. */
+  shell?: string;
   /** Give `bash` and `terminal` what the user's own terminal has. Default: true. */
   userEnvironment?: boolean;
   /**
@@ -57,6 +59,7 @@ const TOOLS_OPTIONS: Schema<ToolsOptions> = {
   allowAddresses: listOf(string),
   resolveHost: callback,
   maxWaitMs: number,
+  shell: string,
   userEnvironment: flag,
   checkpoints: either(string, flag),
 };

@@ -1,4 +1,8 @@
 // The shell of one conversation, with its jobs and terminals.
+import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { absolutePath } from "../../absolute-path.js";
+import { codedError } from "../../errors.js";
 import { Shell, type PtyResult, type PtySession } from "../../index.js";
 import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
@@ -62,6 +66,15 @@ class Registry<Entry extends { id: string; command: string; readonly running: bo
   }
 }
 
+/** A wrong path is refused at the start, where the user sees it. A bare name is looked up on `PATH` at the first command. */
+function checkShell(shell: string): string {
+  if (shell !== "" && basename(shell) === shell) return shell;
+  const path = absolutePath("shell", shell);
+  const spellings = process.platform === "win32" ? [path, `${path}.exe`] : [path];
+  if (spellings.some((file) => existsSync(file) && statSync(file).isFile())) return path;
+  throw codedError("ERR_INVALID_ARG_VALUE", `Invalid shell: expected the path of a bash, but "${shell}" is not a file`);
+}
+
 export class Commands {
   readonly shell: Shell;
   readonly jobs = new Registry<JobEntry>("job", "Start one with bash and background=true.");
@@ -69,8 +82,9 @@ export class Commands {
   #warnings: string[] = [];
   #hasStarted = false;
 
-  constructor(cwd: string, userEnvironment: boolean) {
-    this.shell = new Shell({ cwd, userEnvironment, resetShellOptions: true });
+  constructor(cwd: string, userEnvironment: boolean, shell: string | undefined) {
+    if (shell !== undefined) shell = checkShell(shell);
+    this.shell = new Shell({ cwd, shell, userEnvironment, resetShellOptions: true });
   }
 
   /** Gets the slow start of the user's shell out of the way, so that a command's time is its own. */

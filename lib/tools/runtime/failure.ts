@@ -26,11 +26,17 @@ const ADVICE: Record<string, string> = {
   ERR_UNKNOWN_CHECKPOINT: "That step is no longer held. Use git, or edit the files back.",
 };
 
+/** No other input helps here, and a user of the server has no `shell` option. */
+const NO_BASH =
+  "Tell the user to install bash (on Windows, Git for Windows), or to name one: with --shell <path> for the MCP server, or shell for createTools.";
+
 export const codeOf = (error: unknown): string | undefined => (error as CodedError | undefined)?.code;
 
 export function describeFailure(error: unknown): string {
   if (error instanceof ToolError) return error.message;
   const { message = String(error), closest } = (error ?? {}) as Error & { closest?: { line: number; text: string } };
+  const [, whyNoBash] = /^(Failed to start the shell: .*);[^;]* `shell` option /.exec(message) ?? [];
+  if (whyNoBash) return `${whyNoBash}\n${NO_BASH}`;
   const nearest = closest && !message.includes(closest.text) && `Closest, at line ${closest.line}:\n${closest.text}`;
   const advice = ADVICE[codeOf(error) ?? ""] ?? "Correct the input, or try another way.";
   const inToolTerms = message

@@ -20,6 +20,7 @@ export interface SessionSettings {
   allowFolders: readonly string[];
   allowAddresses: readonly string[];
   resolveHost?: Resolver;
+  shell?: string;
   userEnvironment: boolean;
   checkpoints?: string | boolean;
 }
@@ -71,7 +72,7 @@ export class Session {
     this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
     this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs);
     this.addresses = new AddressPolicy(settings.allowAddresses, settings.resolveHost);
-    this.commands = new Commands(this.workspace.root, settings.userEnvironment);
+    this.commands = new Commands(this.workspace.root, settings.userEnvironment, settings.shell);
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
     const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
