@@ -4,13 +4,18 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { nearestName } from "../options/nearest-name.js";
+import type * as Guest from "./doctor/guest.js";
+import type * as Doctor from "./doctor/index.js";
+import { CHECK_COMMAND, type Request } from "./doctor/protocol.js";
 import type * as Mcp from "./mcp.js";
 import type * as Prune from "./prune.js";
 
 const USAGE = `Usage: agent-natives mcp [dir] [options]
+       agent-natives doctor [dir] [--shell <path>]
        agent-natives prune [--checkpoints <dir>]
 
 mcp serves a coding agent's tools over MCP, on stdin and stdout. They work in dir, by default the current folder.
+doctor checks what works on this machine, in a temporary folder that it makes in dir if you give one.
 prune removes the copies of files that the tools keep for undo, which otherwise go after 30 days.
 
   --read-only               offer only read, grep, glob and find
@@ -62,6 +67,16 @@ async function main(): Promise<void> {
   const { version } = JSON.parse(readFileSync(join(__dirname, "../package.json"), "utf8")) as { version: string };
   if (values.help || values.version) return console.log(values.help ? USAGE : version);
   const [command, cwd, ...extra] = positionals;
+  if (command === CHECK_COMMAND && process.send) {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- see the top
+    return (require("./doctor/guest.js") as typeof Guest).runCheck(JSON.parse(cwd!) as Request);
+  }
+  if (command === "doctor") {
+    const others = [...Object.keys(values).filter((flag) => flag !== "shell"), ...extra];
+    if (others.length > 0) throw new Error("doctor takes only a folder and --shell <path>");
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- see the top
+    return (require("./doctor/index.js") as typeof Doctor).doctor(version, cwd, values.shell);
+  }
   if (command === "prune") {
     const others = [...Object.keys(values).filter((flag) => flag !== "checkpoints"), ...positionals.slice(1)];
     if (others.length > 0) throw new Error("prune takes only --checkpoints <dir>");
