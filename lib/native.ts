@@ -3,19 +3,22 @@ import { debuglog } from "node:util";
 import type * as Binding from "./binding.js";
 import { codedError } from "./errors.js";
 
+/** From `scripts/platforms.mjs`. The build joins it to each name below, which leaves one literal. */
+declare const PACKAGE_PREFIX: string;
+
 /** A binary built in this checkout wins over the platform's package. Bundlers tolerate a missing file inside `try`. */
 function load(platform: string, local: boolean): typeof Binding | Error {
   try {
     // prettier-ignore
     switch (platform) {
-      case "linux-x64-gnu": return local ? require("../agent-natives.linux-x64-gnu.node") : require("agent-natives-linux-x64-gnu");
-      case "linux-x64-musl": return local ? require("../agent-natives.linux-x64-musl.node") : require("agent-natives-linux-x64-musl");
-      case "linux-arm64-gnu": return local ? require("../agent-natives.linux-arm64-gnu.node") : require("agent-natives-linux-arm64-gnu");
-      case "linux-arm64-musl": return local ? require("../agent-natives.linux-arm64-musl.node") : require("agent-natives-linux-arm64-musl");
-      case "darwin-x64": return local ? require("../agent-natives.darwin-x64.node") : require("agent-natives-darwin-x64");
-      case "darwin-arm64": return local ? require("../agent-natives.darwin-arm64.node") : require("agent-natives-darwin-arm64");
-      case "win32-x64-msvc": return local ? require("../agent-natives.win32-x64-msvc.node") : require("agent-natives-win32-x64-msvc");
-      case "win32-arm64-msvc": return local ? require("../agent-natives.win32-arm64-msvc.node") : require("agent-natives-win32-arm64-msvc");
+      case "linux-x64-gnu": return local ? require("../agent-natives.linux-x64-gnu.node") : require(PACKAGE_PREFIX + "linux-x64-gnu");
+      case "linux-x64-musl": return local ? require("../agent-natives.linux-x64-musl.node") : require(PACKAGE_PREFIX + "linux-x64-musl");
+      case "linux-arm64-gnu": return local ? require("../agent-natives.linux-arm64-gnu.node") : require(PACKAGE_PREFIX + "linux-arm64-gnu");
+      case "linux-arm64-musl": return local ? require("../agent-natives.linux-arm64-musl.node") : require(PACKAGE_PREFIX + "linux-arm64-musl");
+      case "darwin-x64": return local ? require("../agent-natives.darwin-x64.node") : require(PACKAGE_PREFIX + "darwin-x64");
+      case "darwin-arm64": return local ? require("../agent-natives.darwin-arm64.node") : require(PACKAGE_PREFIX + "darwin-arm64");
+      case "win32-x64-msvc": return local ? require("../agent-natives.win32-x64-msvc.node") : require(PACKAGE_PREFIX + "win32-x64-msvc");
+      case "win32-arm64-msvc": return local ? require("../agent-natives.win32-arm64-msvc.node") : require(PACKAGE_PREFIX + "win32-arm64-msvc");
       default: return new Error(`${platform} is not a supported platform`);
     }
   } catch (error) {
@@ -36,7 +39,7 @@ function loadForThisPlatform(): typeof Binding {
     }
   }
   const cause = failures.find((error) => !/Cannot (find|require) module/.test(error.message));
-  const packages = platforms.map((platform) => `agent-natives-${platform}`).join(" or, on Alpine, ");
+  const packages = platforms.map((platform) => PACKAGE_PREFIX + platform).join(" or, on Alpine, ");
   throw codedError(
     "ERR_NATIVE_BINARY",
     `Failed to load the binary of agent-natives: ${cause?.message ?? "it is not installed"}. ` +

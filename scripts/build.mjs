@@ -65,7 +65,7 @@ if (!flags.includes("--js") && isWanted(addonTime, ["src", "crates", "build.rs",
   copyKeeper(String(stdout));
 }
 
-if (isWanted(lastChange("dist"), ["lib", "tsconfig.json"])) {
+if (isWanted(lastChange("dist"), ["lib", "tsconfig.json", "scripts/platforms.mjs"])) {
   rmSync("dist", { recursive: true, force: true });
   run("typescript/bin/tsc", "--declaration", "--emitDeclarationOnly", "--declarationDir", "target/typings");
   const { bundle } = await import("./bundle.mjs");

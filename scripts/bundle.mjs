@@ -2,9 +2,17 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
+import { PACKAGE_PREFIX } from "./platforms.mjs";
 
 /** @type {import("esbuild").BuildOptions} */
-const COMMON = { outdir: "dist", bundle: true, platform: "node", target: "node20", external: ["*.node"] };
+const COMMON = {
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: ["*.node"],
+  define: { PACKAGE_PREFIX: JSON.stringify(PACKAGE_PREFIX) },
+};
 
 /** An entry that another imports is loaded from its own file, so that there is one copy of it. */
 const SHARED = { index: "lib/index.ts", tools: "lib/tools/index.ts", mcp: "lib/cli/mcp.ts" };

@@ -15,6 +15,16 @@ use_conda_forge() {
   export PATH=$prefix/bin:$PATH
 }
 
+# The newest line with long-term support.
+use_newest_node() {
+  use_conda_forge node-26 nodejs=26
+}
+
+# The first of the oldest supported line that conda-forge has.
+use_oldest_node() {
+  use_conda_forge node-20.1 nodejs=20.1
+}
+
 # use_glibc_2_28 <x86_64|aarch64>: makes cargo compile C and link for that processor against glibc 2.28.
 use_glibc_2_28() {
   local platform=linux-${1/x86_64/64} target=$1_unknown_linux_gnu tools=$1-conda-linux-gnu

@@ -34,7 +34,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22 }
+        with: { node-version: 26 }
       - if: endsWith(matrix.platform, '-gnu')
         uses: mamba-org/setup-micromamba@v2
       - if: endsWith(matrix.platform, '-gnu')
@@ -42,12 +42,14 @@ jobs:
           sudo apt-get update -qq && sudo apt-get install -y -qq nasm
           scripts/build-linux.sh "$(uname -m)"
           node __test__/package/smoke.mjs
+          node dist/cli.js doctor
       - if: endsWith(matrix.platform, '-musl')
         run: |
           docker run --rm -v "$PWD:/src" -w /src rust:1.94-alpine sh -ec '
             apk add bash build-base nasm nodejs npm
             node scripts/build.mjs
-            node __test__/package/smoke.mjs'
+            node __test__/package/smoke.mjs
+            node dist/cli.js doctor'
       - if: matrix.platform == 'darwin-x64' || matrix.platform == 'win32-x64-msvc'
         uses: ilammy/setup-nasm@v1
       - if: runner.os != 'Linux'
@@ -56,30 +58,40 @@ jobs:
         run: |
           node scripts/build.mjs
           node __test__/package/smoke.mjs
+          node dist/cli.js doctor
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.platform }}
+          name: binary-${{ matrix.platform }}
           path: agent-natives.${{ matrix.platform }}.*
           if-no-files-found: error
 
-  publish:
-    if: github.ref_type == 'tag'
+  pack:
     needs: [check, build]
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22 }
+        with: { node-version: 26 }
       - uses: actions/download-artifact@v4
-        with: { merge-multiple: true }
-      - run: |
-          test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-          node scripts/build.mjs --js
-          node scripts/stage-release.mjs "$RUNNER_TEMP/release"
-      - name: Publish the main package last, so that it never names a missing one
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for folder in "$RUNNER_TEMP"/release/*-* "$RUNNER_TEMP/release/main"; do npm publish "$folder"; done
+        with: { pattern: binary-*, merge-multiple: true, path: "${{ runner.temp }}/binaries" }
+      - run: node scripts/release.mjs pack "$RUNNER_TEMP/binaries" "$RUNNER_TEMP/packages"
+      - uses: actions/upload-artifact@v4
+        with: { name: packages, path: "${{ runner.temp }}/packages", if-no-files-found: error }
+
+  # The only job that npm trusts, so it installs nothing. If it fails, run it again alone.
+  publish:
+    # A manual run can be on a tag too.
+    if: github.event_name == 'push' && github.ref_type == 'tag'
+    needs: pack
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v4
+      # Trusted publishing needs npm 11.5.1, and this Node brings a later one.
+      - uses: actions/setup-node@v4
+        with: { node-version: 26 }
+      - uses: actions/download-artifact@v4
+        with: { name: packages, path: "${{ runner.temp }}/packages" }
+      - run: node scripts/release.mjs publish "$RUNNER_TEMP/packages" "$GITHUB_REF_NAME"

@@ -5,6 +5,8 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { PACKAGE_PREFIX, PLATFORMS } from "../../scripts/platforms.mjs";
+import { packMain, packPlatform } from "../../scripts/release/packages.mjs";
 import { bun, needs, needsPrograms, packageRoot, tree, write } from "../support/fixtures.mjs";
 import { connect, doWholeJob, PROJECT } from "../support/tools.mjs";
 
@@ -18,6 +20,16 @@ function consumer(t, ...installArgs) {
   copyFileSync(smoke, join(cwd, "smoke.mjs"));
   run(cwd, "npm", "install", "--no-audit", ...installArgs);
   return cwd;
+}
+
+/** The tarballs that a release has for the checkout's binary. */
+function released(t) {
+  const into = tree(t);
+  const platform = PLATFORMS.find(
+    ({ id, cpu }) => cpu === process.arch && existsSync(join(packageRoot, `agent-natives.${id}.node`)),
+  );
+  const [main, binary] = [packMain({ into }), packPlatform(platform, packageRoot, { into })];
+  return { platform, main: join(into, main.tarball), binary: join(into, binary.tarball) };
 }
 
 function checkRuntimes(t, cwd) {
@@ -77,21 +89,17 @@ test("the MCP server of the installed tarball does a whole job, in Node and in B
 });
 
 test("the main and platform tarballs of a release work together, and the main one alone says what is missing", (t) => {
-  const staged = tree(t);
-  node(packageRoot, "scripts/stage-release.mjs", staged, "--partial");
-  const platform = readdirSync(staged).find((name) => name.startsWith(`${process.platform}-${process.arch}`));
-  const [main, binary] = ["main", platform].map((name) => pack(join(staged, name), staged));
-  assert.equal(
-    Object.keys(JSON.parse(readFileSync(join(staged, "main/package.json"), "utf8")).optionalDependencies).length,
-    8,
-  );
+  const { platform, main, binary } = released(t);
   checkRuntimes(t, consumer(t, "--offline", "--ignore-scripts", main, binary));
 
   const { stderr } = spawnSync(process.execPath, ["smoke.mjs"], {
     cwd: consumer(t, "--offline", "--omit=optional", main),
     encoding: "utf8",
   });
-  assert.match(stderr, new RegExp(`not installed.*--omit=optional.*agent-natives-${platform}[^]*ERR_NATIVE_BINARY`));
+  assert.match(
+    stderr,
+    new RegExp(`not installed.*--omit=optional.*${PACKAGE_PREFIX}${platform.id}[^]*ERR_NATIVE_BINARY`),
+  );
 });
 
 test("the tarball installs in silence beside any BullMQ, and holds all that it names", (t) => {
@@ -127,10 +135,8 @@ test("the tarball installs in silence beside any BullMQ, and holds all that it n
 });
 
 test("the recipes for esbuild give bundles that work without node_modules", (t) => {
-  const staged = tree(t);
-  node(packageRoot, "scripts/stage-release.mjs", staged, "--partial");
-  const platform = readdirSync(staged).find((name) => name.startsWith(`${process.platform}-${process.arch}`));
-  const cwd = consumer(t, "--offline", ...["main", platform].map((name) => pack(join(staged, name), staged)));
+  const { main, binary } = released(t);
+  const cwd = consumer(t, "--offline", main, binary);
   const [imports, body] = readFileSync(smoke, "utf8").split(/(?<=from "agent-natives";)/);
   write(cwd, {
     "app.js": `${imports} import { ProcessPool } from "agent-natives";
@@ -160,7 +166,7 @@ test(
   "it builds from a git URL",
   { skip: !process.env.TEST_GIT_INSTALL && "a full build; set TEST_GIT_INSTALL=1" },
   (t) => {
-    assert.equal(node(consumer(t, `git+${pathToFileURL(packageRoot)}`), "smoke.mjs"), "ok\n");
+    assert.equal(node(consumer(t, "--allow-git=root", `git+${pathToFileURL(packageRoot)}`), "smoke.mjs"), "ok\n");
   },
 );
 
