@@ -22,8 +22,6 @@ jobs:
       - uses: actions/checkout@v4
         # The test of slips takes its patches from the history.
         with: { fetch-depth: 0 }
-      - uses: actions/setup-node@v4
-        with: { node-version: 20 }
       - uses: mamba-org/setup-micromamba@v2
       - name: Allow the user namespaces that tests need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
@@ -37,18 +35,17 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 120
     steps:
-      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
         with: { fetch-depth: 0 }
       - uses: actions/setup-node@v4
-        with: { node-version: 22 }
+        with: { node-version: 26 }
       - uses: dtolnay/rust-toolchain@stable
       - if: runner.os == 'Linux'
         run: |
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap direnv fish nano redis-server ripgrep sway vim-tiny weston \
-            wl-clipboard xclip xvfb zsh
+          sudo apt-get install -y -qq bubblewrap direnv exfat-fuse exfatprogs fish nano redis-server ripgrep sway \
+            vim-tiny weston wl-clipboard xclip xvfb zsh
       - if: runner.os == 'macOS'
         run: brew install direnv fish nano nasm redis ripgrep
       - if: runner.os == 'Windows'
@@ -56,7 +53,11 @@ jobs:
       - if: matrix.runner == 'windows-2025'
         uses: ilammy/setup-nasm@v1
       - run: npm ci --ignore-scripts
-      - run: npm test
+      - id: build
+        run: npm run build
+      - run: node dist/cli.js doctor
+      - if: steps.build.outcome == 'success' && !cancelled()
+        run: npm test
       - if: runner.os == 'macOS' && !cancelled()
         name: Apple's own bash
         run: TEST_BASH=/bin/bash node scripts/test.mjs exec/shell
@@ -76,9 +77,11 @@ jobs:
       # Not `container`, where actions do not run on arm64. Tests make sandboxes of their own, hence `--privileged`.
       - run: |
           docker run --rm --init --privileged -e CI -v "$PWD:/src" -w /src rust:1.94-alpine sh -ec '
-            apk add bash bubblewrap build-base coreutils dash direnv fish git less nano nasm nodejs npm openssl \
-              procps-ng python3 redis ripgrep setpriv shadow-login sway util-linux vim weston weston-backend-headless \
-              wl-clipboard xclip xvfb zsh
+            apk add bash bubblewrap build-base coreutils dash direnv exfatprogs fish fuse-exfat git less nano nasm \
+              nodejs npm openssl procps-ng python3 redis ripgrep setpriv shadow-login sway util-linux vim weston \
+              weston-backend-headless wl-clipboard xclip xvfb zsh
             git config --global safe.directory /src
             npm ci --ignore-scripts
+            npm run build
+            node dist/cli.js doctor
             npm test'
