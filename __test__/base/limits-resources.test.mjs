@@ -4,7 +4,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { capped, CAPPED } from "./support/capped.mjs";
-import { tree } from "../support/fixtures.mjs";
+import { needsPrograms, tree } from "../support/fixtures.mjs";
 import { noise } from "../support/pictures.mjs";
 import { errand } from "../support/pools.mjs";
 
@@ -119,21 +119,21 @@ test("with too few threads a call gives EAGAIN, and works once there is room", {
 
 test(
   "a pool worker with too few threads to start is killed, and its task fails",
-  { ...CAPPED, ...AS_ROOT },
+  { ...CAPPED, ...needsPrograms("setpriv"), ...AS_ROOT },
   async (t) => {
     const root = tree(t, { "work.mjs": "export default class { run() {} }" });
-    chmodSync(root, 0o755);
     // With room for some of its threads, Node waits for the others for ever.
     const body = `
     require("node:child_process").execSync("prlimit --pid " + process.pid + " --nproc=" + (status("Threads") + 3));
     process.chdir(${JSON.stringify(root)});
     const pool = new natives.ProcessPool({ size: 1, startTimeoutMs: 1000 });
-    process.setuid(2_000_000_000 + process.pid);
     const task = pool.run(${JSON.stringify({ executableFilePath: join(root, "work.mjs") })});
     const { pid } = pool.stats().workers[0];
     await assert.rejects(task, { code: "ERR_WORKER_START", message: /ulimit -u/ });
     return fs.existsSync("/proc/" + pid);`;
-    assert.equal(await capped(body), false);
+    // The limit does not bind root. The capability lets another user start a Node that is in root's home.
+    const user = [`--reuid=${2_000_000_000 + process.pid}`, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"];
+    assert.equal(await capped(body, { wrapper: ["setpriv", ...user] }), false);
   },
 );
 

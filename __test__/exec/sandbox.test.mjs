@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { hasLinuxDesign, linuxOnly, needsPrograms, packageRoot, tree } from "../support/fixtures.mjs";
@@ -83,6 +83,8 @@ const SANDBOXES = {
 };
 
 const options = hasLinuxDesign ? needsPrograms("bwrap", "timeout") : linuxOnly("bubblewrap");
+// Without /proc, a Node that has libraries beside it, like conda-forge's, needs this to find them.
+const env = { ...process.env, LD_ORIGIN_PATH: dirname(process.execPath) };
 
 for (const [name, { args, denied = {}, parent, settleMs = 0, wrapper = [], skip }] of Object.entries(SANDBOXES)) {
   test(`commands run and stop with ${name}`, { skip, ...options }, async (t) => {
@@ -92,7 +94,7 @@ for (const [name, { args, denied = {}, parent, settleMs = 0, wrapper = [], skip 
     const [program, ...rest] = [...wrapper, "bwrap", ...args, "--die-with-parent", "--seccomp", "3"];
     const child = spawn(program, [...rest, process.execPath, script, plan], {
       stdio: ["ignore", "pipe", "pipe", filter],
-      env: { ...process.env, SETTLE_MS: settleMs },
+      env: { ...env, SETTLE_MS: settleMs },
       timeout: 120_000,
     });
     closeSync(filter);
@@ -104,5 +106,5 @@ for (const [name, { args, denied = {}, parent, settleMs = 0, wrapper = [], skip 
 test("with nothing writable and no /proc, a command rejects and says what it needs", options, () => {
   const script = 'require("./").executeShell({ command: "" }).catch((error) => console.log(error.code, error.message))';
   const args = [...READ_ONLY, ...NO_PROC, "--die-with-parent", process.execPath, "-e", script];
-  assert.match(execFileSync("bwrap", args, { cwd: packageRoot, encoding: "utf8" }), /^EROFS .*TMPDIR/);
+  assert.match(execFileSync("bwrap", args, { cwd: packageRoot, env, encoding: "utf8" }), /^EROFS .*TMPDIR/);
 });

@@ -104,6 +104,8 @@ test("the main and platform tarballs of a release work together, and the main on
 
 test("the tarball installs in silence beside any BullMQ, and holds all that it names", (t) => {
   const tarball = pack(packageRoot, tree(t));
+  // npm warns of settings that it does not know, which a developer's own may have.
+  const settings = `--userconfig=${join(tree(t, { npmrc: "update-notifier=false" }), "npmrc")}`;
   for (const version of ["4.0.0", "5.81.0"]) {
     const cwd = tree(t, {
       "old/package.json": JSON.stringify({ name: "bullmq", version }),
@@ -113,7 +115,7 @@ test("the tarball installs in silence beside any BullMQ, and holds all that it n
     const options = { cwd, encoding: "utf8" };
     const { status, stderr } = spawnSync(
       "npm",
-      ["install", "--no-audit", "--offline", "--install-links", tarball],
+      ["install", "--no-audit", "--offline", "--install-links", settings, tarball],
       options,
     );
     assert.deepEqual([status, stderr], [0, ""]);

@@ -19,9 +19,10 @@ const PRELUDE = `
  * Runs `body`, the text of an async function, in a host that may use 3 GB and a minute of processor time.
  * Resolves to what it returns, through JSON. The script is CommonJS, so that no thread pool has started before it.
  */
-export function capped(body, { limits = [], env } = {}) {
+export function capped(body, { limits = [], wrapper = [], env } = {}) {
   const script = `${PRELUDE}\n(async () => { ${body} })().then((value) => fs.writeSync(1, JSON.stringify(value ?? null)));`;
-  const args = ["--data=3000000000", "--cpu=60", "--core=0", ...limits, process.execPath, "--expose-gc", "-e", script];
+  const command = [...wrapper, process.execPath, "--expose-gc", "-e", script];
+  const args = ["--data=3000000000", "--cpu=60", "--core=0", ...limits, ...command];
   const options = { cwd: packageRoot, env: { ...process.env, ...env }, timeout: 120_000, killSignal: "SIGKILL" };
   return new Promise((resolve, reject) => {
     execFile("prlimit", args, options, (error, stdout, stderr) => {
