@@ -6,7 +6,7 @@ import { cpSync, existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { executeShell, glob, grep, killTree, listDescendants, PtySession } from "agent-natives";
-import { host, packageRoot, paths, tree } from "../support/fixtures.mjs";
+import { host, packageRoot, paths, tree, write } from "../support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, runAndAbort, shellFor, whyNoSubshells } from "../support/processes.mjs";
 import { CANCELLED, exited, terminal, TIMED_OUT } from "../support/terminals.mjs";
 
@@ -125,7 +125,8 @@ test("the name of a variable may be in any letter case", windows, async () => {
   assert.equal(stdout + stderr, `${inBash} none new none\n`.repeat(2) + "5\n");
 });
 
-test("Git's bash is found beside git, and its launcher is passed over", windows, async (t) => {
+/** A folder laid out as Git for Windows is. */
+function gitFor(t) {
   const real = process.env.PATH.split(delimiter).find((folder) => existsSync(join(folder, "msys-2.0.dll")));
   // Neither of these is a program, so starting one would fail.
   const git = tree(t, { "cmd/git.exe": "", "bin/bash.exe": "", "mingw64/bin/": "", "tmp/": "" });
@@ -133,16 +134,52 @@ test("Git's bash is found beside git, and its launcher is passed over", windows,
     recursive: true,
     filter: (path) => path === real || /(sh\.exe|dll)$/.test(path),
   });
+  return git;
+}
+
+test("Git's bash is found beside git, without PATHEXT, and its launcher is passed over", windows, async (t) => {
+  const git = gitFor(t);
   const { stdout, stderr } = await host(
-    `delete process.env.MSYSTEM;
+    `for (const name of ["MSYSTEM", "PATHEXT", "ProgramFiles", "LOCALAPPDATA"]) delete process.env[name];
+       process.env.HOME = ${JSON.stringify(join(git, "tmp"))};
        process.env.PATH = ${JSON.stringify(join(git, "cmd"))};
-       for (const shell of [undefined, ${JSON.stringify(join(git, "bin/bash.exe"))}]) {
+       for (const shell of [undefined, ${JSON.stringify(join(git, "bin/bash"))}]) {
          const { output } = await natives.executeShell({ shell, command: "echo $MSYSTEM $PATH; cd /; pwd -W" });
          process.stdout.write(output);
        }
        console.log((await new natives.PtySession().start({ command: "exit 7" })).exitCode);`,
   );
-  assert.equal(stdout + stderr, `MINGW64 /mingw64/bin:/usr/bin:/cmd\n${git.replaceAll("\\", "/")}\n`.repeat(2) + "7\n");
+  assert.equal(
+    stdout + stderr,
+    `MINGW64 /mingw64/bin:/usr/bin:/tmp/bin:/cmd\n${git.replaceAll("\\", "/")}\n`.repeat(2) + "7\n",
+  );
+});
+
+test("without PATHEXT a terminal finds its program, which is given the variable", windows, async () => {
+  const { stdout, stderr } = await host(`delete process.env.PATHEXT;
+    const args = ["-e", "process.exit(process.env.PATHEXT.includes('.EXE') ? 5 : 6)"];
+    const env = { PATH: ${JSON.stringify(dirname(process.execPath))} };
+    console.log((await new natives.PtySession().start({ file: "node", args, env })).exitCode);`);
+  assert.equal(stdout + stderr, "5\n");
+});
+
+test("HOME and the order of PATH are those that Git's launcher gives", windows, async (t) => {
+  const git = gitFor(t);
+  write(git, { "roaming/": "", "profile/": "", "windows/": "" });
+  const PATH = ["windows", "usr/bin", "mingw64/bin"].map((folder) => join(git, folder)).join(";");
+  const system = join(process.env.SystemRoot, "System32");
+  for (const [home, expected] of [
+    [join(git, "roaming"), "/roaming"],
+    [join(git, "gone"), "/profile"],
+    [system, "/profile"],
+  ]) {
+    const [HOMEDRIVE, HOMEPATH] = [home.slice(0, 2), home.slice(2)];
+    const sessionEnv = { HOME: null, HOMEDRIVE, HOMEPATH, USERPROFILE: join(git, "profile"), PATH };
+    const shell = shellFor(t, { shell: join(git, "usr/bin/bash.exe"), sessionEnv });
+    const { output } = await shell.run({ command: "echo $HOME $PATH" });
+    await shell.close();
+    assert.equal(output, `${expected} /mingw64/bin:/usr/bin:${expected}/bin:/windows\n`);
+  }
 });
 
 test("a terminal shows output and takes keys", windows, async (t) => {

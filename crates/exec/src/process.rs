@@ -46,7 +46,7 @@ pub use self::{
     wait::Condition,
 };
 pub(crate) use self::{
-    environment::{change_environment, host_environment, respell},
+    environment::{change_environment, find_program, host_environment, respell},
     epoch::Epoch,
     escalation::Escalation,
     launcher::Spawn,

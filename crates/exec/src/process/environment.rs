@@ -1,6 +1,9 @@
 //! Environment variables. Windows ignores the letter case of their names, and bash does not.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 pub type Environment = HashMap<String, String>;
 /// `None` removes a variable.
@@ -10,6 +13,8 @@ pub type EnvironmentChanges = HashMap<String, Option<String>>;
 const CAPITALIZED: [&str; 9] =
     ["COMMONPROGRAMFILES", "COMSPEC", "PATH", "PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "WINDIR"];
 
+const PROGRAM_EXTENSIONS: [&str; 4] = [".COM", ".EXE", ".BAT", ".CMD"];
+
 /// The host's variables, in which the search path is `PATH` on every system.
 pub fn host_environment(env: Environment) -> Environment {
     let mut env: Environment =
@@ -18,7 +23,22 @@ pub fn host_environment(env: Environment) -> Environment {
     if env.get("HOME").is_none_or(String::is_empty) {
         env.extend(home_of_account().map(|home| ("HOME".into(), home)));
     }
+    // MCP clients leave it out. Programs that start others by name need it.
+    if cfg!(windows) {
+        env.entry(respelled("PATHEXT".into(), &env)).or_insert_with(|| PROGRAM_EXTENSIONS.join(";"));
+    }
     env
+}
+
+/// The program that a name or a path stands for.
+pub fn find_program(name: &Path, search_path: Option<&String>, cwd: &Path) -> Option<PathBuf> {
+    // `which` knows only the extensions in the host's own `PATHEXT`.
+    let extensions = PROGRAM_EXTENSIONS.into_iter().filter(|_| cfg!(windows));
+    [""].into_iter().chain(extensions).find_map(|extension| {
+        let mut name = name.as_os_str().to_owned();
+        name.push(extension);
+        which::which_in(name, search_path, cwd).ok()
+    })
 }
 
 #[cfg(unix)]

@@ -13,7 +13,8 @@ const SYSTEMS: [(&str, &str); 4] =
 
 /// Finds `bash` or `sh`. Git's own comes first, because the `bash.exe` of Windows starts WSL.
 pub fn find_shell(name: &str, search_path: Option<&String>) -> Option<PathBuf> {
-    let on_path = |name| which::which_in_global(name, search_path).into_iter().flatten();
+    // With its extension, as MCP clients start their servers without `PATHEXT`.
+    let on_path = |name| which::which_in_global(format!("{name}.exe"), search_path).into_iter().flatten();
     let usual = [("ProgramFiles", "Git"), ("LOCALAPPDATA", r"Programs\Git")]
         .into_iter()
         .filter_map(|(variable, folder)| Some(Path::new(&std::env::var_os(variable)?).join(folder)));
@@ -38,18 +39,19 @@ fn root_of(program: &Path) -> Option<&Path> {
 
 /// `launch` as it has to be given, if `program` is one of MSYS2's.
 ///
-/// Git's launcher would stand between us and bash, so we do its work: it sets three variables.
+/// Git's launcher would stand between us and bash, so we set `MSYSTEM`, `HOME` and `PATH` as it would.
 pub fn adapt(program: &Path, launch: &Launch) -> Option<Launch> {
     let (root, mut env, mut args) = (root_of(program)?, launch.env.clone(), launch.args.clone());
     let system = SYSTEMS.iter().find(|(folder, _)| root.join(folder).is_dir());
     if let Some((_, name)) = system {
         env.entry("MSYSTEM".into()).or_insert_with(|| name.to_string());
     }
-    if let Some(profile) = env.get("USERPROFILE").cloned() {
-        env.entry("HOME".into()).or_insert(profile);
+    if !env.contains_key("HOME") {
+        env.extend(home_of(&env).map(|home| ("HOME".into(), home)));
     }
-    let folders = system.iter().map(|(folder, _)| *folder).chain(["usr"]);
-    put_on_path(&mut env, folders.map(|folder| root.join(folder).join("bin")));
+    let own = system.iter().map(|(folder, _)| *folder).chain(["usr"]).map(|folder| root.join(folder));
+    let folders: Vec<_> = own.chain(env.get("HOME").filter(|home| !home.is_empty()).map(PathBuf::from)).collect();
+    put_on_path(&mut env, folders.iter().map(|folder| folder.join("bin")));
 
     // MSYS2 cuts an argument at about 8,000 characters, and halves its backslashes.
     let is_shell = program.file_stem().is_some_and(|name| name == "sh" || name == "bash");
@@ -63,13 +65,23 @@ pub fn adapt(program: &Path, launch: &Launch) -> Option<Launch> {
     Some(Launch { program, args, env, cwd: launch.cwd.clone(), terminal: None, scratch: None })
 }
 
-/// In front, or `find` and `sort` would be those of Windows. A folder that is there already keeps its place.
+/// Where git looks for the user's settings and keys. In a company that may be a share, and not the profile.
+fn home_of(env: &Environment) -> Option<String> {
+    let value = |name: &str| env.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &**value);
+    // An elevated program may be given the system's folder.
+    let system = format!(r"{}\System32", value("SYSTEMROOT").unwrap_or_default());
+    (value("HOMEPATH").map(|path| format!("{}{path}", value("HOMEDRIVE").unwrap_or_default())))
+        .filter(|home| !home.eq_ignore_ascii_case(&system) && Path::new(home).is_dir())
+        .or_else(|| value("USERPROFILE").map(String::from))
+}
+
+/// In front, also if they are further back already, or `find` and `sort` would be those of Windows.
 fn put_on_path(env: &mut Environment, folders: impl Iterator<Item = PathBuf>) {
     let path = env.entry("PATH".into()).or_default();
-    let mut all: Vec<String> = folders.map(|folder| folder.to_string_lossy().replace('/', r"\")).collect();
-    all.retain(|folder| !path.split(';').any(|listed| listed.eq_ignore_ascii_case(folder)));
-    all.extend((!path.is_empty()).then(|| path.clone()));
-    *path = all.join(";");
+    let front: Vec<_> = folders.map(|folder| folder.to_string_lossy().replace('/', r"\")).collect();
+    let rest =
+        path.split_terminator(';').filter(|listed| !front.iter().any(|folder| folder.eq_ignore_ascii_case(listed)));
+    *path = front.iter().map(|folder| &**folder).chain(rest).collect::<Vec<_>>().join(";");
 }
 
 /// A search path as bash spells it. MSYS2 converts only the one that bash starts with.

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     io,
+    mem::offset_of,
     os::windows::io::{AsHandle, AsRawHandle, OwnedHandle},
     ptr::null_mut,
     sync::Arc,
@@ -23,7 +24,7 @@ use windows_sys::Win32::{
 use super::{
     Exit, Launch, Process, ProcessTable, Signal,
     create_windows::{Suspended, create},
-    msys,
+    find_program, msys,
     tree::TreeStatus,
 };
 
@@ -136,8 +137,8 @@ impl TreeHandle {
         launch: &Launch,
         report: watch::Sender<TreeStatus>,
     ) -> io::Result<(Self, Process)> {
-        let program = which::which_in(&launch.program, launch.env.get("PATH"), &launch.cwd);
-        let program = program.map_err(|_| io::ErrorKind::NotFound)?;
+        let program = find_program(&launch.program, launch.env.get("PATH"), &launch.cwd);
+        let program = program.ok_or(io::ErrorKind::NotFound)?;
         let adapted = msys::adapt(&program, launch);
         let Suspended { pid, process, thread } = match &adapted {
             Some(adapted) => create(&adapted.program, adapted, console)?,
@@ -179,19 +180,20 @@ impl TreeHandle {
 
     /// The processes from which the rest of the tree descends.
     pub fn tops(&self, table: &ProcessTable) -> Vec<Process> {
-        table.all().filter(|process| self.includes(process)).collect()
+        self.member_ids().into_iter().filter_map(|pid| table.get(pid as u32)).collect()
     }
 
     /// The parent is the host.
     pub fn resume_keeper(&self) {}
 
-    fn includes(&self, process: &Process) -> bool {
-        let mut inside = 0;
-        if let Ok((handle, _)) = open(process.pid, 0) {
-            // SAFETY: both handles are open, and the pointer refers to a local.
-            unsafe { IsProcessInJob(handle.as_raw_handle(), self.0.as_raw_handle(), &mut inside) };
-        }
-        inside != 0
+    /// If the job grows past the spare room meanwhile, the next look finds the rest.
+    fn member_ids(&self) -> Vec<usize> {
+        const HEADER: usize = offset_of!(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList) / size_of::<usize>();
+        let mut list = vec![0usize; HEADER + 2 * self.active_processes() as usize + 64];
+        let (class, size) = (JobObjectBasicProcessIdList, size_of_val(&list[..]) as u32);
+        // SAFETY: the job is open, and `list` is passed with its size.
+        unsafe { QueryInformationJobObject(self.0.as_raw_handle(), class, list.as_mut_ptr().cast(), size, null_mut()) };
+        list.into_iter().skip(HEADER).take_while(|pid| *pid != 0).collect()
     }
 
     /// Has whatever is left killed.

@@ -59,7 +59,7 @@ impl Bash {
         on_terminal: Option<Spawn>,
     ) -> Result<Self> {
         let _inside = runtime()?.enter();
-        let failed = |cause| Error::io("set up the shell's channels", cause);
+        let failed = |cause| Error::io("set up the shell's channels in the temporary folder", cause);
         let mut scratch = Scratch::new()?;
         let request = scratch.file("request").map_err(failed)?;
         let notes = scratch.file("notes").map_err(failed)?.path;

@@ -11,7 +11,9 @@ use super::{
     sys,
     transcript::{Output, OutputOptions},
 };
-use crate::process::{Environment, EnvironmentChanges, Exit, change_environment, host_environment, respell};
+use crate::process::{
+    Environment, EnvironmentChanges, Exit, change_environment, find_program, host_environment, respell,
+};
 
 /// How a session starts.
 #[derive(Clone)]
@@ -74,7 +76,7 @@ impl Config {
         let Config { shell, search_path, .. } = self;
         let path = match shell {
             Some(shell) => {
-                which::which_in(shell, search_path.as_ref(), std::env::current_dir().unwrap_or_default()).ok()
+                find_program(shell.as_ref(), search_path.as_ref(), &std::env::current_dir().unwrap_or_default())
             }
             None => sys::default_bash(search_path.as_ref()),
         };
