@@ -1,4 +1,4 @@
-// The steps of a release. They are two, so that a publication that fails can go on with the very same tarballs.
+// The steps of a release. Packing is apart, so that a publication that fails can go on with the very same tarballs.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -9,6 +9,7 @@ import { manifest, packMain, packPlatform, root } from "./release/packages.mjs";
 import { publishedIntegrity, publishTarball } from "./release/registry.mjs";
 
 const USAGE = `Usage:
+  node scripts/release.mjs check <git tag>                     compares the tag with the version and the changelog
   node scripts/release.mjs pack <folder of binaries> <folder>  checks the binaries, and writes the tarballs
   node scripts/release.mjs publish <folder> <git tag>          publishes those that the registry lacks`;
 
@@ -18,6 +19,15 @@ const LIST = "release.json";
 
 /** @param {string} path */
 const integrityOf = (path) => `sha512-${createHash("sha512").update(readFileSync(path)).digest("base64")}`;
+
+/** @param {string} gitTag @param {string} version */
+function check(gitTag, version = manifest.version) {
+  if (gitTag !== `v${version}`) throw new Error(`The tag is ${gitTag}, but the packages have version ${version}.`);
+  const changelog = readFileSync(join(root, "CHANGELOG.md"), "utf8");
+  if (![...changelog.matchAll(/^## (\S+)/gm)].some(([, heading]) => heading === version)) {
+    throw new Error(`CHANGELOG.md has no heading "## ${version}".`);
+  }
+}
 
 /** @param {string} binaries @param {string} into */
 function pack(binaries, into) {
@@ -40,11 +50,7 @@ function pack(binaries, into) {
 function publish(folder, gitTag) {
   /** @type {List} */
   const { version, packages } = JSON.parse(readFileSync(join(folder, LIST), "utf8"));
-  if (gitTag !== `v${version}`) throw new Error(`The tag is ${gitTag}, but the packages have version ${version}.`);
-  const changelog = readFileSync(join(root, "CHANGELOG.md"), "utf8");
-  if (![...changelog.matchAll(/^## (\S+)/gm)].some(([, heading]) => heading === version)) {
-    throw new Error(`CHANGELOG.md has no heading "## ${version}".`);
-  }
+  check(gitTag, version);
   for (const { tarball, integrity } of packages) {
     if (integrityOf(join(folder, tarball)) !== integrity)
       throw new Error(`${tarball} has changed since it was packed.`);
@@ -69,11 +75,12 @@ function publish(folder, gitTag) {
   for (const { tarball } of lacking) publishTarball(resolve(folder, tarball), isPrerelease ? "next" : undefined);
 }
 
-const [name, first, second, ...rest] = process.argv.slice(2);
-const step = [pack, publish].find((step) => step.name === name);
+const [name, ...args] = process.argv.slice(2);
+/** @type {((...args: string[]) => void) | undefined} */
+const step = [check, pack, publish].find((step) => step.name === name);
 try {
-  if (!step || !first || !second || rest.length > 0) throw new Error(USAGE);
-  step(first, second);
+  if (!step || args.length !== step.length || args.includes("")) throw new Error(USAGE);
+  step(...args);
 } catch (error) {
   console.error(/** @type {Error} */ (error).message);
   process.exitCode = 1;

@@ -14,6 +14,14 @@ defaults:
     shell: bash
 
 jobs:
+  # It fails in seconds, and not after the builds.
+  tag:
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: node scripts/release.mjs check "$GITHUB_REF_NAME"
+
   check:
     uses: ./.github/workflows/test.yml
 

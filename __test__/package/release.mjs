@@ -153,6 +153,7 @@ test("a release", options, async (t) => {
     write(root, { "CHANGELOG.md": "## 1.3.0-rc.1\n\n## 1.2.3 (2027-01-01)\n" });
     refuses(["publish", stable], /^Usage/);
     refuses(["publish", stable, "v1.2.4"], /The tag is v1.2.4/);
+    refuses(["check", "v1.2.4"], /The tag is v1.2.4/);
     refuses(["publish", prerelease, "v1.3.0-rc.1"], /first version/);
     const damaged = copyOf(stable);
     appendFileSync(join(damaged, "agent-natives-1.2.3.tgz"), "\0");
