@@ -44,7 +44,9 @@ function doctor(t, { args = [], env = {}, cli = CLI, command = [process.execPath
     assert.ok(readdirSync(bunCache).length <= 1, "Bun caches only the script that the user starts");
     assert.equal(stdout.match(/^ +Remedy: /gm)?.length, stdout.match(/^FAIL/gm)?.length);
     const others = Object.fromEntries(rows.filter(([, mark]) => mark !== "ok"));
-    return { code: child.exitCode, text: stdout + stderr, names: rows.map(([name]) => name), others };
+    // Under Wine, Bun prints an internal error about folders at each start.
+    const text = stdout + stderr.replace(/^Internal error: directory mismatch.*\n/gm, "");
+    return { code: child.exitCode, text, names: rows.map(([name]) => name), others };
   });
   return Object.assign(ended, { child });
 }
@@ -295,6 +297,7 @@ test("an error is printed without names, folders and secrets, however it spells 
   const env = { HOME: home, USERPROFILE: home, USERNAME: "zq7", LOGNAME: "package", API_KEY: "/made-up+token/123" };
   Object.assign(env, {
     LARGE: "made-up ".repeat(1000),
+    HOMEPATH: home.slice("C:".length),
     npm_package_name: "agent-natives",
     RUNTIME: join(root, "dist"),
   });

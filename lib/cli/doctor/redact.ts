@@ -51,7 +51,9 @@ function privateNames(): string[] {
 export function redact(text: string, folders: Record<string, string | undefined>): string {
   const labels = new Map(labelsOf({ ...folders, "<temp>": tmpdir(), "~": attempt(homeFolder) }));
   text = stripVTControlCharacters(text);
-  for (const value of Object.values(process.env as Record<string, string>).sort(longestFirst)) {
+  // `HOMEPATH` is the home without its drive. To hide it first would spoil the labels of the folders in it.
+  const values = Object.entries(process.env).flatMap(([name, value = ""]) => (name === "HOMEPATH" ? [] : value));
+  for (const value of values.sort(longestFirst)) {
     // npm puts our own name in variables.
     if (value.length < MIN_SECRET_LENGTH || value === "agent-natives" || !text.includes(value)) continue;
     // `SHELL` may well hold the bash that the report is to name.

@@ -34,7 +34,7 @@ export const CHECKS = {
     needs: ["binary"],
     remedy: isWindows
       ? `Install Git for Windows, as WSL's bash will not do, or ${NAME_A_BASH}`
-      : `Put bash 3.2 or later on PATH, or ${NAME_A_BASH}`,
+      : `Put bash 3.2 or later on PATH, or ${NAME_A_BASH} If it is there, unset BASH_ENV, and set TMPDIR to a folder on a local disk, which can hold named pipes.`,
   },
   stop: { needs: ["bash"], remedy: `Until this passes, a stopped command may leave processes behind. ${SANDBOX}` },
   terminal: {
