@@ -284,6 +284,8 @@ export interface ConfinedPath {
   isInside: boolean
   /** Whether the path is in `.git` as it is spelled, or leads there. */
   isInGit: boolean
+  /** Why this system can have no file written under the path's spelling. */
+  misspelling?: string
 }
 
 /** `path` is absolute, and the folders are real. */
@@ -715,7 +717,10 @@ export declare function readTextFromClipboard(call: Call): Promise<string | null
 export interface RestoreSummary {
   /** The id of a checkpoint of the tree as it was before. Restore that to take this restore back. */
   undo: string
-  /** The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there. */
+  /**
+   * The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there, or
+   * because the system refuses: a link that cannot be made here, or on Windows a file that stays open.
+   */
   leftOut: Array<string>
   /** The ids of the checkpoints that were removed to make room for `undo`, oldest first. */
   evicted: Array<string>

@@ -32,11 +32,15 @@ read -r -d '' inside <<'SCRIPT' || true
   cd /project
   : >/tmp/output
   $WINELOADER /node/node.exe "$@" </dev/null >>/tmp/output 2>&1 &
-  tail -n +1 -s 0.2 -f --pid $! /tmp/output
-  wait $!
+  node=$!
+  # If Wine's server crashes, its programs wait for ever.
+  { /usr/lib/wine/wineserver64 -w; kill -KILL $node; } &
+  tail -n +1 -s 0.2 -f --pid $node /tmp/output
+  wait $node
 SCRIPT
 
 # The namespaces keep Wine off the network, and end all its processes with this script.
+# It loses root's right to write any file, or no file would be read-only.
 # shellcheck disable=SC2016
 unshare --mount --net --pid --kill-child bash -ec '
   root=$1 inside=$2
@@ -46,5 +50,5 @@ unshare --mount --net --pid --kill-child bash -ec '
   bind "$5/windows-node" /node; bind "$5/windows-bash/Library" /msys; bind "$6/package/bin" /bun
   mount -t proc none "$root/proc"
   mount -t tmpfs none "$root/tmp"
-  exec env -i WINEDEBUG="${WINEDEBUG-}" PATH=/usr/bin:/usr/sbin chroot "$root" /bin/sh -c "$inside" sh "${@:7}"
+  exec env -i WINEDEBUG="${WINEDEBUG-}" PATH=/usr/bin:/usr/sbin setpriv --bounding-set -dac_override chroot "$root" /bin/sh -c "$inside" sh "${@:7}"
 ' bash "$root" "$inside" "$folder" "$PWD/node_modules" "$toolchains" "$bun" "${@:2}"

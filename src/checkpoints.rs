@@ -121,7 +121,8 @@ pub struct CheckpointDiffSummary {
 pub struct RestoreSummary {
     /// The id of a checkpoint of the tree as it was before. Restore that to take this restore back.
     pub undo: String,
-    /// The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there.
+    /// The files that were not put back or removed, because the checkpoint or `undo` leaves out what is there, or
+    /// because the system refuses: a link that cannot be made here, or on Windows a file that stays open.
     pub left_out: Vec<String>,
     /// The ids of the checkpoints that were removed to make room for `undo`, oldest first.
     pub evicted: Vec<String>,

@@ -1,6 +1,6 @@
 //! `readText`, `writeText`, `editFile` and `applyPatch`. Their long results go through the call's stream.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, path::Path};
 
 use napi_derive::napi;
 use natives_base::{
@@ -90,7 +90,9 @@ pub struct EditSummary {
 
 fn text_file(path: &str, encoding: Option<String>, expect_version: Option<String>) -> Result<TextFile> {
     let encoding = encoding.as_deref().map(check::encoding).transpose()?;
-    Ok(TextFile { path: check::path("path", path)?, encoding, expect_version })
+    check::path("path", path)?;
+    // `lib/` has made it absolute. Windows' own way of doing that would turn `a.` into `a` before anyone could refuse it.
+    Ok(TextFile { path: Path::new(path).components().as_path().into(), encoding, expect_version })
 }
 
 #[napi(catch_unwind)]

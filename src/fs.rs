@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use napi_derive::napi;
 use natives_base::check;
-use natives_fs::{ABSENT, Location, Root, Stamp, Version, is_in_git, without_verbatim_prefix};
+use natives_fs::{ABSENT, Location, Root, Stamp, Version, check_spelling, is_in_git, without_verbatim_prefix};
 
 use crate::{
     call::Call,
@@ -19,6 +19,8 @@ pub struct ConfinedPath {
     pub is_inside: bool,
     /// Whether the path is in `.git` as it is spelled, or leads there.
     pub is_in_git: bool,
+    /// Why this system can have no file written under the path's spelling.
+    pub misspelling: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -43,12 +45,13 @@ pub fn follow_links(path: String) -> js::Result<String> {
 pub fn confine_path(call: &Call, path: String, root: String, other_folders: Vec<String>) -> Promise<ConfinedPath> {
     task::blocking("confinePath", call.token(), move |_| {
         let (path, root) = (PathBuf::from(path), Root::from_real(root.into()));
-        let location = Location::of(&path)?;
+        let location = Location::of(&path, &root)?;
         let holds = |folder: &Root| folder.name_of(&location.real).is_some();
         Ok(ConfinedPath {
             real: for_node(&location.real),
             is_inside: holds(&root) || other_folders.into_iter().any(|folder| holds(&Root::from_real(folder.into()))),
             is_in_git: location.places().chain([&*path]).any(|place| is_in_git(&root.name_or_path(place))),
+            misspelling: check_spelling(&path).err().map(|error| error.message),
         })
     })
 }

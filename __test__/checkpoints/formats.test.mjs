@@ -19,19 +19,29 @@ const RELEASED = {
   "tools-1": fixture("tools-1/checkpoints.json"),
 };
 
+const IS_WINDOWS = process.platform === "win32";
+const withoutLinksAndModes = (tree) =>
+  Object.fromEntries(
+    Object.entries(tree).flatMap(([path, text]) =>
+      text.startsWith("-> ") ? [] : [[path, text.replace(/^\*(?!\.log)/, "")]],
+    ),
+  );
+
 async function assertWhole(name, { root, store }) {
   const history = new Checkpoints(root, { store });
   const listed = await history.list();
   write(root, { "left-out.log": "mine" });
   for (const [index, { tree, ...checkpoint }] of RELEASED[name].entries()) {
     assert.deepEqual(listed[index], { ...listed[index], ...checkpoint });
-    await history.restore(checkpoint.id);
-    assert.deepEqual(contents(root, { folders: true }), { ...tree, "left-out.log": "mine" });
+    const expected = { ...(IS_WINDOWS ? withoutLinksAndModes(tree) : tree), "left-out.log": "mine" };
+    const paths = Object.keys({ ...contents(root, { folders: true }), ...expected });
+    await history.restore(checkpoint.id, IS_WINDOWS ? { paths } : {});
+    assert.deepEqual(contents(root, { folders: true }), expected);
   }
 }
 
 for (const name in RELEASED) {
-  test(`${name} is listed and restored whole`, unixOnly, (t) => assertWhole(name, releasedStore(t, name)));
+  test(`${name} is listed and restored whole`, (t) => assertWhole(name, releasedStore(t, name)));
 
   test(`${name} is migrated only by a call that writes`, async (t) => {
     const { root, store } = releasedStore(t, name);

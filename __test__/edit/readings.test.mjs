@@ -293,6 +293,13 @@ test("a patch that changes one file under two names loses neither change", async
   assert.deepEqual(contents(cwd), { a: "1\n2\n", b: "1\n2\n" });
 });
 
+test("a move to its own name does not free a file's name for another", async (t) => {
+  const cwd = tree(t, { a: "1\n", b: "2\n" });
+  const { patch } = patchOf("*** Update File: a\n*** Move to: b\n*** Update File: b\n*** Move to: b");
+  await assert.rejects(applyPatch(patch, { cwd }), { code: "EEXIST" });
+  assert.deepEqual(contents(cwd), { a: "1\n", b: "2\n" });
+});
+
 test("a NUL in a string does not make a file binary", async (t) => {
   const source = 'const separator = "\0";\nuse(separator);\n';
   const wide = Buffer.from("plain words in UTF-16\n", "utf16le").swap16();

@@ -28,6 +28,19 @@ export const SKIPS = {
     "PtySession#waitFor port": starts("sleep"),
     "PtySession#close": starts("sleep"),
   },
+  "fs/windows": {
+    "a reader that allows it keeps the old file whole": wine("no open file can be replaced"),
+    "a write keeps a file's other streams": wine("a stream is a file of its own"),
+    "a path of 1000 characters is written, patched and undone": wine("no path of over 263 characters has a real path"),
+    "a junction is restored as one, and nothing is changed through it": wine("no junction can be made"),
+    "a restore names a link that it may not make, and puts back the rest": wine("making a link only seems to succeed"),
+  },
+  "tools/fetch": {
+    "which addresses count as public": wine("only Linux's esbuild is there"),
+  },
+  "tools/files": {
+    "the file tools stay inside their folders, links included": wine("no symbolic link can be made"),
+  },
   "search/glob": {
     "types, times and limits": wine("no symbolic link can be made"),
   },

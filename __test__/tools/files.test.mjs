@@ -200,7 +200,10 @@ test("calls that are made together all apply, in order", async (t) => {
   const { ok, file } = await toolsFor(t, { a: numbered(9, (n) => `line ${n}\n`).join("") });
   await Promise.all(numbered(9, (n) => ok("edit", { path: "a", old_text: `line ${n}`, new_text: n })));
   assert.equal(file("a"), numbered(9, (n) => `${n}\n`).join(""));
-  const [, output] = await Promise.all([ok("write", { path: "b", content: "new" }), ok("bash", { command: "cat b" })]);
+  const [, output] = await Promise.all([
+    ok("write", { path: "b", content: "new" }),
+    ok("bash", { command: "read -r <b; printf $REPLY" }),
+  ]);
   assert.equal(output, "new\n[exit 0]");
 });
 

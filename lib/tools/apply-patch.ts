@@ -16,7 +16,7 @@ const DRY_VERBS = { added: "Would add", modified: "Would edit", deleted: "Would 
 
 interface Target {
   path: string;
-  isLink: boolean;
+  isExact: boolean;
   /** The patch deletes the file without listing its lines. */
   isDeletedUnseen: boolean;
 }
@@ -40,9 +40,9 @@ export const applyPatchTool = defineTool({
   readOnly: false,
   async plan({ patch, dry_run: isDryRun }, { session, signal }) {
     // A hunk shows what it replaces, and fails if the file has something else.
-    const toWrite = ({ path, isLink, isDeletedUnseen }: Target): Write => ({
+    const toWrite = ({ path, isExact, isDeletedUnseen }: Target): Write => ({
       path,
-      isLink,
+      isExact,
       needs: isDeletedUnseen ? "whole" : undefined,
       otherwise: "remove it with bash",
     });
@@ -50,7 +50,9 @@ export const applyPatchTool = defineTool({
   },
   async run({ patch, dry_run: dryRun }, { session: { workspace }, signal, writes }) {
     const { root: cwd } = workspace;
-    const expected = writes.filter(({ isLink }) => !isLink).map(({ path, version }) => [relative(cwd, path), version]);
+    const expected = writes
+      .filter(({ isExact }) => !isExact)
+      .map(({ path, version }) => [relative(cwd, path), version]);
     const expectVersions = Object.fromEntries(expected) as Record<string, string>;
     const { files, versions } = await applyPatch(patch, { cwd, expectVersions, dryRun, signal });
     const changes = files.map((file) => {

@@ -46,7 +46,7 @@ pub fn path(name: &str, path: &str) -> Result<std::path::PathBuf> {
         return Err(Error::invalid(format!("Invalid {name}: it contains a NUL character")));
     }
     let absolute = std::path::absolute(if path.is_empty() { "." } else { path });
-    Ok(absolute.map_err(|cause| Error::io(format_args!("resolve {name}"), cause))?.components().collect())
+    Ok(absolute.map_err(|cause| Error::io(format_args!("resolve {name}"), cause))?.components().as_path().into())
 }
 
 /// The encoding that a WHATWG label names.

@@ -52,7 +52,13 @@ impl Error {
     /// `stage` completes "Failed to …".
     pub fn io(stage: impl fmt::Display, cause: impl Into<io::Error>) -> Self {
         let cause = cause.into();
-        Self::new(io_code(&cause), format!("Failed to {stage}: {cause}"))
+        match io_code(&cause) {
+            // Windows' own words for it, such as "sharing violation", name no cause.
+            code if cfg!(windows) && code == "EBUSY" => {
+                Self::new(code, format!("Failed to {stage}: another program has it open, or works in it"))
+            }
+            code => Self::new(code, format!("Failed to {stage}: {cause}")),
+        }
     }
 }
 
@@ -62,10 +68,10 @@ pub fn io_code(error: &io::Error) -> Code {
     if let Some(number) = error.raw_os_error() {
         return format!("{:?}", nix::errno::Errno::from_raw(number)).into();
     }
-    // A file that another program holds or has locked, and a name with `*` or `?` in it.
+    // A file that another program holds, has locked or has mapped, and a name with `*` or `?` in it.
     #[cfg(windows)]
     match error.raw_os_error() {
-        Some(32 | 33) => return "EBUSY".into(),
+        Some(32 | 33 | 1224) => return "EBUSY".into(),
         Some(123) => return "ENOENT".into(),
         _ => {}
     }

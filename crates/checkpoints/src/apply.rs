@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use natives_base::{CancelToken, Error, Result};
-use natives_fs::PathLock;
+use natives_fs::{PathLock, is_held_open, is_unsupported};
 use parking_lot::Mutex;
 
 use super::{
@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     /// Files to write in place, which changes them under their other names too.
     pub overwrites: Vec<Difference<'a>>,
     pub left_out: Vec<String>,
+    /// To go on past a file that another program keeps open, and past a link that cannot be made here.
+    pub may_leave_out: bool,
 }
 
 /// What has been done so far.
@@ -39,6 +41,8 @@ pub struct Plan<'a> {
 pub struct Outcome {
     pub changes: Vec<Change>,
     pub left_out: Vec<String>,
+    /// Why the first of the old folders that stay does so.
+    pub folder_failure: Option<Error>,
 }
 
 impl Plan<'_> {
@@ -66,18 +70,27 @@ impl Plan<'_> {
         let files = self.removals.iter().chain(&self.writes).chain(&self.overwrites);
         let paths: Vec<_> = files.map(|difference| tree.locate(difference.path)).collect();
         let paths_lock = PathLock::take(&paths, token)?;
-        let lock = |path: &str| tree.lock(path, &paths_lock, token).map_err(|cause| failed("lock", path, cause));
+        let lock = |path: &str| tree.lock(path, &paths_lock, token);
+        let linked_files = Mutex::new(());
         let change = |difference: &Difference| {
+            // Where files have no locks, the threads at several names of one file would be in each other's way.
+            let _turn = tree.has_other_links(difference.path).then(|| linked_files.lock());
             let (path, _locked) = (difference.path, lock(difference.path)?);
-            match difference.contents() {
+            let (old, new) = difference.contents();
+            let (verb, changed) = match (old, new) {
                 (old, Some(new)) => {
                     let bytes = store.lock().reader()?.get(&new.hash)?;
-                    tree.write(path, old, new, &bytes, token).map_err(|cause| failed("write", path, cause))
+                    ("write", tree.write(path, old, new, &bytes, &paths_lock, token))
                 }
-                (old, None) => old
-                    .map_or(Ok(true), |old| tree.remove(path, old, token))
-                    .map_err(|cause| failed("remove", path, cause)),
+                (Some(old), None) => ("remove", paths_lock.when_free(token, || tree.remove(path, old, token))),
+                (None, None) => return Ok(true),
+            };
+            let is_refusal =
+                |cause| is_held_open(cause) || (new.is_some_and(|new| new.is_link) && is_unsupported(cause));
+            if self.may_leave_out && changed.as_ref().is_err_and(is_refusal) {
+                return Ok(false);
             }
+            changed.map_err(|cause| failed(verb, path, cause))
         };
         outcome.left_out = self.left_out;
         // In turn and first, as several may be names of one file, and a rename would part them.
@@ -103,7 +116,9 @@ impl Plan<'_> {
             change_all(&self.removals, change, outcome, token)?;
             for folder in self.old_folders.iter().rev() {
                 token.heartbeat()?;
-                tree.remove_folder_if_empty(folder);
+                if let Err(cause) = paths_lock.when_free(token, || tree.remove_folder(folder)) {
+                    outcome.folder_failure.get_or_insert_with(|| failed("remove the folder", folder, cause));
+                }
             }
             for &(folder, mode) in &self.new_folders {
                 token.heartbeat()?;
@@ -111,7 +126,11 @@ impl Plan<'_> {
                 // Others lose their access before a private file is back.
                 let _ = tree.change_folder_mode(folder, |now| now & (mode.unwrap_or(now) | OPEN));
             }
-            change_all(&self.writes, change, outcome, token)
+            // On Windows a link is of another kind for a file than for a folder, so what it leads to comes first.
+            let is_link = |write: &Difference| write.contents().1.is_some_and(|new| new.is_link);
+            let (links, files): (Vec<_>, Vec<_>) = self.writes.iter().copied().partition(is_link);
+            change_all(&files, change, outcome, token)?;
+            change_all(&links, change, outcome, token)
         };
         let changed = change_entries();
         for &(folder, mode) in opened.iter().rev() {

@@ -70,7 +70,7 @@ pub fn plan<'a>(
     tree: &Worktree,
     token: &CancelToken,
 ) -> Result<Plan<'a>> {
-    let (mut plan, wanted) = (Plan::default(), &target.manifest);
+    let (mut plan, wanted) = (Plan { may_leave_out: true, ..Plan::default() }, &target.manifest);
     // The scan does not see the folders that a restore made, if the rules have left them out since.
     let made = target.written.entries.iter().filter(|entry| is_folder(Some(&entry.item)));
     let made: Vec<_> = made.map(|entry| &*entry.path).filter(|path| selection.includes(path)).collect();

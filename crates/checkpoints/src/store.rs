@@ -3,7 +3,7 @@
 use std::{fs, io::ErrorKind, path::Path, time::Duration};
 
 use natives_base::{CancelToken, Error, Result};
-use natives_fs::{LockedFile, private};
+use natives_fs::{LockedFile, is_unsupported, private};
 use rusqlite::{Connection, OpenFlags, Params};
 
 use super::{
@@ -55,6 +55,12 @@ impl Store {
                 Ok(None) => {}
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
                     return Err(Error::new("EBUSY", "Another program is using the checkpoint store"));
+                }
+                // Going ahead unlocked could damage it.
+                Err(cause) if is_unsupported(&cause) => {
+                    let problem =
+                        format!("The checkpoint store {} is on a file system without locks", folder.display());
+                    return Err(Error::new("ENOLCK", format!("{problem}. Give it a folder on a local disk")));
                 }
                 Err(cause) => return token.heartbeat().and(Err(Error::io("lock the checkpoint store", cause))),
             }
@@ -119,8 +125,10 @@ impl Store {
     }
 
     /// Makes the commits to come outlast a power cut, which may otherwise take back the last one.
+    ///
+    /// On macOS only `fullfsync` empties the drive's cache. It takes tens of milliseconds, which is why a save goes without.
     pub fn make_durable(&self) -> Result<()> {
-        self.run("PRAGMA synchronous = EXTRA")
+        self.run("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")
     }
 
     /// All of `work` is stored, or none of it. A store of format 1 is migrated with it, and so only by a call that writes.
@@ -216,5 +224,20 @@ impl Store {
         let mut delete = self.database.prepare("DELETE FROM objects WHERE rowid = ?").map_err(sql_error)?;
         rows.iter()
             .try_for_each(|row| token.heartbeat().and_then(|()| delete.execute([row]).map(drop).map_err(sql_error)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_durable_commit_asks_the_drive_to_flush() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), Duration::ZERO, &CancelToken::default()).unwrap();
+        let settings = || ["fullfsync", "synchronous"].map(|pragma| store.number(pragma).unwrap());
+        assert_eq!(settings(), [0, 1]);
+        store.make_durable().unwrap();
+        assert_eq!(settings(), [1, 3]);
     }
 }

@@ -1,14 +1,15 @@
 //! Reads and changes single entries below the root, never through a symbolic link. It changes nothing in `.git`.
 
 use std::{
-    fs::{self, Metadata},
+    fs::{self, File, Metadata},
     io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
-use natives_base::CancelToken;
+use natives_base::{CancelToken, Result};
 use natives_fs::{
-    CHUNK_BYTES, Kind, LockedFile, PathLock, Root, Staged, Stamp, is_in_git, is_missing, open_unless_link,
+    CHUNK_BYTES, Kind, LockedFile, PathLock, Root, Staged, Stamp, failed, is_held_open, is_in_git, is_missing,
+    open_unless_link, verbatim,
 };
 
 use super::{
@@ -25,7 +26,7 @@ pub struct Worktree {
 
 impl Worktree {
     pub fn locate(&self, path: &str) -> PathBuf {
-        self.root.join(path)
+        verbatim(&self.root).join(path)
     }
 
     pub fn read_link(&self, path: &str) -> io::Result<(Content, Vec<u8>)> {
@@ -112,11 +113,21 @@ impl Worktree {
             Ok(Some(found)) if found.is_dir() => Some(Item::Folder(system::folder_mode_of(&found))),
             Ok(Some(found)) if found.len() <= max_bytes as u64 => match self.read(path, token) {
                 Ok(Some((content, bytes))) => return (Some(Item::Held(content)), bytes),
+                _ if open_unless_link(&self.locate(path)).is_err_and(|cause| is_missing(&cause)) => None,
                 _ => Some(Item::LeftOut),
             },
             _ => Some(Item::LeftOut),
         };
         (item, Vec::new())
+    }
+
+    /// On Windows, a program may keep others from even reading its file. That says nothing about what the file holds.
+    pub fn wait_until_readable(&self, path: &str, token: &CancelToken) -> Result<()> {
+        let open = || self.stat(path, |path| if path.is_file() { open_unless_link(path).map(drop) } else { Ok(()) });
+        match PathLock::take(&[], token)?.when_free(token, open) {
+            Err(cause) if is_held_open(&cause) => Err(failed("read", path.as_ref())(cause)),
+            _ => token.heartbeat(),
+        }
     }
 
     /// Whether the bytes at `path` are those of `content`. No fingerprint is trusted for this.
@@ -127,17 +138,13 @@ impl Worktree {
     /// Makes `path` and the folders that lead to it. Returns false if something else is in the way.
     pub fn make_folder(&self, path: &str) -> io::Result<bool> {
         for folder in parents(path).chain([path]) {
-            let is_folder = match self.is_folder(folder) {
-                Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                    !is_in_git(folder)
-                        && match fs::create_dir(self.locate(folder)) {
-                            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => self.is_folder(folder)?,
-                            made => made.map(|()| true)?,
-                        }
-                }
-                is_folder => is_folder?,
-            };
-            if !is_folder {
+            if is_in_git(folder) {
+                return Ok(false);
+            }
+            // Not a look first: on a mount that ignores letter case, the kernel may still show `a` after `A` has gone.
+            if let Err(cause) = fs::create_dir(self.locate(folder))
+                && !self.is_folder(folder).map_err(|_| cause)?
+            {
                 return Ok(false);
             }
         }
@@ -167,21 +174,24 @@ impl Worktree {
         }
     }
 
-    pub fn remove_folder_if_empty(&self, path: &str) {
-        if self.has_folder(path) && !is_in_git(path) {
-            let _ = fs::remove_dir(self.locate(path));
-        }
+    /// It fails if the folder has entries.
+    pub fn remove_folder(&self, path: &str) -> io::Result<()> {
+        if self.has_folder(path) && !is_in_git(path) { fs::remove_dir(self.locate(path)) } else { Ok(()) }
     }
 
     /// Waits until no other host is changing the file at `path`. `None` if there is no file to lock.
-    pub fn lock(&self, path: &str, paths_lock: &PathLock, token: &CancelToken) -> io::Result<Option<LockedFile>> {
+    pub fn lock(&self, path: &str, paths_lock: &PathLock, token: &CancelToken) -> Result<Option<LockedFile>> {
         let target = self.locate(path);
         // An undo cannot be stopped, so it must not go on for ever with a file that keeps being replaced.
         for _ in 0..MAX_ATTEMPTS {
             let Some(_) = self.metadata(path).ok().flatten().filter(Metadata::is_file) else { break };
-            let Ok(file) = open_unless_link(&target) else { break };
-            if let Some(locked) = paths_lock.lock_file(file, &target, token)? {
-                return Ok(Some(locked));
+            let mut is_open = false;
+            let open = || open_unless_link(&target).inspect(|_| is_open = true).map_err(failed("read", &target));
+            match paths_lock.lock_file(&target, open, token) {
+                Ok(None) => {}
+                Ok(Some(locked)) => return Ok(locked.keep_lock()),
+                Err(error) if is_open => return Err(error),
+                Err(_) => break,
             }
         }
         Ok(None)
@@ -229,9 +239,11 @@ impl Worktree {
         old: Option<&Content>,
         new: &Content,
         bytes: &[u8],
+        lock: &PathLock,
         token: &CancelToken,
     ) -> io::Result<bool> {
-        if is_in_git(path) || !parents(path).next_back().map_or(Ok(true), |parent| self.make_folder(parent))? {
+        let missing = parents(path).next_back().filter(|parent| !self.has_folder(parent));
+        if is_in_git(path) || !missing.map_or(Ok(true), |parent| self.make_folder(parent))? {
             return Ok(false);
         }
         let target = self.locate(path);
@@ -243,14 +255,20 @@ impl Worktree {
         {
             return Ok(true);
         }
-        let staged = stage(&target, old, new, bytes, token)?;
-        let placed = match old {
+        let mut staged = stage(&target, old, new, bytes, token)?;
+        let placed = lock.when_free(token, || match old {
             Some(old) if self.has(path, old, token)? => staged.replace(&target),
             _ => staged.create(&target),
-        };
-        match placed {
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
-            placed => placed.map(|()| true),
+        });
+        match (placed, old) {
+            (Err(cause), _) if cause.kind() == ErrorKind::AlreadyExists => Ok(false),
+            // A program that keeps others from replacing its file may still let them write it.
+            (Err(cause), Some(old))
+                if is_held_open(&cause) && !old.is_link && !new.is_link && !self.has_other_links(path) =>
+            {
+                self.overwrite(path, old, new, bytes, token)
+            }
+            (placed, _) => placed.map(|()| true),
         }
     }
 }
@@ -261,11 +279,12 @@ fn stage(target: &Path, old: Option<&Content>, new: &Content, bytes: &[u8], toke
     if new.is_link {
         return Staged::link(folder, bytes);
     }
-    let (staged, file) = Staged::file(folder, bytes, true, token)?;
-    if old.is_some_and(|old| !old.is_link) {
-        // Another user's file becomes ours, as after any editor's save.
-        let _ = open_unless_link(target).and_then(|like| natives_fs::copy_metadata(&like, &file));
-    }
-    system::set_mode(&file, new.mode)?;
-    Ok(staged)
+    let set_permissions = |file: &File| {
+        if old.is_some_and(|old| !old.is_link) {
+            // Another user's file becomes ours, as after any editor's save.
+            let _ = open_unless_link(target).and_then(|like| natives_fs::copy_metadata(&like, file));
+        }
+        system::set_mode(file, new.mode)
+    };
+    Ok(Staged::file(folder, bytes, Some(set_permissions), token)?.0)
 }

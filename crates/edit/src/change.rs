@@ -31,7 +31,12 @@ pub struct Edited {
 
 impl TextFile {
     /// Runs `change` with the resolved path and what is there, once it is this call's turn.
-    fn with_file<T>(&self, token: &CancelToken, change: impl Fn(&Path, Option<&Snapshot>) -> Result<T>) -> Result<T> {
+    fn with_file<T>(
+        &self,
+        token: &CancelToken,
+        change: impl Fn(&Path, Option<&Snapshot>, &PathLock) -> Result<T>,
+    ) -> Result<T> {
+        natives_fs::check_spelling(&self.path)?;
         transaction::run(|| {
             let real = [natives_fs::follow_links(&self.path)?];
             let lock = PathLock::take(&real, token)?;
@@ -39,7 +44,7 @@ impl TextFile {
             match self.expect_version.as_ref().map(|expected| check_version(&self.path, expected, old.as_ref())) {
                 // Inside the result, so that it is final.
                 Some(Err(stale)) => Ok(Err(stale)),
-                _ => change(&real[0], old.as_ref()).map(Ok),
+                _ => change(&real[0], old.as_ref(), &lock).map(Ok),
             }
         })?
     }
@@ -57,7 +62,7 @@ impl TextFile {
             _ => text.replace("\r\n", "\n").replace('\n', ending.text()),
         });
         let text = converted.as_deref().unwrap_or(text);
-        self.with_file(token, |path, old| {
+        self.with_file(token, |path, old, lock| {
             let bytes = match old.filter(|old| !old.bytes.is_empty()) {
                 Some(old) => self.encode_like(
                     &Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?,
@@ -74,7 +79,7 @@ impl TextFile {
             if dry_run {
                 return Ok((old.map_or(ABSENT.into(), |old| Version::of(&old.bytes)), old.is_none()));
             }
-            save(path, &bytes, old, token).map(|()| (Version::of(&bytes), old.is_none()))
+            save(path, &bytes, old, lock, token).map(|()| (Version::of(&bytes), old.is_none()))
         })
     }
 
@@ -115,7 +120,7 @@ impl TextFile {
 
     /// `name` is the file's name in the patch.
     pub fn edit(&self, edits: &[Edit], name: &str, dry_run: bool, token: &CancelToken) -> Result<Edited> {
-        self.with_file(token, |path, old| {
+        self.with_file(token, |path, old, lock| {
             let old = old.ok_or_else(|| {
                 let cause = path.metadata().err().unwrap_or(std::io::ErrorKind::NotFound.into());
                 natives_fs::failed("edit", &self.path)(cause)
@@ -133,18 +138,18 @@ impl TextFile {
             // After a dry run the version is the one to expect in the real call.
             let version = Version::of(if dry_run { &old.bytes } else { &bytes });
             if !dry_run {
-                save(path, &bytes, Some(old), token)?;
+                save(path, &bytes, Some(old), lock, token)?;
             }
             Ok(Edited { version, patch, replacements })
         })
     }
 }
 
-fn save(path: &Path, bytes: &[u8], old: Option<&Snapshot>, token: &CancelToken) -> Result<()> {
+fn save(path: &Path, bytes: &[u8], old: Option<&Snapshot>, lock: &PathLock, token: &CancelToken) -> Result<()> {
     if old.is_some_and(|old| old.bytes == bytes) {
         return Ok(());
     }
-    transaction::commit(&[Write { path, bytes, old, like: old, executable: None }], &[], token)
+    transaction::commit(&[Write { path, bytes, old, like: old, executable: None }], &[], lock, token)
 }
 
 /// Lines that stay keep their endings, and new ones take that of their place.

@@ -4,6 +4,7 @@ mod anchors;
 mod apply;
 mod envelope;
 mod hunks;
+mod locations;
 mod marks;
 mod names;
 mod place;
@@ -16,7 +17,8 @@ use natives_base::{CancelToken, Error, Result};
 use serde_json::json;
 
 pub use self::{
-    apply::{Applied, Settings, apply, targets},
+    apply::{Applied, Settings, apply},
+    locations::targets,
     splices::patched,
 };
 use crate::diff::split_lines;

@@ -9,9 +9,16 @@
 
 mod links;
 mod lock;
+#[cfg_attr(unix, path = "metadata/unix.rs")]
+#[cfg_attr(windows, path = "metadata/windows.rs")]
+mod metadata;
+mod names;
 mod paths;
 pub mod private;
 mod read;
+#[cfg_attr(unix, path = "rename/unix.rs")]
+#[cfg_attr(windows, path = "rename/windows.rs")]
+mod rename;
 mod root;
 mod snapshot;
 mod staged;
@@ -27,12 +34,14 @@ mod version;
 pub use self::{
     links::{Location, follow_links},
     lock::{LockedFile, PathLock},
-    paths::{joined, with_slashes, without_verbatim_prefix},
+    metadata::copy_metadata,
+    names::{check_spelling, folded},
+    paths::{joined, verbatim, with_slashes, without_verbatim_prefix},
     read::{CHUNK_BYTES, failed, is_missing, open_regular, read_up_to},
     root::{Root, is_in_git},
     snapshot::Snapshot,
     staged::{Staged, overwrite},
     stamp::{Fingerprint, Kind, Stamp},
-    sys::{copy_metadata, open_unless_link, remove_file},
+    sys::{is_held_open, is_unsupported, open_unless_link, remove_file},
     version::{ABSENT, Version},
 };

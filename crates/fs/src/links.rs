@@ -8,7 +8,11 @@ use std::{
 
 use natives_base::Result;
 
-use super::{failed, is_missing};
+use super::{
+    Root, failed, is_missing,
+    names::{as_listed, check_reachable},
+    paths::append,
+};
 
 const MAX_LINKS: usize = 40;
 /// Each missing part of a path costs a look at the whole. No system opens a longer one.
@@ -23,10 +27,11 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn of(path: &Path) -> Result<Self> {
-        let real = follow_links(path)?;
+    /// Below `root`, every spelling of a name gives the same places.
+    pub fn of(path: &Path, root: &Root) -> Result<Self> {
+        let real = as_listed(root, follow_links(path)?);
         let link = match (path.is_symlink(), path.parent(), path.file_name()) {
-            (true, Some(folder), Some(name)) => Some(follow_links(folder)?.join(name)),
+            (true, Some(folder), Some(name)) => Some(as_listed(root, follow_links(folder)?.join(name))),
             _ => None,
         };
         Ok(Self { real, link })
@@ -39,6 +44,7 @@ impl Location {
 
 /// An absolute path with every link followed as the system would, also where its end does not exist yet.
 pub fn follow_links(path: &Path) -> Result<PathBuf> {
+    check_reachable(path)?;
     follow(path, MAX_LINKS).map_err(failed("resolve", path))
 }
 
@@ -46,27 +52,28 @@ fn follow(path: &Path, links_left: usize) -> io::Result<PathBuf> {
     if path.as_os_str().len() > MAX_PATH_BYTES {
         return Err(ErrorKind::InvalidFilename.into());
     }
-    let (mut real, rest) = split_at_missing(path)?;
-    let mut parts = rest.components();
+    let (mut real, existing) = longest_existing(path)?;
+    let mut parts = path.components().skip(existing.components().count());
     while let Some(part) = parts.next() {
         if part == Component::ParentDir {
             let problem = format!("it leads to {}, but {} is no folder", path.display(), real.display());
             return Err(io::Error::new(ErrorKind::NotFound, problem));
         }
-        if let Ok(target) = fs::read_link(real.join(part)) {
-            let links_left = links_left.checked_sub(1).ok_or(ErrorKind::NotFound)?;
-            return follow(&real.join(target).components().chain(parts).collect::<PathBuf>(), links_left);
+        append(&mut real, part);
+        if let Ok(target) = fs::read_link(&real) {
+            let mut next: PathBuf = real.with_file_name(target).components().collect();
+            parts.for_each(|part| append(&mut next, part));
+            return follow(&next, links_left.checked_sub(1).ok_or(ErrorKind::NotFound)?);
         }
-        real.push(part);
     }
     Ok(real)
 }
 
-/// The real path of the longest part that exists, and the rest.
-fn split_at_missing(path: &Path) -> io::Result<(PathBuf, &Path)> {
+/// The longest part that exists: its real path, and as it is spelled.
+fn longest_existing(path: &Path) -> io::Result<(PathBuf, &Path)> {
     for ancestor in path.ancestors() {
         match dunce::canonicalize(ancestor) {
-            Ok(real) => return Ok((real, path.strip_prefix(ancestor).map_err(io::Error::other)?)),
+            Ok(real) => return Ok((real, ancestor)),
             // A name that no file can have, as a glob may be, is not there either.
             Err(cause) if is_missing(&cause) || cause.kind() == ErrorKind::InvalidFilename => {}
             Err(cause) => return Err(cause),

@@ -8,7 +8,7 @@ use std::{
 
 use natives_base::{Error, Result};
 
-use super::sys;
+use super::{names::check_reachable, sys};
 
 /// How much is read or written between two heartbeats.
 pub const CHUNK_BYTES: usize = 4 << 20;
@@ -24,6 +24,7 @@ pub fn is_missing(error: &io::Error) -> bool {
 
 /// Opening a device can act on it, so the kind is checked first, and again in case the path has changed.
 pub fn open_regular(path: &Path) -> Result<File> {
+    check_reachable(path)?;
     check_regular(path, fs::metadata(path))?;
     let file = sys::open_without_blocking(path).map_err(failed("read", path))?;
     check_regular(path, file.metadata())?;

@@ -1,6 +1,9 @@
 //! The file that a transaction is about to change.
 
-use std::{io::Read, path::Path};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use natives_base::{CancelToken, Error, Result, check::check_size};
 
@@ -10,7 +13,8 @@ use super::{LockedFile, PathLock, Stamp, Version, failed, follow_links, open_reg
 pub struct Snapshot {
     pub bytes: Vec<u8>,
     pub stamp: Stamp,
-    pub(crate) file: LockedFile,
+    pub(crate) path: PathBuf,
+    _lock: Option<LockedFile>,
 }
 
 impl Snapshot {
@@ -18,13 +22,11 @@ impl Snapshot {
     pub fn take(path: &Path, lock: &PathLock, token: &CancelToken) -> Result<Option<Self>> {
         let file = loop {
             check_still_real(path)?;
-            let file = match open_regular(path) {
+            match lock.lock_file(path, || open_regular(path), token) {
                 Err(error) if matches!(&*error.code, "ENOENT" | "ENOTDIR") => return Ok(None),
-                file => lock.lock_file(file?, path, token),
-            };
-            token.heartbeat()?;
-            if let Some(file) = file.map_err(failed("read", path))? {
-                break file;
+                Ok(None) => {}
+                Ok(Some(file)) => break file,
+                Err(error) => return Err(error),
             }
         };
         let stamp = Stamp::of(&file).map_err(failed("read", path))?;
@@ -34,7 +36,7 @@ impl Snapshot {
             token.heartbeat()?;
             check_size(path.display(), bytes.len())?;
         }
-        Ok(Some(Self { bytes, stamp, file }))
+        Ok(Some(Self { bytes, stamp, path: path.into(), _lock: file.keep_lock() }))
     }
 
     /// Fails if another program has changed the file since, or put a link in its place.
@@ -49,6 +51,11 @@ impl Snapshot {
             _ => false,
         };
         if is_current { Ok(()) } else { Err(being_changed(path)) }
+    }
+
+    /// A last look, after the transaction's own renames may have changed the rest of the stamp.
+    pub(crate) fn has_been_written(&self) -> bool {
+        !Stamp::at(&self.path).is_ok_and(|now| (now.size, now.modified_ns) == (self.stamp.size, self.stamp.modified_ns))
     }
 }
 

@@ -1,46 +1,56 @@
 //! The atomic write: an entry is made under a temporary name, and then renamed.
 
 use std::{
-    fs::{self, File, OpenOptions},
+    fs::{File, OpenOptions},
     io::{self, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
 use natives_base::CancelToken;
-use tempfile::TempPath;
 
-use super::{read::CHUNK_BYTES, sys};
+use super::{read::CHUNK_BYTES, rename, sys};
 
 const SUFFIX: &str = ".tmp";
 
-/// An entry under a temporary name. It is removed when this is dropped.
+/// An entry under a temporary name. It is removed when this is dropped, unless it has taken its name.
 ///
 /// It is not synced. A caller who has the only copy of the content does that before it gives the entry its name.
-pub struct Staged(TempPath);
+pub struct Staged {
+    path: PathBuf,
+    is_kept: bool,
+}
 
 impl Staged {
+    /// `tempfile` only finds the name. On Windows it renames no long path, drops attributes, and removes no junction.
     fn make<T>(folder: &Path, suffix: &str, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(Self, T)> {
         let mut builder = tempfile::Builder::new();
-        let (made, path) = builder.prefix(".agent-natives-").suffix(suffix).make_in(folder, make)?.into_parts();
-        Ok((Self(path), made))
-    }
-
-    fn open(folder: &Path, suffix: &str, is_private: bool) -> io::Result<(Self, File)> {
-        Self::make(folder, suffix, |path| sys::options(is_private).write(true).create_new(true).open(path))
+        builder.prefix(".agent-natives-").suffix(suffix).disable_cleanup(true);
+        let (made, path) = builder.make_in(folder, make)?.into_parts();
+        Ok((Self { path: path.to_path_buf(), is_kept: false }, made))
     }
 
     /// A private, empty file. By `suffix`, its maker can later tell what a killed host has left.
     pub fn empty(folder: &Path, suffix: &str) -> io::Result<(Self, File)> {
-        Self::open(folder, suffix, true)
+        Self::make(folder, suffix, |path| sys::create_staged(path, true))
     }
 
-    /// A file that is to get another's permissions `is_private` until it has them.
-    pub fn file(folder: &Path, bytes: &[u8], is_private: bool, token: &CancelToken) -> io::Result<(Self, File)> {
-        let (staged, mut file) = Self::open(folder, SUFFIX, is_private)?;
+    /// With `set_permissions`, the content is private until that has run.
+    pub fn file(
+        folder: &Path,
+        bytes: &[u8],
+        set_permissions: Option<impl Fn(&File) -> io::Result<()>>,
+        token: &CancelToken,
+    ) -> io::Result<(Self, File)> {
+        let (staged, mut file) =
+            Self::make(folder, SUFFIX, |path| sys::create_staged(path, set_permissions.is_some()))?;
+        // On Windows a new file is as open as its folder. On Unix a write would clear the set-id bits.
+        let (before, after) = if cfg!(windows) { (set_permissions, None) } else { (None, set_permissions) };
+        before.map_or(Ok(()), |set| set(&file))?;
         for chunk in bytes.chunks(CHUNK_BYTES) {
             token.heartbeat().map_err(io::Error::other)?;
             file.write_all(chunk)?;
         }
+        after.map_or(Ok(()), |set| set(&file))?;
         Ok((staged, file))
     }
 
@@ -51,22 +61,35 @@ impl Staged {
     /// Takes the entry at `path` away from its name.
     pub(crate) fn moved_from(path: &Path, folder: &Path) -> io::Result<Self> {
         let staged = Self::empty(folder, SUFFIX)?.0;
-        fs::rename(path, &staged.0).map(|()| staged)
+        rename::replace(path, &staged.path).map(|()| staged)
     }
 
     /// Gives it the name `path`, in the place of whatever has it.
-    pub fn replace(self, path: &Path) -> io::Result<()> {
-        Ok(self.0.persist(path)?)
+    pub fn replace(&mut self, path: &Path) -> io::Result<()> {
+        rename::replace(&self.path, path).map(|()| self.is_kept = true)
     }
 
     /// Gives it the name `path`, or fails with `AlreadyExists`.
-    pub fn create(self, path: &Path) -> io::Result<()> {
-        Ok(self.0.persist_noclobber(path)?)
+    pub fn create(&mut self, path: &Path) -> io::Result<()> {
+        rename::create(&self.path, path).map(|()| self.is_kept = true)
     }
 
-    /// As `replace`, but after a failure it stays, under the name that comes with the error.
-    pub(crate) fn replace_or_keep(self, path: &Path) -> Result<(), (PathBuf, io::Error)> {
-        self.0.persist(path).map_err(|failure| (failure.path.keep().unwrap_or_default(), failure.error))
+    pub(crate) fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
+    /// Leaves it under its temporary name.
+    pub(crate) fn keep(&mut self) -> &Path {
+        self.is_kept = true;
+        &self.path
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if !self.is_kept {
+            let _ = sys::remove_file(&self.path);
+        }
     }
 }
 
@@ -83,7 +106,7 @@ pub fn overwrite(path: &Path, old: &[u8], new: &[u8], executable: Option<bool>) 
     }
     let outcome = put(&mut file, 0, &new[..shared])
         .and_then(|()| file.set_len(new.len() as u64))
-        .and_then(|()| file.sync_data())
+        .and_then(|()| sys::flush(&file))
         .and_then(|()| executable.map_or(Ok(()), |executable| sys::set_executable(&file, executable)));
     if outcome.is_err() {
         file.set_len(old.len() as u64)?;

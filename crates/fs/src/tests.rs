@@ -25,7 +25,7 @@ fn write_after(meanwhile: impl FnOnce(&Path)) -> (Option<Code>, String) {
     std::thread::sleep(old.stamp.racy_for());
     meanwhile(path);
     let write = Write { path, bytes: b"ours", old: Some(&old), like: Some(&old), executable: None };
-    (transaction::commit(&[write], &[], &token).err().map(|error| error.code), fs::read_to_string(path).unwrap())
+    (transaction::commit(&[write], &[], &lock, &token).err().map(|error| error.code), fs::read_to_string(path).unwrap())
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn nothing_is_written_through_a_link_that_has_taken_the_place_of_the_file_or_its
 fn a_lock_ends_though_a_child_shares_the_descriptor() {
     let (file, token) = (tempfile::NamedTempFile::new().unwrap(), CancelToken::default());
     let open = || File::open(file.path()).unwrap();
-    let locked = PathLock::take(&[], &token).unwrap().lock_file(open(), file.path(), &token).unwrap().unwrap();
+    let locked = PathLock::take(&[], &token).unwrap().lock_file(file.path(), || Ok(open()), &token).unwrap().unwrap();
     let _inherited = locked.try_clone().unwrap();
     assert!(LockedFile::within(Duration::ZERO, open(), file.path(), &token).is_err());
     drop(locked);

@@ -8,20 +8,15 @@ use std::{
         fd::AsFd,
         unix::{
             ffi::OsStrExt,
-            fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink},
+            fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink},
         },
     },
     path::Path,
 };
 
-use rustix::fs::{
-    Access, AtFlags, CWD, FileType, Stat, XattrFlags, accessat, fgetxattr, flistxattr, fremovexattr, fsetxattr, fstat,
-    statat,
-};
+use rustix::fs::{Access, AtFlags, CWD, FileType, Stat, accessat, fstat, statat};
 
 use super::{Kind, Stamp};
-
-const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 impl From<FileType> for Kind {
     #[inline]
@@ -79,6 +74,10 @@ pub fn options(is_private: bool) -> OpenOptions {
     File::options().mode(if is_private { 0o600 } else { 0o666 }).clone()
 }
 
+pub fn create_staged(path: &Path, is_private: bool) -> io::Result<File> {
+    options(is_private).write(true).create_new(true).open(path)
+}
+
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
@@ -113,32 +112,42 @@ pub fn set_executable(file: &File, executable: bool) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 }))
 }
 
-/// Gives `to` the owner, the mode and the extended attributes of `from`, among which Linux keeps access lists.
-pub fn copy_metadata(from: &File, to: &File) -> io::Result<()> {
-    let (old, new) = (from.metadata()?, to.metadata()?);
-    if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
-        fchown(to, Some(old.uid()), Some(old.gid()))?;
-    }
-    let (wanted, inherited) = (attributes(from)?, attributes(to)?);
-    for (name, _) in inherited.iter().filter(|(name, _)| wanted.iter().all(|(other, _)| other != name)) {
-        // A security module's label cannot be removed, and is the one that a new file should have.
-        let _ = fremovexattr(to, name.as_slice());
-    }
-    for (name, value) in wanted.iter().filter(|attribute| !inherited.contains(attribute)) {
-        fsetxattr(to, name.as_slice(), value, XattrFlags::empty())?;
-    }
-    if to.metadata()?.mode() != old.mode() { to.set_permissions(old.permissions()) } else { Ok(()) }
+/// Linux says so with one of several codes. macOS has two that look alike, and a third for what is no disk.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    let codes = [libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOSYS, libc::EINVAL, libc::ENOTTY, libc::ENOLCK];
+    error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
-fn attributes(file: &File) -> io::Result<Vec<(Vec<u8>, Vec<u8>)>> {
-    let mut names = vec![0; MAX_ATTRIBUTE_BYTES];
-    // It fails where the file system has none.
-    let length = flistxattr(file, &mut names[..]).unwrap_or(0);
-    let read = |name: &[u8]| {
-        let mut value = vec![0; MAX_ATTRIBUTE_BYTES];
-        let length = fgetxattr(file, name, &mut value[..])?;
-        value.truncate(length);
-        Ok((name.to_vec(), value))
-    };
-    names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(read).collect()
+pub fn unless_unsupported(error: io::Error) -> io::Result<()> {
+    if is_unsupported(&error) { Ok(()) } else { Err(error) }
+}
+
+/// An open file is in nobody's way.
+pub fn is_held_open(_: &io::Error) -> bool {
+    false
+}
+
+/// On macOS `sync_data` is `F_FULLFSYNC`, which most shares refuse, though they take `fsync`.
+pub fn flush(file: &File) -> io::Result<()> {
+    match file.sync_data() {
+        Err(cause) if is_unsupported(&cause) => {
+            nix::unistd::fsync(file).or_else(|cause| unless_unsupported(cause.into()))
+        }
+        outcome => outcome,
+    }
+}
+
+/// Linux's SMB client makes a lock bar all other descriptors, our own too.
+pub fn has_mandatory_locks(#[allow(unused_variables)] file: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(found) = nix::sys::statfs::fstatfs(file) {
+        const CIFS: u32 = 0xff53_4d42;
+        const SMB2: u32 = 0xfe53_4d42;
+        return matches!(found.filesystem_type().0 as u32, CIFS | SMB2);
+    }
+    false
+}
+
+pub fn reopen_to_write(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }

@@ -4,14 +4,14 @@ use std::{
     fs::{self, File, Metadata, OpenOptions},
     io,
     os::windows::{
-        fs::{FileTypeExt, OpenOptionsExt, symlink_dir, symlink_file},
+        fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file},
         io::AsRawHandle,
     },
-    path::Path,
+    path::{Component, Path, Prefix},
 };
 
 use natives_base::windows::succeeded;
-use windows_sys::Win32::Storage::FileSystem::*;
+use windows_sys::Win32::{Foundation::*, Storage::FileSystem::*};
 
 use super::Stamp;
 
@@ -50,11 +50,24 @@ pub fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 /// It opens a link itself, which is then no regular file.
 pub fn open_unless_link(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)
+    let file = File::options().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)?;
+    let found = file.metadata()?;
+    // A file in the cloud, or a deduplicated one, is a reparse point too, and has its content only behind that.
+    if found.is_file() && found.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT != 0 {
+        File::open(path)
+    } else {
+        Ok(file)
+    }
 }
 
 pub fn options(_is_private: bool) -> OpenOptions {
     File::options()
+}
+
+/// Nobody else can open a private one until it is closed.
+pub fn create_staged(path: &Path, is_private: bool) -> io::Result<File> {
+    let sharing = if is_private { FILE_SHARE_DELETE } else { FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
+    File::options().write(true).create_new(true).share_mode(sharing).open(path)
 }
 
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
@@ -69,10 +82,24 @@ pub fn is_own(_: &Metadata) -> bool {
     true
 }
 
+/// Most users may make no symbolic link. A link to a folder on a drive is a junction, which anyone may make.
 pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
     let target = Path::new(std::str::from_utf8(target).map_err(|_| io::ErrorKind::InvalidInput)?);
-    let is_folder = path.parent().unwrap_or(path).join(target).is_dir();
-    if is_folder { symlink_dir(target, path) } else { symlink_file(target, path) }
+    let is_on_drive = matches!(
+        target.components().next(),
+        Some(Component::Prefix(prefix)) if matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_))
+    );
+    match path.parent().unwrap_or(path).join(target).metadata() {
+        Ok(found) if found.is_file() => symlink_file(target, path),
+        // A failure leaves the folder that was to become the junction.
+        _ if is_on_drive => junction::create(target, path).inspect_err(|cause| {
+            if cause.kind() != io::ErrorKind::AlreadyExists {
+                let _ = fs::remove_dir(path);
+            }
+        }),
+        Ok(_) => symlink_dir(target, path),
+        Err(_) => symlink_file(target, path),
+    }
 }
 
 /// Also a link, wherever it leads.
@@ -88,6 +115,32 @@ pub fn set_executable(_: &File, _: bool) -> io::Result<()> {
     Ok(())
 }
 
-pub fn copy_metadata(from: &File, to: &File) -> io::Result<()> {
-    to.set_permissions(from.metadata()?.permissions())
+pub fn has_code(error: &io::Error, codes: &[WIN32_ERROR]) -> bool {
+    error.raw_os_error().is_some_and(|code| codes.contains(&(code as WIN32_ERROR)))
+}
+
+/// By the file system, or for this user.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    has_code(
+        error,
+        &[ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED, ERROR_CALL_NOT_IMPLEMENTED, ERROR_PRIVILEGE_NOT_HELD],
+    )
+}
+
+pub fn unless_unsupported(error: io::Error) -> io::Result<()> {
+    if is_unsupported(&error) { Ok(()) } else { Err(error) }
+}
+
+/// Whether it failed because another program has the file open, mapped or locked.
+pub fn is_held_open(error: &io::Error) -> bool {
+    has_code(error, &[ERROR_SHARING_VIOLATION, ERROR_LOCK_VIOLATION, ERROR_USER_MAPPED_FILE])
+}
+
+/// It changes nothing, and fails as a removal or a rename would.
+pub fn open_to_delete(path: &Path) -> io::Result<File> {
+    File::options().access_mode(DELETE).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)
+}
+
+pub fn flush(file: &File) -> io::Result<()> {
+    file.sync_data().or_else(unless_unsupported)
 }

@@ -10,6 +10,7 @@ const ADVICE: Record<string, string> = {
   EISDIR: "Give a file's path. read lists a folder's entries.",
   EACCES: "Ask the user for access.",
   EPERM: "Ask the user for access.",
+  EINVAL: "Use another name. If a file has this one already, bash can read, rename or remove it.",
   ENOSPC: "The disk is full: tell the user.",
   ETIMEDOUT: "It took too long. Ask for less at a time.",
   ERR_AMBIGUOUS: "Add surrounding lines until the text is unique.",

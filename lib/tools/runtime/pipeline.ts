@@ -38,8 +38,8 @@ const needsTurn = ({ writes, command, usesHistory }: Plan): boolean =>
 async function confine(plan: Plan, context: Context): Promise<{ reads: RunContext["reads"]; writes: Write[] }> {
   const { workspace } = context.session;
   const reads = await Promise.all((plan.reads ?? []).map((path) => existing(path, context)));
-  const realPath = async ({ path, isLink }: Write): Promise<string> => {
-    if (isLink) return join(await workspace.resolveForWriting(dirname(path)), basename(path));
+  const realPath = async ({ path, isExact }: Write): Promise<string> => {
+    if (isExact) return join(await workspace.resolveForWriting(dirname(path)), basename(path));
     // A call writes the file that it reads, also if that is a lookalike.
     const read = reads[plan.reads?.indexOf(path) ?? -1];
     return workspace.resolveForWriting(read?.note ? workspace.show(read.path) : path);

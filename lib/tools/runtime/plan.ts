@@ -5,8 +5,8 @@ export interface Write {
   path: string;
   /** What the model must know of the file: all of its content, only that it is unchanged since, or nothing. */
   needs?: "whole" | "fresh";
-  /** The link itself is meant, and not what it leads to. */
-  isLink?: boolean;
+  /** This very name is meant, and not what it leads to as a link, or on a disk that ignores letter case. */
+  isExact?: boolean;
   /** What else to try, if the model has not read it. */
   otherwise?: string;
 }

@@ -38,6 +38,8 @@ export function isHomeOrRoot(folder: string): boolean {
 function spelledOut(given: string): string {
   if (/^"([^"\\]|\\["\\bfnrt]|\\u[\da-fA-F]{4})*"$/.test(given)) return JSON.parse(given) as string;
   if (given.startsWith("file://")) return fileURLToPath(given);
+  // As Git Bash's `pwd` gives it.
+  if (process.platform === "win32") given = given.replace(/^\/([a-z])(\/|$)/i, "$1:/");
   return given.replace(/^~(?=$|[\\/])/, homeFolder);
 }
 
@@ -90,9 +92,10 @@ export class Workspace {
 
   /** As `resolve`, and it refuses what is in `.git`. */
   async resolveForWriting(given: string): Promise<string> {
-    const { real, isInGit } = await this.#confine(this.absolute(given), given);
-    if (!isInGit) return real;
-    throw new ToolError(`${given} is git's own data. Use a git command to change it.`);
+    const { real, isInGit, misspelling } = await this.#confine(this.absolute(given), given);
+    if (isInGit) throw new ToolError(`${given} is git's own data. Use a git command to change it.`);
+    if (misspelling) throw codedError("EINVAL", misspelling);
+    return real;
   }
 
   /** Relative to the working folder and with `/`, or absolute if it is outside. */

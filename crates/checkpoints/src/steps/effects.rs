@@ -235,7 +235,7 @@ impl Effects<'_> {
                 continue;
             }
             let has_moved_in = || {
-                let file = natives_fs::open_unless_link(&self.session.tree.root.join(&**path)).ok()?;
+                let file = natives_fs::open_unless_link(&self.session.tree.locate(path)).ok()?;
                 let metadata = file.metadata().ok()?;
                 let is_renamed = is_earlier(metadata.created()) && !inodes.contains(&new.inode);
                 let is_carried = may_move_in && is_earlier(metadata.modified());

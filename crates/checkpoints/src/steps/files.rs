@@ -6,12 +6,13 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::{ABSENT, Version};
+use natives_fs::{ABSENT, Version, folded};
 use natives_search::walk::IgnoreCheck;
 
 use super::{
     generated::is_env_file,
     summary::{Summary, add_step, add_transitions},
+    undo_plan::Disk,
 };
 use crate::{
     manifest::{Item, is_folder, is_same, parents, path_order},
@@ -21,6 +22,24 @@ use crate::{
     store::Store,
     transitions::{Traits, Transition},
 };
+
+/// Tells apart the names of one call that differ only in letter case, which may both find one file.
+struct Twins<'a> {
+    counts: HashMap<String, usize>,
+    disk: Disk<'a>,
+}
+
+impl<'a> Twins<'a> {
+    fn among<'p>(paths: impl Iterator<Item = &'p str>, session: &'a Session) -> Self {
+        let mut counts = HashMap::new();
+        paths.for_each(|path| *counts.entry(folded(path)).or_default() += 1);
+        Self { counts, disk: Disk::new(session) }
+    }
+
+    fn is_only_alias(&mut self, path: &str) -> bool {
+        self.counts[&folded(path)] > 1 && !self.disk.is_spelled_so(path)
+    }
+}
 
 /// Saves what is at `paths`, which are real, and notes the folders above them. Returns the id of the hold.
 pub fn hold(session: &Session, store: &mut Store, paths: &[PathBuf], label: &str) -> Result<String> {
@@ -34,11 +53,13 @@ pub fn hold(session: &Session, store: &mut Store, paths: &[PathBuf], label: &str
         folders.collect::<HashSet<_>>().into_iter().chain(files.iter().map(|path| &**path)).collect();
     names.sort_by(|one, other| path_order(one, other));
     names.dedup();
-    let mut ignored = IgnoreCheck::new(&session.scope);
+    let (mut ignored, mut twins) = (IgnoreCheck::new(&session.scope), Twins::among(names.iter().copied(), session));
     store.transaction(|store| {
         let mut held = Vec::with_capacity(names.len());
         for &path in &names {
-            let (item, _) = session.hold(store, path, MAX_OBJECT_BYTES)?;
+            // If it stays closed to us, the call itself fails.
+            let _ = session.tree.wait_until_readable(path, session.token);
+            let item = session.hold(store, path, MAX_OBJECT_BYTES)?.0.filter(|_| !twins.is_only_alias(path));
             let is_secret = !is_folder(item.as_ref())
                 && (is_env_file(path) || ignored.is_ignored(&session.tree.root.join(path))?);
             held.push(Transition {
@@ -74,12 +95,14 @@ pub fn record(
         let mut found: Vec<_> = strays
             .map(|path| Transition::new(path.as_str().into(), Some(Item::LeftOut), Some(Item::LeftOut)))
             .collect();
+        let mut twins = Twins::among(held.iter().map(|held| &*held.path), session);
         for mut transition in held {
             let version = written.get(&*transition.path);
             if version.is_none() && !above.contains(&*transition.path) {
                 continue;
             }
             let (new, bytes) = session.hold(store, &transition.path, MAX_OBJECT_BYTES)?;
+            let new = new.filter(|_| !twins.is_only_alias(&transition.path));
             let is_file = matches!(new, Some(Item::Held(content)) if !content.is_link);
             let actual = if is_file { Version::of(&bytes) } else { ABSENT.into() };
             transition.traits.is_shared = version.is_some_and(|version| **version != actual);

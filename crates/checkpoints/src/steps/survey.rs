@@ -115,7 +115,7 @@ impl Survey {
         let left_out = entries.iter().filter(|entry| entry.item == Item::LeftOut).map(|entry| &entry.path);
         for path in left_out.chain(&unlisted) {
             session.token.heartbeat()?;
-            match tree.root.join(&**path).symlink_metadata() {
+            match tree.locate(path).symlink_metadata() {
                 Ok(metadata) => unheld.insert(path.clone(), Glimpse::of(path, &metadata)),
                 Err(_) if path.contains(char::REPLACEMENT_CHARACTER) => unheld.insert(path.clone(), Glimpse::MISNAMED),
                 Err(_) => None,
@@ -206,7 +206,9 @@ fn names_inside(session: &Session, unheld: &HashMap<Arc<str>, Glimpse>) -> Resul
         let (mut waiting, most) = (VecDeque::from([top.to_string()]), MAX_NAMES.min(names.len() + MAX_NAMES_IN_FOLDER));
         while let Some(folder) = waiting.pop_front().filter(|_| names.len() < most) {
             session.token.heartbeat()?;
-            for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().take(most - names.len()) {
+            for entry in
+                fs::read_dir(session.tree.locate(&folder)).into_iter().flatten().flatten().take(most - names.len())
+            {
                 let Ok(name) = entry.file_name().into_string() else { continue };
                 let (path, is_folder) = (format!("{folder}/{name}"), entry.file_type().is_ok_and(|kind| kind.is_dir()));
                 waiting.extend((is_folder && is_of_interest(&path)).then(|| path.clone()));

@@ -148,13 +148,9 @@ fn apply(session: &Session, store: &mut Store, transitions: &[Transition]) -> Re
             (_, Some(_)) => plan.writes.push(difference),
         }
     }
-    let (old_folders, mut outcome) = (plan.old_folders.clone(), Outcome::default());
+    let mut outcome = Outcome::default();
     plan.apply(tree, store, &mut outcome, token)?;
-    match (outcome.left_out.first(), old_folders.iter().rev().find(|folder| tree.has_folder(folder))) {
-        (_, Some(folder)) => Err(Error::new("ENOTEMPTY", format!("Failed to remove the folder {folder}"))),
-        (Some(path), _) => Err(being_changed(path)),
-        _ => Ok(()),
-    }
+    outcome.folder_failure.or_else(|| Some(being_changed(outcome.left_out.first()?))).map_or(Ok(()), Err)
 }
 
 /// The part of `transitions` that the disk shows.

@@ -118,14 +118,14 @@ impl<'a> Disk<'a> {
     /// `None` if it cannot be listed.
     fn names_in(&mut self, folder: &str) -> Option<&HashSet<String>> {
         let list = || {
-            let entries = fs::read_dir(self.session.tree.root.join(folder)).ok()?;
+            let entries = fs::read_dir(self.session.tree.locate(folder)).ok()?;
             entries.map(|entry| Some(entry.ok()?.file_name().to_string_lossy().into_owned())).collect()
         };
         self.listings.entry(folder.into()).or_insert_with(list).as_ref()
     }
 
     /// A file system that ignores case also finds `a` after `mv a A`.
-    fn is_spelled_so(&mut self, path: &str) -> bool {
+    pub fn is_spelled_so(&mut self, path: &str) -> bool {
         std::path::Path::new(path).is_absolute()
             || parents(path).chain([path]).filter(|path| !path.is_empty()).all(|path| {
                 let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -188,7 +188,11 @@ impl Planner<'_> {
         if cannot_go_back || (is_same(target.as_ref(), expected.as_ref()) && (has_loss || traits.is_shared)) {
             return Ok(());
         }
-        let current = self.disk.look(&path, expected.is_none())?;
+        let mut current = self.disk.look(&path, expected.is_none())?;
+        if current == Some(Item::LeftOut) {
+            self.disk.session.tree.wait_until_readable(&path, self.disk.session.token)?;
+            current = self.disk.look(&path, expected.is_none())?;
+        }
         // Once it has been moved away again, nothing is lost here.
         if arrival.is_some() && (current.is_some() || !is_same(arrival.as_ref(), expected.as_ref())) {
             obstacles.only_copies.push(&path, false);

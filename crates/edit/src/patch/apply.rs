@@ -11,13 +11,17 @@ use std::{
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Error, Result};
 use natives_fs::{
-    ABSENT, Location, PathLock, Root, Snapshot, Version, failed, is_in_git, joined,
+    ABSENT, PathLock, Root, Snapshot, Version, failed,
     transaction::{self, Removal, Write, check_version},
 };
 use serde::Serialize;
 use serde_json::json;
 
-use super::{FilePatch, Operation, parse, patched};
+use super::{
+    FilePatch, Operation,
+    locations::{Located, Locations, locate_all, names},
+    parse, patched,
+};
 use crate::{
     diff::{DEFAULT_CONTEXT, Mode, Patch, Side},
     encoding::Format,
@@ -51,16 +55,6 @@ pub struct Applied {
     removed: usize,
 }
 
-/// A path of the patch, known to stay inside the root.
-struct Located {
-    /// Relative to the root, with `/`.
-    name: String,
-    /// With every link followed.
-    real: PathBuf,
-    /// Where the symbolic link is, if the path ends in one.
-    link: Option<PathBuf>,
-}
-
 #[derive(Clone)]
 struct Content {
     bytes: Rc<Vec<u8>>,
@@ -69,49 +63,12 @@ struct Content {
     origin: Option<PathBuf>,
 }
 
-/// A path that a patch may change.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PatchTarget {
-    /// Real, unless it is a link that the patch deletes.
-    path: String,
-    is_link: bool,
-    /// The patch deletes the file without listing its lines.
-    is_deleted_unseen: bool,
-}
-
-/// It reads no file. A path that `apply` would refuse is left out.
-pub fn targets(patch: &str, cwd: &Path, token: &CancelToken) -> Result<Vec<PatchTarget>> {
-    let root = Root::existing(cwd)?;
-    let mut targets = BTreeMap::new();
-    for FilePatch { operation, .. } in parse(patch, token)? {
-        token.heartbeat()?;
-        for Located { real, link, .. } in names(&operation).into_iter().flat_map(|name| locate(&root, name)) {
-            let (path, is_unseen) = match (&operation, link) {
-                (Operation::Delete { .. }, Some(link)) => (link, false),
-                _ => (real, matches!(operation, Operation::Delete { verify: false, .. })),
-            };
-            *targets.entry(path).or_default() |= is_unseen;
-        }
-    }
-    let target = |(path, is_deleted_unseen): (PathBuf, _)| PatchTarget {
-        is_link: path.is_symlink(),
-        path: path.to_string_lossy().into(),
-        is_deleted_unseen,
-    };
-    Ok(targets.into_iter().map(target).collect())
-}
-
 /// What it did to each file, and the versions that it leaves.
 pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(Vec<Applied>, Versions)> {
     let files = parse(patch, token)?;
     let root = Root::existing(&settings.cwd)?;
     transaction::run(|| {
-        let mut locations = BTreeMap::new();
-        for name in files.iter().flat_map(|file| names(&file.operation)).chain(settings.expect_versions.keys()) {
-            token.heartbeat()?;
-            locations.insert(name.as_str(), locate(&root, name));
-        }
+        let locations = locate_all(&root, &files, settings.expect_versions.keys(), token)?;
         let paths: BTreeSet<_> = locations.values().flatten().map(|location| location.real.clone()).collect();
         let paths = Vec::from_iter(paths);
         let lock = PathLock::take(&paths, token)?;
@@ -141,43 +98,15 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
         }
         overlay.check_hard_links()?;
         if !settings.dry_run {
-            overlay.commit()?;
+            overlay.commit(&lock)?;
         }
         Ok(Ok((applied, overlay.versions(&root, settings.dry_run))))
     })?
 }
 
-fn names(operation: &Operation) -> Vec<&String> {
-    match operation {
-        Operation::Add(path) | Operation::Delete { path, .. } => vec![path],
-        Operation::Modify(candidates) | Operation::Fill(candidates) => candidates.iter().collect(),
-        Operation::Rename { from, to } | Operation::Copy { from, to } => vec![from, to],
-    }
-}
-
-fn locate(root: &Root, given: &str) -> Result<Located> {
-    let refused = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {given:?} {what}"));
-    let confined = |name: Option<String>| match name {
-        None => Err(refused(&format!("leads out of {}", root.display()))),
-        Some(name) if is_in_git(&name) => Err(refused("leads into .git")),
-        Some(name) => Ok(name),
-    };
-    if given.contains('\0') {
-        return Err(Error::new("ERR_INVALID_PATCH", format!("The patch's path {given:?} has a NUL character")));
-    }
-    let name = confined(root.name_as_spelled(given.as_ref()))?;
-    let path = joined(root, name.as_ref());
-    if given.ends_with('/') || name.is_empty() {
-        return Err(Error::new("EISDIR", format!("The patch's path {} names a folder, not a file", path.display())));
-    }
-    let location = Location::of(&path)?;
-    location.places().try_for_each(|place| confined(root.name_of(place)).map(drop))?;
-    Ok(Located { name, real: location.real, link: location.link })
-}
-
 /// The files as the patch has left them so far, over those on disk.
 struct Overlay<'a> {
-    locations: &'a BTreeMap<&'a str, Result<Located>>,
+    locations: &'a Locations<'a>,
     /// A failure counts only if the patch turns out to need the file.
     on_disk: BTreeMap<&'a Path, Result<Option<Snapshot>>>,
     /// `None` is a file that has been removed.
@@ -197,7 +126,7 @@ impl<'a> Overlay<'a> {
     fn read(
         paths: &'a [PathBuf],
         lock: &PathLock,
-        locations: &'a BTreeMap<&'a str, Result<Located>>,
+        locations: &'a Locations<'a>,
         settings: &'a Settings,
         token: &'a CancelToken,
     ) -> Result<Self> {
@@ -213,9 +142,11 @@ impl<'a> Overlay<'a> {
             settings,
             token,
         };
+        let free: BTreeSet<_> =
+            locations.values().flatten().filter(|new| new.is_respelled).map(|new| &new.real).collect();
         for path in paths {
             token.heartbeat()?;
-            let snapshot = Snapshot::take(path, lock, token);
+            let snapshot = if free.contains(path) { Ok(None) } else { Snapshot::take(path, lock, token) };
             overlay.count(snapshot.iter().flatten().map(|snapshot| snapshot.bytes.len()).sum())?;
             overlay.on_disk.insert(path, snapshot);
         }
@@ -308,7 +239,9 @@ impl<'a> Overlay<'a> {
                 self.to_be_renamed.remove(&*from.real);
                 displaced = self.displaced.remove(&*from.real);
                 let content = displaced.clone().map_or_else(|| self.existing(from), Ok)?;
-                (if from.name == to.name { "modified" } else { "renamed" }, Some((from, content)), to)
+                // A file that has given up its name to another cannot stay.
+                let stays = from.name == to.name && displaced.is_none();
+                (if stays { "modified" } else { "renamed" }, Some((from, content)), to)
             }
             // Git's copies are of the file as it was before the patch.
             Operation::Copy { from, to } => {
@@ -449,7 +382,7 @@ impl<'a> Overlay<'a> {
         changed.chain(links.map(|link| (*link, None))).map(version).collect()
     }
 
-    fn commit(&self) -> Result<()> {
+    fn commit(&self, lock: &PathLock) -> Result<()> {
         let mut writes = Vec::new();
         let mut removals: Vec<_> = self.removed_links.iter().map(|path| Removal { path, old: None }).collect();
         for (&path, content) in &self.changed {
@@ -466,7 +399,7 @@ impl<'a> Overlay<'a> {
             let like = origin.as_deref().and_then(|origin| self.snapshot(origin)).or(old);
             writes.push(Write { path, bytes, old, like, executable: Some(*executable) });
         }
-        transaction::commit(&writes, &removals, self.token)
+        transaction::commit(&writes, &removals, lock, self.token)
     }
 }
 

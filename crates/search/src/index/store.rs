@@ -62,7 +62,7 @@ impl<'a> IndexStore<'a> {
         }
         // It is not synced: after a crash, the checksums tell.
         let write = || {
-            let (staged, mut file) = Staged::empty(self.folder, TEMPORARY_SUFFIX)?;
+            let (mut staged, mut file) = Staged::empty(self.folder, TEMPORARY_SUFFIX)?;
             stored::write(root, &mut file, token)?;
             staged.replace(&self.file)
         };

@@ -7,7 +7,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
-use natives_fs::{Kind, Stamp};
+use natives_fs::{Kind, Stamp, verbatim};
 
 use super::{FileSystem, Listing, Meta};
 
@@ -36,7 +36,9 @@ impl io::Read for File {
 
 impl Dir {
     pub fn open(path: &Path, _to_list: bool) -> io::Result<Self> {
-        if fs::metadata(path)?.is_dir() { Ok(Self(path.to_owned())) } else { Err(io::ErrorKind::NotADirectory.into()) }
+        // A listed name, such as `nul` on Windows, has to open that very file.
+        let path = verbatim(path).into_owned();
+        if fs::metadata(&path)?.is_dir() { Ok(Self(path)) } else { Err(io::ErrorKind::NotADirectory.into()) }
     }
 
     pub fn open_dir(&self, name: &str, _to_list: bool) -> io::Result<Self> {
