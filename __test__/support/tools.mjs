@@ -19,7 +19,7 @@ function folders(t, files, close) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "agent-natives-")));
   t.after(async () => {
     await close();
-    rmSync(base, { recursive: true, force: true });
+    rmSync(base, { recursive: true, force: true, maxRetries: 3 });
   });
   write(base, { "work/": "", "home/": "" });
   write(join(base, "work"), files);
