@@ -104,7 +104,8 @@ test("the main and platform tarballs of a release work together, and the main on
 
 test("the tarball installs in silence beside any BullMQ, and holds all that it names", (t) => {
   const tarball = pack(packageRoot, tree(t));
-  // npm warns of settings that it does not know, which a developer's own may have.
+  // npm warns of settings that it does not know, which a developer's own may have. `npm run` also puts them in variables.
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("npm_config_")));
   const settings = `--userconfig=${join(tree(t, { npmrc: "update-notifier=false" }), "npmrc")}`;
   for (const version of ["4.0.0", "5.81.0"]) {
     const cwd = tree(t, {
@@ -112,7 +113,7 @@ test("the tarball installs in silence beside any BullMQ, and holds all that it n
       "old/index.js": "",
       "package.json": JSON.stringify({ dependencies: { bullmq: "file:old" } }),
     });
-    const options = { cwd, encoding: "utf8" };
+    const options = { cwd, env, encoding: "utf8" };
     const { status, stderr } = spawnSync(
       "npm",
       ["install", "--no-audit", "--offline", "--install-links", settings, tarball],
