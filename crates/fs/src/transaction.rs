@@ -110,6 +110,10 @@ fn stage(write: &Write, token: &CancelToken) -> Result<Option<Staged>> {
     };
     let outcome: io::Result<_> = prepare();
     token.heartbeat()?;
+    // The failure may come of a link that has taken the file's place.
+    if let (Err(_), Some(like)) = (&outcome, write.like) {
+        like.check_current(&like.path, token)?;
+    }
     match outcome {
         Err(cause) if write.old.is_some() && forbids_replacing(&cause) => Ok(None),
         outcome => outcome.map(Some).map_err(failed_to_place("write", write.path)),
