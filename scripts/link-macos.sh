@@ -11,7 +11,7 @@ target=aarch64-apple-darwin
 # The numbers by which `process/macos.rs` reads a `kinfo_proc`, against Apple's headers.
 number() { sed -n "s/^const $1: .* = \(.*\);/\1/p" crates/exec/src/process/macos.rs; }
 for cpu in aarch64 x86_64; do
-  zig cc -target $cpu-macos -c -o /dev/null -xc - <<C
+  zig cc -target $cpu-macos -c -o "$toolchains/layout.o" -xc - <<C
 #include <stddef.h>
 #include <sys/sysctl.h>
 #define AT(field) offsetof(struct kinfo_proc, field)
