@@ -122,9 +122,9 @@ impl Worktree {
     }
 
     /// On Windows, a program may keep others from even reading its file. That says nothing about what the file holds.
-    pub fn wait_until_readable(&self, path: &str, token: &CancelToken) -> Result<()> {
+    pub fn wait_until_readable(&self, path: &str, lock: &PathLock, token: &CancelToken) -> Result<()> {
         let open = || self.stat(path, |path| if path.is_file() { open_unless_link(path).map(drop) } else { Ok(()) });
-        match PathLock::take(&[], token)?.when_free(token, open) {
+        match lock.when_free(token, open) {
             Err(cause) if is_held_open(&cause) => Err(failed("read", path.as_ref())(cause)),
             _ => token.heartbeat(),
         }

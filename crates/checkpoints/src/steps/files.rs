@@ -6,7 +6,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::{ABSENT, Version, folded};
+use natives_fs::{ABSENT, PathLock, Version, folded};
 use natives_search::walk::IgnoreCheck;
 
 use super::{
@@ -54,12 +54,16 @@ pub fn hold(session: &Session, store: &mut Store, paths: &[PathBuf], label: &str
     names.sort_by(|one, other| path_order(one, other));
     names.dedup();
     let (mut ignored, mut twins) = (IgnoreCheck::new(&session.scope), Twins::among(names.iter().copied(), session));
+    let waits = PathLock::take(&[], session.token)?;
     store.transaction(|store| {
         let mut held = Vec::with_capacity(names.len());
         for &path in &names {
+            let (mut item, _) = session.hold(store, path, MAX_OBJECT_BYTES)?;
             // If it stays closed to us, the call itself fails.
-            let _ = session.tree.wait_until_readable(path, session.token);
-            let item = session.hold(store, path, MAX_OBJECT_BYTES)?.0.filter(|_| !twins.is_only_alias(path));
+            if item == Some(Item::LeftOut) && session.tree.wait_until_readable(path, &waits, session.token).is_ok() {
+                (item, _) = session.hold(store, path, MAX_OBJECT_BYTES)?;
+            }
+            let item = item.filter(|_| !twins.is_only_alias(path));
             let is_secret = !is_folder(item.as_ref())
                 && (is_env_file(path) || ignored.is_ignored(&session.tree.root.join(path))?);
             held.push(Transition {

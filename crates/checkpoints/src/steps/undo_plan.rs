@@ -7,7 +7,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::is_in_git;
+use natives_fs::{PathLock, is_in_git};
 use serde::Serialize;
 
 use super::summary::Names;
@@ -190,7 +190,8 @@ impl Planner<'_> {
         }
         let mut current = self.disk.look(&path, expected.is_none())?;
         if current == Some(Item::LeftOut) {
-            self.disk.session.tree.wait_until_readable(&path, self.disk.session.token)?;
+            let Session { tree, token, .. } = self.disk.session;
+            tree.wait_until_readable(&path, &PathLock::take(&[], token)?, token)?;
             current = self.disk.look(&path, expected.is_none())?;
         }
         // Once it has been moved away again, nothing is lost here.
