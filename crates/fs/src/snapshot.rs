@@ -40,7 +40,8 @@ impl Snapshot {
     }
 
     /// Fails if another program has changed the file since, or put a link in its place.
-    pub(crate) fn check_current(&self, path: &Path, token: &CancelToken) -> Result<()> {
+    pub(crate) fn check_current(&self, token: &CancelToken) -> Result<()> {
+        let path = &self.path;
         check_still_real(path)?;
         let is_current = match Stamp::at(path) {
             Ok(now) if now.is_same(&self.stamp) => true,

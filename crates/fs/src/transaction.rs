@@ -65,7 +65,7 @@ pub fn commit(writes: &[Write], removals: &[Removal], lock: &PathLock, token: &C
         writes.iter().map(|write| (write.path, write.old)).chain(removals.iter().map(|gone| (gone.path, gone.old)));
     for (path, old) in read {
         match old {
-            Some(old) => old.check_current(path, token)?,
+            Some(old) => old.check_current(token)?,
             // A link that is to be removed is no real path itself.
             None => check_still_real(path.parent().unwrap_or(path))?,
         }
@@ -112,7 +112,7 @@ fn stage(write: &Write, token: &CancelToken) -> Result<Option<Staged>> {
     token.heartbeat()?;
     // The failure may come of a link that has taken the file's place.
     if let (Err(_), Some(like)) = (&outcome, write.like) {
-        like.check_current(&like.path, token)?;
+        like.check_current(token)?;
     }
     match outcome {
         Err(cause) if write.old.is_some() && forbids_replacing(&cause) => Ok(None),
