@@ -70,13 +70,14 @@ if (isWanted(lastChange("dist"), ["lib", "tsconfig.json", "scripts/platforms.mjs
   run("typescript/bin/tsc", "--declaration", "--emitDeclarationOnly", "--declarationDir", "target/typings");
   const { bundle } = await import("./bundle.mjs");
   await bundle();
-  copyFileSync("target/typings/tools/index.d.ts", "tools.d.ts");
   // Not merged: it has to import `ProcessPool` from index.d.ts, since a second declaration would be another class.
   copyFileSync("target/typings/bullmq.d.ts", "bullmq.d.ts");
-  run(
-    "dts-bundle-generator/dist/bin/dts-bundle-generator.js",
-    ...["--silent", "--no-check", "--export-referenced-types=false", "--out-file", "index.d.ts", "lib/index.ts"],
-  );
+  for (const [typings, entry] of Object.entries({ "index.d.ts": "index", "tools.d.ts": "tools/index" })) {
+    run(
+      "dts-bundle-generator/dist/bin/dts-bundle-generator.js",
+      ...["--silent", "--no-check", "--export-referenced-types=false", "--out-file", typings, `lib/${entry}.ts`],
+    );
+  }
   // The generator exports a class as a value even if `lib/index.ts` exports only its type.
   const merged = readFileSync("index.d.ts", "utf8").replace("export declare class Job ", "declare class Job ");
   writeFileSync("index.d.ts", `${merged}export type { Job };\n`);

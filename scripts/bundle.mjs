@@ -40,18 +40,24 @@ function licencesOf(inputs) {
   });
 }
 
-export async function bundle() {
-  const { mcp, ...libraries } = SHARED;
-  const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
-  await build({ ...COMMON, plugins: [shareEntries], entryPoints: { ...libraries, ...others }, packages: "external" });
-  // The MCP SDK goes inside, so that the package has no dependency at run time.
+/** The entry's packages go inside it, so that ours has no dependency at run time.
+ * @param {keyof typeof SHARED} name @param {import("esbuild").BuildOptions} [options] */
+async function bundleWithPackages(name, options) {
   const { metafile } = await build({
     ...COMMON,
+    ...options,
     plugins: [shareEntries],
-    entryPoints: { mcp },
-    minify: true,
+    entryPoints: { [name]: SHARED[name] },
     metafile: true,
-    banner: { js: "// The licences of the packages in this file are in mcp.LICENSES.txt." },
+    banner: { js: `// The licences of the packages in this file are in ${name}.LICENSES.txt.` },
   });
-  writeFileSync("dist/mcp.LICENSES.txt", licencesOf(Object.keys(metafile.inputs)).join(`\n${"=".repeat(80)}\n`));
+  writeFileSync(`dist/${name}.LICENSES.txt`, licencesOf(Object.keys(metafile.inputs)).join(`\n${"=".repeat(80)}\n`));
+}
+
+export async function bundle() {
+  const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
+  const entryPoints = { index: SHARED.index, ...others };
+  await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
+  await bundleWithPackages("tools");
+  await bundleWithPackages("mcp", { minify: true });
 }

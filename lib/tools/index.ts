@@ -1,4 +1,4 @@
-// `agent-natives/tools`. The build copies this file's typings as they are, so they may import nothing.
+// `agent-natives/tools`.
 import { codedError, show } from "../errors.js";
 import { checkOptions, type Schema } from "../options/check.js";
 import { abortSignal, callback, either, flag, listOf, number, string } from "../options/rules.js";

@@ -1,0 +1,113 @@
+// What a result tells the host's interface. The model gets none of it.
+
+/** What a step did to one file or folder. */
+export interface FileChange {
+  /** From `cwd`, or absolute outside it. A folder's ends in `/`. */
+  path: string;
+  type: "added" | "modified" | "deleted";
+  /** It can be taken back. */
+  isHeld: boolean;
+}
+
+/** What any call may have. */
+export interface CallDetails {
+  /** Why it did not run: `approve` said no, or what it would do has changed since it was approved. */
+  refused?: "denied" | "stale";
+}
+
+/** What a call has if it is a step. */
+export interface StepDetails extends CallDetails {
+  /** The step's number, for `changes` and `undo`. */
+  step?: number;
+  /** Its first 1,000 changes, or of a call that was stopped at least 20. */
+  changes?: FileChange[];
+  /** How many it has in all. */
+  changeCount?: number;
+}
+
+/** Of `write`, `edit` and `apply_patch`. */
+export interface EditDetails extends StepDetails {
+  /** What was written, or in a dry run would be, in git's format. */
+  patch?: string;
+}
+
+/** Of `bash`, `job` and `terminal`. */
+export interface CommandDetails extends StepDetails {
+  /** Absent while it runs, and if it was killed. */
+  exitCode?: number;
+  timedOut?: boolean;
+  /** The id of the job that the call started or was about. */
+  job?: string;
+  /** The same for a terminal. */
+  terminal?: string;
+  /** The job or the terminal has not ended. */
+  running?: boolean;
+}
+
+/** One result of a search. */
+export interface SearchMatch {
+  /** From `cwd`, or absolute outside it. */
+  path: string;
+  /** For `grep`: where the match starts, from 1. */
+  lineNumber?: number;
+  /** For `grep`: the text that matches, with the rest of its lines. */
+  line?: string;
+  /** For `grep` with `mode: "count"`. */
+  matchCount?: number;
+}
+
+/** Of `grep`, `glob` and `find`. */
+export interface SearchDetails extends CallDetails {
+  /** Those that the text shows. */
+  matches?: SearchMatch[];
+  /** There are more, or the search ran out of time. */
+  hasMore?: boolean;
+}
+
+/** Of `read`. */
+export interface ReadDetails extends CallDetails {
+  /** What was read. */
+  path?: string;
+  /** The first line that the text shows, from 1. */
+  startLine?: number;
+  /** The last. */
+  endLine?: number;
+  totalLines?: number;
+}
+
+/** Of `fetch`. */
+export interface FetchDetails extends CallDetails {
+  /** The address, after redirects. */
+  url?: string;
+  /** HTTP's status code. */
+  status?: number;
+}
+
+/** Of `changes` and `undo`. */
+export interface HistoryDetails extends StepDetails {
+  /** The steps that it showed, or took back. */
+  steps?: number[];
+}
+
+/** The type of `details`, by the tool's name. */
+export interface ToolDetails {
+  read: ReadDetails;
+  grep: SearchDetails;
+  glob: SearchDetails;
+  find: SearchDetails;
+  fetch: FetchDetails;
+  write: EditDetails;
+  edit: EditDetails;
+  apply_patch: EditDetails;
+  bash: CommandDetails;
+  job: CommandDetails;
+  terminal: CommandDetails;
+  changes: HistoryDetails;
+  undo: HistoryDetails;
+}
+
+/** The `details` of a tool whose name is not known. A tool of your own adds what it likes. */
+export interface AnyToolDetails
+  extends ReadDetails, SearchDetails, FetchDetails, EditDetails, CommandDetails, HistoryDetails {
+  [name: string]: unknown;
+}
