@@ -584,7 +584,8 @@ export interface PageRequest {
   /** How many rows to skip. */
   offset: number
   maxBytes: number
-  maxLineBytes: number
+  /** Of the diffs' lines. Without it, the page has only the files. */
+  maxLineBytes?: number
 }
 
 export declare function parseImage(call: Call, bytes: Uint8Array, options: DecodeOptions): Promise<Pixels>
@@ -897,4 +898,5 @@ export interface WriteResult {
   created: boolean
 }
 
-export declare function writeText(call: Call, path: string, text: string, lineEnding: string | undefined | null, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<WriteResult>
+/** With `name_in_patch`, the stream has the change as a patch. */
+export declare function writeText(call: Call, path: string, text: string, lineEnding: string | undefined | null, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null, nameInPatch?: string | undefined | null): Promise<WriteResult>

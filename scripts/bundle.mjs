@@ -15,7 +15,12 @@ const COMMON = {
 };
 
 /** An entry that another imports is loaded from its own file, so that there is one copy of it. */
-const SHARED = { index: "lib/index.ts", tools: "lib/tools/index.ts", mcp: "lib/cli/mcp.ts" };
+const SHARED = {
+  index: "lib/index.ts",
+  tools: "lib/tools/index.ts",
+  mcp: "lib/cli/mcp.ts",
+  "json-schema": "lib/tools/custom/json-schema.ts",
+};
 
 /** @type {import("esbuild").Plugin} */
 const shareEntries = {
@@ -56,8 +61,8 @@ async function bundleWithPackages(name, options) {
 
 export async function bundle() {
   const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
-  const entryPoints = { index: SHARED.index, ...others };
+  const entryPoints = { index: SHARED.index, tools: SHARED.tools, ...others };
   await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
-  await bundleWithPackages("tools");
+  await bundleWithPackages("json-schema", { minify: true });
   await bundleWithPackages("mcp", { minify: true });
 }

@@ -127,7 +127,9 @@ pub fn read_text(
     }))
 }
 
+/// With `name_in_patch`, the stream has the change as a patch.
 #[napi(catch_unwind)]
+#[expect(clippy::too_many_arguments, reason = "they are the options of the call")]
 pub fn write_text(
     call: &Call,
     path: String,
@@ -136,13 +138,17 @@ pub fn write_text(
     dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
+    name_in_patch: Option<String>,
 ) -> js::Result<Promise<WriteResult>> {
     check_size("text", text.len())?;
     let file = text_file(&path, encoding, expect_version)?;
     let endings = [LineEnding::Lf, LineEnding::Crlf, LineEnding::Cr];
     let ending = endings.into_iter().find(|ending| line_ending.as_deref() == Some(ending.name()));
+    let sender = call.sender()?;
     Ok(task::blocking("writeText", call.token(), move |token| {
-        file.write(&text, ending, dry_run, token).map(|(version, created)| WriteResult { version, created })
+        let written = file.write(&text, ending, name_in_patch.as_deref(), dry_run, token)?;
+        sender.push_text(&written.patch.text);
+        Ok(WriteResult { version: written.version, created: written.is_new })
     }))
 }
 

@@ -44,7 +44,8 @@ pub struct PageRequest {
     /// How many rows to skip.
     pub offset: f64,
     pub max_bytes: u32,
-    pub max_line_bytes: u32,
+    /// Of the diffs' lines. Without it, the page has only the files.
+    pub max_line_bytes: Option<u32>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -178,7 +179,7 @@ impl NativeSteps {
             paths: request.paths,
             offset: check::bound("offset", Some(request.offset))?,
             max_bytes: request.max_bytes as usize,
-            max_line_bytes: request.max_line_bytes as usize,
+            max_line_bytes: request.max_line_bytes.map(|bytes| bytes as usize),
         };
         self.start("steps.page", call, move |_, session, store, _| {
             steps::page(session, store, &request).map(|page| json!({ "rows": page.rows, "hasMore": page.has_more }))

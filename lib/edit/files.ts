@@ -5,7 +5,19 @@ import { CALL, withCall, type CallOptions } from "../call.js";
 import { codedError } from "../errors.js";
 import { native } from "../native.js";
 import { nested, type Schema } from "../options/check.js";
-import { applyRule, flag, isObject, number, oneOf, recordOf, required, sequenceOf, string } from "../options/rules.js";
+import {
+  applyRule,
+  flag,
+  isObject,
+  number,
+  object,
+  oneOf,
+  recordOf,
+  required,
+  sequenceOf,
+  string,
+  unlisted,
+} from "../options/rules.js";
 import { itemsOf } from "../search/matches.js";
 import { checkWritableText, linesOfBatch } from "./text.js";
 import { queueOnPath } from "./path-queue.js";
@@ -49,9 +61,15 @@ const CHANGE: Schema<ChangeOptions> = { expectVersion: string, dryRun: flag, ...
 export interface WriteTextOptions extends ChangeOptions {
   /** Give every line this ending. Default: an existing file keeps its own, and a new one gets those of the text. */
   lineEnding?: "lf" | "crlf" | "cr";
+  /** @internal Gets the change as a patch, in pieces. */
+  asPatch?: { relativeTo: string; onText(text: string): void };
 }
 
-const WRITE_TEXT: Schema<WriteTextOptions> = { lineEnding: oneOf("lf", "crlf", "cr"), ...CHANGE };
+const WRITE_TEXT: Schema<WriteTextOptions> = {
+  lineEnding: oneOf("lf", "crlf", "cr"),
+  asPatch: unlisted(object),
+  ...CHANGE,
+};
 
 /** The options of `editFile`. */
 export interface EditFileOptions extends ChangeOptions {
@@ -128,15 +146,22 @@ export function readText(path: string | URL, options: ReadTextOptions = {}): Pro
 
 /** Creates a file with its folders, or replaces its text and keeps its encoding and line endings. */
 export function writeText(path: string | URL, text: string, options: WriteTextOptions = {}): Promise<WriteResult> {
-  return withCall(WRITE_TEXT, options, (call, { encoding, expectVersion, lineEnding, dryRun = false }) => {
-    const file = absolutePath("path", path);
-    if (String(path).endsWith("/") || String(path).endsWith(sep))
-      throw codedError("EISDIR", `${file} names a folder, not a file`);
-    checkWritableText("text", text);
-    return queueOnPath(call, file, () =>
-      native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion),
-    );
-  });
+  return withCall(
+    WRITE_TEXT,
+    options,
+    async (call, { encoding, expectVersion, lineEnding, asPatch, dryRun = false }) => {
+      const file = absolutePath("path", path);
+      if (String(path).endsWith("/") || String(path).endsWith(sep))
+        throw codedError("EISDIR", `${file} names a folder, not a file`);
+      checkWritableText("text", text);
+      const name = asPatch && nameInPatch(file, asPatch.relativeTo);
+      const result = await queueOnPath(call, file, () =>
+        native.writeText(call.native, file, text, lineEnding, dryRun, encoding, expectVersion, name),
+      );
+      if (asPatch) await call.drain(asPatch.onText);
+      return result;
+    },
+  );
 }
 
 const EDITS = sequenceOf(nested<Edit>({ oldText: required(string), newText: required(string), replaceAll: flag }));

@@ -91,6 +91,14 @@ export class Job implements AsyncDisposable {
     return text;
   }
 
+  /** @internal Passes on what has not been read and all that follows, without consuming it, and then gives the result. */
+  follow(onChunk: OnChunk): Promise<ShellResult> {
+    return withCall(CALL, {}, (call) => {
+      this.#native.follow(call.native);
+      return deliverChunks(call, this.#wait(call), onChunk);
+    });
+  }
+
   /** Queues standard input, up to 64 MiB, and never blocks. It does nothing once the job or its input has ended. */
   write(data: string | Uint8Array): void {
     this.#native.write(checkArgument("data", stringOrBytes, data));

@@ -4,12 +4,13 @@ import { checkWritableText } from "../edit/text.js";
 import { applyPatch } from "../index.js";
 import { native } from "../native.js";
 import { itemsOf } from "../search/matches.js";
-import { dryRun, dryRunNote } from "./runtime/editing.js";
-import { required, verbatim } from "./runtime/input.js";
+import { dryRun, dryRunNote, withPreview } from "./runtime/editing.js";
+import { required, verbatim, type InputOf } from "./runtime/input.js";
 import { withNotes } from "./runtime/output.js";
 import type { Write } from "./runtime/plan.js";
+import type { Reply } from "./runtime/reply.js";
 import { showChange } from "./runtime/show-change.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn, type RunContext } from "./runtime/tool.js";
 
 const VERBS = { added: "Added", modified: "Edited", deleted: "Deleted", renamed: "Renamed" };
 const DRY_VERBS = { added: "Would add", modified: "Would edit", deleted: "Would delete", renamed: "Would rename" };
@@ -29,14 +30,42 @@ function targetsOf(patch: string, cwd: string, signal: AbortSignal): Promise<Tar
   });
 }
 
-export const applyPatchTool = defineTool({
+const patchInput = {
+  patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")),
+  dry_run: dryRun,
+};
+
+async function run(
+  { patch, dry_run: dryRun }: InputOf<typeof patchInput>,
+  { session: { workspace }, signal, writes }: RunContext,
+): Promise<Reply> {
+  const { root: cwd } = workspace;
+  const expected = writes.filter(({ isExact }) => !isExact).map(({ path, version }) => [relative(cwd, path), version]);
+  const expectVersions = Object.fromEntries(expected) as Record<string, string>;
+  const { files, versions } = await applyPatch(patch, { cwd, expectVersions, dryRun, signal });
+  const changes = files.map((file) => {
+    const from = file.from ? `${workspace.show(file.from)} to ` : "";
+    const title = `${(dryRun ? DRY_VERBS : VERBS)[file.type]} ${from}${workspace.show(file.path)}`;
+    // The lines of a whole file tell nothing that its name does not.
+    return showChange(title, file.type === "added" || file.type === "deleted" ? { ...file, patch: "" } : file);
+  });
+  const origins = new Map(files.filter(({ type }) => type !== "modified").map((file) => [file.path, file]));
+  const wrote = Object.entries(versions).map(([name, version]) => {
+    const { type, from } = origins.get(name) ?? {};
+    return { path: join(cwd, name), version, isAuthored: type === "added", from: from && join(cwd, from) };
+  });
+  return {
+    text: withNotes(changes.join("\n"), dryRun && dryRunNote),
+    wrote,
+    details: { patch: files.map(({ patch }) => patch).join("") },
+  };
+}
+
+export const applyPatchTool = builtIn({
   name: "apply_patch",
   description:
     "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers may be off where the context is unique. Keep the hunks in the file's order. If any hunk fails, no file changes. It refuses to delete a file that you have not read in full, or that has changed since.",
-  input: {
-    patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")),
-    dry_run: dryRun,
-  },
+  input: patchInput,
   readOnly: false,
   async plan({ patch, dry_run: isDryRun }, { session, signal }) {
     // A hunk shows what it replaces, and fails if the file has something else.
@@ -48,24 +77,5 @@ export const applyPatchTool = defineTool({
     });
     return { writes: (await targetsOf(patch, session.workspace.root, signal)).map(toWrite), isDryRun };
   },
-  async run({ patch, dry_run: dryRun }, { session: { workspace }, signal, writes }) {
-    const { root: cwd } = workspace;
-    const expected = writes
-      .filter(({ isExact }) => !isExact)
-      .map(({ path, version }) => [relative(cwd, path), version]);
-    const expectVersions = Object.fromEntries(expected) as Record<string, string>;
-    const { files, versions } = await applyPatch(patch, { cwd, expectVersions, dryRun, signal });
-    const changes = files.map((file) => {
-      const from = file.from ? `${workspace.show(file.from)} to ` : "";
-      const title = `${(dryRun ? DRY_VERBS : VERBS)[file.type]} ${from}${workspace.show(file.path)}`;
-      // The lines of a whole file tell nothing that its name does not.
-      return showChange(title, file.type === "added" || file.type === "deleted" ? { ...file, patch: "" } : file);
-    });
-    const origins = new Map(files.filter(({ type }) => type !== "modified").map((file) => [file.path, file]));
-    const wrote = Object.entries(versions).map(([name, version]) => {
-      const { type, from } = origins.get(name) ?? {};
-      return { path: join(cwd, name), version, isAuthored: type === "added", from: from && join(cwd, from) };
-    });
-    return { text: withNotes(changes.join("\n"), dryRun && dryRunNote), wrote };
-  },
+  ...withPreview(run),
 });

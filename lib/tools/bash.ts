@@ -5,7 +5,7 @@ import { boolean, required, text } from "./runtime/input.js";
 import { JobEntry, lossNote, OUTPUT_OPTIONS } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { defineTool, type Context } from "./runtime/tool.js";
+import { builtIn, type Context } from "./runtime/tool.js";
 import { endOf, settle } from "./runtime/waiting.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";
@@ -46,10 +46,10 @@ function shellBesideJob(context: Context): string {
 }
 
 async function startJob({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
-  const { shell, jobs } = context.session.commands;
-  jobs.checkRoom();
-  const job = shell.start({ ...OUTPUT_OPTIONS, command, cwd, timeoutMs });
-  const entry = jobs.add((id) => new JobEntry(id, command, job, true, timeoutMs));
+  const { commands } = context.session;
+  commands.jobs.checkRoom();
+  const job = commands.shell.start({ ...OUTPUT_OPTIONS, command, cwd, timeoutMs });
+  const entry = commands.addJob((id) => new JobEntry(id, command, job, true, timeoutMs));
   try {
     await settle(job, 500, context);
     const text = await entry.show(context.signal);
@@ -59,7 +59,7 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
       SETS_STATE.test(command) && shellBesideJob(context),
       job.running && JOB_ADVICE,
     ];
-    return { text: withNotes(text, ...notes), isError, program: entry };
+    return { text: withNotes(text, ...notes), isError, program: entry, details: entry.details };
   } catch (error) {
     // The model would never learn of this job.
     await job.kill();
@@ -68,7 +68,7 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
 }
 
 async function runCommand({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
-  const { session, signal, report, timeLeftMs } = context;
+  const { session, signal, report, onOutput, timeLeftMs } = context;
   const options = {
     ...OUTPUT_OPTIONS,
     command,
@@ -78,14 +78,17 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
     backgroundAfterMs: timeLeftMs(),
     jobKeepsTimeout: true,
   };
-  const result = await session.commands.shell.run(options, (chunk) => report(lastLine(chunk)));
+  const result = await session.commands.shell.run(options, (chunk) => {
+    onOutput(chunk);
+    report(lastLine(chunk));
+  });
   const { job, output } = result;
   const notes = [...session.commands.takeWarnings(), ...(result.warnings ?? []), cwdNote(cwd, context)];
   if (job) {
-    const entry = session.commands.jobs.add((id) => new JobEntry(id, command, job, false, timeoutMs));
+    const entry = session.commands.addJob((id) => new JobEntry(id, command, job, false, timeoutMs));
     const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
     const text = await entry.show(signal, { earlier: result });
-    return { text: withNotes(text, ...notes, moved, shellBesideJob(context)), program: entry };
+    return { text: withNotes(text, ...notes, moved, shellBesideJob(context)), program: entry, details: entry.details };
   }
   const folder = session.workspace.show(session.commands.shell.cwd);
   const text = withNotes(
@@ -98,10 +101,10 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
       ? `Killed after ${showDuration(timeoutMs!)}: it timed out. Raise timeout_ms, or pass background=true`
       : endOf(result),
   );
-  return { text, isError: result.exitCode !== 0 };
+  return { text, isError: result.exitCode !== 0, details: { exitCode: result.exitCode, timedOut: result.timedOut } };
 }
 
-export const bashTool = defineTool({
+export const bashTool = builtIn({
   name: "bash",
   description:
     "Run a command in a bash that has the user's environment. Its directory and variables last from call to call; the other tools' paths still start at the working folder. A command that runs long goes on as a job. It gets no input: for a program that asks questions, use background or terminal.",
@@ -118,7 +121,11 @@ export const bashTool = defineTool({
   },
   readOnly: false,
   openWorld: true,
-  plan: ({ command }) => ({ command, subject: labelOf(command) }),
+  plan: ({ command, cwd }, { session: { workspace, commands } }) => ({
+    command,
+    cwd: cwd ? workspace.absolute(cwd) : commands.shell.cwd,
+    subject: labelOf(command),
+  }),
   run({ command, cwd, timeout_ms, background }, context) {
     const request = {
       command,

@@ -1,14 +1,21 @@
 import { integer } from "./runtime/input.js";
 import { fitPage } from "./runtime/output.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn } from "./runtime/tool.js";
 import { otherEffects, showName } from "./steps/describe.js";
+import type { History, Step } from "./steps/history.js";
+import { pathsOf } from "./steps/listing.js";
 import { showSequel } from "./steps/refusal.js";
 import * as selection from "./steps/selection.js";
 import { isFileRow, type Row } from "./steps/store.js";
 
 const MAX_COLUMNS = 2000;
 
-export const changesTool = defineTool({
+function choose(history: History, number: number | undefined, count = 1): Step[] {
+  selection.checkChoice(number, count);
+  return number ? [history.get(number)] : history.steps.slice(-count);
+}
+
+export const changesTool = builtIn({
   name: "changes",
   description:
     "Show what a step changed on disk: its files, and then the diff. Each call that changes something is a step, also through bash. It names an ignored file such as .env without its content, unless that is among paths.",
@@ -20,11 +27,14 @@ export const changesTool = defineTool({
   },
   readOnly: true,
   plan: () => ({ usesHistory: "reads" }),
-  async run({ step, steps: count = 1, paths: given, offset = 0 }, { session, signal, maxChars, report }) {
+  async preview({ step, steps: count, paths: given }, { session, signal }) {
+    const [store, steps] = [selection.storeOf(session), choose(session.history, step, count)];
+    return { reads: await pathsOf(steps, await selection.realPaths(given, steps, session, signal), store, signal) };
+  },
+  async run({ step, steps: count, paths: given, offset = 0 }, { session, signal, maxChars, report }) {
     const { history, workspace } = session;
     const store = selection.storeOf(session);
-    selection.checkChoice(step, count);
-    const steps = step ? [history.get(step)] : history.steps.slice(-count);
+    const steps = choose(history, step, count);
     if (history.sequels.some(({ isOpen }) => isOpen)) await history.catchUp(() => store.look({ signal, report }));
     const since = steps[0]?.number ?? 0;
     const sequels = history.sequels
@@ -61,6 +71,6 @@ export const changesTool = defineTool({
             !step && steps.length < history.steps.length && `For all steps, pass steps=${history.steps.length}`,
           ],
     );
-    return { text };
+    return { text, details: { steps: steps.map(({ number }) => number) } };
   },
 });

@@ -109,5 +109,6 @@ export interface ToolDetails {
 /** The `details` of a tool whose name is not known. A tool of your own adds what it likes. */
 export interface AnyToolDetails
   extends ReadDetails, SearchDetails, FetchDetails, EditDetails, CommandDetails, HistoryDetails {
-  [name: string]: unknown;
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- with `unknown`, no interface would fit this one
+  [name: string]: any;
 }

@@ -2,13 +2,12 @@ import { fuzzyFind } from "../index.js";
 import { globsBelow } from "./runtime/globs.js";
 import { integer, required, text } from "./runtime/input.js";
 import { blurred } from "./runtime/lookalikes.js";
-import { fitPage } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn } from "./runtime/tool.js";
 
 const MAX_RESULTS = 1000;
 
-export const findTool = defineTool({
+export const findTool = builtIn({
   name: "find",
   description: "Find a file or folder when you know only part of its name or path. The best match comes first.",
   input: {
@@ -29,11 +28,10 @@ export const findTool = defineTool({
     const [below] = query.includes("/") ? globsBelow(query, searching.routesTo(path, context)) : [];
     const loose = blurred(below?.slice(2) ?? query, " ");
     if (result.matches.length === 0 && loose !== query && /[^\s*]/.test(loose)) result = await find(loose);
-    const items = result.matches.slice(offset).map(({ path, isDirectory }) => workspace.showEntry(path, isDirectory));
-    const text = fitPage(context.maxChars, items, (shown) => [
-      ...searching.skippedNotes(result, workspace),
-      searching.pageNote(offset, shown, shown < items.length || result.limitReached),
-    ]);
-    return { text };
+    const items = result.matches.slice(offset).map(({ path, isDirectory }) => ({
+      text: workspace.showEntry(path, isDirectory),
+      match: { path: workspace.relative(path) },
+    }));
+    return searching.searchReply(items, result, offset, context);
   },
 });

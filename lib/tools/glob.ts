@@ -1,12 +1,11 @@
 import { FileType, glob } from "../index.js";
 import { boolean, integer, required, text } from "./runtime/input.js";
-import { fitPage } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn } from "./runtime/tool.js";
 
 const MAX_RESULTS = 5000;
 
-export const globTool = defineTool({
+export const globTool = builtIn({
   name: "glob",
   description:
     "List the files and folders whose path matches a glob. It searches dot folders, but not .git or what .gitignore excludes.",
@@ -22,6 +21,7 @@ export const globTool = defineTool({
   },
   readOnly: true,
   plan: searching.planSearch,
+  preview: ({ pattern }, context) => searching.previewGlobs(pattern, context),
   async run(input, context) {
     const { workspace } = context.session;
     const { offset = 0, limit = 500 } = input;
@@ -37,15 +37,13 @@ export const globTool = defineTool({
       }),
     );
     const matches = result.matches.slice(offset);
-    await searching.confineResults(workspace, matches, true);
-    const items = matches.map(({ path, fileType }) => workspace.showEntry(path, fileType === FileType.Dir));
+    await searching.confineResults(matches, true, context);
+    const items = matches.map(({ path, fileType }) => ({
+      text: workspace.showEntry(path, fileType === FileType.Dir),
+      match: { path: workspace.relative(path) },
+    }));
     const noFile =
       result.matches.length === 0 && !result.timedOut && (await searching.noFileNote({ glob: input.pattern }, context));
-    const text = fitPage(context.maxChars, items, (shown) => [
-      noFile,
-      ...searching.skippedNotes(result, workspace),
-      searching.pageNote(offset, shown, shown < items.length || result.limitReached),
-    ]);
-    return { text };
+    return searching.searchReply(items, result, offset, context, () => [noFile]);
   },
 });

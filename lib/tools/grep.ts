@@ -1,8 +1,8 @@
 import { grep, type ContextLine, type GrepMatch } from "../index.js";
 import { boolean, choice, integer, list, required, text, verbatim } from "./runtime/input.js";
-import { fitPage, plural } from "./runtime/output.js";
+import { plural } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 400;
 /** For all the lines of a match together. */
@@ -12,7 +12,7 @@ const MAX_RESULTS = 2000;
 const MODES = { content: "content", files_with_matches: "filesWithMatches", count: "count" } as const;
 
 /** The lines of a match that fit in `room`, and the number of its last line. Only its two ends can be cut. */
-function rowsOf(match: GrepMatch, path: string, room: number): { rows: ContextLine[]; last: number } {
+function rowsOf(match: GrepMatch, room: number): { rows: ContextLine[]; last: number } {
   const lines = match.line.split(/\r?\n/);
   const last = match.lastLineNumber ?? match.lineNumber + lines.length - 1;
   // An excerpt that stops short does so in the middle of a line.
@@ -20,7 +20,7 @@ function rowsOf(match: GrepMatch, path: string, room: number): { rows: ContextLi
   const rows: ContextLine[] = [];
   for (const line of lines) {
     const lineNumber = match.lineNumber + rows.length;
-    room -= `${path}:${lineNumber}:${line}\n`.length;
+    room -= `${lineNumber}:${line}\n`.length;
     if (room < 0 && rows.length > 0) break;
     const isEnd = lineNumber === last || (rows.length === 0 && (match.column > 1 || line === match.line));
     rows.push({ lineNumber, line, truncated: match.truncated && isEnd });
@@ -28,7 +28,7 @@ function rowsOf(match: GrepMatch, path: string, room: number): { rows: ContextLi
   return { rows, last };
 }
 
-/** Each match with the context that its neighbours do not show, in ripgrep's layout. */
+/** Each match with the context that its neighbours do not show, under its file's path as with ripgrep's `--heading`. */
 function formatLines(
   matches: GrepMatch[],
   show: (path: string) => string,
@@ -37,20 +37,23 @@ function formatLines(
   let shownUpTo = 0;
   return matches.map((match, index) => {
     const [previous, next] = [matches[index - 1], matches[index + 1]];
-    if (previous?.path !== match.path) shownUpTo = 0;
+    const isFirstOfFile = previous?.path !== match.path;
+    if (isFirstOfFile) shownUpTo = 0;
     const nextLine = next?.path === match.path ? next.lineNumber : Infinity;
     const before = match.contextBefore?.filter(({ lineNumber }) => lineNumber > shownUpTo) ?? [];
     const after = match.contextAfter?.filter(({ lineNumber }) => lineNumber < nextLine) ?? [];
     const path = show(match.path);
-    const { rows, last } = rowsOf(match, path, room);
+    const { rows, last } = rowsOf(match, room);
     shownUpTo = after.at(-1)?.lineNumber ?? last;
     const format = (mark: string) => (row: ContextLine) =>
-      `${path}${mark}${row.lineNumber}${mark}${row.line}${row.truncated ? " […]" : ""}`;
+      `${row.lineNumber}${mark}${row.line}${row.truncated ? " […]" : ""}`;
     const firstMissing = match.lineNumber + rows.length;
     const missing = `[${plural(last + 1 - firstMissing, "more line")} of this match: read ${path}:${firstMissing}-${last}]`;
     const own = [...rows.map(format(":")), ...(firstMissing <= last ? [missing] : [])];
+    // The empty line tells a path such as `2024-notes.md` from a line of context.
+    const heading = isFirstOfFile ? [previous ? `\n${path}` : path] : [];
     return {
-      text: [...before.map(format("-")), ...own, ...after.map(format("-"))].join("\n"),
+      text: [...heading, ...before.map(format("-")), ...own, ...after.map(format("-"))].join("\n"),
       isCut: [...before, ...rows, ...after].some(({ truncated }) => truncated),
     };
   });
@@ -78,7 +81,7 @@ function misreadings(pattern: string, multiline: boolean, hasMatches: boolean): 
   ];
 }
 
-export const grepTool = defineTool({
+export const grepTool = builtIn({
   name: "grep",
   description:
     "Search the contents of files with a regular expression. Gives path:line:text. It searches dot folders, but not .git or what .gitignore excludes.",
@@ -102,6 +105,7 @@ export const grepTool = defineTool({
   },
   readOnly: true,
   plan: searching.planSearch,
+  preview: ({ glob }, context) => searching.previewGlobs(glob, context),
   async run(input, context) {
     const { workspace } = context.session;
     const { pattern, offset = 0, limit = 200, mode = "content", literal } = input;
@@ -128,17 +132,22 @@ export const grepTool = defineTool({
       }),
     );
     const { matches } = result;
-    if (input.glob) await searching.confineResults(workspace, matches, false);
+    if (input.glob) await searching.confineResults(matches, false, context);
     const show = (path: string): string => workspace.show(path);
     const blocks = mode === "content" ? formatLines(matches, show, context.maxChars >> 1) : undefined;
-    const items =
-      blocks?.map(({ text }) => text) ??
-      matches.map(({ path, matchCount }) => show(path) + (mode === "count" ? `:${matchCount}` : ""));
+    const items = matches.map(({ path, lineNumber, line, matchCount }, index) => ({
+      text: blocks?.[index]!.text ?? show(path) + (mode === "count" ? `:${matchCount}` : ""),
+      match: {
+        path: workspace.relative(path),
+        ...(blocks && { lineNumber, line }),
+        ...(mode === "count" && { matchCount }),
+      },
+    }));
     const { binary, tooLarge, errors } = result.skipped;
     const hasNoFile = result.filesSearched + binary + tooLarge + errors.length === 0 && !result.timedOut;
     const noFile = hasNoFile && (await searching.noFileNote(input, context));
     const mayBeMisread = !hasNoFile && !literal && !result.patternTakenLiterally;
-    const text = fitPage(context.maxChars, items, (shown) => [
+    return searching.searchReply(items, result, offset, context, (shown) => [
       result.patternTakenLiterally && "The pattern is not a valid regular expression, so it was searched as plain text",
       ...(mayBeMisread ? misreadings(pattern, multiline, matches.length > 0) : []),
       Boolean(blocks?.length) &&
@@ -146,9 +155,6 @@ export const grepTool = defineTool({
         `At most ${MAX_CONTEXT} lines are shown on each side of a match; read shows more`,
       blocks?.slice(0, shown).some(({ isCut }) => isCut) && "[…] marks a cut line; read shows all of it",
       noFile,
-      ...searching.skippedNotes(result, workspace),
-      searching.pageNote(offset, shown, shown < items.length || result.limitReached),
     ]);
-    return { text };
   },
 });

@@ -5,7 +5,7 @@ import { boolean, choice, text, type InputOf } from "./runtime/input.js";
 import type { JobEntry } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { defineTool, type Context } from "./runtime/tool.js";
+import { builtIn, type Context } from "./runtime/tool.js";
 import {
   LAST_PROBE_MS,
   matcherOf,
@@ -81,39 +81,46 @@ async function write(entry: JobEntry, text: string, endInput: boolean | undefine
   return { text: await entry.show(context.signal), program: entry };
 }
 
-export const jobTool = defineTool({
+async function manage(entry: JobEntry, input: InputOf<typeof jobInput>, context: Context): Promise<Reply> {
+  const [{ action }, { signal }] = [input, context];
+  if (action === "wait") return wait(entry, input, context);
+  if (action === "write") return write(entry, input.text || "", input.end_input, context);
+  if (action === "read") return { text: await entry.show(signal) };
+  const hadLeftovers = !entry.job.running && entry.running;
+  await entry.job.kill({ signal });
+  return {
+    text: withNotes(
+      await entry.show(signal),
+      hadLeftovers && !entry.running && "What it had left behind has been killed",
+    ),
+  };
+}
+
+export const jobTool = builtIn({
   name: "job",
   description:
     "Manage the background jobs that bash started. list shows them all. read gives a job's new output. wait waits for a text, a pattern or a port, or else until the job ends or asks for input. write sends it a line. kill ends it and all that it started.",
   input: jobInput,
   readOnly: false,
   openWorld: true,
-  plan(given) {
+  plan(given, { session }) {
     const action = given.action ?? impliedAction(given);
     refuseStrays(action, given, TAKERS);
-    if (action !== "write") return { input: { ...given, action } };
+    if (action === "list") return { input: { ...given, action }, onlyLooks: true };
+    const input = { ...given, action, id: session.commands.jobs.find(given.id)?.id ?? given.id };
+    if (action !== "write") return { input, onlyLooks: action !== "kill" };
     const text = given.end_input ? given.text || "" : String(need(given.text, "text", action));
-    return { input: { ...given, action, text }, command: text, subject: `write ${labelOf(text)}` };
+    return { input: { ...input, text }, command: text, subject: `write ${labelOf(text)}` };
   },
   async run(input, context) {
     const { jobs } = context.session.commands;
-    const { signal } = context;
-    const { id, action } = input;
-    if (action === "list") {
-      const lines = jobs.entries.map(async (entry) => `${labelOf(entry.command)} [${await entry.state(signal)}]`);
+    if (input.action === "list") {
+      const lines = jobs.entries.map(
+        async (entry) => `${labelOf(entry.command)} [${await entry.state(context.signal)}]`,
+      );
       return { text: (await Promise.all(lines)).join("\n") || "There are no jobs." };
     }
-    const entry = jobs.get(id);
-    if (action === "wait") return wait(entry, input, context);
-    if (action === "write") return write(entry, input.text || "", input.end_input, context);
-    if (action === "read") return { text: await entry.show(signal) };
-    const hadLeftovers = !entry.job.running && entry.running;
-    await entry.job.kill({ signal });
-    return {
-      text: withNotes(
-        await entry.show(signal),
-        hadLeftovers && !entry.running && "What it had left behind has been killed",
-      ),
-    };
+    const entry = jobs.get(input.id);
+    return { ...(await manage(entry, input, context)), details: entry.details };
   },
 });

@@ -9,7 +9,7 @@ import { offsetAndLimit, rangeInput, splitRange } from "./runtime/line-range.js"
 import { exists } from "./runtime/lookalikes.js";
 import { fitPage, headOf, pageOf, plural } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { defineTool, type Context } from "./runtime/tool.js";
+import { builtIn, type Context } from "./runtime/tool.js";
 
 const MAX_COLUMNS = 2000;
 const MAX_IMAGE_BYTES = 64 * 2 ** 20;
@@ -26,10 +26,10 @@ async function listFolder(path: string, offset: number, limit: number, context: 
     shown === 0 && `The folder has ${total}`,
     offset + shown < entries.length && `${total} in all. For more, pass offset=${offset + shown}`,
   ]);
-  return { text };
+  return { text, details: { path: context.session.workspace.relative(path) } };
 }
 
-export const readTool = defineTool({
+export const readTool = builtIn({
   name: "read",
   description:
     "Read a text file, with a number and a tab before each line; or look at an image; or list a folder's entries.",
@@ -46,7 +46,8 @@ export const readTool = defineTool({
     const split = splitRange(input.path);
     // A name may end like a range, too.
     const inPath = split && !(await exists(workspace.absolute(input.path))) ? split : undefined;
-    return { reads: [inPath?.path ?? input.path], input: { ...input, ...offsetAndLimit(input, inPath?.range) } };
+    const path = inPath?.path ?? input.path;
+    return { reads: [path], input: { ...input, path, ...offsetAndLimit(input, inPath?.range) } };
   },
   async run({ offset = 0, limit: givenLimit = 2000, end_line: lastLine, column = 0, encoding }, context) {
     const { session, signal, maxChars, timeLeftMs } = context;
@@ -54,6 +55,7 @@ export const readTool = defineTool({
     const { path, isFolder, size } = context.reads[0]!;
     if (isFolder) return listFolder(path, offset, limit, context);
 
+    const details = { path: session.workspace.relative(path) };
     const width = Math.max(20, Math.min(limit === 1 ? Infinity : MAX_COLUMNS, maxChars - MARGIN));
     // One more than a character can take, so that a longer line shows as such.
     const maxColumns = column + width + 2;
@@ -63,7 +65,10 @@ export const readTool = defineTool({
     } catch (error) {
       if (codeOf(error) !== "ERR_BINARY_FILE" || !(error as { mimeType?: string }).mimeType) throw error;
       if (size > MAX_IMAGE_BYTES) throw new ToolError("The image is over 64 MiB. Make a smaller copy first.");
-      return imageReply(session.workspace.show(path), await readFile(path, { signal }), context);
+      return {
+        ...(await imageReply(session.workspace.show(path), await readFile(path, { signal }), context)),
+        details,
+      };
     }
 
     const { totalLines, lossy, lineEnding } = page;
@@ -87,6 +92,7 @@ export const readTool = defineTool({
       end: isCut(index) ? column + part.length : Infinity,
     }));
     session.knowledge.read(path, page.version, totalLines, pieces);
-    return { text };
+    const range = shown > 0 && { startLine: offset + 1, endLine: offset + shown };
+    return { text, details: { ...details, ...range, totalLines } };
   },
 });

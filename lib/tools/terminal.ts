@@ -1,12 +1,13 @@
 import { PtySession } from "../index.js";
+import type { CommandDetails } from "./details.js";
 import { labelOf, type TerminalEntry } from "./runtime/commands.js";
 import { showDuration } from "./runtime/duration.js";
 import { ToolError } from "./runtime/failure.js";
 import { boolean, choice, list, required, text, type InputOf } from "./runtime/input.js";
-import { Keyboard } from "./runtime/keyboard.js";
+import { asTyped, Keyboard } from "./runtime/keyboard.js";
 import { withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { defineTool, type Context } from "./runtime/tool.js";
+import { builtIn, type Context } from "./runtime/tool.js";
 import {
   endOf,
   LAST_PROBE_MS,
@@ -101,12 +102,18 @@ async function showScreen(
   );
 }
 
+const detailsOf = ({ id, running, result }: TerminalEntry): CommandDetails => ({
+  terminal: id,
+  running,
+  exitCode: result?.exitCode,
+});
+
 async function start(input: Input, context: Context): Promise<Reply> {
   const command = input.command!;
-  const { shell, terminals } = context.session.commands;
+  const { commands } = context.session;
+  const { shell, terminals } = commands;
   terminals.checkRoom();
   const pty = new PtySession();
-  const ended = pty.start({ from: shell, command, screen: true, scrollback: 1000 });
   const entry = terminals.add((id) => ({
     id,
     name: `terminal ${id}`,
@@ -115,7 +122,10 @@ async function start(input: Input, context: Context): Promise<Reply> {
     keyboard: new Keyboard(pty),
     running: true,
   }));
+  const source = { source: "terminal", id: entry.id } as const;
+  const ended = pty.start({ from: shell, command, screen: true, scrollback: 1000 }, commands.outputOf(source));
   const done = ended.then((result) => (entry.result = result)).finally(() => (entry.running = false));
+  commands.reportExit(source, done);
   try {
     await Promise.race([done, settle(pty, 500, context)]);
     const text = await showScreen(entry, input, context);
@@ -123,7 +133,7 @@ async function start(input: Input, context: Context): Promise<Reply> {
       !entry.running &&
       STARTS_IN_BACKGROUND.test(command) &&
       "Whatever it left running has ended with it. For a server, use bash with background=true";
-    return { text: withNotes(text, note), program: entry };
+    return { text: withNotes(text, note), program: entry, details: detailsOf(entry) };
   } catch (error) {
     await pty.close();
     // A failure to start says more than the wait that it broke.
@@ -155,7 +165,19 @@ async function wait(entry: TerminalEntry, input: Input, context: Context): Promi
   return { text: withNotes(screen, `What you waited for did not come${time}. ${why}`), isError: true };
 }
 
-export const terminalTool = defineTool({
+async function drive(entry: TerminalEntry, input: Input, context: Context): Promise<Reply> {
+  const [{ id, pty, keyboard }, { action }] = [entry, input];
+  if (action === "wait") return wait(entry, input, context);
+  if (action === "close") await pty.close({ signal: context.signal });
+  if (action === "close" || action === "screen") return { text: await showScreen(entry, input, context) };
+  if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
+  const sent = toSend(input);
+  const warnOfCuts = typeof sent === "string" ? keyboard.type(sent) : void keyboard.press(sent);
+  await settle(pty, 300, context);
+  return { text: withNotes(await showScreen(entry, input, context), warnOfCuts?.()), program: entry };
+}
+
+export const terminalTool = builtIn({
   name: "terminal",
   description:
     "Drive an interactive program, such as a REPL, a debugger or an installer, on a terminal of 120×40. start runs a command with the state of bash. type types text, and press presses keys. wait waits for a text or a pattern in the output since your last input, or for a port, or else until the program asks for input or ends. screen only looks. close ends it. Each shows the screen.",
@@ -163,29 +185,34 @@ export const terminalTool = defineTool({
   readOnly: false,
   openWorld: true,
   plan(given, context) {
+    const { shell, terminals } = context.session.commands;
     const input = withoutRepeats(given, context);
     const { action, pattern, port } = input;
-    const runs = (command: string) => ({ input, command, subject: `${action} ${labelOf(command)}` });
-    if (action === "type" || action === "press") {
-      refuseStrays(action, { pattern, port }, TAKERS);
-      return runs([toSend(input)].flat().join(" ").replace(/\r$/, ""));
+    if (action === "start") {
+      const command = need(input.command, "command", action);
+      refuseStrays(action, input, TAKERS);
+      return { input, command, cwd: shell.cwd, subject: `start ${labelOf(command)}` };
     }
-    const plan = action === "start" ? runs(need(input.command, "command", action)) : { input };
-    refuseStrays(action, input, TAKERS);
-    return plan;
+    input.id = terminals.find(input.id)?.id ?? input.id;
+    if (action !== "type" && action !== "press") {
+      refuseStrays(action, input, TAKERS);
+      return { input, onlyLooks: action !== "close" };
+    }
+    refuseStrays(action, { pattern, port }, TAKERS);
+    const sent = toSend(input);
+    // However the model put it, the host sees one spelling.
+    const keys = typeof sent === "string" ? undefined : sent;
+    const text = typeof sent === "string" ? sent.replace(/(?<=[^\r\n])\r$/, "") : undefined;
+    const enter = (text !== undefined && text !== sent) || undefined;
+    return {
+      input: { ...input, action: keys ? ("press" as const) : ("type" as const), command: undefined, text, enter, keys },
+      command: asTyped(sent),
+      subject: `${action} ${labelOf(text ?? keys!.join(" "))}`,
+    };
   },
   async run(input, context) {
-    const { action } = input;
-    if (action === "start") return start(input, context);
+    if (input.action === "start") return start(input, context);
     const entry = context.session.commands.terminals.get(input.id);
-    const { id, pty, keyboard } = entry;
-    if (action === "wait") return wait(entry, input, context);
-    if (action === "close") await pty.close({ signal: context.signal });
-    if (action === "close" || action === "screen") return { text: await showScreen(entry, input, context) };
-    if (!entry.running) throw new ToolError(`Terminal ${id} has ended. Look at its screen, or start another.`);
-    const sent = toSend(input);
-    const warnOfCuts = typeof sent === "string" ? keyboard.type(sent) : void keyboard.press(sent);
-    await settle(pty, 300, context);
-    return { text: withNotes(await showScreen(entry, input, context), warnOfCuts?.()), program: entry };
+    return { ...(await drive(entry, input, context)), details: detailsOf(entry) };
   },
 });

@@ -1,31 +1,24 @@
 import { existsSync } from "node:fs";
-import { codeOf, ToolError } from "./runtime/failure.js";
+import { resolve } from "node:path";
+import { ToolError } from "./runtime/failure.js";
 import { boolean, integer } from "./runtime/input.js";
+import { versionsOf } from "./runtime/knowledge.js";
 import { someOf, withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { defineTool, type Context } from "./runtime/tool.js";
+import { builtIn, type Context } from "./runtime/tool.js";
 import { showName, showNames, titleOf } from "./steps/describe.js";
-import type { History, Step } from "./steps/history.js";
-import {
-  conflictIn,
-  earlierSteps,
-  filesLeft,
-  leftToGit,
-  outsideEffects,
-  showDoubt,
-  showSequel,
-} from "./steps/refusal.js";
+import { numbersOf, type History, type Step } from "./steps/history.js";
+import { pathsOf } from "./steps/listing.js";
+import { conflictIn, earlierSteps, filesLeft, showDoubt, showSequel } from "./steps/refusal.js";
 import * as selection from "./steps/selection.js";
 import type { Summary, Undone } from "./steps/store.js";
+import { showFailure, takeBack } from "./steps/take-back.js";
 
 const OUTCOMES = { added: "restored", modified: "restored", deleted: "removed" };
-const FAILURE_ADVICE: Record<string, string> = {
-  ERR_UNKNOWN_CHECKPOINT: "That step is no longer held: use git, or edit the files back",
-  ERR_STORE_DAMAGED: "paths may still take back the step's other files. For the rest use git, or edit them back",
-};
 
 /** The steps that are meant, oldest first. Without a number, undos are passed over. */
 function choose(history: History, number: number | undefined, count: number): Step[] {
+  selection.checkChoice(number, count);
   if (number) {
     const [step, undo] = [history.get(number), history.undoneSteps().get(number)];
     if (!undo) return [step];
@@ -59,17 +52,6 @@ function doubtsAbout(steps: Step[], since: number, { session: { history, workspa
   ];
 }
 
-/** What the steps did that no undo can take back, apart from their files, newest first. */
-async function beyondFiles(steps: Step[], { session, signal }: Context): Promise<string[]> {
-  const { history, workspace } = session;
-  const worktrees = [...new Set(steps.flatMap(({ git = [] }) => git.map(({ worktree }) => worktree)))];
-  const states = await selection.storeOf(session).gitStates(worktrees, signal).catch(explainFailure);
-  const now = new Map(worktrees.map((worktree, index) => [worktree, states[index] ?? null]));
-  return steps
-    .toReversed()
-    .flatMap((step) => [...leftToGit(step, now, workspace), ...outsideEffects(step, history.sequels, workspace)]);
-}
-
 function wayAhead(
   steps: Step[],
   undone: Undone,
@@ -93,12 +75,6 @@ function wayAhead(
   return [
     `To take back ${needsForce ? "the part that can be" : `step ${last.number} all the same`}, call ${call}${same}.${some}`,
   ];
-}
-
-/** The store has failed before any file was changed. */
-function explainFailure(error: unknown): never {
-  const advice = FAILURE_ADVICE[codeOf(error) ?? ""] ?? "Once that is mended, call undo again";
-  throw new ToolError(`Nothing was undone. ${(error as Error).message}\n${advice}.`);
 }
 
 function fileLines(files: Summary | null, { session: { workspace } }: Context): string[] {
@@ -133,7 +109,7 @@ function report(steps: Step[], undone: Undone, left: string[], undo: Step | unde
   return { text, isError: !isWhole && !undo };
 }
 
-export const undoTool = defineTool({
+export const undoTool = builtIn({
   name: "undo",
   description:
     "Take back a step: a call that changed something on disk, also through bash. By default that is the last one, and calling again goes further back. It takes a step back whole, or changes nothing and says why. An undo is a step too, so undoing that step is a redo.",
@@ -147,13 +123,24 @@ export const undoTool = defineTool({
   },
   readOnly: false,
   plan: () => ({ usesHistory: "undoes" }),
+  async preview({ step: number, steps: count = 1, paths: given, force }, { session, signal }) {
+    const [store, steps] = [selection.storeOf(session), choose(session.history, number, count)];
+    const paths = await pathsOf(steps, await selection.realPaths(given, steps, session, signal), store, signal);
+    // Without force, the undo itself refuses a file that has changed.
+    const versions = force
+      ? await versionsOf(
+          paths.map((path) => resolve(session.workspace.root, path)),
+          signal,
+        )
+      : [];
+    return { steps: numbersOf(steps), writes: paths.map((path, index) => ({ path, version: versions[index] })) };
+  },
   async run({ step: number, steps: count = 1, paths: given, force = false }, context) {
     const { session, signal } = context;
     const { history, workspace } = session;
     const store = selection.storeOf(session);
-    selection.checkChoice(number, count);
     const steps = choose(history, number, count);
-    const [numbers, first] = [steps.map(({ number }) => number), steps[0]!.number];
+    const first = steps[0]!.number;
     // To ask for more steps than there are is to ask for everything.
     const since = !number && steps.length < count ? 0 : first;
     if (history.sequels.some(({ isOpen, position }) => isOpen && position >= since)) {
@@ -162,17 +149,10 @@ export const undoTool = defineTool({
 
     const paths = await selection.realPaths(given, steps, session, signal);
     const doubts = number ? [] : doubtsAbout(steps, since, context);
-    const outside = await beyondFiles(steps, context);
-    const isBarred = doubts.length > 0 || (outside.length > 0 && !force && !paths);
-    // With the undos that took back a part of them, so that only the rest is left to do.
-    const isPart = (step: Step): boolean => step.undoes?.steps.every((number) => numbers.includes(number)) ?? false;
-    const later = history.inEffect().filter((step) => step.number > first && !steps.includes(step));
-    const idsOf = (steps: Step[]): string[] =>
-      steps.toSorted((one, other) => one.number - other.number).flatMap(({ files }) => files?.id ?? []);
-    const label = `undo of step ${someOf(numbers.map(String))}`;
-    const mode = isBarred ? "check" : force ? "force" : "whole";
-    const request = { steps: idsOf([...steps, ...later.filter(isPart)]), laterSteps: idsOf(later), paths, label };
-    const undone = await store.undo({ ...request, mode }, signal).catch(explainFailure);
+    const { undone, outside, later, undo } = await takeBack(
+      { steps, paths, force, isBarred: doubts.length > 0 },
+      context,
+    );
 
     if (undone.unmatched.length > 0) {
       const unmatched = someOf(undone.unmatched.map((path) => workspace.show(path)));
@@ -198,17 +178,10 @@ export const undoTool = defineTool({
       throw new ToolError(lines.join("\n"));
     }
 
-    const hasRest = undone.hasRest || undone.failure !== null || (paths !== undefined && outside.length > 0);
-    const undo = undone.step
-      ? history.add({ label, files: undone.step, undoes: { steps: numbers, hasRest } })
-      : undefined;
-    if (undone.failure !== null) {
-      const [outcome, then] = undone.isRolledBack
-        ? ["Nothing was undone", ""]
-        : ["The undo stopped midway", ": it goes on from there"];
-      throw new ToolError(`${outcome}. ${undone.failure}\nMend that, and call undo again${then}.`);
-    }
-    if (!undo && !hasRest) for (const step of steps) step.isPassed = true;
-    return report(steps, undone, left, undo, context);
+    if (undone.failure !== null)
+      throw new ToolError(
+        `${showFailure(undone)}\nMend that, and call undo again${undone.isRolledBack ? "" : ": it goes on from there"}.`,
+      );
+    return { ...report(steps, undone, left, undo, context), details: { steps: numbersOf(steps) } };
   },
 });

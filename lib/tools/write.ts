@@ -1,10 +1,11 @@
 import { diff, readText, writeText } from "../index.js";
-import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath } from "./runtime/editing.js";
+import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath, patchBase, withPreview } from "./runtime/editing.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
-import { boolean, choice, required, textOrJson } from "./runtime/input.js";
+import { boolean, choice, required, textOrJson, type InputOf } from "./runtime/input.js";
 import { plural, withNotes } from "./runtime/output.js";
+import type { Reply } from "./runtime/reply.js";
 import { showChange } from "./runtime/show-change.js";
-import { defineTool } from "./runtime/tool.js";
+import { builtIn, type RunContext } from "./runtime/tool.js";
 
 const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));
 const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
@@ -19,18 +20,46 @@ function endingsNote(old: Ending, chosen: Ending | undefined, content: string): 
   );
 }
 
-export const writeTool = defineTool({
+const writeInput = {
+  path: filePath,
+  content: required(textOrJson("The whole text of the file", "contents", "text", "file_text")),
+  overwrite: boolean("Replace the file even if you have not read what is in it"),
+  line_ending: choice(["lf", "crlf"], "Only to change a file's line endings, which it otherwise keeps", "eol"),
+  dry_run: dryRun,
+  encoding,
+};
+
+async function run(
+  { content, line_ending: lineEnding, dry_run: dryRun, encoding }: InputOf<typeof writeInput>,
+  { session, signal, writes }: RunContext,
+): Promise<Reply> {
+  const { path, version: expectVersion } = writes[0]!;
+  const shown = session.workspace.show(path);
+  const old = await readText(path, { encoding, signal }).catch(ignoring("ENOENT"));
+  const lines = linesOf(content);
+  // The diff is one of lines alone, and a note names their endings.
+  const change = old && !old.limitReached && (await diff(joinLines(old.lines), joinLines(lines), { signal }));
+  let patch = "";
+  const asPatch = { relativeTo: patchBase(path, session.workspace), onText: (text: string) => (patch += text) };
+  const { version } = await writeText(path, content, { expectVersion, lineEnding, dryRun, encoding, asPatch, signal });
+  const [replaced, created] = dryRun ? ["Would write", "Would create"] : ["Wrote", "Created"];
+  const title = `${old ? replaced : created} ${shown}`;
+  const text = change
+    ? showChange(title, change)
+    : withNotes(`${title} (${plural(lines.length, "line")})`, old && "The old text was too large to compare");
+  const endings = old && old.totalLines > 0 && endingsNote(old.lineEnding, lineEnding, content);
+  return {
+    text: withNotes(text, endings, dryRun && dryRunNote),
+    wrote: [{ path, version, isAuthored: true }],
+    details: { patch },
+  };
+}
+
+export const writeTool = builtIn({
   name: "write",
   description:
     "Create a text file, with any missing folders, or replace all of one. To change part of a file, use edit. It refuses to replace a file that you have not read in full, or that has changed since.",
-  input: {
-    path: filePath,
-    content: required(textOrJson("The whole text of the file", "contents", "text", "file_text")),
-    overwrite: boolean("Replace the file even if you have not read what is in it"),
-    line_ending: choice(["lf", "crlf"], "Only to change a file's line endings, which it otherwise keeps", "eol"),
-    dry_run: dryRun,
-    encoding,
-  },
+  input: writeInput,
   readOnly: false,
   plan({ path, overwrite, dry_run: isDryRun }, { session }) {
     if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give a file's path: its folders are made.`);
@@ -41,20 +70,5 @@ export const writeTool = defineTool({
     } as const;
     return { writes: [write], isDryRun, subject: session.workspace.showTyped(path) };
   },
-  async run({ content, line_ending: lineEnding, dry_run: dryRun, encoding }, { session, signal, writes }) {
-    const { path, version: expectVersion } = writes[0]!;
-    const shown = session.workspace.show(path);
-    const old = await readText(path, { encoding, signal }).catch(ignoring("ENOENT"));
-    const lines = linesOf(content);
-    // The diff is one of lines alone, and a note names their endings.
-    const change = old && !old.limitReached && (await diff(joinLines(old.lines), joinLines(lines), { signal }));
-    const { version } = await writeText(path, content, { expectVersion, lineEnding, dryRun, encoding, signal });
-    const [replaced, created] = dryRun ? ["Would write", "Would create"] : ["Wrote", "Created"];
-    const title = `${old ? replaced : created} ${shown}`;
-    const text = change
-      ? showChange(title, change)
-      : withNotes(`${title} (${plural(lines.length, "line")})`, old && "The old text was too large to compare");
-    const endings = old && old.totalLines > 0 && endingsNote(old.lineEnding, lineEnding, content);
-    return { text: withNotes(text, endings, dryRun && dryRunNote), wrote: [{ path, version, isAuthored: true }] };
-  },
+  ...withPreview(run),
 });

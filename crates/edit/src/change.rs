@@ -1,6 +1,9 @@
 //! Writes or edits one file.
 
-use std::path::{Path, PathBuf};
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
 
 use encoding_rs::{Encoding, UTF_8};
 use natives_base::{CancelToken, Result};
@@ -21,6 +24,13 @@ pub struct TextFile {
     pub path: PathBuf,
     pub encoding: Option<&'static Encoding>,
     pub expect_version: Option<String>,
+}
+
+pub struct Written {
+    /// After a dry run, that of what is there.
+    pub version: String,
+    pub is_new: bool,
+    pub patch: Patch,
 }
 
 pub struct Edited {
@@ -49,41 +59,64 @@ impl TextFile {
         })?
     }
 
-    /// The version that it leaves, and whether the file is new. Without `ending`, a file keeps its line endings.
+    /// Without `ending`, a file keeps its line endings. With a `name` for the file, it also makes the patch.
     pub fn write(
         &self,
         text: &str,
         ending: Option<LineEnding>,
+        name: Option<&str>,
         dry_run: bool,
         token: &CancelToken,
-    ) -> Result<(String, bool)> {
+    ) -> Result<Written> {
         let converted = ending.map(|ending| match ending_of(text) {
             Some(LineEnding::Cr) => text.replace('\r', ending.text()),
             _ => text.replace("\r\n", "\n").replace('\n', ending.text()),
         });
         let text = converted.as_deref().unwrap_or(text);
         self.with_file(token, |path, old, lock| {
-            let bytes = match old.filter(|old| !old.bytes.is_empty()) {
-                Some(old) => self.encode_like(
-                    &Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?,
-                    text,
-                    ending.is_none(),
-                    token,
-                )?,
+            let read = |old| Document::new(&self.path, old, self.encoding, Literally::default(), token);
+            let document = old.map(|old| &old.bytes[..]).filter(|bytes| !bytes.is_empty()).map(read).transpose()?;
+            let (format, has_mark, mut stored) = match &document {
+                Some(old) => {
+                    (old.format, old.format.bom_bytes > 0, self.text_like(old, text, ending.is_none(), token)?)
+                }
                 None => {
                     let format = Format { encoding: self.encoding.unwrap_or(UTF_8), bom_bytes: 0 };
                     // Without its mark, UTF-16 would be taken for binary.
-                    self.encode(format, format.is_utf16(), text, token)?
+                    (format, format.is_utf16(), Cow::Borrowed(text))
                 }
             };
-            if dry_run {
-                return Ok((old.map_or(ABSENT.into(), |old| Version::of(&old.bytes)), old.is_none()));
+            let bytes = self.encode(format, has_mark, &stored, token)?;
+            let mut patch = Patch::default();
+            if let Some(name) = name {
+                if has_mark && !stored.starts_with(BOM) {
+                    stored.to_mut().insert_str(0, BOM);
+                }
+                let before = Side::text(name, document.as_ref().map_or("", |old| &old.stored));
+                let after = Some(Side::text(name, &stored));
+                match old {
+                    Some(_) => patch.push_contents(Some(before), after, DEFAULT_CONTEXT, token)?,
+                    None => patch.push_file(None, after, DEFAULT_CONTEXT, token)?,
+                }
             }
-            save(path, &bytes, old, lock, token).map(|()| (Version::of(&bytes), old.is_none()))
+            let version = if dry_run {
+                old.map_or(ABSENT.into(), |old| Version::of(&old.bytes))
+            } else {
+                save(path, &bytes, old, lock, token)?;
+                Version::of(&bytes)
+            };
+            Ok(Written { version, is_new: old.is_none(), patch })
         })
     }
 
-    fn encode_like(&self, old: &Document, text: &str, keeps_endings: bool, token: &CancelToken) -> Result<Vec<u8>> {
+    /// `text` as the file would store it, but for its byte-order mark.
+    fn text_like<'a>(
+        &self,
+        old: &Document,
+        text: &'a str,
+        keeps_endings: bool,
+        token: &CancelToken,
+    ) -> Result<Cow<'a, str>> {
         // A caller who names the encoding has said what the whole new file is to be.
         if self.encoding.is_none() || text.contains(char::REPLACEMENT_CHARACTER) {
             old.check_new_text(text)?;
@@ -96,13 +129,12 @@ impl TextFile {
             }
             _ => text.replace("\r\n", "\n"),
         };
-        let converted = match old.ending.filter(|_| keeps_endings) {
+        Ok(match old.ending.filter(|_| keeps_endings) {
             None => text.into(),
             Some(LineEnding::Mixed) if text.contains("\r\n") => text.into(),
-            Some(LineEnding::Mixed) => with_mixed_endings(old, &plain(), token)?,
-            Some(_) => old.with_endings(&plain(), 0),
-        };
-        self.encode(old.format, has_mark, &converted, token)
+            Some(LineEnding::Mixed) => with_mixed_endings(old, &plain(), token)?.into(),
+            Some(_) => old.with_endings(&plain(), 0).into(),
+        })
     }
 
     fn encode(&self, format: Format, mark: bool, text: &str, token: &CancelToken) -> Result<Vec<u8>> {

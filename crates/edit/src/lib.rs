@@ -21,7 +21,7 @@ mod read;
 mod refusal;
 
 pub use self::{
-    change::{Edited, TextFile},
+    change::{Edited, TextFile, Written},
     document::{Document, Literally},
     edit::{Edit, plan as plan_edits},
     endings::LineEnding,

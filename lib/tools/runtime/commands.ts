@@ -3,7 +3,8 @@ import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { absolutePath } from "../../absolute-path.js";
 import { codedError } from "../../errors.js";
-import { Shell, type PtyResult, type PtySession } from "../../index.js";
+import { Shell, type PtyResult, type PtySession, type ShellOptions } from "../../index.js";
+import type { ToolEvent, ToolEventSource } from "../types.js";
 import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
 import type { Keyboard } from "./keyboard.js";
@@ -31,7 +32,8 @@ export const labelOf = (command: string): string => {
 /** Jobs or terminals, by the numbers that the model knows them by. */
 class Registry<Entry extends { id: string; command: string; readonly running: boolean }> {
   entries: Entry[] = [];
-  #count = 0;
+  /** How many there have been. */
+  count = 0;
 
   constructor(
     private readonly noun: string,
@@ -45,7 +47,7 @@ class Registry<Entry extends { id: string; command: string; readonly running: bo
 
   add(make: (id: string) => Entry): Entry {
     const forgotten = this.entries.filter(({ running }) => !running).slice(0, -MAX_ENDED);
-    const entry = make(String(++this.#count));
+    const entry = make(String(++this.count));
     this.entries = [...this.entries.filter((other) => !forgotten.includes(other)), entry];
     return entry;
   }
@@ -67,7 +69,7 @@ class Registry<Entry extends { id: string; command: string; readonly running: bo
 }
 
 /** A wrong path is refused at the start, where the user sees it. A bare name is looked up on `PATH` at the first command. */
-function checkShell(shell: string): string {
+export function checkShell(shell: string): string {
   if (shell !== "" && basename(shell) === shell) return shell;
   const path = absolutePath("shell", shell);
   const spellings = process.platform === "win32" ? [path, `${path}.exe`] : [path];
@@ -81,10 +83,41 @@ export class Commands {
   readonly terminals = new Registry<TerminalEntry>("terminal", "Start one with action=start.");
   #warnings: string[] = [];
   #hasStarted = false;
+  readonly #reports = new Set<Promise<unknown>>();
 
-  constructor(cwd: string, userEnvironment: boolean, shell: string | undefined) {
-    if (shell !== undefined) shell = checkShell(shell);
-    this.shell = new Shell({ cwd, shell, userEnvironment, resetShellOptions: true });
+  constructor(
+    options: ShellOptions,
+    private readonly onEvent: ((event: ToolEvent) => void) | undefined,
+  ) {
+    this.shell = new Shell({ ...options, resetShellOptions: true });
+    // This throws if the options are bad, as a variable's name may be.
+    void this.shell.cwd;
+  }
+
+  /** What passes a program's output on to the host, if that listens. */
+  outputOf(source: ToolEventSource): ((text: string) => void) | undefined {
+    const { onEvent } = this;
+    return onEvent && ((text) => onEvent({ type: "output", ...source, text }));
+  }
+
+  /** Tells the host of a program's end. `ended` comes after its last output. */
+  reportExit(source: ToolEventSource, ended: Promise<PtyResult>): void {
+    const report = ended
+      .catch((): PtyResult => ({ cancelled: false, timedOut: false }))
+      .then(({ exitCode, signal, timedOut }) => {
+        const how = exitCode === undefined ? signal && { signal } : { exitCode };
+        this.onEvent?.({ type: "exit", ...source, ...how, timedOut });
+        this.#reports.delete(report);
+      });
+    this.#reports.add(report);
+  }
+
+  addJob(make: (id: string) => JobEntry): JobEntry {
+    const entry = this.jobs.add(make);
+    const source = { source: "job", id: entry.id } as const;
+    const onOutput = this.outputOf(source);
+    if (onOutput) this.reportExit(source, entry.follow(onOutput));
+    return entry;
   }
 
   /** Gets the slow start of the user's shell out of the way, so that a command's time is its own. */
@@ -110,5 +143,6 @@ export class Commands {
 
   async close(): Promise<void> {
     await Promise.all([this.shell.close(), ...this.terminals.entries.map(({ pty }) => pty.close())]);
+    await Promise.all(this.#reports);
   }
 }

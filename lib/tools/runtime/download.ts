@@ -6,6 +6,7 @@ import { pipeline, type Readable } from "node:stream";
 import { urlToHttpOptions } from "node:url";
 import type { AddressPolicy } from "./addresses.js";
 import { codeOf, ToolError } from "./failure.js";
+import { anyOf } from "./stopping.js";
 
 const MAX_BYTES = 10 * 2 ** 20;
 const MAX_REDIRECTS = 5;
@@ -80,44 +81,54 @@ async function readBody(response: IncomingMessage): Promise<Pick<Download, "body
   return { body: Buffer.concat(chunks, Math.min(size, MAX_BYTES)), isCut: size > MAX_BYTES };
 }
 
-async function follow(url: URL, policy: AddressPolicy, signal: AbortSignal): Promise<Download> {
-  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await request(url, policy, signal);
-    try {
-      const { statusCode: status = 0, headers } = response;
-      if (![301, 302, 303, 307, 308].includes(status) || !headers.location) {
-        const content = await readBody(response);
-        // A body that ends with its connection looks whole after a stop.
-        signal.throwIfAborted();
-        return { url, status, contentType: headers["content-type"] ?? "", ...content };
-      }
-      url = new URL(Buffer.from(headers.location, "latin1").toString(), url);
-    } finally {
-      response.destroy();
+/** Resolves to the page, or to where it redirects. */
+async function hop(url: URL, policy: AddressPolicy, signal: AbortSignal): Promise<Download | URL> {
+  const response = await request(url, policy, signal);
+  try {
+    const { statusCode: status = 0, headers } = response;
+    if ([301, 302, 303, 307, 308].includes(status) && headers.location) {
+      return new URL(Buffer.from(headers.location, "latin1").toString(), url);
     }
+    const content = await readBody(response);
+    // A body that ends with its connection looks whole after a stop.
+    signal.throwIfAborted();
+    return { url, status, contentType: headers["content-type"] ?? "", ...content };
+  } finally {
+    response.destroy();
+  }
+}
+
+/** `beforeOtherHost` may refuse a redirect by throwing. Its time does not count. */
+export async function download(
+  first: URL,
+  policy: AddressPolicy,
+  signal: AbortSignal,
+  timeoutMs: number,
+  beforeOtherHost: (url: URL) => Promise<void> | undefined,
+): Promise<Download> {
+  let [url, timeLeftMs] = [first, timeoutMs];
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    signal.throwIfAborted();
+    const [timeout, began] = [new AbortController(), performance.now()];
+    const [stop, timer] = [anyOf(signal, timeout.signal), setTimeout(() => timeout.abort(), Math.max(0, timeLeftMs))];
+    let next;
+    try {
+      next = await hop(url, policy, stop.signal);
+    } catch (error) {
+      if (error instanceof ToolError) throw error;
+      const why = stop.signal.aborted ? `it took over ${Math.round(timeoutMs)} ms` : (error as Error).message;
+      throw new ToolError(`Failed to fetch ${first.href}: ${why}. Check the address, or try again later.`);
+    } finally {
+      clearTimeout(timer);
+      stop.dispose();
+    }
+    if (!(next instanceof URL)) return next;
+    timeLeftMs -= performance.now() - began;
+    if (next.host !== url.host) await beforeOtherHost(next);
+    url = next;
   }
   throw new ToolError(`More than ${MAX_REDIRECTS} redirects, the last to ${url.href}. Try another address.`);
 }
 
-export async function download(
-  url: URL,
-  policy: AddressPolicy,
-  signal: AbortSignal,
-  timeoutMs: number,
-): Promise<Download> {
-  signal.throwIfAborted();
-  const controller = new AbortController();
-  const stop = (): void => controller.abort();
-  const timer = setTimeout(stop, timeoutMs);
-  signal.addEventListener("abort", stop);
-  try {
-    return await follow(url, policy, controller.signal);
-  } catch (error) {
-    if (error instanceof ToolError) throw error;
-    const why = controller.signal.aborted ? `it took over ${Math.round(timeoutMs)} ms` : (error as Error).message;
-    throw new ToolError(`Failed to fetch ${url.href}: ${why}. Check the address, or try again later.`);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", stop);
-  }
-}
+/** As a host's rule gets it, so that each has one spelling. */
+export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$|\.+$/g, "");

@@ -1,10 +1,29 @@
 // What the tools that read or change one file share.
+import { parse } from "node:path";
 import { boolean, required, text } from "./input.js";
+import type { Preview } from "./plan.js";
+import type { Reply } from "./reply.js";
+import type { RunContext } from "./tool.js";
+import { contains, type Workspace } from "./workspace.js";
 
 export const filePath = required(text("Relative to the working folder, or absolute", "file_path", "file", "filename"));
 export const encoding = text("Only for a file that is not UTF-8 and has no byte-order mark, such as latin1");
 
 export const dryRun = boolean("Show what would change, and write nothing", "preview");
 export const dryRunNote = "A dry run: nothing was written";
+
+/** A file tool's `run`, with the `preview` that a dry run of it gives. So the two cannot differ. */
+export const withPreview = <Input extends { dry_run: boolean | undefined }>(
+  run: (input: Input, context: RunContext) => Promise<Reply>,
+) => ({
+  run,
+  preview: async (input: Input, context: RunContext): Promise<Preview> => ({
+    patch: (await run({ ...input, dry_run: true }, context)).details?.patch,
+  }),
+});
+
+/** The folder from which a patch names the file at `path`. */
+export const patchBase = (path: string, { root }: Workspace): string =>
+  contains(root, path) ? root : parse(path).root;
 
 export const ENDING_NAMES = { lf: "LF", crlf: "CRLF", cr: "CR", mixed: "mixed CRLF and LF" };

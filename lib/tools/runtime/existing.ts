@@ -41,7 +41,7 @@ export async function existing(given: string, context: Context): Promise<Existin
   }
   const only = others[0] && (await look(await workspace.confine(others[0])));
   if (only) return { ...only, note: `${typed} does not exist, so its lookalike ${names} was used` };
-  throw new ToolError(`${workspace.show(path)} does not exist. ${await adviceFor(path, context)}`);
+  throw new ToolError(`${workspace.show(path)} does not exist. ${await adviceFor(path, context)}`, "ENOENT");
 }
 
 /** Nobody could tell a new file or folder from its lookalike. A call that names both, as a rename does, means it. */

@@ -2,7 +2,15 @@
 import type { CodedError } from "../../errors.js";
 
 /** Its message is written for the model, and says what to try next. */
-export class ToolError extends Error {}
+export class ToolError extends Error {
+  constructor(
+    message: string,
+    /** For a host that asks for a plan. */
+    readonly code = "ERR_INVALID_ARG_VALUE",
+  ) {
+    super(message);
+  }
+}
 
 const ADVICE: Record<string, string> = {
   ENOENT: "Look for the right path with glob or find.",

@@ -8,5 +8,8 @@ const BUDGET = { maxWidth: 1568, maxHeight: 1568, maxBytes: 750_000, portable: t
 export async function imageReply(name: string, bytes: Uint8Array, { signal, timeLeftMs }: Context): Promise<Reply> {
   const image = await fitImage(bytes, { ...BUDGET, signal, timeoutMs: timeLeftMs() });
   const [original, shown] = [`${image.originalWidth}×${image.originalHeight}`, `${image.width}×${image.height}`];
-  return { text: `${name}: an image of ${original}${shown === original ? "" : `, shown at ${shown}`}`, image };
+  return {
+    text: `${name}: an image of ${original}${shown === original ? "" : `, shown at ${shown}`}`,
+    images: [{ data: image.data.toString("base64"), mimeType: image.mimeType }],
+  };
 }

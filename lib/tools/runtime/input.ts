@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { show } from "../../errors.js";
 import { nearestName, normalize } from "../../options/nearest-name.js";
+import type { ToolInputSchema } from "../types.js";
 import { ToolError } from "./failure.js";
 
 export interface Field<T> {
@@ -9,6 +10,10 @@ export interface Field<T> {
   takes: string;
   /** `undefined` if the value cannot be read as a `T`. `key` is the name under which it was given. */
   parse(value: unknown, key: string): T | undefined;
+  /** A parsed value as the schema has it, if that differs. */
+  format?(value: T): unknown;
+  /** Every value is meant, also `null`, 0 and `false`. */
+  exact?: true;
   /** An empty string, or the word `null`, is a value and does not mean "not given". */
   verbatim?: true;
   required?: true;
@@ -27,7 +32,7 @@ export type InputOf<F extends Fields> = {
 const asText = (value: unknown): string | undefined =>
   typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? String(value) : undefined;
 
-function parseJson(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -99,17 +104,26 @@ export function list(split: (text: string) => string[], description: string, ...
       const texts = Object.values(items).flatMap((item) => (item == null || item === "" ? [] : [asText(item)]));
       return texts.every((item) => item !== undefined) ? texts : undefined;
     },
+    format(items) {
+      const joined = items.join();
+      return isDeepStrictEqual(this.parse(joined, ""), items) ? joined : JSON.stringify(items);
+    },
     aliases,
   };
 }
 
 const listedNames = (fields: Fields): string[] => Object.keys(fields).filter((name) => !fields[name]?.unlisted);
 
-export function jsonSchemaOf(fields: Fields): {
-  type: "object";
-  properties: Record<string, object>;
-  required: string[];
-} {
+/** What `readInput` gave, with the schema's names and types. */
+export function asListed(fields: Fields, input: object): Record<string, unknown> {
+  const entries = listedNames(fields).map((name) => {
+    const [field, value] = [fields[name]!, (input as Record<string, unknown>)[name]];
+    return [name, value !== undefined && field.format ? field.format(value) : value] as const;
+  });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+export function jsonSchemaOf(fields: Fields): ToolInputSchema {
   return {
     type: "object",
     properties: Object.fromEntries(listedNames(fields).map((name) => [name, fields[name]!.jsonSchema])),
@@ -133,9 +147,9 @@ function readField(name: string, field: Field<unknown>, given: [key: string, val
     isFiller(value) || (!field.verbatim && typeof value === "string" && /^\s*(null|undefined)?\s*$/.test(value));
   const parse = ([key, value]: [string, unknown]) => ({ key, value, parsed: field.parse(value, key) });
   let values = given
-    .filter(([, value]) => !isBlank(value))
+    .filter(([, value]) => field.exact || !isBlank(value))
     .map(parse)
-    .filter(({ parsed }) => !isFiller(parsed));
+    .filter(({ parsed }) => field.exact || !isFiller(parsed));
   const invalid = values.find(({ parsed }) => parsed === undefined);
   if (invalid) throw new ToolError(`${name} must be ${field.takes}, but is ${show(invalid.value)}.`);
   if (values.length === 0) {
@@ -151,6 +165,13 @@ function readField(name: string, field: Field<unknown>, given: [key: string, val
   return first?.parsed;
 }
 
+/** A model's input is an object, or the JSON of one. */
+export function asObject(given: unknown, names: string[]): object {
+  const object = typeof given === "string" ? parseJson(given.trim() || "{}") : given || {};
+  if (typeof object === "object" && object !== null && !Array.isArray(object)) return object;
+  throw new ToolError(`The input must be an object, with: ${names.join(", ")}.`);
+}
+
 /** The input, and a note on the names in it that the tool does not know. With `isStrict`, those are refused. */
 export function readInput<F extends Fields>(
   fields: F,
@@ -158,16 +179,14 @@ export function readInput<F extends Fields>(
   { isStrict }: { isStrict: boolean },
 ): { input: InputOf<F>; ignored?: string } {
   const [names, allNames] = [listedNames(fields), Object.keys(fields)];
-  const object = typeof given === "string" && given.trim() !== "" ? parseJson(given) : given || {};
-  if (typeof object !== "object" || object === null || Array.isArray(object)) {
-    throw new ToolError(`The input must be an object, with: ${names.join(", ")}.`);
-  }
   const byName = new Map<string, [string, unknown][]>();
   const unknown = [];
-  for (const [key, value] of Object.entries(object)) {
-    if (value == null) continue;
+  for (const [key, value] of Object.entries(asObject(given, names))) {
     const isKey = (name: string): boolean => normalize(name) === normalize(key);
-    const name = allNames.find(isKey) ?? allNames.find((name) => fields[name]?.aliases?.some(isKey));
+    const name = Object.hasOwn(fields, key)
+      ? key
+      : (allNames.find(isKey) ?? allNames.find((name) => fields[name]?.aliases?.some(isKey)));
+    if (value === undefined || (value === null && !(name && fields[name]?.exact))) continue;
     if (name) byName.set(name, [...(byName.get(name) ?? []), [key, value]]);
     // An unknown `false` or 0 may ask for something, as `case_sensitive: false` does.
     else if (!REMARKS.test(normalize(key)) && !isEmpty(value)) unknown.push(key);

@@ -1,5 +1,6 @@
 // A job, with what the model has and has not seen of its output.
-import type { Job } from "../../index.js";
+import type { Job, ShellResult } from "../../index.js";
+import type { CommandDetails } from "../details.js";
 import { showDuration } from "./duration.js";
 import { plural, someOf, withNotes } from "./output.js";
 import type { Program } from "./reply.js";
@@ -18,6 +19,9 @@ export class JobEntry implements Program {
   /** When it became a job, in milliseconds since 1970. */
   readonly startedAt = Date.now();
   #shown = "";
+  /** Read from the job, and in no result yet. */
+  #unshown = "";
+  #omittedBytes = 0;
 
   constructor(
     readonly id: string,
@@ -33,6 +37,19 @@ export class JobEntry implements Program {
   /** Also while only what it has left behind runs. */
   get running(): boolean {
     return this.job.running || this.job.leftovers.pids().length > 0;
+  }
+
+  get details(): CommandDetails {
+    const { running, result } = this.job;
+    return { job: this.id, running, exitCode: result?.exitCode, timedOut: result?.timedOut };
+  }
+
+  /** Passes on all that it prints as a job, and then gives its result. */
+  follow(onOutput: (text: string) => void): Promise<ShellResult> {
+    // Until the first read, a job also offers what it printed as the shell's command.
+    if (!this.hasInput) this.#unshown = this.job.read();
+    if (this.#unshown) onOutput(this.#unshown);
+    return this.job.follow(onOutput);
   }
 
   /** The end of the output that results have had since this was last called. */
@@ -60,13 +77,15 @@ export class JobEntry implements Program {
     { earlier = { output: "", omittedBytes: 0 }, probeMs }: Showing = {},
   ): Promise<string> {
     const state = await this.state(signal, probeMs);
-    const omittedBefore = this.job.omittedBytes;
     // A flood has filled this result already, and what it has printed since can wait for the next.
-    const output = earlier.output + (earlier.omittedBytes > 0 && this.job.running ? "" : this.job.read());
+    const output =
+      earlier.output + this.#unshown + (earlier.omittedBytes > 0 && this.job.running ? "" : this.job.read());
+    const omittedBytes = earlier.omittedBytes + this.job.omittedBytes - this.#omittedBytes;
+    [this.#unshown, this.#omittedBytes] = ["", this.job.omittedBytes];
     // Cut before it is joined, so that a long output is not copied.
     const excess = this.#shown.length + output.length - OUTPUT_OPTIONS.maxOutputBytes;
     this.#shown = this.#shown.slice(Math.max(0, excess)) + output;
-    return withNotes(output.trimEnd(), lossNote(earlier.omittedBytes + this.job.omittedBytes - omittedBefore), state);
+    return withNotes(output.trimEnd(), lossNote(omittedBytes), state);
   }
 }
 

@@ -1,10 +1,11 @@
 // What the model has seen of each file, so that it replaces nothing that it does not know of.
 import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import type { FileStamp } from "../../binding.js";
 import { CALL, invoke, type CallOptions } from "../../call.js";
 import { native } from "../../native.js";
 import { ToolError } from "./failure.js";
-import type { CheckedWrite, Write } from "./plan.js";
+import type { CheckedWrite } from "./plan.js";
 import type { Written } from "./reply.js";
 import type { Workspace } from "./workspace.js";
 
@@ -31,7 +32,32 @@ export interface Piece {
   end: number;
 }
 
-const versionsOf = (paths: string[], signal: AbortSignal): Promise<string[]> =>
+/** Lines in a row that were seen up to the same column, or else in whole. */
+export interface SeenRun {
+  line: number;
+  count: number;
+  column?: number;
+}
+
+/** A `Known` as JSON. */
+export interface SavedFile {
+  path: string;
+  version: string;
+  whole: readonly string[];
+  seen?: { version: string; runs: readonly SeenRun[] };
+}
+
+function runsOf(columns: Map<number, number>): SeenRun[] {
+  const runs: SeenRun[] = [];
+  for (const [line, column] of columns) {
+    const last = runs.at(-1);
+    if (last && last.line + last.count === line && (last.column ?? Infinity) === column) last.count++;
+    else runs.push({ line, count: 1, ...(column < Infinity && { column }) });
+  }
+  return runs;
+}
+
+export const versionsOf = (paths: string[], signal: AbortSignal | undefined): Promise<string[]> =>
   paths.length === 0
     ? Promise.resolve([])
     : invoke<CallOptions, string[]>(CALL, { signal }, (call) => native.fileVersions(call, paths));
@@ -45,6 +71,30 @@ export class Knowledge {
     /** Whether one of the model's own jobs, which has since ended, was running at a time. */
     private readonly wasJobRunning: (time: number) => boolean,
   ) {}
+
+  save(): SavedFile[] {
+    return Array.from(this.#files, ([path, { version, whole, seen }]) => ({
+      path: this.workspace.relative(path),
+      version,
+      whole: [...new Set(whole)],
+      ...(seen && { seen: { version: seen.version, runs: runsOf(seen.columns) } }),
+    }));
+  }
+
+  load(files: readonly SavedFile[]): void {
+    for (const { path, version, whole, seen } of files) {
+      const known: Known = { version, whole: [...whole] };
+      if (seen) {
+        const columns = new Map<number, number>();
+        for (const { line, count, column = Infinity } of seen.runs) {
+          for (let index = 0; index < count; index++) columns.set(line + index, column);
+        }
+        const wholeLines = [...columns.values()].filter((column) => column === Infinity).length;
+        known.seen = { version: seen.version, columns, wholeLines };
+      }
+      this.#files.set(resolve(this.workspace.root, path), known);
+    }
+  }
 
   #learn(path: string, version: string, isWhole: boolean): Known {
     const known = this.#files.get(path) ?? { version, whole: [] };
@@ -69,14 +119,14 @@ export class Knowledge {
     this.#learn(path, version, !known.seen);
   }
 
-  /** Gives each write the version that it will replace. It throws if the model does not know enough of that. */
-  async check(writes: Write[], signal: AbortSignal): Promise<CheckedWrite[]> {
-    const versions = await versionsOf(
-      writes.map(({ path }) => path),
-      signal,
-    );
-    const checked = writes.map((write, index) => ({ ...write, version: versions[index]! }));
-    for (const { path, version, needs, otherwise } of checked) {
+  /** The model has read or made this version, so nobody has changed the file behind its back. */
+  isCurrent(path: string, version: string | undefined): boolean {
+    return version !== undefined && this.#files.get(path)?.version === version;
+  }
+
+  /** It throws if the model does not know enough of what a write would replace. */
+  async check(writes: CheckedWrite[]): Promise<void> {
+    for (const { path, version, needs, otherwise } of writes) {
       const known = this.#files.get(path);
       if (!needs || version === ABSENT || known?.whole.includes(version)) continue;
       if (needs === "fresh" && (known?.version ?? version) === version) continue;
@@ -91,7 +141,6 @@ export class Knowledge {
         `${this.workspace.show(path)} ${problem}, so nothing was written. ${[advice, otherwise].filter(Boolean).join(", or ")}.`,
       );
     }
-    return checked;
   }
 
   /** A file that had changed behind the model's back stays so. */

@@ -1,144 +1,206 @@
 // The one way through which every call of every tool goes:
 //
-//     read the input → plan → take a turn → confine → check → hold → run → record the step → add notes → fit the text
+//     read the input → plan → take a turn → confine → approve → check → hold → run → record the step → fit the text
 //
-// Paths are confined inside the turn, because an earlier call may make or change a link.
-import { basename, dirname, join } from "node:path";
+// Paths are confined inside the turn, because an earlier call may make or change a link. Other calls go on while the host
+// thinks, so an approved call is planned again in its turn, and runs only if that comes out the same.
+import { resolve } from "node:path";
 import type { Turn } from "../../queue.js";
-import { stepLine } from "../steps/describe.js";
 import { beginUndo, beginWrites } from "../steps/recorder.js";
-import type { Step } from "../steps/history.js";
 import type { Recording } from "../steps/recording.js";
-import { existing, refuseTwins } from "./existing.js";
-import { codeOf, describeFailure } from "./failure.js";
-import { readInput, type Fields, type InputOf } from "./input.js";
+import type { ToolCallOptions, ToolPlan, ToolResult } from "../types.js";
+import { ask, checkUnchanged, Refusal } from "./approval.js";
+import { confine } from "./confine.js";
+import { codeOf, ToolError } from "./failure.js";
+import { planForHost } from "./host-plan.js";
 import { withNotes } from "./output.js";
-import type { Plan, Write } from "./plan.js";
-import { reportProgress, type OnProgress } from "./progress.js";
-import type { Reply } from "./reply.js";
-import type { Session } from "./session.js";
-import { onAbort, unlessStopped } from "./stopping.js";
+import type { Plan } from "./plan.js";
+import { harmless, reportProgress } from "./progress.js";
+import { toResult, type Outcome } from "./result.js";
+import { NESTED_TURN, type Session } from "./session.js";
+import { anyOf, unlessStopped } from "./stopping.js";
 import type { Context, RunContext, ToolDefinition } from "./tool.js";
 
 /** How often a file tool starts again because someone wrote a file between its check and its write. */
 const MAX_ATTEMPTS = 5;
 /** How long a stopped call waits for its step. After that the step is recorded behind it. */
 const RECORDING_GRACE_MS = 250;
+/** A rule answers within this time, and its calls keep their order. A person does not, and other calls go ahead. */
+const RULE_MS = 100;
 
-/** What a call has come to. One that fails or is stopped can be a step too. */
-interface Outcome {
-  reply?: Reply;
-  error?: unknown;
-  step?: Step;
+type FullPlan = Plan<object> & { input: object };
+
+const changesAnything = ({ command, isUnbounded }: Plan): boolean => command !== undefined || isUnbounded === true;
+
+const needsTurn = (plan: Plan): boolean =>
+  plan.writes !== undefined || plan.usesHistory !== undefined || changesAnything(plan);
+
+async function planOf(tool: ToolDefinition, given: object, context: Context): Promise<FullPlan> {
+  const plan = await tool.plan(given, context);
+  return { ...plan, input: plan.input ?? given };
 }
 
-const needsTurn = ({ writes, command, usesHistory }: Plan): boolean =>
-  writes !== undefined || command !== undefined || usesHistory !== undefined;
-
-async function confine(plan: Plan, context: Context): Promise<{ reads: RunContext["reads"]; writes: Write[] }> {
-  const { workspace } = context.session;
-  const reads = await Promise.all((plan.reads ?? []).map((path) => existing(path, context)));
-  const realPath = async ({ path, isExact }: Write): Promise<string> => {
-    if (isExact) return join(await workspace.resolveForWriting(dirname(path)), basename(path));
-    // A call writes the file that it reads, also if that is a lookalike.
-    const read = reads[plan.reads?.indexOf(path) ?? -1];
-    return workspace.resolveForWriting(read?.note ? workspace.show(read.path) : path);
-  };
-  const writes = await Promise.all(
-    (plan.writes ?? []).map(async (write) => ({ ...write, path: await realPath(write) })),
-  );
-  await refuseTwins(
-    writes.map(({ path }) => path),
-    workspace,
-  );
-  return { writes, reads };
+/** What a host is told of a call, with `input` as the tool has read it. */
+async function foresee(tool: ToolDefinition, input: object, context: Context): Promise<ToolPlan> {
+  const plan = await planOf(tool, input, context);
+  return planForHost(tool, plan, await confine(plan, context));
 }
 
 /** `undefined` for a call that changes nothing. */
 function hold(tool: ToolDefinition, plan: Plan, context: RunContext): Promise<Recording> | undefined {
   const label = [tool.name, plan.subject].filter(Boolean).join(" ");
-  if (plan.command !== undefined) return context.session.commandRecorder.begin(label, plan.command, context);
+  if (changesAnything(plan)) return context.session.commandRecorder.begin(label, plan.command ?? "", context);
   if (plan.usesHistory === "undoes") return beginUndo(context);
   if (plan.writes && !plan.isDryRun) return beginWrites(label, context);
   return undefined;
 }
 
-async function act(tool: ToolDefinition, given: InputOf<Fields>, turn: Turn, context: Context): Promise<Outcome> {
-  const { session, signal } = context;
-  let plan = await tool.plan(given, context);
-  if (!needsTurn(plan)) {
-    turn.release();
-  } else if (turn.ready) {
-    await unlessStopped(turn.ready, signal);
-    plan = await tool.plan(given, context);
+class ToolCall {
+  #turn: Turn;
+  #deadline: number;
+  /** What the host agreed to before it made the call. */
+  #approvedEarlier: ToolPlan | undefined;
+
+  constructor(
+    private readonly tool: ToolDefinition,
+    private readonly session: Session,
+  ) {
+    // Taken before any wait, so that calls that are made together run in their order.
+    this.#turn = session.writeQueue.reserve();
+    this.#deadline = performance.now() + session.maxWaitMs;
   }
-  if (needsTurn(plan)) await session.commandRecorder.finishLast(context);
-  for (let attempt = 1; ; attempt++) {
-    const { reads, writes } = await confine(plan, context);
-    const notes = reads.map(({ note }) => note);
-    const maxChars = Math.max(context.maxChars >> 1, context.maxChars - withNotes("\n", ...notes).length + 1);
-    const runContext = { ...context, maxChars, reads, writes: await session.knowledge.check(writes, signal) };
-    const recording = await hold(tool, plan, runContext);
-    const outcome: Outcome = {};
+
+  async run(given: unknown, readOptions: () => ToolCallOptions): Promise<ToolResult> {
+    const { session } = this;
+    const cleanups = [(): void => this.#turn.release()];
+    let [signal, remark, outcome]: [AbortSignal, string?, Outcome?] = [session.closing];
     try {
+      const options = readOptions();
+      const { input, ignored } = this.tool.readInput(given);
+      const [stop, { report, end }] = [anyOf(session.closing, options.signal), reportProgress(options.onProgress)];
+      cleanups.push(stop.dispose, end);
+      [signal, remark, this.#approvedEarlier] = [stop.signal, ignored, options.approved];
       signal.throwIfAborted();
-      const reply = await tool.run(plan.input ?? given, runContext);
-      outcome.reply = { ...reply, text: withNotes(reply.text, ...notes) };
+      outcome = await this.#act(input, {
+        session,
+        signal,
+        maxChars: session.maxOutputChars - withNotes("\n", remark).length + 1,
+        // A call that has waited for its turn still gets a moment.
+        timeLeftMs: () => Math.max(Math.min(1000, session.maxWaitMs), this.#deadline - performance.now()),
+        report,
+        onOutput: harmless(options.onOutput),
+      });
     } catch (error) {
-      outcome.error = error;
+      outcome = { error };
+    } finally {
+      for (const cleanup of cleanups) cleanup();
     }
-    if (!recording) return outcome;
-    const recorded = recording.end(outcome.reply);
-    const startsAgain = codeOf(outcome.error) === "ERR_STALE" && attempt < MAX_ATTEMPTS && !signal.aborted;
-    if (!startsAgain) turn.release(recorded);
-    // A call that has done its work is past stopping.
-    const step = await unlessStopped(recorded, signal, RECORDING_GRACE_MS).catch(() => undefined);
-    if (!startsAgain) return { ...outcome, step };
+    return toResult(outcome, remark, session, signal);
+  }
+
+  /** The plan as it is once the calls before this one have run, if it has to wait for them. */
+  async #planInTurn(given: object, context: Context): Promise<FullPlan> {
+    const { tool, session } = this;
+    const { ready } = this.#turn;
+    // Such a call would wait for the one that waits for it.
+    const isNested = session.isInsideTurn;
+    const early = ready && tool.plansInTurn && !isNested ? undefined : await planOf(tool, given, context);
+    if (early && needsTurn(early) && isNested) throw new ToolError(NESTED_TURN);
+    const waits = ready !== undefined && (!early || needsTurn(early));
+    if (waits) await unlessStopped(ready, context.signal);
+    const plan = early && !waits ? early : await planOf(tool, given, context);
+    if (needsTurn(plan)) await session.commandRecorder.finishLast(context);
+    else this.#turn.release();
+    return plan;
+  }
+
+  /** No time limit runs meanwhile. */
+  async #ask(plan: ToolPlan, context: Context): Promise<void> {
+    const began = performance.now();
+    await ask(plan, context);
+    this.#deadline += performance.now() - began;
+  }
+
+  /** Resolves to what the host has agreed to, once the call has a place in the queue again. */
+  async #getApproval(plan: FullPlan, context: Context): Promise<ToolPlan> {
+    const confined = await confine(plan, context);
+    const shown = await planForHost(this.tool, plan, confined);
+    if (this.#approvedEarlier) checkUnchanged(this.#approvedEarlier, shown, context);
+    // Nobody is asked about a write that would be refused anyway.
+    await this.session.knowledge.check(confined.writes);
+    let hasTurn = needsTurn(plan);
+    const stepAside = setTimeout(() => {
+      hasTurn = false;
+      this.#turn.release();
+    }, RULE_MS);
+    await this.#ask(shown, context).finally(() => clearTimeout(stepAside));
+    this.#turn = hasTurn ? { ...this.#turn, ready: undefined } : this.session.writeQueue.reserve();
+    return shown;
+  }
+
+  /** Lets the call go ahead if it is still the one that was approved. */
+  async #admit(approved: ToolPlan, plan: FullPlan, context: RunContext): Promise<RunContext["approval"]> {
+    const now = await planForHost(this.tool, plan, context);
+    checkUnchanged(approved, now, context);
+    if (now.error !== undefined) throw new ToolError(now.error);
+    return {
+      reads: now.reads.map((path) => resolve(this.session.workspace.root, path)),
+      extend: async (input, why) => {
+        if (this.#approvedEarlier) throw new Refusal("stale", `${why}, which needs a call of its own.`);
+        await this.#ask(await foresee(this.tool, input, context), context).catch((error: unknown) => {
+          throw error instanceof Refusal ? new Refusal(error.kind, `${why}. ${error.message}`) : error;
+        });
+      },
+    };
+  }
+
+  async #act(given: object, context: Context): Promise<Outcome> {
+    const [{ tool, session }, { signal }] = [this, context];
+    let [plan, approved] = [await this.#planInTurn(given, context), this.#approvedEarlier];
+    if (session.approvers.length > 0) {
+      approved = await this.#getApproval(plan, context);
+      plan = await this.#planInTurn(given, context);
+    }
+    for (let attempt = 1; ; attempt++) {
+      const runContext = await confine(plan, context);
+      runContext.approval = approved && (await this.#admit(approved, plan, runContext));
+      await session.knowledge.check(runContext.writes);
+      const recording = await hold(tool, plan, runContext);
+      const outcome: Outcome = {};
+      try {
+        signal.throwIfAborted();
+        const reply = await tool.run(plan.input, { ...runContext, hasTurn: needsTurn(plan) });
+        outcome.reply = { ...reply, text: withNotes(reply.text, ...runContext.reads.map(({ note }) => note)) };
+      } catch (error) {
+        outcome.error = error;
+      }
+      if (!recording) return outcome;
+      const recorded = (session.lastRecording = recording.end(outcome.reply));
+      const startsAgain = codeOf(outcome.error) === "ERR_STALE" && attempt < MAX_ATTEMPTS && !signal.aborted;
+      if (!startsAgain) this.#turn.release(recorded);
+      // A call that has done its work is past stopping.
+      const step = await unlessStopped(recorded, signal, RECORDING_GRACE_MS).catch(() => undefined);
+      if (!startsAgain) return { ...outcome, step };
+    }
   }
 }
 
-/** A failure is a reply too, also one that `readOptions` throws. */
-export async function callTool(
+/** A failure is a result too, also one that `readOptions` throws. */
+export function callTool(
   tool: ToolDefinition,
   session: Session,
   given: unknown,
-  readOptions: () => { signal?: AbortSignal; onProgress?: OnProgress },
-): Promise<Reply> {
-  // Taken before any wait, so that calls that are made together run in their order.
-  const turn = session.writeQueue.reserve();
-  const controller = new AbortController();
-  const { signal } = controller;
-  const cleanups = [(): void => turn.release()];
-  let outcome: Outcome;
-  let remark: string | undefined;
-  try {
-    const { signal: callerSignal, onProgress } = readOptions();
-    const { input, ignored } = readInput(tool.input, given, { isStrict: !tool.readOnly });
-    remark = ignored;
-    for (const stop of [session.closing, ...(callerSignal ? [callerSignal] : [])]) {
-      cleanups.push(onAbort(stop, () => controller.abort()));
-    }
-    signal.throwIfAborted();
-    const { report, end } = reportProgress(onProgress);
-    cleanups.push(end);
-    const deadline = performance.now() + session.maxWaitMs;
-    // A call that has waited for its turn still gets a moment.
-    const timeLeftMs = (): number => Math.max(Math.min(1000, session.maxWaitMs), deadline - performance.now());
-    const maxChars = session.maxOutputChars - withNotes("\n", remark).length + 1;
-    outcome = await act(tool, input, turn, { session, signal, maxChars, timeLeftMs, report });
-  } catch (error) {
-    outcome = { error };
-  } finally {
-    for (const cleanup of cleanups) cleanup();
-  }
-  const stopped = signal.aborted && (session.closing.aborted ? "The tools have been closed." : "Cancelled.");
-  const reply = outcome.reply ?? { text: stopped || describeFailure(outcome.error), isError: true };
-  return { ...reply, text: await fitText(withNotes(reply.text, !stopped && remark), outcome.step, session) };
+  readOptions: () => ToolCallOptions,
+): Promise<ToolResult> {
+  return session.track(new ToolCall(tool, session).run(given, readOptions));
 }
 
-/** Cuts the text to the limit, and ends it with the line about the step. */
-async function fitText(text: string, step: Step | undefined, session: Session): Promise<string> {
-  const { maxOutputChars, outputs, workspace } = session;
-  const lastLine = step ? `\n[${stepLine(step, workspace, Math.min(600, Math.floor(maxOutputChars / 3)))}]` : "";
-  return (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine;
+/** It takes no turn, so it describes the files as they are now. */
+export function planTool(
+  tool: ToolDefinition,
+  session: Session,
+  given: unknown,
+  signal?: AbortSignal,
+): Promise<ToolPlan> {
+  return session.forHost(signal, (scope) => foresee(tool, tool.readInput(given).input, { ...scope, session }));
 }

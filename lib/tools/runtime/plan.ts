@@ -22,13 +22,33 @@ export interface Plan<Input = unknown> {
   input?: Input;
   /** They have to exist. */
   reads?: string[];
+  /** They need not exist, and no lookalike stands in for one. */
+  mayRead?: readonly string[];
   writes?: Write[];
   /** It works out its writes, and makes none. */
   isDryRun?: boolean;
+  /** It changes nothing, though other calls of the tool may. */
+  onlyLooks?: boolean;
   /** What is run, or typed into a program that runs. It may change anything. */
   command?: string;
+  /** Where a new command starts, as an absolute path. */
+  cwd?: string;
+  /** It may change any file, as a command may. */
+  isUnbounded?: boolean;
+  hosts?: string[];
+  /** If it is known without a `preview`. */
+  patch?: string;
   /** It looks at the steps, or takes some back. */
   usesHistory?: "reads" | "undoes";
   /** Names the call among the steps, after the tool's name. */
   subject?: string;
+}
+
+/** What a host is shown besides. Paths are real, and from the working folder or absolute. */
+export interface Preview {
+  patch?: string;
+  reads?: string[];
+  /** In place of the plan's. */
+  writes?: { path: string; version?: string }[];
+  steps?: number[];
 }

@@ -1,4 +1,5 @@
 // What a tool says of a call after it has run.
+import type { AnyToolDetails } from "../details.js";
 
 /** What a file tool has left at a real path. */
 export interface Written {
@@ -20,7 +21,9 @@ export interface Program {
 
 export interface Reply {
   text: string;
-  image?: { data: Buffer; mimeType: string };
+  /** `data` is Base64. */
+  images?: { data: string; mimeType: string }[];
+  details?: AnyToolDetails;
   isError?: boolean;
   wrote?: Written[];
   /** What the call started or typed into, which may go on writing. */

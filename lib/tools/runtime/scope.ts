@@ -6,4 +6,6 @@ export interface CallScope {
   /** What is left of `maxWaitMs`. */
   timeLeftMs(): number;
   report(message: string): void;
+  /** Passes live output on to the host. It never throws. */
+  onOutput(text: string): void;
 }

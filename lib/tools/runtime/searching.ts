@@ -1,13 +1,16 @@
 // What grep, glob and find share.
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { glob, type Skipped } from "../../index.js";
+import type { SearchMatch } from "../details.js";
 import { codeOf, ignoring, ToolError } from "./failure.js";
 import { expandBraces, globsBelow } from "./globs.js";
 import { boolean, integer, list } from "./input.js";
 import { blurred, plainly, spellOut } from "./lookalikes.js";
-import { headOf, plural, someOf } from "./output.js";
+import { headOf, pageOf, plural, someOf } from "./output.js";
+import type { Preview } from "./plan.js";
+import type { Reply } from "./reply.js";
 import type { Context, RunContext } from "./tool.js";
-import type { Workspace } from "./workspace.js";
+import { contains, type Workspace } from "./workspace.js";
 
 export const offset = integer("How many results to skip, to get the next page");
 export const includeIgnored = boolean("Also search what .gitignore excludes, and node_modules", "no_ignore");
@@ -42,6 +45,23 @@ async function confineGlobs(workspace: Workspace, folder: string, patterns: stri
     // A search cannot go through a link that leads nowhere.
     await workspace.confine(resolve(folder, pattern.replace(/\\(.)/g, "$1")), pattern).catch(ignoring("ENOENT"));
   }
+}
+
+/** Where `patterns` lead beyond the searched folder. */
+export async function previewGlobs(
+  patterns: string[] = [],
+  { session: { workspace }, reads }: RunContext,
+): Promise<Preview> {
+  const { path } = reads[0]!;
+  const starts = expandBraces(patterns.filter((pattern) => !pattern.startsWith("!"))).map((pattern) => {
+    const wildcard = pattern.search(/(?<!\\)[*?[]/);
+    const fixed = wildcard < 0 ? pattern : pattern.slice(0, pattern.lastIndexOf("/", wildcard) + 1);
+    return workspace
+      .confine(resolve(path, fixed.replace(/\\(.)/g, "$1")), pattern)
+      .catch(ignoring("ENOENT", "ENOTDIR"));
+  });
+  const beyond = (await Promise.all(starts)).flatMap((start) => (start && !contains(path, start) ? [start] : []));
+  return { reads: beyond.map((start) => workspace.relative(start)) };
 }
 
 /** The names that lead to the searched folder, as they were typed and as they are. */
@@ -133,10 +153,20 @@ export async function noFileNote(
 }
 
 /** Checks where a search really went. With `entriesOnly`, a link that it only named may lead anywhere. */
-export async function confineResults(workspace: Workspace, matches: { path: string }[], entriesOnly: boolean) {
+export async function confineResults(
+  matches: { path: string }[],
+  entriesOnly: boolean,
+  { session, approval }: RunContext,
+): Promise<void> {
+  const { workspace } = session;
   const paths = matches.map(({ path }) => resolve(workspace.root, path));
   const unique = new Set(entriesOnly ? paths.map((path) => (path === workspace.root ? path : dirname(path))) : paths);
-  await Promise.all(Array.from(unique, (path) => workspace.confine(path, "The glob")));
+  const places = await Promise.all(Array.from(unique, (path) => workspace.confine(path, "The glob")));
+  // An entry that was approved itself has its folder among the places.
+  const isApproved = (place: string): boolean =>
+    !approval || approval.reads.some((read) => contains(read, place) || (entriesOnly && dirname(read) === place));
+  if (!places.every(isApproved))
+    throw new ToolError("The glob leads out of path. Give the place where it leads as path.");
 }
 
 /** A search that ran out of time gives what it has found. */
@@ -152,14 +182,12 @@ export async function orPartial<T extends object>(search: Promise<T>): Promise<T
 
 interface SearchSummary {
   skipped: Skipped;
+  limitReached: boolean;
   timedOut?: true;
 }
 
 /** What was left out, so that "not found" is not taken for "not there". */
-export function skippedNotes(
-  { skipped, timedOut }: SearchSummary,
-  workspace: Workspace,
-): (string | false | undefined)[] {
+function skippedNotes({ skipped, timedOut }: SearchSummary, workspace: Workspace): (string | false | undefined)[] {
   const { ignored, binary, special, tooLarge, errors } = skipped;
   const parts = [
     ignored > 0 && `${ignored} ignored (include_ignored=true searches them)`,
@@ -178,7 +206,29 @@ export function skippedNotes(
   ];
 }
 
-export function pageNote(offset: number, shown: number, hasMore: boolean): string | false {
+function pageNote(offset: number, shown: number, hasMore: boolean): string | false {
   if (shown === 0) return offset > 0 ? `No matches after the first ${offset}` : "No matches";
   return hasMore && `Results ${offset + 1}-${offset + shown}. For more, pass offset=${offset + shown}`;
+}
+
+/** One page of results. `notesFor` gets the number of those that fit. */
+export function searchReply(
+  items: { text: string; match: SearchMatch }[],
+  result: SearchSummary,
+  offset: number,
+  { session, maxChars }: Context,
+  notesFor: (shown: number) => (string | false | undefined)[] = () => [],
+): Reply {
+  const hasMore = (shown: number): boolean => shown < items.length || result.limitReached;
+  const { text, shown } = pageOf(
+    maxChars,
+    items.map(({ text }) => text),
+    (shown) => [
+      ...notesFor(shown),
+      ...skippedNotes(result, session.workspace),
+      pageNote(offset, shown, hasMore(shown)),
+    ],
+  );
+  const matches = items.slice(0, shown).map(({ match }) => match);
+  return { text, details: { matches, hasMore: hasMore(shown) || result.timedOut === true } };
 }

@@ -1,4 +1,5 @@
 // What the tools of one conversation share.
+import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
 import { native } from "../../native.js";
@@ -6,10 +7,14 @@ import { SerialQueue } from "../../queue.js";
 import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
 import { StepStore } from "../steps/store.js";
+import type { Approver, ToolEvent } from "../types.js";
 import { AddressPolicy, type Resolver } from "./addresses.js";
-import { Commands } from "./commands.js";
+import { checkShell, Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";
 import { SavedOutputs } from "./output.js";
+import { harmless } from "./progress.js";
+import type { CallScope } from "./scope.js";
+import { anyOf } from "./stopping.js";
 import { contains, isHomeOrRoot, Workspace } from "./workspace.js";
 
 /** The options of `createTools` that a session uses, with their defaults filled in. */
@@ -23,7 +28,17 @@ export interface SessionSettings {
   shell?: string;
   userEnvironment: boolean;
   checkpoints?: string | boolean;
+  env?: Record<string, string | null | undefined>;
+  /** All have to agree. */
+  approvers: readonly Approver[];
+  onEvent?: (event: ToolEvent) => unknown;
+  /** Where the shell starts, if not in `cwd`. */
+  shellCwd?: string;
+  fork?: number;
 }
+
+/** The sessions whose turn is held by a host's own tool, further up in the chain of calls. */
+const enclosingTurns = new AsyncLocalStorage<{ session: Session; isOver: boolean }[]>();
 
 function checkRange(name: string, value: number, min: number, max: number): number {
   if (value >= min) return Math.floor(Math.min(value, max));
@@ -46,7 +61,14 @@ function checkStore(folder: string, root: string): string {
   );
 }
 
+export const NESTED_TURN =
+  "A tool that can write has called another of its own set, which would wait for it forever. Give the outer tool a plan without writes or command.";
+
 export class Session {
+  /** With its paths made absolute, for a fork. */
+  readonly settings: SessionSettings;
+  readonly approvers: readonly Approver[];
+  readonly fork: number | undefined;
   readonly maxOutputChars: number;
   readonly maxWaitMs: number;
   readonly outputs = new SavedOutputs();
@@ -61,22 +83,36 @@ export class Session {
   /** Calls that can write take turns, so that each change belongs to one of them. */
   readonly writeQueue = new SerialQueue();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
-  readonly pages = new Map<string, string>();
+  readonly pages = new Map<string, { text: string; details: { url: string; status: number } }>();
+  /** The step of a call that was stopped may still be on its way. */
+  lastRecording: Promise<unknown> | undefined;
   readonly #closing = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
   #closed: Promise<void> | undefined;
 
   constructor(settings: SessionSettings) {
-    const { checkpoints } = settings;
+    const { checkpoints, fork, onEvent } = settings;
+    [this.approvers, this.fork] = [settings.approvers, fork];
     this.maxOutputChars = checkRange("maxOutputChars", settings.maxOutputChars, 200, 2 ** 24);
     this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
     this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs);
     this.addresses = new AddressPolicy(settings.allowAddresses, settings.resolveHost);
-    this.commands = new Commands(this.workspace.root, settings.userEnvironment, settings.shell);
+    const shell = settings.shell === undefined ? undefined : checkShell(settings.shell);
+    this.commands = new Commands(
+      {
+        cwd: settings.shellCwd ?? this.workspace.root,
+        shell,
+        userEnvironment: settings.userEnvironment,
+        sessionEnv: settings.env,
+      },
+      onEvent && harmless((event) => onEvent(fork ? { ...event, fork } : event)),
+    );
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
     const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
     this.commandRecorder = new CommandRecorder(this, { surveysAnyFolder: checkpoints !== undefined });
+    const { root: cwd, allowFolders } = this.workspace;
+    this.settings = { ...settings, cwd, allowFolders, shell, checkpoints: folder ?? checkpoints, shellCwd: undefined };
   }
 
   get closing(): AbortSignal {
@@ -92,13 +128,47 @@ export class Session {
     }
   }
 
+  /** Runs what a host asks for, which rejects on a stop as the library's calls do. */
+  async forHost<T>(given: AbortSignal | undefined, work: (scope: CallScope) => Promise<T>): Promise<T> {
+    const { signal, dispose } = anyOf(this.closing, given);
+    const ignore = (): void => {};
+    try {
+      signal.throwIfAborted();
+      const timeLeftMs = (): number => this.maxWaitMs;
+      return await this.track(
+        work({ signal, maxChars: this.maxOutputChars, timeLeftMs, report: ignore, onOutput: ignore }),
+      );
+    } catch (error) {
+      this.checkOpen();
+      if (!signal.aborted) throw error;
+      throw Object.assign(codedError("ABORT_ERR", "Aborted: Signal", given?.reason), { name: "AbortError" });
+    } finally {
+      dispose();
+    }
+  }
+
+  checkOpen(): void {
+    if (this.closing.aborted) throw codedError("ERR_CLOSED", "The tools have been closed");
+  }
+
+  /** Runs a host's own tool that has the turn, so that the calls which it makes can be told from others. */
+  async holdingTurn<T>(work: () => Promise<T>): Promise<T> {
+    const turn = { session: this, isOver: false };
+    const outer = (enclosingTurns.getStore() ?? []).filter(({ isOver }) => !isOver);
+    return enclosingTurns.run([...outer, turn], work).finally(() => (turn.isOver = true));
+  }
+
+  get isInsideTurn(): boolean {
+    return enclosingTurns.getStore()?.some(({ session, isOver }) => session === this && !isOver) ?? false;
+  }
+
   close(): Promise<void> {
     return (this.#closed ??= this.#close());
   }
 
   async #close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all([this.commands.close(), ...this.#calls]);
+    await Promise.all([this.commands.close(), Promise.allSettled(this.#calls)]);
     await Promise.all([this.store?.close(), this.outputs.close()]);
     await this.writeQueue.idle;
   }

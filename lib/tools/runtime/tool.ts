@@ -1,6 +1,7 @@
 // What a tool declares. `pipeline.ts` does the rest.
-import type { Fields, InputOf } from "./input.js";
-import type { CheckedWrite, Plan } from "./plan.js";
+import type { ToolInputSchema } from "../types.js";
+import { asListed, jsonSchemaOf, readInput, type Fields, type InputOf } from "./input.js";
+import type { CheckedWrite, Plan, Preview } from "./plan.js";
 import type { Reply } from "./reply.js";
 import type { CallScope } from "./scope.js";
 import type { Session } from "./session.js";
@@ -20,20 +21,50 @@ export interface Existing {
 
 export interface RunContext extends Context {
   reads: Existing[];
+  /** The real paths of the plan's `mayRead`. */
+  mayRead: string[];
   writes: CheckedWrite[];
+  /** Other calls that can write are waiting for this one. */
+  hasTurn?: boolean;
+  /** Present if the host has approved the call. */
+  approval?: {
+    /** All that it may show, as real paths. */
+    reads: string[];
+    /** Asks about the same call with other input, and throws unless the host agrees. `why` is for the model. */
+    extend(input: object, why: string): Promise<void>;
+  };
 }
 
-export interface ToolDefinition<F extends Fields = Fields> {
+interface Behaviour<Input> {
   name: string;
   description: string;
-  input: F;
   /** No call of it changes anything. */
   readOnly: boolean;
   /** It can reach beyond the working folder. */
   openWorld?: boolean;
+  /** Its plan may fail until the calls before it have run. */
+  plansInTurn?: boolean;
   /** It changes nothing, and may be asked more than once. */
-  plan(input: InputOf<F>, context: Context): Plan<InputOf<F>> | Promise<Plan<InputOf<F>>>;
-  run(input: InputOf<F>, context: RunContext): Promise<Reply>;
+  plan(input: Input, context: Context): Plan<Input> | Promise<Plan<Input>>;
+  /** The same for the part of a plan that takes work, and that only a host needs. */
+  preview?(input: Input, context: RunContext): Promise<Preview>;
+  run(input: Input, context: RunContext): Promise<Reply>;
 }
 
-export const defineTool = <F extends Fields>(tool: ToolDefinition<F>): ToolDefinition => tool as ToolDefinition;
+export interface ToolDefinition extends Behaviour<object> {
+  inputSchema: ToolInputSchema;
+  /** What the model typed as the tool takes it, and a note on what was left out. */
+  readInput(given: unknown): { input: object; ignored?: string };
+  /** That input with the schema's names and types. */
+  showInput(input: object): Record<string, unknown>;
+}
+
+export const builtIn = <F extends Fields>({
+  input: fields,
+  ...tool
+}: Behaviour<InputOf<F>> & { input: F }): ToolDefinition => ({
+  ...(tool as Behaviour<object>),
+  inputSchema: jsonSchemaOf(fields),
+  readInput: (given) => readInput(fields, given, { isStrict: !tool.readOnly }),
+  showInput: (input) => asListed(fields, input),
+});

@@ -19,6 +19,7 @@ const sent = verbatim("What to send. For wait, the text to wait for", "input", "
 const textOrFiller: Field<string | 0 | false> = {
   ...sent,
   parse: (value, key) => (value === 0 || value === false ? value : sent.parse(value, key)),
+  format: (value) => (typeof value === "string" ? value : undefined),
 };
 
 export const waitInput = {

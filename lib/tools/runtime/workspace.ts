@@ -46,12 +46,12 @@ function spelledOut(given: string): string {
 export class Workspace {
   /** The working folder, without links. */
   readonly root: string;
-  readonly #allowFolders: string[];
+  readonly allowFolders: readonly string[];
   readonly #outputs: SavedOutputs;
 
   constructor(cwd: string, allowFolders: readonly string[], outputs: SavedOutputs) {
     this.root = realFolder("cwd", cwd);
-    this.#allowFolders = allowFolders.map((folder) => realFolder("allowFolders", folder));
+    this.allowFolders = allowFolders.map((folder) => realFolder("allowFolders", folder));
     this.#outputs = outputs;
   }
 
@@ -65,15 +65,18 @@ export class Workspace {
       throw new ToolError("The path is too long, or has a NUL character. Correct it.");
     }
     const found = await invoke<CallOptions, ConfinedPath>(CALL, {}, (call) =>
-      native.confinePath(call, path, this.root, this.#allowFolders),
+      native.confinePath(call, path, this.root, [...this.allowFolders]),
     );
     const { real, isInside } = found;
     if (isInside || this.#outputs.has(real)) return found;
     const how = real === path ? "is" : "leads, through a link,";
-    const folders = [this.root, ...this.#allowFolders].map((folder) =>
+    const folders = [this.root, ...this.allowFolders].map((folder) =>
       contains(plainly(folder), plainly(real)) ? `its lookalike ${spellOut(folder, real)}` : folder,
     );
-    throw new ToolError(`${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.`);
+    throw new ToolError(
+      `${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.`,
+      "ERR_OUTSIDE_ROOT",
+    );
   }
 
   lookalikes(): Lookalikes {

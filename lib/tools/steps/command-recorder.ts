@@ -130,7 +130,7 @@ export class CommandRecorder {
     const [began, beganInCompany] = [performance.now(), this.#programs.anyOfOtherSets];
 
     const record = async (store: StepStore, company: Activity[]): Promise<Step | undefined> => {
-      if (why) return history.add({ label, whyNotHeld: ranWithout(why) });
+      if (why) return history.add({ label, isCommand: true, whyNotHeld: ranWithout(why) });
       const tookMs = performance.now() - began;
       const hadCompany = company.length > 0 || beganInCompany || this.#programs.anyOfOtherSets;
       const writtenByOthers = writtenBy(company.filter(({ storeKey }) => storeKey !== store.key));
@@ -151,10 +151,10 @@ export class CommandRecorder {
       };
       try {
         const changes = await compare(scope.report);
-        return changes && history.add({ label, ...changes });
+        return changes && history.add({ label, isCommand: true, ...changes });
       } catch (error) {
         const whyNotHeld = `could not be saved, which the next call tries once more: ${describeFailedSave(error)}`;
-        this.#unfinished = { step: history.add({ label, whyNotHeld }), compare };
+        this.#unfinished = { step: history.add({ label, isCommand: true, whyNotHeld }), compare };
         return this.#unfinished.step;
       }
     };

@@ -1,4 +1,5 @@
 // The steps of one tool set, and which of them have been taken back.
+import { codedError, show } from "../../errors.js";
 import { ToolError } from "../runtime/failure.js";
 import type { Program } from "../runtime/reply.js";
 import type { Movement } from "./git.js";
@@ -10,6 +11,7 @@ const MAX_STEPS = 1000;
 export interface Step {
   number: number;
   label: string;
+  isCommand?: boolean;
   /** Absent if it changed no file, or ran without a checkpoint. */
   files?: Summary;
   /** Why it has no files though it may have changed some. It completes "it …". */
@@ -27,8 +29,12 @@ export interface Step {
   isPassed?: boolean;
 }
 
+export const numbersOf = (steps: Step[]): number[] => steps.map(({ number }) => number);
+
 /** A call that left a job or a terminal running. What that writes afterwards is part of no step. */
 export interface Sequel {
+  /** Counts them, from 1. */
+  number: number;
   program: Program;
   label: string;
   /** The call's own step, if it is one. */
@@ -41,11 +47,71 @@ export interface Sequel {
   isOpen: boolean;
 }
 
+/** A moment, by how many steps and sequels came before it. */
+export interface Mark {
+  steps: number;
+  sequels: number;
+}
+
+export interface SavedSequel extends Pick<Sequel, "number" | "label" | "position" | "changed"> {
+  program: string;
+  step?: number;
+}
+
+export interface SavedHistory {
+  id: string;
+  counts: Mark;
+  steps: readonly Step[];
+  sequels: readonly SavedSequel[];
+}
+
+/** A command's text may have a secret or a file's content, so only the tool's name is left of it. */
+const toolIn = (label: string): string => label.split(" ", 1)[0]!;
+
 export class History {
   /** Oldest first. */
   readonly steps: Step[] = [];
   sequels: Sequel[] = [];
+  /** Tells this history's marks from those of another. */
+  #id = Math.random().toString(36).slice(2);
   #count = 0;
+  #sequelCount = 0;
+
+  save(): SavedHistory {
+    return {
+      id: this.#id,
+      counts: { steps: this.#count, sequels: this.#sequelCount },
+      steps: this.steps.map((step) => ({ ...step, label: step.isCommand ? toolIn(step.label) : step.label })),
+      sequels: this.sequels.map(({ number, program, label, step, position, changed }) => ({
+        ...{ number, program: program.name, label: toolIn(label), step: step?.number, position, changed },
+      })),
+    };
+  }
+
+  /** The programs have ended with their host. */
+  load({ id, counts, steps, sequels }: SavedHistory): void {
+    [this.#id, this.#count, this.#sequelCount] = [id, counts.steps, counts.sequels];
+    this.steps.push(...steps.slice(-MAX_STEPS));
+    this.sequels = sequels.map((sequel) => ({
+      ...sequel,
+      program: { name: sequel.program, running: false },
+      step: steps.find(({ number }) => number === sequel.step),
+      isOpen: false,
+    }));
+  }
+
+  mark(): string {
+    return `${this.#id}-${this.#count}-${this.#sequelCount}`;
+  }
+
+  readMark(mark: string): Mark {
+    const [, id, steps, sequels] = /^(\w+)-(\d+)-(\d+)$/.exec(mark) ?? [];
+    if (id === this.#id && Number(steps) <= this.#count) return { steps: Number(steps), sequels: Number(sequels) };
+    throw codedError(
+      "ERR_INVALID_ARG_VALUE",
+      `Invalid mark: expected what mark() of this tool set gave, got ${show(mark)}`,
+    );
+  }
 
   add(step: Omit<Step, "number">): Step {
     if (this.steps.push({ number: ++this.#count, ...step }) > MAX_STEPS) this.steps.shift();
@@ -84,7 +150,15 @@ export class History {
     for (const sequel of this.sequels) sequel.isOpen &&= sequel.program !== program;
     const matters = ({ isOpen, changed, position }: Sequel): boolean =>
       isOpen || (changed.count > 0 && position > this.#count - MAX_STEPS);
-    const sequel = { program, label, step, position: this.#count, changed: { first: [], count: 0 }, isOpen: true };
+    const sequel = {
+      number: ++this.#sequelCount,
+      program,
+      label,
+      step,
+      position: this.#count,
+      changed: { first: [], count: 0 },
+      isOpen: true,
+    };
     this.sequels = [...this.sequels.filter(matters), sequel];
   }
 

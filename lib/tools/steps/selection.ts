@@ -7,7 +7,8 @@ import { exists, plainly } from "../runtime/lookalikes.js";
 import type { Session } from "../runtime/session.js";
 import { contains } from "../runtime/workspace.js";
 import type { Step } from "./history.js";
-import { isFileRow, type StepStore } from "./store.js";
+import { filesOf } from "./listing.js";
+import type { StepStore } from "./store.js";
 
 const MAX_PATHS = 1000;
 /** Of the steps' file names, to look for a lookalike among. */
@@ -37,9 +38,8 @@ export async function realPaths(
 ): Promise<string[] | undefined> {
   const { workspace } = session;
   const changedFiles = async (paths: string[] | undefined, maxBytes: number): Promise<string[]> => {
-    const request = { steps: steps.map(({ files }) => files?.id ?? null), paths, offset: 0, maxLineBytes: 0 };
-    const { rows } = await storeOf(session).page({ ...request, maxBytes: steps.length + maxBytes }, signal);
-    return rows.filter(isFileRow).map(({ path }) => resolve(workspace.root, path));
+    const files = await filesOf(steps, paths, storeOf(session), signal, maxBytes);
+    return files.map(({ path }) => resolve(workspace.root, path));
   };
   const isChanged = async (path: string): Promise<boolean> => (await changedFiles([path], 1)).length > 0;
   let changed: string[] | undefined;

@@ -32,7 +32,8 @@ pub struct PageRequest {
     pub paths: Option<Vec<String>>,
     pub offset: usize,
     pub max_bytes: usize,
-    pub max_line_bytes: usize,
+    /// Of the diffs' lines. Without it, the page has only the files.
+    pub max_line_bytes: Option<usize>,
 }
 
 #[derive(Default)]
@@ -101,6 +102,7 @@ pub fn page(session: &Session, store: &Store, request: &PageRequest) -> Result<P
             return Ok(page);
         }
     }
+    let Some(max_line_bytes) = request.max_line_bytes else { return Ok(page) };
     let mut reader = store.reader()?;
     for (step, id) in request.steps.iter().enumerate() {
         let mut needs_heading = request.steps.len() > 1;
@@ -112,7 +114,7 @@ pub fn page(session: &Session, store: &Store, request: &PageRequest) -> Result<P
                 if std::mem::take(&mut needs_heading) {
                     page.push(0, || Row::Heading { step, of: "diff" });
                 }
-                let kept = &line[..line.floor_char_boundary(request.max_line_bytes)];
+                let kept = &line[..line.floor_char_boundary(max_line_bytes)];
                 page.push(kept.len(), || Row::Diff([kept, if kept.len() < line.len() { " […]" } else { "" }].concat()));
                 if page.has_more {
                     return Ok(page);
