@@ -13,15 +13,19 @@ interface Query {
 const geometricMean = (values: number[]): number =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
+export function readQueries(): Query[] {
+  const file = process.env.QUERIES;
+  if (!file) throw new Error("Set QUERIES to a JSON list of searches; see docs/benchmarks.md");
+  return JSON.parse(readFileSync(file, "utf8")) as Query[];
+}
+
 export async function compareMix(
   work: string,
   options: Pick<GrepOptions, "cache"> & { path: string },
   targets: { mean?: number; slowest?: number } = {},
 ): Promise<void> {
-  const file = process.env.QUERIES;
-  if (!file) throw new Error("Set QUERIES to a JSON list of searches; see docs/benchmarks.md");
   const results = [];
-  for (const query of JSON.parse(readFileSync(file, "utf8")) as Query[]) {
+  for (const query of readQueries()) {
     const flags = [query.ignoreCase && "-i", query.word && "-w"].filter((flag) => typeof flag === "string");
     const [ours = [], theirs = []] = await takeTurns(
       query.pattern,

@@ -112,7 +112,7 @@ export const PROJECT = {
 export async function doWholeJob({ client, errors, ok, fails, file }) {
   const node = JSON.stringify(process.execPath);
   assert.match(await fails("bash", { command: `${node} check.js` }), /AssertionError[^]*\[exit 1]$/);
-  const [path] = (await ok("grep", { pattern: "sum = (", glob: "*.js,*.ts", context: null })).split(":");
+  const [path] = (await ok("grep", { pattern: "sum = (", glob: "*.js,*.ts", context: null })).split("\n");
   assert.equal(await ok("read", { path }), "1\texports.sum = (a, b) => a - b;");
   assert.match(await ok("edit", { path, old_text: "a - b", new_text: "a + b" }), /^\+.*a \+ b;$/m);
   assert.equal(

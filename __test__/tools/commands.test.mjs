@@ -26,7 +26,7 @@ test("long output keeps its ends, and the rest can be read and searched until cl
     /^1\n[^]*?(\d+)\n\[\d+ characters cut.* read (.+) with offset=(\d+)][^]*\n5000\n\[exit 0]$/.exec(text);
   assert.ok(text.length <= 500);
   assert.match(await ok("read", { path, offset }), RegExp(`^${+last + 1}\t${+last + 1}\n`));
-  assert.equal(await ok("grep", { path, pattern: "^2500$" }), `${path}:2500:2500`);
+  assert.equal(await ok("grep", { path, pattern: "^2500$" }), `${path}\n2500:2500`);
   await close();
   assert.ok(!existsSync(path));
 });

@@ -18,16 +18,16 @@ const withoutNotes = (text) => text.split("\n").filter((line) => !line.startsWit
 test("input is read as models type it", async (t) => {
   const files = { "a.ts": "x\nfoo(1)\ny\n", "b.tsx": "FOO(2)\n", "c.js": "foo(3)\n", ".ci/d.ts": "foo(4)\n" };
   const { ok, fails, root } = await toolsFor(t, { ...files, ".git/e.ts": "foo(5)\n" });
-  const all = [".ci/d.ts:1:foo(4)", "a.ts:2:foo(1)", "b.tsx:1:FOO(2)"];
+  const all = [".ci/d.ts", "1:foo(4)", "", "a.ts", "2:foo(1)", "", "b.tsx", "1:FOO(2)"];
   for (const glob of ["*.ts,*.tsx", "*.ts, *.tsx", "*.ts *.tsx", "*.{ts,tsx}", ["*.ts", "*.tsx"], '["*.ts","*.tsx"]']) {
     const input = { pattern: "foo(", glob, ignore_case: "True", context: "0", path: null, type: "", limit: "null" };
     assert.deepEqual(withoutNotes(await ok("grep", input)), all);
   }
   assert.match(await ok("grep", '{ "pattern": "foo(" }'), /searched as plain text/);
   assert.match(await ok("grep", { pattern: "x\\|y" }), /write a\|b[^]*No matches/);
-  assert.equal(await ok("grep", { pattern: "foo", path: "a.ts", "-C": 1 }), "a.ts-1-x\na.ts:2:foo(1)\na.ts-3-y");
-  assert.equal(await ok("grep", { pattern: "[xy]", context: 2 }), "a.ts:1:x\na.ts-2-foo(1)\na.ts:3:y");
-  assert.equal(await ok("grep", { pattern: "x\nfoo" }), "a.ts:1:x\na.ts:2:foo(1)");
+  assert.equal(await ok("grep", { pattern: "foo", path: "a.ts", "-C": 1 }), "a.ts\n1-x\n2:foo(1)\n3-y");
+  assert.equal(await ok("grep", { pattern: "[xy]", context: 2 }), "a.ts\n1:x\n2-foo(1)\n3:y");
+  assert.equal(await ok("grep", { pattern: "x\nfoo" }), "a.ts\n1:x\n2:foo(1)");
   assert.equal(await ok("grep", { pattern: "FOO", outputMode: "filesWithMatches" }), "b.tsx");
   assert.equal(await ok("grep", { pattern: ".", path: "a.ts", mode: "count" }), "a.ts:3");
   assert.equal(await ok("glob", { pattern: "*.ts,*.js" }), ".ci/d.ts\na.ts\nc.js");
@@ -114,8 +114,15 @@ test("following each result's offset gives everything, once, within the limit", 
     assert.deepEqual(await everything("glob", { pattern: "*.txt", limit: 25 }), names);
     assert.deepEqual(await everything("find", { query: "filetxt" }), names);
     assert.deepEqual(
-      await everything("grep", { pattern: "hit", path: "dir" }),
-      names.map((name) => `${name}:1:hit`),
+      (await everything("grep", { pattern: "hit", path: "dir" })).filter(Boolean),
+      names.flatMap((name) => [name, "1:hit"]),
+    );
+    // Each page names the file again.
+    const pages = await everything("grep", { pattern: "\\d", path: "big" });
+    assert.ok(pages.filter((line) => line === "big").length > 1);
+    assert.deepEqual(
+      pages.filter((line) => line !== "big"),
+      numbered(300, (n) => `${n}:${n}`),
     );
     const parts = await everything("read", { path: "long", limit: 1 }, "column");
     assert.equal(parts.map((part) => part.replace(/^1\t|…$/g, "")).join(""), long);
@@ -125,7 +132,7 @@ test("following each result's offset gives everything, once, within the limit", 
 test("a search says what it skipped, and how to include it", async (t) => {
   const { ok } = await toolsFor(t, { ".gitignore": "gen\n", "gen/a": "hit\n", blob: "hit\0" });
   assert.match(await ok("grep", { pattern: "hit" }), /1 ignored \(include_ignored=true.*1 binary file]\n\[No matches]/);
-  assert.match(await ok("grep", { pattern: "hit", include_ignored: true }), /^gen\/a:1:hit/);
+  assert.match(await ok("grep", { pattern: "hit", include_ignored: true }), /^gen\/a\n1:hit/);
 });
 
 test("every path in a result can be read", async (t) => {
@@ -134,6 +141,7 @@ test("every path in a result can be read", async (t) => {
   const { ok } = await toolsFor(t, Object.fromEntries(names.map((name) => [name, "hit"])));
   const listed = (await ok("glob", { pattern: "**" })).split("\n").filter((path) => !/\/"?$/.test(path));
   assert.deepEqual(listed, (await ok("grep", { pattern: "hit", mode: "files_with_matches" })).split("\n"));
+  assert.equal(await ok("grep", { pattern: "hit" }), listed.map((path) => `${path}\n1:hit`).join("\n\n"));
   assert.equal(listed.length, names.length);
   for (const path of listed) assert.equal(await ok("read", { path }), "1\thit");
   assert.equal(await ok("find", { query: "page", path: "app" }), "app/[slug]/page.tsx");
@@ -163,7 +171,7 @@ test("the file tools stay inside their folders, links included", async (t) => {
     assert.match(await fails("grep", { pattern: "hit", glob }), /outside the allowed folders/);
     assert.match(await fails("glob", { pattern: glob }), /outside the allowed folders/);
   }
-  assert.deepEqual(withoutNotes(await ok("grep", { pattern: "hit" })), ["sub/a:1:hit"]);
+  assert.deepEqual(withoutNotes(await ok("grep", { pattern: "hit" })), ["sub/a", "1:hit"]);
   assert.match(await fails("apply_patch", { patch: "--- /dev/null\n+++ b/dir/new\n@@ -0,0 +1 @@\n+x\n" }), /inside/);
   assert.match(await fails("write", { path: ".git/config", content: "x" }), /git's own/);
   assert.deepEqual([readdirSync(outside), await ok("read", { path: "inner/a" })], [["secret"], "1\thit"]);
@@ -231,11 +239,11 @@ test("bad options throw, and a stopped or closed call is an error result", async
 test("each option of grep, glob and edit has its effect", async (t) => {
   const { ok, root, file } = await toolsFor(t, { "a.ts": "x\na.c\ny\n", "b.py": "abc abc\n" });
   const found = async (input) => withoutNotes(await ok("grep", input));
-  assert.deepEqual(await found({ pattern: "a.c", type: "py" }), ["b.py:1:abc abc"]);
-  assert.deepEqual(await found({ pattern: "a.c", literal: true, before: 1 }), ["a.ts-1-x", "a.ts:2:a.c"]);
-  assert.deepEqual(await found({ pattern: "a.c", literal: true, after: 1 }), ["a.ts:2:a.c", "a.ts-3-y"]);
+  assert.deepEqual(await found({ pattern: "a.c", type: "py" }), ["b.py", "1:abc abc"]);
+  assert.deepEqual(await found({ pattern: "a.c", literal: true, before: 1 }), ["a.ts", "1-x", "2:a.c"]);
+  assert.deepEqual(await found({ pattern: "a.c", literal: true, after: 1 }), ["a.ts", "2:a.c", "3-y"]);
   assert.deepEqual(await found({ pattern: "x\\sa" }), []);
-  assert.deepEqual(await found({ pattern: "x\\sa", multiline: true }), ["a.ts:1:x", "a.ts:2:a.c"]);
+  assert.deepEqual(await found({ pattern: "x\\sa", multiline: true }), ["a.ts", "1:x", "2:a.c"]);
   utimesSync(join(root, "a.ts"), 1e9, 1e9);
   assert.equal(await ok("glob", { pattern: "*", newest_first: true }), "b.py\na.ts");
   await ok("edit", { path: "b.py", old_text: "abc", new_text: "z", replace_all: true });

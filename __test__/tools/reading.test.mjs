@@ -82,14 +82,14 @@ test("grep says how to write a pattern that it may have misread, and when it sho
   const { ok } = await toolsFor(t, { a: `BEGIN\nFoo\nEND\n${"x\n".repeat(200)}`, b: "<p></p>\n" });
   for (const pattern of ["BEGIN[\\s\\S]*END", "(?s)BEGIN.*END", "(?is:begin.*end)", "BEGIN[\\w\\W]+?END"]) {
     assert.match(await ok("grep", { pattern }), /^\[[^\n]*multiline=true]\n\[No matches]$/);
-    assert.match(await ok("grep", { pattern, multiline: true }), /^a:1:BEGIN\na:2:Foo\na:3:END$/);
+    assert.match(await ok("grep", { pattern, multiline: true }), /^a\n1:BEGIN\n2:Foo\n3:END$/);
   }
-  assert.match(await ok("grep", { pattern: "<p>[\\s\\S]*</p>" }), /^b:1:.*\n.*multiline=true/);
+  assert.match(await ok("grep", { pattern: "<p>[\\s\\S]*</p>" }), /^b\n1:.*\n.*multiline=true/);
   assert.match(await ok("grep", { pattern: "BEGIN.*END", multiline: true }), /begin the pattern with \(\?s\)/);
   assert.match(await ok("grep", { pattern: "/foo/i" }), /slashes.*ignore_case=true/);
   assert.equal(await ok("grep", { pattern: "/foo/i", literal: true }), "[No matches]");
-  assert.match(await ok("grep", { pattern: "END", after: 500 }), /a-103-x\n\[At most 100 lines/);
-  assert.match(await ok("grep", { pattern: "END", after: 100 }), /a-103-x$/);
+  assert.match(await ok("grep", { pattern: "END", after: 500 }), /\n103-x\n\[At most 100 lines/);
+  assert.match(await ok("grep", { pattern: "END", after: 100 }), /\n103-x$/);
 });
 
 test("a match of many lines is shown whole, or says which lines are missing", async (t) => {
@@ -104,7 +104,7 @@ test("a match of many lines is shown whole, or says which lines are missing", as
     const { ok } = await toolsFor(t, { a: lines.join(ending) + ending }, { maxOutputChars });
     for (const input of [{ pattern: "BEGIN[\\s\\S]*END", multiline: true }, { pattern: "BEGIN(.|\\r|\\n)*END" }]) {
       const rows = (await ok("grep", { ...input, context: 1 })).split("\n");
-      assert.deepEqual([rows.shift(), rows.pop()], ["a-1-above", "a-302-below"]);
+      assert.deepEqual([rows.shift(), rows.shift(), rows.pop()], ["a", "1-above", "302-below"]);
       if (!isWhole) {
         const [, count, range] = /^\[(\d+) more lines of this match: read (.*)]$/.exec(rows.pop());
         assert.deepEqual([rows.length + Number(count), range], [300, `a:${rows.length + 2}-301`]);
@@ -112,7 +112,7 @@ test("a match of many lines is shown whole, or says which lines are missing", as
       const expected = lines.slice(1, isWhole ? -1 : rows.length + 1);
       assert.deepEqual(
         rows,
-        expected.map((line, index) => `a:${index + 2}:${line}`),
+        expected.map((line, index) => `${index + 2}:${line}`),
       );
     }
   }
@@ -121,7 +121,7 @@ test("a match of many lines is shown whole, or says which lines are missing", as
 test("of a match of several lines, only one that is cut is marked", async (t) => {
   const { ok } = await toolsFor(t, { a: `BEGIN\nmiddle\nEND${"x".repeat(9000)}\n` });
   const text = await ok("grep", { pattern: "BEGIN\nmiddle\nEND" });
-  assert.match(text, /^a:1:BEGIN\na:2:middle\na:3:ENDx+ \[…]\n\[\[…] marks a cut line/);
+  assert.match(text, /^a\n1:BEGIN\n2:middle\n3:ENDx+ \[…]\n\[\[…] marks a cut line/);
 });
 
 test("an input that is filled in with zero or nothing is not given", async (t) => {
@@ -239,7 +239,7 @@ test("the only lookalike is read and edited, and the result spells it out", keep
     assert.deepEqual([JSON.parse(typed), JSON.parse(used)], [path, real]);
     assert.match(typed + used, /^[ -~]+$/);
     assert.equal(await ok("read", { path: used }), "1\tone\n2\ttwo");
-    assert.match(await ok("grep", { pattern: "one", path }), /:1:one\n.*lookalike/);
+    assert.match(await ok("grep", { pattern: "one", path }), /\n1:one\n.*lookalike/);
     assert.match(await ok("edit", { path, old_text: "one", new_text: "1" }), /lookalike.*\n\[step 1/);
     assert.deepEqual([file(real), file(path)], ["1\ntwo\n", undefined]);
   }

@@ -31,7 +31,9 @@ function targetsOf(patch: string, cwd: string, signal: AbortSignal): Promise<Tar
 }
 
 const patchInput = {
-  patch: required(verbatim("The patch, with paths relative to the working folder", "input", "diff")),
+  patch: required(
+    verbatim("A unified or git diff, or *** Begin Patch format. Paths from the working folder", "input", "diff"),
+  ),
   dry_run: dryRun,
 };
 
@@ -64,7 +66,7 @@ async function run(
 export const applyPatchTool = builtIn({
   name: "apply_patch",
   description:
-    "Add, change, rename or delete files in the working folder with one patch: a unified or git diff, or the *** Begin Patch format. Line numbers may be off where the context is unique. Keep the hunks in the file's order. If any hunk fails, no file changes. It refuses to delete a file that you have not read in full, or that has changed since.",
+    "Add, change, rename or delete files, all or none. Keep hunks in file order; line numbers may be off where the context is unique. Read a file before you delete it.",
   input: patchInput,
   readOnly: false,
   async plan({ patch, dry_run: isDryRun }, { session, signal }) {

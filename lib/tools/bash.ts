@@ -107,17 +107,17 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
 export const bashTool = builtIn({
   name: "bash",
   description:
-    "Run a command in a bash that has the user's environment. Its directory and variables last from call to call; the other tools' paths still start at the working folder. A command that runs long goes on as a job. It gets no input: for a program that asks questions, use background or terminal.",
+    "Run a command in the user's environment. Directory and variables persist; other tools' paths still start at the working folder. A long command goes on as a job. It gets no input: for that, use background or terminal.",
   input: {
     command: required(text("Bash source", "cmd", "script")),
     cwd: text(
-      "The folder to run this one command in, from the working folder and not from the shell's. Default: where the shell is",
+      "For this command only, from the working folder. Default: the shell's",
       "workdir",
       "working_directory",
       "dir",
     ),
-    timeout_ms: timeout("Kill it after this many milliseconds. Default: never"),
-    background: boolean("Start it as a job and return at once, as for a server", "run_in_background"),
+    timeout_ms: timeout("When to kill it. Default never"),
+    background: boolean("Start as a job, as for a server", "run_in_background"),
   },
   readOnly: false,
   openWorld: true,

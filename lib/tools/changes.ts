@@ -18,12 +18,12 @@ function choose(history: History, number: number | undefined, count = 1): Step[]
 export const changesTool = builtIn({
   name: "changes",
   description:
-    "Show what a step changed on disk: its files, and then the diff. Each call that changes something is a step, also through bash. It names an ignored file such as .env without its content, unless that is among paths.",
+    "Show a step's files and diff. Each call that changes files is a step, bash too. The diff of an ignored file, such as .env, shows only if it is in paths.",
   input: {
     step: selection.step,
-    steps: integer("Without step: how many of the last steps to show. Default: 1"),
-    paths: selection.paths("Only these files and folders, with commas between them"),
-    offset: integer("How many lines to skip, to get the next page"),
+    steps: integer("Or how many of the last. Default 1"),
+    paths: selection.paths,
+    offset: integer("Lines to skip"),
   },
   readOnly: true,
   plan: () => ({ usesHistory: "reads" }),

@@ -9,8 +9,8 @@ import { builtIn, type RunContext } from "./runtime/tool.js";
 
 const editInput = {
   path: filePath,
-  old_text: required(verbatim("The text to replace, without line numbers", "old_string", "old_str")),
-  new_text: required(verbatim("The text to put there", "new_string", "new_str")),
+  old_text: required(verbatim("Without line numbers. Must occur once, unless replace_all", "old_string", "old_str")),
+  new_text: required(verbatim("What replaces it", "new_string", "new_str")),
   replace_all: boolean("Replace every occurrence"),
   dry_run: dryRun,
   encoding,
@@ -53,8 +53,7 @@ async function run(
 
 export const editTool = builtIn({
   name: "edit",
-  description:
-    "Replace a piece of text in a file, and show the diff. old_text must occur once, unless replace_all is set. It refuses a file that someone else has changed since you read it.",
+  description: "Replace text in a file, and show the diff.",
   input: editInput,
   readOnly: false,
   plan({ path, old_text, dry_run: isDryRun }, { session }) {

@@ -9,13 +9,13 @@ const MAX_RESULTS = 1000;
 
 export const findTool = builtIn({
   name: "find",
-  description: "Find a file or folder when you know only part of its name or path. The best match comes first.",
+  description: "Find a file or folder from part of its path, best match first.",
   input: {
-    query: required(text("Letters or words of the path, such as userctrl or auth test", "pattern", "name")),
-    path: text("The folder to search. Default: the working folder", "dir", "directory"),
+    query: required(text("Such as userctrl or auth test", "pattern", "name")),
+    path: text("Folder. Default .", "dir", "directory"),
     include_ignored: searching.includeIgnored,
     offset: searching.offset,
-    limit: integer("The most results. Default: 20", "max_results"),
+    limit: integer("Most results. Default 20", "max_results"),
   },
   readOnly: true,
   plan: searching.planSearch,

@@ -7,17 +7,14 @@ const MAX_RESULTS = 5000;
 
 export const globTool = builtIn({
   name: "glob",
-  description:
-    "List the files and folders whose path matches a glob. It searches dot folders, but not .git or what .gitignore excludes.",
+  description: "List the files and folders that match a glob. Skips .git and what .gitignore excludes.",
   input: {
-    pattern: required(
-      searching.globs("Such as src/**/*.ts or *.ts,*.tsx. One without a / matches at any depth", "glob"),
-    ),
-    path: text("The folder to search. Default: the working folder", "dir", "directory"),
-    newest_first: boolean("Sort by the time of the last change, not by path"),
+    pattern: required(searching.globs("Such as src/**/*.ts or *.ts,*.tsx. Without a /, at any depth", "glob")),
+    path: text("Folder. Default .", "dir", "directory"),
+    newest_first: boolean("Sort by last change"),
     include_ignored: searching.includeIgnored,
     offset: searching.offset,
-    limit: integer("The most results. Default: 500", "max_results"),
+    limit: integer("Most results. Default 500", "max_results"),
   },
   readOnly: true,
   plan: searching.planSearch,

@@ -22,7 +22,7 @@ const jobInput = {
   action: choice(["list", "read", "wait", "write", "kill"], "What to do"),
   id: text("The job's number", "job", "job_id"),
   ...waitInput,
-  end_input: boolean("For write: close the job's input afterwards", "eof"),
+  end_input: boolean("For write: then close its input", "eof"),
 };
 const TAKERS = { text: ["write", "wait"], end_input: ["write"], pattern: ["wait"], port: ["wait"] };
 
@@ -99,7 +99,7 @@ async function manage(entry: JobEntry, input: InputOf<typeof jobInput>, context:
 export const jobTool = builtIn({
   name: "job",
   description:
-    "Manage the background jobs that bash started. list shows them all. read gives a job's new output. wait waits for a text, a pattern or a port, or else until the job ends or asks for input. write sends it a line. kill ends it and all that it started.",
+    "Manage bash's background jobs. read gives new output. wait is for a text, pattern or port, or else until it ends or asks for input. write sends a line. kill ends it and all it started.",
   input: jobInput,
   readOnly: false,
   openWorld: true,

@@ -31,13 +31,12 @@ async function listFolder(path: string, offset: number, limit: number, context: 
 
 export const readTool = builtIn({
   name: "read",
-  description:
-    "Read a text file, with a number and a tab before each line; or look at an image; or list a folder's entries.",
+  description: "Read a text file (a number and a tab precede each line), see an image, or list a folder.",
   input: {
     path: filePath,
-    offset: integer("How many lines to skip: 0 starts at line 1, and 100 at line 101"),
-    limit: integer("The most lines. Default: 2000", "max_lines", "num_lines", "line_count", "head"),
-    column: integer("How many characters to skip in each line, to continue one that was cut"),
+    offset: integer("Lines to skip: 100 starts at line 101"),
+    limit: integer("Most lines. Default 2000", "max_lines", "num_lines", "line_count", "head"),
+    column: integer("Characters to skip in each line"),
     encoding,
     ...rangeInput,
   },

@@ -26,12 +26,12 @@ const STARTS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
 
 const terminalInput = {
   action: required(choice(["start", "type", "press", "wait", "screen", "close"], "What to do")),
-  id: text("The terminal's number, if several are running", "terminal", "terminal_id"),
-  command: text("For start: the command", "cmd"),
+  id: text("Its number, if several run", "terminal", "terminal_id"),
+  command: text("For start", "cmd"),
   ...waitInput,
-  enter: boolean("For type: press Enter after the text"),
+  enter: boolean("For type: then press Enter"),
   keys: list((text) => text.match(/[^\s,]+/g) ?? [], "For press: such as Down Enter, Tab, Escape or Ctrl+C", "key"),
-  scrollback: boolean("Include the rows that have scrolled away"),
+  scrollback: boolean("Include rows that scrolled away"),
 };
 type Input = InputOf<typeof terminalInput>;
 
@@ -180,7 +180,7 @@ async function drive(entry: TerminalEntry, input: Input, context: Context): Prom
 export const terminalTool = builtIn({
   name: "terminal",
   description:
-    "Drive an interactive program, such as a REPL, a debugger or an installer, on a terminal of 120×40. start runs a command with the state of bash. type types text, and press presses keys. wait waits for a text or a pattern in the output since your last input, or for a port, or else until the program asks for input or ends. screen only looks. close ends it. Each shows the screen.",
+    "Drive an interactive program, such as a REPL or debugger, on a 120×40 terminal with bash's state. wait is for a text or pattern since your last input, or a port, or else until it asks for input or ends. Each action shows the screen.",
   input: terminalInput,
   readOnly: false,
   openWorld: true,

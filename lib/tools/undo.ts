@@ -112,14 +112,12 @@ function report(steps: Step[], undone: Undone, left: string[], undo: Step | unde
 export const undoTool = builtIn({
   name: "undo",
   description:
-    "Take back a step: a call that changed something on disk, also through bash. By default that is the last one, and calling again goes further back. It takes a step back whole, or changes nothing and says why. An undo is a step too, so undoing that step is a redo.",
+    "Take back a step (a call that changed files, bash too), whole or not at all. Default: the last; again goes further back. To redo, undo the undo's step.",
   input: {
     step: selection.step,
-    steps: integer("Without step: how many of the last steps to take back. Default: 1"),
-    paths: selection.paths("Take back only these files and folders, with commas between them"),
-    force: boolean(
-      "Take back the part that can be, and discard what others have since changed in it. Ask the user first",
-    ),
+    steps: integer("Or how many of the last. Default 1"),
+    paths: selection.paths,
+    force: boolean("Take back what can be, discarding others' later changes. Ask the user first"),
   },
   readOnly: false,
   plan: () => ({ usesHistory: "undoes" }),

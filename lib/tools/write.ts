@@ -22,9 +22,9 @@ function endingsNote(old: Ending, chosen: Ending | undefined, content: string): 
 
 const writeInput = {
   path: filePath,
-  content: required(textOrJson("The whole text of the file", "contents", "text", "file_text")),
-  overwrite: boolean("Replace the file even if you have not read what is in it"),
-  line_ending: choice(["lf", "crlf"], "Only to change a file's line endings, which it otherwise keeps", "eol"),
+  content: required(textOrJson("The whole text", "contents", "text", "file_text")),
+  overwrite: boolean("Replace it even if unread"),
+  line_ending: choice(["lf", "crlf"], "Only to change the file's own", "eol"),
   dry_run: dryRun,
   encoding,
 };
@@ -57,8 +57,7 @@ async function run(
 
 export const writeTool = builtIn({
   name: "write",
-  description:
-    "Create a text file, with any missing folders, or replace all of one. To change part of a file, use edit. It refuses to replace a file that you have not read in full, or that has changed since.",
+  description: "Create a text file with its folders, or replace one that you have read in full. For a part, use edit.",
   input: writeInput,
   readOnly: false,
   plan({ path, overwrite, dry_run: isDryRun }, { session }) {

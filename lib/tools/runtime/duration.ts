@@ -24,7 +24,7 @@ function parse(value: unknown, key: string): number | undefined {
 
 /** A field named `timeout_ms`. */
 export const timeout = (description: string): Field<number> => ({
-  jsonSchema: { type: "integer", minimum: 0, description },
+  jsonSchema: { type: "integer", description },
   takes: 'a number of milliseconds, or a time such as "30s"',
   parse,
   aliases: ["timeout", "timeout_s", "timeout_sec", "timeout_secs", "timeout_seconds"],

@@ -6,10 +6,10 @@ import type { Reply } from "./reply.js";
 import type { RunContext } from "./tool.js";
 import { contains, type Workspace } from "./workspace.js";
 
-export const filePath = required(text("Relative to the working folder, or absolute", "file_path", "file", "filename"));
-export const encoding = text("Only for a file that is not UTF-8 and has no byte-order mark, such as latin1");
+export const filePath = required(text("From the working folder, or absolute", "file_path", "file", "filename"));
+export const encoding = text("If not UTF-8, such as latin1");
 
-export const dryRun = boolean("Show what would change, and write nothing", "preview");
+export const dryRun = boolean("Only show the diff", "preview");
 export const dryRunNote = "A dry run: nothing was written";
 
 /** A file tool's `run`, with the `preview` that a dry run of it gives. So the two cannot differ. */

@@ -61,7 +61,7 @@ export const textOrJson = (description: string, ...aliases: string[]): Field<str
 
 export function integer(description: string, ...aliases: string[]): Field<number> {
   return {
-    jsonSchema: { type: "integer", minimum: 0, description },
+    jsonSchema: { type: "integer", description },
     takes: "a whole number of 0 or more",
     parse(value) {
       const number = typeof value === "string" ? Number(value.replace(/[_,](?=\d{3})/g, "")) : value;

@@ -12,8 +12,8 @@ import type { Reply } from "./reply.js";
 import type { Context, RunContext } from "./tool.js";
 import { contains, type Workspace } from "./workspace.js";
 
-export const offset = integer("How many results to skip, to get the next page");
-export const includeIgnored = boolean("Also search what .gitignore excludes, and node_modules", "no_ignore");
+export const offset = integer("Results to skip");
+export const includeIgnored = boolean("Also ignored files, node_modules", "no_ignore");
 
 /** At the commas outside braces and classes, and at a space between two globs, as in `*.ts *.tsx`. */
 function splitGlobs(text: string): string[] {

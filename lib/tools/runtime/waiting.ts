@@ -14,7 +14,7 @@ const INPUT_PROBE_MS = 150;
 /** The same after a wait, whose time may be up, and in which the program has had its moment. */
 export const LAST_PROBE_MS = 50;
 
-const sent = verbatim("What to send. For wait, the text to wait for", "input", "data");
+const sent = verbatim("To send, or to wait for", "input", "data");
 /** A bare 0 or `false` stays as it is: it is a text only to an action that needs one. */
 const textOrFiller: Field<string | 0 | false> = {
   ...sent,
@@ -24,9 +24,9 @@ const textOrFiller: Field<string | 0 | false> = {
 
 export const waitInput = {
   text: textOrFiller,
-  pattern: text("For wait: a regular expression to wait for", "regex"),
-  port: integer("For wait: a local port that is to accept connections"),
-  timeout_ms: timeout("For wait: after how many milliseconds to give up. Default and most: under a minute"),
+  pattern: text("A regular expression to wait for", "regex"),
+  port: integer("A local port to wait for"),
+  timeout_ms: timeout("For wait. Default and most: under a minute"),
 };
 
 type Matcher = (output: string) => boolean;

@@ -14,9 +14,9 @@ const MAX_PATHS = 1000;
 /** Of the steps' file names, to look for a lookalike among. */
 const MAX_NAME_BYTES = 2 ** 17;
 
-export const step = integer("The number of one step, as at the end of its result", "id", "step_number");
+export const step = integer("Its number, as at the end of its result", "id", "step_number");
 
-export const paths = (description: string) => list((text) => [text], description, "path", "files", "file", "file_path");
+export const paths = list((text) => [text], "Only these, comma-separated", "path", "files", "file", "file_path");
 
 export function storeOf({ store }: Session): StepStore {
   if (store) return store;
