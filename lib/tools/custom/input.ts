@@ -26,7 +26,8 @@ export function inputOf({
   inputSchema: given,
   readOnly,
 }: CustomTool): Pick<ToolDefinition, "inputSchema" | "readInput" | "showInput"> {
-  if (given.type !== "object") {
+  // A validator, such as one of Zod's, has that type too.
+  if (given.type !== "object" || ("~standard" in given && !given.$schema && !given.properties)) {
     throw codedError(
       "ERR_INVALID_ARG_VALUE",
       `Invalid inputSchema of ${name}: expected a JSON Schema with type "object"`,

@@ -4,33 +4,12 @@ import { NESTED_TURN } from "../runtime/session.js";
 import { unlessStopped } from "../runtime/stopping.js";
 import type { Context } from "../runtime/tool.js";
 import type { RewindResult } from "../types.js";
-import type { History, Mark, Step } from "./history.js";
+import type { Mark } from "./history.js";
 import { changesOf, pathsOf } from "./listing.js";
 import { beginUndo } from "./recorder.js";
 import { conflictIn, filesLeft, showDoubt, showSequel } from "./refusal.js";
 import type { StepStore } from "./store.js";
 import { showFailure, takeBack } from "./take-back.js";
-
-/** The steps since `mark`, without those that an undo since then has cancelled, and without that undo. */
-function netSteps(history: History, mark: Mark): Step[] {
-  const [inEffect, undone] = [new Set(history.inEffect()), history.undoneSteps()];
-  const since = history.steps.filter(({ number }) => number > mark.steps);
-  const cancels = ({ undoes }: Step): boolean =>
-    undoes?.steps.every((number) => number > mark.steps && undone.has(number)) ?? false;
-  const chosen = new Set(since.filter((step) => inEffect.has(step) && !cancels(step)));
-  // An undo that also reached back past the mark is taken back, so the steps that this brings back have to go again.
-  for (const step of since.toReversed()) {
-    const undo = undone.get(step.number);
-    if (undo && chosen.has(undo)) chosen.add(step);
-  }
-  for (const step of since) {
-    const isPart =
-      step.undoes?.hasRest &&
-      step.undoes.steps.some((number) => number > mark.steps && chosen.has(history.get(number)));
-    if (isPart && inEffect.has(step)) chosen.add(step);
-  }
-  return since.filter((step) => chosen.has(step));
-}
 
 function conflict(reasons: string[], paths: string[]): Error {
   const message = `Nothing was rewound. ${reasons.join(".\n")}.\nWith force, it takes back the part that can be.`;
@@ -42,9 +21,10 @@ async function rewindInTurn(mark: Mark, force: boolean, store: StepStore, contex
   if (history.sequels.some(({ isOpen, number }) => isOpen && number > mark.sequels)) {
     await history.catchUp(() => store.look(context));
   }
-  const steps = netSteps(history, mark);
+  // Undos too, with what they took back: only all of them together lead from the mark to now.
+  const steps = history.steps.filter(({ number }) => number > mark.steps);
   const sequels = history.sequels.filter(({ number, changed }) => number > mark.sequels && changed.count > 0);
-  const doubted = steps.filter(({ doubt }) => doubt);
+  const doubted = history.inEffect().filter(({ number, doubt }) => number > mark.steps && doubt);
   const forgotten = (history.steps[0]?.number ?? 0) - 1 - mark.steps;
   const passedOver = [
     ...(forgotten > 0 ? [`The first ${forgotten} steps since the mark are too long ago`] : []),
