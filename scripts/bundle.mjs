@@ -34,14 +34,23 @@ const shareEntries = {
   },
 };
 
+/** The MCP SDK's files hold other packages, such as ajv, without their licences. Our installed copies have those.
+ * @param {string} input @returns {[string, string | undefined][]} Each one's folder, and the version that is held. */
+function packagesInside(input) {
+  const text = input.includes("@modelcontextprotocol/") ? readFileSync(input, "utf8") : "";
+  const regions = text.matchAll(/^\/\/#region .*\/\.pnpm\/[^/]+?@([\d.]+)[^/]*\/(node_modules\/(@[^/]+\/)?[^/]+)/gm);
+  return [...regions].map(([, version, folder = ""]) => [folder, version]);
+}
+
 /** @param {string[]} inputs */
 function licencesOf(inputs) {
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
-  return [...folders].sort().map((folder) => {
+  const inside = new Map(inputs.flatMap(packagesInside));
+  return [...folders, ...inside.keys()].sort().map((folder) => {
     const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
     const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
     if (!file) throw new Error(`${name} is bundled, and has no licence file`);
-    return `${name} ${version}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+    return `${name} ${inside.get(folder) ?? version}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
   });
 }
 

@@ -9,12 +9,13 @@ import { compare, scratchFolder } from "../measure.js";
 
 const ANSWER = "src/7.ts:1:const needle = 7;";
 const EMPTY_SERVER = `
-  import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-  import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-  import { CallToolRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-  const server = new Server({ name: "empty", version: "1" }, { capabilities: { tools: {} } });
-  server.setRequestHandler(CallToolRequestSchema, () => ({ content: [{ type: "text", text: "${ANSWER}" }] }));
-  server.connect(new StdioServerTransport());`;
+  import { Server } from "@modelcontextprotocol/server";
+  import { serveStdio } from "@modelcontextprotocol/server/stdio";
+  serveStdio(() => {
+    const server = new Server({ name: "empty", version: "1" }, { capabilities: { tools: {} } });
+    server.setRequestHandler("tools/call", () => ({ content: [{ type: "text", text: ${JSON.stringify(ANSWER)} }] }));
+    return server;
+  });`;
 
 const checkout = fileURLToPath(new URL("../../..", import.meta.url));
 const folder = scratchFolder();
