@@ -8,6 +8,7 @@ import { pathToFileURL } from "node:url";
 import { PACKAGE_PREFIX, PLATFORMS } from "../../scripts/platforms.mjs";
 import { packMain, packPlatform } from "../../scripts/release/packages.mjs";
 import { bun, needs, needsPrograms, packageRoot, tree, write } from "../support/fixtures.mjs";
+import { CLIENTS, startFromConfig } from "../support/mcp-clients.mjs";
 import { connect, doWholeJob, PROJECT } from "../support/tools.mjs";
 
 const smoke = join(packageRoot, "__test__/package/smoke.mjs");
@@ -77,15 +78,20 @@ test("the tarball of a built checkout works alone, with scripts off", (t) => {
   checkRuntimes(t, cwd);
 });
 
-test("the MCP server of the installed tarball does a whole job, in Node and in Bun", async (t) => {
+test("the MCP server of the installed tarball does a whole job, in Node and in Bun, for each client", async (t) => {
   const cwd = consumer(t, "--offline", "--ignore-scripts", pack(packageRoot, tree(t)));
   assert.deepEqual(
     readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith(".")),
     ["agent-natives"],
   );
-  assert.match(readFileSync(join(cwd, "node_modules/agent-natives/dist/mcp.LICENSES.txt"), "utf8"), /protocol\/sdk/);
+  const licences = readFileSync(join(cwd, "node_modules/agent-natives/dist/mcp.LICENSES.txt"), "utf8");
+  for (const name of ["@modelcontextprotocol/server", "zod", "ajv"])
+    assert.match(licences, new RegExp(`^${name} \\d`, "m"));
   const bin = join(cwd, "node_modules/.bin/agent-natives");
-  for (const command of [[bin], [bun, bin]]) await doWholeJob(await connect(t, PROJECT, { command }));
+  for (const command of [[bin], [bun, bin]]) {
+    for (const client of Object.keys(CLIENTS)) await doWholeJob(await connect(t, PROJECT, { command, client }));
+    await doWholeJob(await connect(t, PROJECT, { start: startFromConfig(t, command) }));
+  }
 });
 
 test("the main and platform tarballs of a release work together, and the main one alone says what is missing", (t) => {

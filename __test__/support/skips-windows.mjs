@@ -220,4 +220,11 @@ export const SKIPS = {
     "no process is left after SIGTERM in mid-command": starts("sleep"),
     "no process is left after SIGKILL in mid-command": starts("sleep"),
   },
+  "tools/mcp-wire": {
+    "a cancelled call is stopped and never answered, even with the id 0": starts("sleep"),
+    "a batch does not wait for a call that is cancelled": starts("sleep"),
+    "an id that is in use is refused, and its call goes on": starts("sleep"),
+    "a long call at the end of input is stopped, and answers with its output": starts("sleep"),
+    "a client that closes both pipes leaves no process": starts("sleep"),
+  },
 };

@@ -5,10 +5,9 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { contents } from "./files.mjs";
 import { packageRoot, write } from "./fixtures.mjs";
+import { CLIENTS, environmentWith } from "./mcp-clients.mjs";
 import { eventually, gateIn, isAlive, pidsIn } from "./processes.mjs";
 import { unusedPort } from "./servers.mjs";
 
@@ -87,18 +86,24 @@ export async function projectFor(t, options) {
   return { ...set, shell, everything };
 }
 
-export async function connect(t, files = {}, { command = [process.execPath, CLI], flags = [], profile = "" } = {}) {
-  const client = new Client({ name: "test", version: "1.0.0" });
+/** `client` and `mode` are for `CLIENTS`. `start(root, home)` gives another way to start the server. */
+export async function connect(t, files = {}, options = {}) {
+  const {
+    command = [process.execPath, CLI],
+    flags = [],
+    profile = "",
+    start,
+    client: kind = "the old client",
+  } = options;
+  const { client, Transport, callTool } = await CLIENTS[kind](options.mode);
   const { root, home } = folders(t, files, () => client.close());
   write(home, { ".bash_profile": profile });
-  const env = { ...process.env, HOME: home, XDG_STATE_HOME: home, XDG_CACHE_HOME: home, SHELL: "/bin/bash" };
-  delete env.NODE_TEST_CONTEXT;
   const errors = [];
   client.onerror = (error) => errors.push(error);
   const [program, ...args] = [...command, "mcp", root, ...flags];
-  await client.connect(new StdioClientTransport({ command: program, args, env }));
-  const call = (name, input, options) => client.callTool({ name, arguments: input }, undefined, options);
-  return { client, errors, ...helpers(root, call) };
+  await client.connect(new Transport(start?.(root, home) ?? { command: program, args, env: environmentWith(home) }));
+  const call = (name, input, options) => callTool({ name, arguments: input }, options);
+  return { client, errors, home, ...helpers(root, call) };
 }
 
 export const PROJECT = {

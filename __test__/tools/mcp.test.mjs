@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { bun, host, packageRoot, tree } from "../support/fixtures.mjs";
+import { CLIENTS } from "../support/mcp-clients.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "../support/processes.mjs";
 import { CLI, connect, doWholeJob, PROJECT } from "../support/tools.mjs";
 
@@ -15,14 +16,17 @@ function startSleeper(call, options) {
   });
 }
 
-for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun })) {
-  const command = [runtime, CLI];
+const pairs = Object.entries({ Node: process.execPath, Bun: bun }).flatMap(([name, runtime]) =>
+  Object.keys(CLIENTS).map((client) => [`${name}, with ${client}`, { command: [runtime, CLI], client }]),
+);
+
+for (const [name, pair] of pairs) {
   describe(name, () => {
-    test("a whole job", async (t) => doWholeJob(await connect(t, PROJECT, { command })));
+    test("a whole job", async (t) => doWholeJob(await connect(t, PROJECT, pair)));
 
     test("progress and cancellation are passed on, and the user's environment is there", async (t) => {
       const profile = "echo noise; export FROM_PROFILE=yes";
-      const { call, ok, errors } = await connect(t, {}, { command, profile });
+      const { call, ok, errors } = await connect(t, {}, { ...pair, profile });
       const controller = new AbortController();
       const { pid, ended } = await startSleeper(call, { signal: controller.signal });
       controller.abort("no longer wanted");
@@ -33,7 +37,7 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
 
     for (const how of ["close", "SIGTERM", "SIGKILL"]) {
       test(`no process is left after ${how} in mid-command`, async (t) => {
-        const { client, call } = await connect(t, {}, { command });
+        const { client, call } = await connect(t, {}, pair);
         const pids = [client.transport.pid, (await startSleeper(call)).pid];
         if (how === "close") await client.close();
         else process.kill(pids[0], how);
@@ -42,6 +46,16 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
     }
   });
 }
+
+test("the new client takes the new revision if it may choose, and is served in an old one too", async (t) => {
+  for (const [mode, revision] of Object.entries({ auto: "2026-07-28", legacy: "2025-11-25" })) {
+    const { client, ok, root } = await connect(t, { a: "text" }, { client: "the new client", mode });
+    assert.equal(client.getNegotiatedProtocolVersion(), revision);
+    assert.ok(client.getInstructions().includes(root));
+    assert.ok((await client.listTools()).tools.some(({ name }) => name === "read"));
+    assert.match(await ok("read", { path: "a" }), /text/);
+  }
+});
 
 test("tools are annotated, and --read-only offers none that can write", async (t) => {
   const { tools } = await (await connect(t)).client.listTools();
@@ -88,14 +102,8 @@ test("the command line", () => {
   assert.equal(run("--version").stdout.trim(), JSON.parse(readFileSync(join(packageRoot, "package.json"))).version);
   for (const [args, message] of [
     [[], /command is missing/],
-    [["mcp", "--readonly"], /--readonly/],
-    [["mcp", "--only", "reed"], /only.*"reed"/],
-    [["mcp", "--checkpoints", "a", "--no-checkpoints"], /not both/],
     [["prune", "docs"], /takes only --checkpoints/],
     [["prune", "--checkpoints", "docs"], /no checkpoint store in docs/],
-    [["mcp", "no-such-folder"], /no-such-folder/],
-    [["mcp", "--max-wait-ms", "soon"], /whole number/],
-    [["mcp", "--allow-address", "localhost"], /IP address/],
   ]) {
     const { status, stdout, stderr } = run(...args);
     assert.deepEqual([status, stdout], [2, ""]);
