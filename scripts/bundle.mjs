@@ -34,7 +34,7 @@ const shareEntries = {
   },
 };
 
-/** The MCP SDK's files hold other packages, such as ajv, without their licences. Our installed copies have those.
+/** The MCP SDK's files hold other packages without their licences. Our installed copies have those.
  * @param {string} input @returns {[string, string | undefined][]} Each one's folder, and the version that is held. */
 function packagesInside(input) {
   const text = input.includes("@modelcontextprotocol/") ? readFileSync(input, "utf8") : "";
@@ -73,5 +73,6 @@ export async function bundle() {
   const entryPoints = { index: SHARED.index, tools: SHARED.tools, ...others };
   await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
   await bundleWithPackages("json-schema", { minify: true });
-  await bundleWithPackages("mcp", { minify: true });
+  const alias = { "@modelcontextprotocol/server/_shims": "./lib/cli/sdk-shims.ts" };
+  await bundleWithPackages("mcp", { minify: true, alias });
 }

@@ -85,7 +85,7 @@ test("the MCP server of the installed tarball does a whole job, in Node and in B
     ["agent-natives"],
   );
   const licences = readFileSync(join(cwd, "node_modules/agent-natives/dist/mcp.LICENSES.txt"), "utf8");
-  for (const name of ["@modelcontextprotocol/server", "zod", "ajv"])
+  for (const name of ["@modelcontextprotocol/server", "zod", "content-type"])
     assert.match(licences, new RegExp(`^${name} \\d`, "m"));
   const bin = join(cwd, "node_modules/.bin/agent-natives");
   for (const command of [[bin], [bun, bin]]) {
