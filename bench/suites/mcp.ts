@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { compare, scratchFolder } from "../measure.js";
 
-const ANSWER = "src/7.ts:1:const needle = 7;";
+const ANSWER = "src/7.ts\n1:const needle = 7;";
 const EMPTY_SERVER = `
   import { Server } from "@modelcontextprotocol/server";
   import { serveStdio } from "@modelcontextprotocol/server/stdio";

@@ -1,5 +1,4 @@
 // Which addresses `fetch` may connect to.
-import dns from "node:dns";
 import { BlockList, isIP } from "node:net";
 import { codedError, show } from "../../errors.js";
 
@@ -35,16 +34,20 @@ function blockListOf(ranges: readonly string[]): BlockList {
 const throughNat64 = (range: string): string =>
   `64:ff9b::${range.replace(/\d+$/, (bits) => String(96 + Number(bits)))}`;
 
-const systemResolver: Resolver = async (hostname) =>
-  (await dns.promises.lookup(hostname, { all: true })).map(({ address }) => address);
+async function systemResolver(hostname: string): Promise<string[]> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and seldom needed
+  const dns = require("node:dns") as typeof import("node:dns");
+  return (await dns.promises.lookup(hostname, { all: true })).map(({ address }) => address);
+}
+
+/** Made at the first `fetch`, and not at each start or fork. */
+let lists: { special: BlockList; publicIpv6: BlockList } | undefined;
 
 export class AddressPolicy {
-  readonly #special = blockListOf([...SPECIAL_IPV4, ...SPECIAL_IPV4.map(throughNat64), ...TUNNELS]);
-  readonly #publicIpv6 = blockListOf(PUBLIC_IPV6);
   readonly #allowed: BlockList;
   readonly #resolver: Resolver;
 
-  constructor(allowed: readonly string[], resolver = systemResolver) {
+  constructor(allowed: readonly string[], resolver: Resolver = systemResolver) {
     this.#allowed = blockListOf(allowed);
     this.#resolver = resolver;
   }
@@ -53,7 +56,11 @@ export class AddressPolicy {
     if (!isIP(address)) return false;
     const family = familyOf(address);
     if (this.#allowed.check(address, family)) return true;
-    return !this.#special.check(address, family) && (family === "ipv4" || this.#publicIpv6.check(address, family));
+    lists ??= {
+      special: blockListOf([...SPECIAL_IPV4, ...SPECIAL_IPV4.map(throughNat64), ...TUNNELS]),
+      publicIpv6: blockListOf(PUBLIC_IPV6),
+    };
+    return !lists.special.check(address, family) && (family === "ipv4" || lists.publicIpv6.check(address, family));
   }
 
   /** IPv4 first, since many networks resolve IPv6 names and cannot reach them. */
