@@ -223,7 +223,13 @@ export type ToolContent = {
 /** What a tool returns. `content` and `isError` are as in MCP. */
 export interface ToolResult<Details = AnyToolDetails> {
 	/** One text, and after it any images. */
-	content: ToolContent[];
+	content: [
+		{
+			type: "text";
+			text: string;
+		},
+		...ToolContent[]
+	];
 	/** The call failed, and the text says what to try next. */
 	isError: boolean;
 	/** For the host's interface, and not for the model. A call that fails may have none of them. */
@@ -242,7 +248,7 @@ export interface ToolCallOptions {
 	signal?: AbortSignal | null | undefined;
 	/** Called up to four times a second, and at least every five seconds. What it throws is ignored. */
 	onProgress?: ((progress: ToolProgress) => unknown) | null | undefined;
-	/** Gets all that the call's command, job or terminal prints, as it comes. What it throws is ignored. */
+	/** Gets all that the call's command prints, as it comes, until that is a job. What it throws is ignored. */
 	onOutput?: ((text: string) => unknown) | null | undefined;
 	/** What `plan` gave earlier, and someone has agreed to. The call fails if it would now do anything else. */
 	approved?: ToolPlan | null | undefined;
@@ -318,17 +324,17 @@ export interface ToolSet extends AsyncDisposable {
 /** What a tool of your own says of a call. Paths start at `cwd`. */
 export interface CustomPlan {
 	/** The call changes nothing, here or elsewhere. Default: true if the tool is `readOnly`, or the plan has only `reads`. */
-	readOnly?: boolean;
+	readOnly?: boolean | undefined;
 	/** The files and folders that it reads. They are kept to the allowed folders. */
-	reads?: readonly string[];
+	reads?: readonly string[] | undefined;
 	/** The files and folders that it may write or remove. They are kept to the allowed folders, and held for `undo`. */
-	writes?: readonly string[];
+	writes?: readonly string[] | undefined;
 	/** The command that it runs. All of `cwd` is then held for `undo`. */
-	command?: string;
+	command?: string | undefined;
 	/** The hosts that it contacts. */
-	hosts?: readonly string[];
+	hosts?: readonly string[] | undefined;
 	/** The change, to show to the user. */
-	patch?: string;
+	patch?: string | undefined;
 }
 /** What the `plan` of your own tool gets. */
 export interface CustomPlanContext {
@@ -372,7 +378,7 @@ export interface CustomTool<Input = never> {
 	/** It must change nothing, and is asked more than once. Without it, a call is taken to change anything, as a command may. */
 	plan?: (input: Input, context: CustomPlanContext) => CustomPlan | PromiseLike<CustomPlan>;
 	/** What it throws becomes an error for the model. */
-	run: (input: Input, context: CustomRunContext) => string | CustomResult | PromiseLike<string | CustomResult>;
+	run: (input: Input, context: CustomRunContext) => string | CustomResult | void | PromiseLike<string | CustomResult | void>;
 }
 /** Checks a tool of your own, for the option `extra`. Its calls get the same checks, approval, steps and limit on output as ours. */
 export declare function defineTool<Input = Record<string, any>>(tool: CustomTool<Input>): CustomTool<Input>;

@@ -1,13 +1,24 @@
 // What runs is exactly what was approved. The calls are checked against the schemas, so a new tool or input cannot be left out.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { appendFileSync, cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { createTools } from "agent-natives/tools";
 import { contents, git, unixOnly } from "../support/files.mjs";
 import { tree } from "../support/fixtures.mjs";
+import { eventually } from "../support/processes.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
 
 const SECRET = "made-up-secret";
@@ -351,6 +362,75 @@ test("a call is stale if its folder, its job or its step has become another", as
   assert.equal((await undo.agree()).details.refused, "stale");
   assert.deepEqual([set.file("one/a.txt"), set.file("one/other"), set.file("x")], [FILES["one/a.txt"], "", "2"]);
 });
+
+test("a command runs in the folder of its plan, or not at all", unixOnly, async (t) => {
+  for (const [name, input] of [
+    ["bash", { command: "rm -f a.txt top" }],
+    ["bash", { command: "rm -f a.txt top", background: true }],
+    ["terminal", { action: "start", command: "rm -f a.txt top" }],
+  ]) {
+    const { ok, fails, host, root, file } = await supervised(t, { ...FILES, top: "top" });
+    symlinkSync("one", join(root, "link"));
+    await ok("bash", { command: "cd link" });
+    rmSync(join(root, "link"));
+    symlinkSync("two", join(root, "link"));
+    await ok(name, input);
+    assert.equal(host.asked.at(-1).cwd, "two");
+    await eventually(() => !file("two/a.txt"));
+
+    await ok("bash", { command: "cd ../one" });
+    renameSync(join(root, "one"), join(root, "backup"));
+    mkdirSync(join(root, "one"));
+    await ok(name, input);
+    // A new bash would start in the working folder.
+    await fails("bash", { command: "exit 1" });
+    rmSync(join(root, "one"), { recursive: true });
+    assert.match(await fails(name, input), /^Nothing was run: the shell's folder one is gone/);
+    assert.deepEqual([file("backup/a.txt"), file("top")], [FILES["one/a.txt"], "top"]);
+    assert.match(await ok("bash", { command: "ls" }), /^backup\n/);
+  }
+});
+
+test("a read waits for the writes before it, or says that it has not", async (t) => {
+  const set = await supervised(t);
+  const [, text] = await Promise.all([set.ok("write", { path: "new", content: "1" }), set.ok("read", { path: "new" })]);
+  assert.equal(text, "1\t1");
+  const { agree } = await pending(set, "edit", { path: "new", old_text: "1", new_text: "2" });
+  for (const call of [
+    ["read", { path: "new" }],
+    ["bash", { command: "cat new" }],
+  ]) {
+    assert.match(
+      await set.ok(...call),
+      /1\n[^]*\[This ran before your earlier call of edit, which was still waiting]$/,
+    );
+  }
+  await agree();
+});
+
+test(
+  "a plan has every name of a file with hard links, and only the folders that a glob can reach",
+  unixOnly,
+  async (t) => {
+    const { tool, root, ok } = await supervised(t);
+    linkSync(join(root, "one/b.txt"), join(root, "two/twin"));
+    assert.deepEqual((await tool("edit").plan({ path: "two/twin", old_text: "b", new_text: "c" })).writes, [
+      "two/twin",
+      "one/b.txt",
+    ]);
+    for (const [glob, reads] of [
+      ["one/**/*.txt,!x", ["one"]],
+      ["{one,two}/a.txt", ["one/a.txt", "two/a.txt"]],
+      ["one/*,a.txt", ["."]],
+      ["**/a.txt", ["."]],
+    ]) {
+      assert.deepEqual((await tool("grep").plan({ pattern: "old", glob })).reads, reads);
+      assert.match(await ok("grep", { pattern: "old", glob }), /^one\/a.txt\n/);
+      assert.match(await ok("glob", { pattern: glob }), /^one\/a.txt\n/);
+    }
+    assert.deepEqual((await tool("fetch").plan({ url: "http://[::ffff:127.0.0.1]/" })).hosts, ["127.0.0.1"]);
+  },
+);
 
 test("a stop or a close ends the wait, and tells the host", async (t) => {
   const { host, call, close, file } = await supervised(t);

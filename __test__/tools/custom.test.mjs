@@ -72,6 +72,20 @@ test("one without a plan, or that writes a folder, or that fails midway, is a st
   }
 });
 
+test("a folder that it writes is watched during the wait, and named if it is not held", async (t) => {
+  let answer = () => !writeFileSync(join(root, "out/mine"), "mine");
+  const run = (_, { writes: [folder] }) => writeFileSync(join(folder, "x"), "new");
+  const extra = [own({ inputSchema: { type: "object" }, plan: ({ folder }) => ({ writes: [folder] }), run })];
+  const { ok, fails, root } = await toolsFor(
+    t,
+    { ".gitignore": "gen/\n", "gen/x": "old", "out/x": "old" },
+    { extra, approve: () => answer() },
+  );
+  assert.match(await fails("own", { folder: "out" }), /stale.*out has changed/);
+  answer = () => true;
+  assert.equal(await ok("own", { folder: "gen" }), "Done.\n[step 1: modified gen/x (not held)]");
+});
+
 test("a call counts as read-only only if that is said, or if it only reads files", async (t) => {
   for (const [parts, readOnly, hosts = []] of [
     [{}, false],
@@ -123,6 +137,7 @@ test("input is read kindly, and then has to fit the schema", async (t) => {
     }
     for (const [given, message] of [
       [{}, /required property 'count'/],
+      ['{"count":1,"name":12345678901234567890}', /name must be string/],
       [{ count: -6 }, /count must be >= -5/],
       [{ count: "many" }, /count must be integer/],
       [{ count: 1, kind: "c" }, /kind must be.*\["a","b"]/],
@@ -142,12 +157,13 @@ test("its result is cut to the limit and may have images, and its output is live
     none: undefined,
   };
   const run = ({ path }, { onOutput }) => (onOutput("live"), results[path]);
-  const { call, fails } = await toolsFor(t, {}, { extra: [own({ readOnly: true, run })], maxOutputChars: 500 });
+  const { call, ok, fails } = await toolsFor(t, {}, { extra: [own({ readOnly: true, run })], maxOutputChars: 500 });
   const live = [];
   const { content } = await call("own", { path: "long" }, { onOutput: (text) => live.push(text) });
   assert.ok(content[0].text.length <= 500 && /characters cut/.test(content[0].text));
   assert.deepEqual([content[1], live], [image, ["live"]]);
-  for (const path of ["bad", "none"]) assert.match(await fails("own", { path }), /the result/);
+  assert.match(await fails("own", { path: "bad" }), /the result/);
+  assert.equal(await ok("own", { path: "none" }), "Done.");
 });
 
 test("a stop and a close do not wait for one that ignores them", async (t) => {

@@ -37,6 +37,15 @@ test("rewind takes back all the steps since a mark, and leaves the user's work a
   assert.equal(file("a"), "1\n");
 });
 
+test("a rewind with nothing to do leaves the steps as they are", async (t) => {
+  const { ok, mark, rewind } = await toolsFor(t);
+  const start = mark();
+  await ok("write", { path: "a", content: "a" });
+  const end = mark();
+  for (const moment of [start, start, end]) await rewind(moment);
+  assert.match(await ok("undo", {}), /^Undid step 1/);
+});
+
 test("a later change by someone else is a conflict, which force discards", async (t) => {
   const { ok, mark, rewind, root } = await toolsFor(t, { a: "1\n" });
   const start = mark();

@@ -73,8 +73,22 @@ test("the step of a call that was stopped is in the state, and a folder that is 
   const state = await old.save();
   rmSync(join(old.root, "sub"), { recursive: true });
   const set = resume(t, old, state);
+  assert.match(await set.text("bash", { command: "rm *" }), /^Nothing was run: the shell's folder sub is gone/);
   assert.equal(await set.text("bash", { command: "ls" }), "made\n[exit 0]");
   assert.match(await set.text("undo", { step: 1 }), /removed made/);
+});
+
+test("a mark from after the state was saved names no moment of the new set", async (t) => {
+  const old = await toolsFor(t);
+  await old.ok("write", { path: "a", content: "a" });
+  const [saved, state] = [old.mark(), await old.save()];
+  await old.ok("write", { path: "b", content: "b" });
+  const second = resume(t, old, state);
+  for (const path of ["c", "d"]) await second.text("write", { path, content: path });
+  const third = resume(t, old, await second.save());
+  for (const set of [second, third]) await assert.rejects(set.rewind(old.mark()), { code: "ERR_INVALID_ARG_VALUE" });
+  await third.rewind(saved);
+  assert.deepEqual(["a", "b", "c", "d"].map(old.file), ["a", "b", undefined, undefined]);
 });
 
 test("a state of format 1 loads whole", async (t) => {
@@ -106,7 +120,7 @@ test("a state of format 1 loads whole", async (t) => {
   ];
   const state = {
     ...{ format: 1, cwd: old.root, shellCwd: old.root, jobs: 1, terminals: 2 },
-    history: { id: "abc", counts: { steps: 4, sequels: 1 }, steps, sequels },
+    history: { eras: [{ id: "abc", steps: 4, sequels: 1 }], steps, sequels },
     files: [
       {
         path: "a",

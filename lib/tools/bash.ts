@@ -82,6 +82,7 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
     onOutput(chunk);
     report(lastLine(chunk));
   });
+  await session.shellFolder.note();
   const { job, output } = result;
   const notes = [...session.commands.takeWarnings(), ...(result.warnings ?? []), cwdNote(cwd, context)];
   if (job) {
@@ -126,7 +127,8 @@ export const bashTool = builtIn({
     cwd: cwd ? workspace.absolute(cwd) : commands.shell.cwd,
     subject: labelOf(command),
   }),
-  run({ command, cwd, timeout_ms, background }, context) {
+  async run({ command, cwd, timeout_ms, background }, context) {
+    if (!cwd) await context.session.shellFolder.check(context.signal);
     const request = {
       command,
       cwd: cwd && context.session.workspace.absolute(cwd),

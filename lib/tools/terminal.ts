@@ -113,6 +113,7 @@ async function start(input: Input, context: Context): Promise<Reply> {
   const { commands } = context.session;
   const { shell, terminals } = commands;
   terminals.checkRoom();
+  await context.session.shellFolder.check(context.signal);
   const pty = new PtySession();
   const entry = terminals.add((id) => ({
     id,

@@ -103,7 +103,7 @@ function report(steps: Step[], undone: Undone, left: string[], undo: Step | unde
     keptFolders.count > 0 && `Kept for the other files in it: ${showNames(keptFolders, workspace)}`,
     steps.some(({ hasWrittenIndex }) => hasWrittenIndex) && "What was staged in git stays so: see git status",
     ...running.map(({ program }) => `That step's ${program.name} is still running, and may write more`),
-    !existsSync(commands.shell.cwd) && "The shell's folder is gone: begin the next command with cd",
+    !existsSync(commands.shell.cwd) && "The shell's folder is gone: give the next command a cwd",
     undo && `To ${redone ? "take this back" : "redo"}, call undo step=${undo.number}`,
   );
   return { text, isError: !isWhole && !undo };
@@ -120,6 +120,7 @@ export const undoTool = builtIn({
     force: boolean("Take back what can be, discarding others' later changes. Ask the user first"),
   },
   readOnly: false,
+  isFileTool: true,
   plan: () => ({ usesHistory: "undoes" }),
   async preview({ step: number, steps: count = 1, paths: given, force }, { session, signal }) {
     const [store, steps] = [selection.storeOf(session), choose(session.history, number, count)];
@@ -147,7 +148,7 @@ export const undoTool = builtIn({
 
     const paths = await selection.realPaths(given, steps, session, signal);
     const doubts = number ? [] : doubtsAbout(steps, since, context);
-    const { undone, outside, later, undo } = await takeBack(
+    const { undone, outside, later, undo, hasRest } = await takeBack(
       { steps, paths, force, isBarred: doubts.length > 0 },
       context,
     );
@@ -180,6 +181,7 @@ export const undoTool = builtIn({
       throw new ToolError(
         `${showFailure(undone)}\nMend that, and call undo again${undone.isRolledBack ? "" : ": it goes on from there"}.`,
       );
+    if (!undo && !hasRest) for (const step of steps) step.isPassed = true;
     return { ...report(steps, undone, left, undo, context), details: { steps: numbersOf(steps) } };
   },
 });

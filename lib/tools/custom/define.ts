@@ -1,13 +1,15 @@
 // A host's own tool, as one that the pipeline can run.
 import { stat } from "node:fs/promises";
+import { join } from "node:path";
 import { codedError, invalidType, show } from "../../errors.js";
+import { glob } from "../../index.js";
 import { checkOptions, nested, type Schema } from "../../options/check.js";
 import { callback, either, flag, listOf, object, oneOf, required, string } from "../../options/rules.js";
 import { labelOf } from "../runtime/commands.js";
 import { hostOf } from "../runtime/download.js";
 import { ToolError } from "../runtime/failure.js";
 import { versionsOf } from "../runtime/knowledge.js";
-import type { Plan } from "../runtime/plan.js";
+import type { CheckedWrite, Plan, Preview } from "../runtime/plan.js";
 import type { Reply } from "../runtime/reply.js";
 import { unlessStopped } from "../runtime/stopping.js";
 import type { Context, RunContext, ToolDefinition } from "../runtime/tool.js";
@@ -52,6 +54,8 @@ const RESULT: Schema<CustomResult> = {
 const asToolError = (error: unknown): ToolError =>
   new ToolError(error instanceof Error ? error.message : String(error), (error as { code?: string } | null)?.code);
 
+const isFolder = async (path: string): Promise<boolean> => (await stat(path).catch(() => {}))?.isDirectory() ?? false;
+
 function hostIn(given: string): string {
   const address = given.includes("://") ? given : `http://${given}`;
   return URL.canParse(address) ? hostOf(new URL(address)) : given;
@@ -77,13 +81,13 @@ async function planOf(
   });
   if ((tool.readOnly || readOnly) && writes.length > 0)
     throw new ToolError(`${tool.name} is read-only, but its plan has writes.`);
-  const isFolder = async (path: string): Promise<boolean> =>
-    path.endsWith("/") || ((await stat(workspace.absolute(path)).catch(() => {}))?.isDirectory() ?? false);
+  const namesFolder = async (path: string): Promise<boolean> =>
+    path.endsWith("/") || isFolder(workspace.absolute(path));
   return {
     mayRead: reads,
     writes: writes.length > 0 ? writes.map((path) => ({ path, needs: "fresh" })) : undefined,
     // Only a survey of the tree finds what is written inside a folder.
-    isUnbounded: (await Promise.all(writes.map(isFolder))).includes(true),
+    isUnbounded: (await Promise.all(writes.map(namesFolder))).includes(true),
     onlyLooks: readOnly ?? (reads.length > 0 && writes.length + hosts.length === 0 && command === undefined),
     command,
     hosts: hosts.map(hostIn),
@@ -92,8 +96,36 @@ async function planOf(
   };
 }
 
-function toReply(returned: string | CustomResult): Reply {
-  if (typeof returned === "string") return { text: returned };
+/** A folder's version stands for all the files in it. */
+async function previewOf({ writes, session: { workspace }, signal }: RunContext): Promise<Preview> {
+  const versionOf = async ({ path, version }: CheckedWrite): Promise<string> => {
+    if (!(await isFolder(path))) return version;
+    const { matches } = await glob({
+      path,
+      pattern: "**",
+      hidden: true,
+      gitignore: false,
+      includeNodeModules: true,
+      signal,
+    });
+    const versions = await versionsOf(
+      matches.map((match) => join(path, match.path)),
+      signal,
+    );
+    const hash = (await import("node:crypto")).createHash("sha256");
+    for (const [index, match] of matches.entries()) hash.update(`${match.path}\0${versions[index]}\0`);
+    return hash.digest("hex");
+  };
+  const described = writes.map(async (write) => ({
+    path: workspace.relative(write.path),
+    version: await versionOf(write),
+  }));
+  return { writes: await Promise.all(described) };
+}
+
+function toReply(returned: string | CustomResult | void): Reply {
+  // An error here would make the model repeat work that has been done.
+  if (typeof returned === "string" || returned == null) return { text: returned ?? "Done." };
   const { content, isError, details } = checkOptions(RESULT, returned, "the result");
   const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content;
   const images = parts.filter((part) => part.type === "image");
@@ -139,6 +171,7 @@ export function defineTool<Input = Record<string, any>>(tool: CustomTool<Input>)
     ...{ name, description, readOnly, openWorld: true, plansInTurn: !readOnly },
     ...inputOf(checked),
     plan: (input, context) => planOf(checked, input, context),
+    preview: (_, context) => previewOf(context),
     run: (input, context) => runOf(checked, input, context),
   });
   return checked;

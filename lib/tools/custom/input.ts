@@ -35,9 +35,9 @@ export function inputOf({
   }
   const schema = asJson({ ...given, properties: given.properties ?? {}, required: given.required ?? [] });
   const [problemsOf, names] = [compile(name, schema), Object.keys(schema.properties)];
-  const takesOtherNames = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"].some(
-    (keyword) => given[keyword],
-  );
+  const takesOtherNames =
+    (!given.properties && given.additionalProperties !== false) ||
+    ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"].some((keyword) => given[keyword]);
   return {
     inputSchema: schema as ToolInputSchema,
     readInput(typed) {

@@ -35,9 +35,11 @@ function mend(input: object, { instancePath, keyword, params }: ErrorObject): bo
   // A strict schema makes a model give null for what it does not want.
   if (value === null) return !Array.isArray(parent) && Reflect.deleteProperty(parent, key);
   if (keyword !== "type") return false;
-  const wantsText = [params.type].flat().includes("string");
-  const meant =
-    typeof value === "string" ? fromJson(value) : wantsText && typeof value !== "object" ? String(value) : value;
+  // A longer number has lost digits by now.
+  const isWhole =
+    typeof value === "boolean" || (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER);
+  const asText = isWhole && [params.type].flat().includes("string") ? String(value) : value;
+  const meant = typeof value === "string" ? fromJson(value) : asText;
   return meant !== value && Reflect.set(parent, key, meant);
 }
 

@@ -131,4 +131,8 @@ export async function download(
 }
 
 /** As a host's rule gets it, so that each has one spelling. */
-export const hostOf = ({ hostname }: URL): string => hostname.replace(/^\[|\]$|\.+$/g, "");
+export function hostOf({ hostname }: URL): string {
+  const [, high, low] = /^\[::ffff:(\w{1,4}):(\w{1,4})]$/.exec(hostname) ?? [];
+  if (high && low) return Buffer.from(high.padStart(4, "0") + low.padStart(4, "0"), "hex").join(".");
+  return hostname.replace(/^\[|\]$|\.+$/g, "");
+}

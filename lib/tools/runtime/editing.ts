@@ -16,6 +16,7 @@ export const dryRunNote = "A dry run: nothing was written";
 export const withPreview = <Input extends { dry_run: boolean | undefined }>(
   run: (input: Input, context: RunContext) => Promise<Reply>,
 ) => ({
+  isFileTool: true,
   run,
   preview: async (input: Input, context: RunContext): Promise<Preview> => ({
     patch: (await run({ ...input, dry_run: true }, context)).details?.patch,

@@ -2,6 +2,7 @@
 import { realpath } from "node:fs/promises";
 import type { ToolPlan } from "../types.js";
 import { describeFailure } from "./failure.js";
+import { otherNames } from "./hard-links.js";
 import { ABSENT } from "./knowledge.js";
 import type { Plan, Preview } from "./plan.js";
 import type { RunContext, ToolDefinition } from "./tool.js";
@@ -45,8 +46,8 @@ export async function planForHost(
     tool: tool.name,
     input: tool.showInput(plan.input),
     readOnly,
-    reads: [...new Set([...reads, ...(preview.reads ?? [])])],
-    writes: [...new Set(writes.map(({ path }) => path))],
+    reads: [...new Set(preview.reads ?? reads)],
+    writes: [...new Set([...writes.map(({ path }) => path), ...(readOnly ? [] : await otherNames(context))])],
     hosts,
     ...Object.fromEntries(Object.entries(optional).filter(([, value]) => value !== undefined)),
   };

@@ -14,6 +14,7 @@ import { confine } from "./confine.js";
 import { codeOf, ToolError } from "./failure.js";
 import { planForHost } from "./host-plan.js";
 import { withNotes } from "./output.js";
+import type { PendingWrite } from "./pending-writes.js";
 import type { Plan } from "./plan.js";
 import { harmless, reportProgress } from "./progress.js";
 import { toResult, type Outcome } from "./result.js";
@@ -49,7 +50,11 @@ async function foresee(tool: ToolDefinition, input: object, context: Context): P
 /** `undefined` for a call that changes nothing. */
 function hold(tool: ToolDefinition, plan: Plan, context: RunContext): Promise<Recording> | undefined {
   const label = [tool.name, plan.subject].filter(Boolean).join(" ");
-  if (changesAnything(plan)) return context.session.commandRecorder.begin(label, plan.command ?? "", context);
+  if (changesAnything(plan)) {
+    // A write in an ignored folder is seen if the command mentions that.
+    const mentions = [plan.command ?? [], context.writes.map(({ path }) => context.session.workspace.relative(path))];
+    return context.session.commandRecorder.begin(label, mentions.flat().join(" "), context);
+  }
   if (plan.usesHistory === "undoes") return beginUndo(context);
   if (plan.writes && !plan.isDryRun) return beginWrites(label, context);
   return undefined;
@@ -60,6 +65,10 @@ class ToolCall {
   #deadline: number;
   /** What the host agreed to before it made the call. */
   #approvedEarlier: ToolPlan | undefined;
+  readonly #earlierWrites: PendingWrite[];
+  readonly #endPending: (() => void) | undefined;
+  /** They end the text, whatever the outcome. */
+  readonly #remarks: (string | false | undefined)[] = [];
 
   constructor(
     private readonly tool: ToolDefinition,
@@ -68,23 +77,26 @@ class ToolCall {
     // Taken before any wait, so that calls that are made together run in their order.
     this.#turn = session.writeQueue.reserve();
     this.#deadline = performance.now() + session.maxWaitMs;
+    this.#earlierWrites = session.pendingWrites.all;
+    this.#endPending = tool.isFileTool ? session.pendingWrites.add(tool.name) : undefined;
   }
 
   async run(given: unknown, readOptions: () => ToolCallOptions): Promise<ToolResult> {
     const { session } = this;
-    const cleanups = [(): void => this.#turn.release()];
-    let [signal, remark, outcome]: [AbortSignal, string?, Outcome?] = [session.closing];
+    const cleanups = [(): void => this.#endPending?.(), (): void => this.#turn.release()];
+    let [signal, outcome]: [AbortSignal, Outcome?] = [session.closing];
     try {
       const options = readOptions();
       const { input, ignored } = this.tool.readInput(given);
       const [stop, { report, end }] = [anyOf(session.closing, options.signal), reportProgress(options.onProgress)];
       cleanups.push(stop.dispose, end);
-      [signal, remark, this.#approvedEarlier] = [stop.signal, ignored, options.approved];
+      [signal, this.#approvedEarlier] = [stop.signal, options.approved];
+      this.#remarks.push(ignored);
       signal.throwIfAborted();
       outcome = await this.#act(input, {
         session,
         signal,
-        maxChars: session.maxOutputChars - withNotes("\n", remark).length + 1,
+        maxChars: session.maxOutputChars,
         // A call that has waited for its turn still gets a moment.
         timeLeftMs: () => Math.max(Math.min(1000, session.maxWaitMs), this.#deadline - performance.now()),
         report,
@@ -95,7 +107,7 @@ class ToolCall {
     } finally {
       for (const cleanup of cleanups) cleanup();
     }
-    return toResult(outcome, remark, session, signal);
+    return toResult(outcome, this.#remarks, session, signal);
   }
 
   /** The plan as it is once the calls before this one have run, if it has to wait for them. */
@@ -157,12 +169,16 @@ class ToolCall {
   async #act(given: object, context: Context): Promise<Outcome> {
     const [{ tool, session }, { signal }] = [this, context];
     let [plan, approved] = [await this.#planInTurn(given, context), this.#approvedEarlier];
+    const readsFiles = Boolean(plan.reads?.length || plan.mayRead?.length) && !plan.writes;
+    if (readsFiles) await session.pendingWrites.waitFor(this.#earlierWrites, signal);
     if (session.approvers.length > 0) {
       approved = await this.#getApproval(plan, context);
       plan = await this.#planInTurn(given, context);
     }
+    if (readsFiles || changesAnything(plan)) this.#remarks.push(session.pendingWrites.noteOn(this.#earlierWrites));
+    const maxChars = context.maxChars - withNotes("\n", ...this.#remarks).length + 1;
     for (let attempt = 1; ; attempt++) {
-      const runContext = await confine(plan, context);
+      const runContext = await confine(plan, { ...context, maxChars });
       runContext.approval = approved && (await this.#admit(approved, plan, runContext));
       await session.knowledge.check(runContext.writes);
       const recording = await hold(tool, plan, runContext);
@@ -177,7 +193,10 @@ class ToolCall {
       if (!recording) return outcome;
       const recorded = (session.lastRecording = recording.end(outcome.reply));
       const startsAgain = codeOf(outcome.error) === "ERR_STALE" && attempt < MAX_ATTEMPTS && !signal.aborted;
-      if (!startsAgain) this.#turn.release(recorded);
+      if (!startsAgain) {
+        this.#endPending?.();
+        this.#turn.release(recorded);
+      }
       // A call that has done its work is past stopping.
       const step = await unlessStopped(recorded, signal, RECORDING_GRACE_MS).catch(() => undefined);
       if (!startsAgain) return { ...outcome, step };

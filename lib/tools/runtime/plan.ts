@@ -47,8 +47,8 @@ export interface Plan<Input = unknown> {
 /** What a host is shown besides. Paths are real, and from the working folder or absolute. */
 export interface Preview {
   patch?: string;
+  /** In place of the plan's, as is `writes`. */
   reads?: string[];
-  /** In place of the plan's. */
   writes?: { path: string; version?: string }[];
   steps?: number[];
 }

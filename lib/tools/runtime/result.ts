@@ -23,10 +23,9 @@ async function fitText(text: string, step: Step | undefined, session: Session): 
   return (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine;
 }
 
-/** `remark` is on input that was ignored. */
 export async function toResult(
   { reply, error, step }: Outcome,
-  remark: string | undefined,
+  remarks: (string | false | undefined)[],
   session: Session,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -44,7 +43,7 @@ export async function toResult(
   };
   return {
     content: [
-      { type: "text", text: await fitText(withNotes(text, !stopped && remark), step, session) },
+      { type: "text", text: await fitText(withNotes(text, ...(stopped ? [] : remarks)), step, session) },
       ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
     ],
     isError,

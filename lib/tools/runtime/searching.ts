@@ -47,21 +47,25 @@ async function confineGlobs(workspace: Workspace, folder: string, patterns: stri
   }
 }
 
-/** Where `patterns` lead beyond the searched folder. */
+/** Where a search with `patterns` can go. That may be less than its folder, or more. */
 export async function previewGlobs(
   patterns: string[] = [],
   { session: { workspace }, reads }: RunContext,
 ): Promise<Preview> {
   const { path } = reads[0]!;
-  const starts = expandBraces(patterns.filter((pattern) => !pattern.startsWith("!"))).map((pattern) => {
+  const startOf = async (pattern: string): Promise<string> => {
+    // Without a `/`, it matches at any depth.
+    if (!/\/./.test(pattern) && !pattern.startsWith("..")) return path;
     const wildcard = pattern.search(/(?<!\\)[*?[]/);
     const fixed = wildcard < 0 ? pattern : pattern.slice(0, pattern.lastIndexOf("/", wildcard) + 1);
-    return workspace
-      .confine(resolve(path, fixed.replace(/\\(.)/g, "$1")), pattern)
-      .catch(ignoring("ENOENT", "ENOTDIR"));
-  });
-  const beyond = (await Promise.all(starts)).flatMap((start) => (start && !contains(path, start) ? [start] : []));
-  return { reads: beyond.map((start) => workspace.relative(start)) };
+    const start = resolve(path, fixed.replace(/\\(.)/g, "$1"));
+    return (await workspace.confine(start, pattern).catch(ignoring("ENOENT", "ENOTDIR"))) ?? path;
+  };
+  const starts = await Promise.all(expandBraces(patterns.filter((pattern) => !pattern.startsWith("!"))).map(startOf));
+  // In another folder, a glob may also be read as starting above that.
+  const isNarrowed = path === workspace.root && starts.length > 0 && !starts.includes(path);
+  const places = isNarrowed ? starts.reverse() : [path, ...starts.filter((start) => !contains(path, start))];
+  return { reads: places.map((place) => workspace.relative(place)) };
 }
 
 /** The names that lead to the searched folder, as they were typed and as they are. */

@@ -12,8 +12,10 @@ import { AddressPolicy, type Resolver } from "./addresses.js";
 import { checkShell, Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";
 import { SavedOutputs } from "./output.js";
+import { PendingWrites } from "./pending-writes.js";
 import { harmless } from "./progress.js";
 import type { CallScope } from "./scope.js";
+import { ShellFolder } from "./shell-folder.js";
 import { anyOf } from "./stopping.js";
 import { contains, isHomeOrRoot, Workspace } from "./workspace.js";
 
@@ -75,6 +77,7 @@ export class Session {
   readonly workspace: Workspace;
   readonly addresses: AddressPolicy;
   readonly commands: Commands;
+  readonly shellFolder: ShellFolder;
   readonly knowledge: Knowledge;
   readonly history = new History();
   /** Absent if the host has turned checkpoints off. */
@@ -82,6 +85,7 @@ export class Session {
   readonly commandRecorder: CommandRecorder;
   /** Calls that can write take turns, so that each change belongs to one of them. */
   readonly writeQueue = new SerialQueue();
+  readonly pendingWrites = new PendingWrites();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
   readonly pages = new Map<string, { text: string; details: { url: string; status: number } }>();
   /** The step of a call that was stopped may still be on its way. */
@@ -107,6 +111,7 @@ export class Session {
       },
       onEvent && harmless((event) => onEvent(fork ? { ...event, fork } : event)),
     );
+    this.shellFolder = new ShellFolder(this.commands.shell, this.workspace);
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
     const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);

@@ -4,7 +4,7 @@ import { codedError } from "../../errors.js";
 import { checkOptions, nested, type Schema } from "../../options/check.js";
 import { flag, number, oneOf, required, sequenceOf, string, type Rule } from "../../options/rules.js";
 import type { GitState, Movement } from "../steps/git.js";
-import type { Mark, SavedHistory, SavedSequel, Step } from "../steps/history.js";
+import type { Era, SavedHistory, SavedSequel, Step } from "../steps/history.js";
 import type { Names, Summary } from "../steps/store.js";
 import type { ToolsState } from "../types.js";
 import type { SavedFile, SeenRun } from "./knowledge.js";
@@ -93,8 +93,7 @@ const SESSION: Schema<SavedSession> = {
   terminals: count,
   history: required(
     nested<SavedHistory>({
-      id: text,
-      counts: required(nested<Mark>({ steps: count, sequels: count })),
+      eras: list(nested<Era>({ id: text, steps: count, sequels: count })),
       steps: list(STEP),
       sequels: list(SEQUEL),
     }),
@@ -114,7 +113,7 @@ export async function saveSession(session: Session): Promise<ToolsState> {
   return asJson({
     format: FORMAT,
     cwd: session.workspace.root,
-    shellCwd: commands.shell.cwd,
+    shellCwd: session.shellFolder.lost ?? commands.shell.cwd,
     jobs: commands.jobs.count,
     terminals: commands.terminals.count,
     history: history.save(),
@@ -146,7 +145,9 @@ function isFolder(path: string): boolean {
 export function openSession(settings: SessionSettings, state: ToolsState | undefined): Session {
   if (!state) return new Session(settings);
   const { cwd, shellCwd, jobs, terminals, history, files } = readState(state);
-  const session = new Session({ ...settings, shellCwd: isFolder(shellCwd) ? shellCwd : undefined });
+  const isLost = !isFolder(shellCwd);
+  const session = new Session({ ...settings, shellCwd: isLost ? undefined : shellCwd });
+  if (isLost) session.shellFolder.lost = shellCwd;
   const { root } = session.workspace;
   if (root !== cwd)
     throw codedError("ERR_INVALID_ARG_VALUE", `Invalid state: it was saved in ${cwd}, but cwd is ${root}`);

@@ -42,6 +42,8 @@ interface Behaviour<Input> {
   readOnly: boolean;
   /** It can reach beyond the working folder. */
   openWorld?: boolean;
+  /** It writes the files that it names, and is quick about it, so a read that is made after it waits for it. */
+  isFileTool?: boolean;
   /** Its plan may fail until the calls before it have run. */
   plansInTurn?: boolean;
   /** It changes nothing, and may be asked more than once. */

@@ -53,14 +53,19 @@ export interface Mark {
   sequels: number;
 }
 
+/** The time of one host, up to where it ended. A host that goes on from a state begins a new one with its first step. */
+export interface Era extends Mark {
+  id: string;
+}
+
 export interface SavedSequel extends Pick<Sequel, "number" | "label" | "position" | "changed"> {
   program: string;
   step?: number;
 }
 
 export interface SavedHistory {
-  id: string;
-  counts: Mark;
+  /** Oldest first. */
+  eras: readonly Era[];
   steps: readonly Step[];
   sequels: readonly SavedSequel[];
 }
@@ -68,19 +73,33 @@ export interface SavedHistory {
 /** A command's text may have a secret or a file's content, so only the tool's name is left of it. */
 const toolIn = (label: string): string => label.split(" ", 1)[0]!;
 
+const newId = (): string => Math.random().toString(36).slice(2);
+
 export class History {
   /** Oldest first. */
   readonly steps: Step[] = [];
   sequels: Sequel[] = [];
-  /** Tells this history's marks from those of another. */
-  #id = Math.random().toString(36).slice(2);
-  #count = 0;
-  #sequelCount = 0;
+  /** They tell this history's marks from those of another, and from those that were made after its state was saved. */
+  #eras: Era[] = [{ id: newId(), steps: 0, sequels: 0 }];
+  #isResumed = false;
+
+  get #now(): Era {
+    return this.#eras.at(-1)!;
+  }
+
+  get #count(): number {
+    return this.#now.steps;
+  }
+
+  #next(what: keyof Mark): number {
+    if (this.#isResumed) this.#eras = [...this.#eras.slice(-MAX_STEPS), { ...this.#now, id: newId() }];
+    this.#isResumed = false;
+    return ++this.#now[what];
+  }
 
   save(): SavedHistory {
     return {
-      id: this.#id,
-      counts: { steps: this.#count, sequels: this.#sequelCount },
+      eras: this.#eras,
       steps: this.steps.map((step) => ({ ...step, label: step.isCommand ? toolIn(step.label) : step.label })),
       sequels: this.sequels.map(({ number, program, label, step, position, changed }) => ({
         ...{ number, program: program.name, label: toolIn(label), step: step?.number, position, changed },
@@ -89,8 +108,8 @@ export class History {
   }
 
   /** The programs have ended with their host. */
-  load({ id, counts, steps, sequels }: SavedHistory): void {
-    [this.#id, this.#count, this.#sequelCount] = [id, counts.steps, counts.sequels];
+  load({ eras, steps, sequels }: SavedHistory): void {
+    if (eras.length > 0) [this.#eras, this.#isResumed] = [[...eras], true];
     this.steps.push(...steps.slice(-MAX_STEPS));
     this.sequels = sequels.map((sequel) => ({
       ...sequel,
@@ -101,20 +120,21 @@ export class History {
   }
 
   mark(): string {
-    return `${this.#id}-${this.#count}-${this.#sequelCount}`;
+    return `${this.#now.id}-${this.#now.steps}-${this.#now.sequels}`;
   }
 
   readMark(mark: string): Mark {
     const [, id, steps, sequels] = /^(\w+)-(\d+)-(\d+)$/.exec(mark) ?? [];
-    if (id === this.#id && Number(steps) <= this.#count) return { steps: Number(steps), sequels: Number(sequels) };
+    const moment = { steps: Number(steps), sequels: Number(sequels) };
+    if (this.#eras.some((era) => era.id === id && moment.steps <= era.steps)) return moment;
     throw codedError(
       "ERR_INVALID_ARG_VALUE",
-      `Invalid mark: expected what mark() of this tool set gave, got ${show(mark)}`,
+      `Invalid mark: expected one from mark() of this tool set, or from before its state was saved, got ${show(mark)}`,
     );
   }
 
   add(step: Omit<Step, "number">): Step {
-    if (this.steps.push({ number: ++this.#count, ...step }) > MAX_STEPS) this.steps.shift();
+    if (this.steps.push({ number: this.#next("steps"), ...step }) > MAX_STEPS) this.steps.shift();
     return this.steps.at(-1)!;
   }
 
@@ -151,7 +171,7 @@ export class History {
     const matters = ({ isOpen, changed, position }: Sequel): boolean =>
       isOpen || (changed.count > 0 && position > this.#count - MAX_STEPS);
     const sequel = {
-      number: ++this.#sequelCount,
+      number: this.#next("sequels"),
       program,
       label,
       step,

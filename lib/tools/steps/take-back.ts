@@ -47,6 +47,8 @@ interface Attempt {
   later: Step[];
   /** The step that this has added. */
   undo?: Step;
+  /** It has gone ahead, and left some of the steps for a later undo. */
+  hasRest?: boolean;
 }
 
 export async function takeBack({ steps, paths, force, isBarred }: Request, context: Context): Promise<Attempt> {
@@ -70,8 +72,7 @@ export async function takeBack({ steps, paths, force, isBarred }: Request, conte
   const undo = undone.step
     ? history.add({ label, files: undone.step, undoes: { steps: numbers, hasRest } })
     : undefined;
-  if (!undo && !hasRest) for (const step of steps) step.isPassed = true;
-  return { undone, outside, later, undo };
+  return { undone, outside, later, undo, hasRest };
 }
 
 export const showFailure = ({ isRolledBack, failure }: Undone): string =>

@@ -1,0 +1,44 @@
+// The file tools' calls that have yet to end. A read takes no turn, and a call may be approved before an earlier one.
+import { someOf } from "./output.js";
+import { unlessStopped } from "./stopping.js";
+
+/** How long a call waits for them. They may be behind a long command, or a person. */
+const MAX_WAIT_MS = 500;
+
+export interface PendingWrite {
+  tool: string;
+  done: Promise<void>;
+}
+
+export class PendingWrites {
+  readonly #calls = new Set<PendingWrite>();
+
+  get all(): PendingWrite[] {
+    return [...this.#calls];
+  }
+
+  /** Returns the function that ends it. */
+  add(tool: string): () => void {
+    let end!: () => void;
+    const call = { tool, done: new Promise<void>((resolve) => (end = resolve)) };
+    this.#calls.add(call);
+    return () => this.#calls.delete(call) && end();
+  }
+
+  /** Gives `calls` a moment to end. */
+  async waitFor(calls: PendingWrite[], signal: AbortSignal): Promise<void> {
+    if (calls.length === 0) return;
+    let timer: NodeJS.Timeout | undefined;
+    const moment = new Promise((resolve) => (timer = setTimeout(resolve, MAX_WAIT_MS)));
+    const ended = Promise.all(calls.map(({ done }) => done));
+    await unlessStopped(Promise.race([ended, moment]), signal).finally(() => clearTimeout(timer));
+  }
+
+  /** For the model, which takes its calls to run in their order. */
+  noteOn(calls: PendingWrite[]): string | false {
+    const tools = calls.filter((call) => this.#calls.has(call)).map(({ tool }) => tool);
+    return (
+      tools.length > 0 && `This ran before your earlier call of ${someOf([...new Set(tools)])}, which was still waiting`
+    );
+  }
+}
