@@ -82,5 +82,6 @@ if (isWanted(lastChange("dist"), ["lib", "tsconfig.json", "scripts/platforms.mjs
   const merged = readFileSync("index.d.ts", "utf8").replace("export declare class Job ", "declare class Job ");
   writeFileSync("index.d.ts", `${merged}export type { Job };\n`);
   const { allowNull } = await import("./allow-null.mjs");
-  for (const typings of ["index.d.ts", "bullmq.d.ts", "tools.d.ts"]) allowNull(typings);
+  const { writeAdapterTypings } = await import("./adapter-typings.mjs");
+  for (const typings of ["index.d.ts", "bullmq.d.ts", "tools.d.ts", ...writeAdapterTypings()]) allowNull(typings);
 }

@@ -68,10 +68,19 @@ async function bundleWithPackages(name, options) {
   writeFileSync(`dist/${name}.LICENSES.txt`, licencesOf(Object.keys(metafile.inputs)).join(`\n${"=".repeat(80)}\n`));
 }
 
+/** An SDK's two builds do not know each other's errors and tools, so an adapter has each build that its SDK has. */
+async function bundleAdapters() {
+  const dual = { anthropic: "lib/adapters/anthropic.ts", "openai-agents": "lib/adapters/openai-agents.ts" };
+  await build({ ...COMMON, entryPoints: dual, packages: "external" });
+  const entryPoints = { ...dual, "ai-sdk": "lib/adapters/ai-sdk.mts" };
+  await build({ ...COMMON, entryPoints, packages: "external", format: "esm", outExtension: { ".js": ".mjs" } });
+}
+
 export async function bundle() {
   const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
   const entryPoints = { index: SHARED.index, tools: SHARED.tools, ...others };
   await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
+  await bundleAdapters();
   await bundleWithPackages("json-schema", { minify: true });
   const alias = { "@modelcontextprotocol/server/_shims": "./lib/cli/sdk-shims.ts" };
   await bundleWithPackages("mcp", { minify: true, alias });

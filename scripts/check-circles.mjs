@@ -6,13 +6,13 @@ import { fileURLToPath } from "node:url";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 const files = readdirSync("lib", { recursive: true, encoding: "utf8" })
-  .filter((path) => /(?<!\.d)\.ts$/.test(path))
+  .filter((path) => /(?<!\.d)\.m?ts$/.test(path))
   .map((path) => join("lib", path));
 
 /** @param {string} file */
 function importsOf(file) {
-  const named = readFileSync(file, "utf8").matchAll(/\b(?:from |import |import\(|require\()"(\.[^"]+)\.js"/g);
-  return [...named].map((match) => join(dirname(file), `${match[1]}.ts`)).filter((path) => files.includes(path));
+  const named = readFileSync(file, "utf8").matchAll(/\b(?:from |import |import\(|require\()"(\.[^"]+\.m?)js"/g);
+  return [...named].map((match) => join(dirname(file), `${match[1]}ts`)).filter((path) => files.includes(path));
 }
 
 const done = new Set();

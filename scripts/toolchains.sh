@@ -41,7 +41,7 @@ use_cross_rust() {
 stage_checkout() {
   rm -rf "$1"
   mkdir -p "$1"
-  cp -R package.json ./*.d.ts ./*.md LICENSE THIRD-PARTY-NOTICES.txt dist docs examples scripts __test__ "$1"
+  cp -R package.json ./*.d.ts ./*.d.mts ./*.md LICENSE THIRD-PARTY-NOTICES.txt dist docs examples scripts __test__ "$1"
   ln -s "$PWD/node_modules" "$1/node_modules"
 }
 
