@@ -78,6 +78,19 @@ test("the tarball of a built checkout works alone, with scripts off", (t) => {
   checkRuntimes(t, cwd);
 });
 
+test("each adapter of a release has its files, and names the SDK that it lacks", (t) => {
+  const cwd = consumer(t, "--offline", "--omit=optional", released(t).main);
+  const installed = join(cwd, "node_modules/agent-natives");
+  const { exports } = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+  const targetsOf = (entry) => (typeof entry === "string" ? [entry] : Object.values(entry).flatMap(targetsOf));
+  for (const target of targetsOf(exports)) assert.ok(existsSync(join(installed, target)), target);
+  const sdks = { "ai-sdk": "ai", "openai-agents": "@openai/agents", anthropic: "@anthropic-ai/sdk" };
+  for (const [entry, sdk] of Object.entries(sdks)) {
+    const failure = node(cwd, "-e", `import("agent-natives/${entry}").catch(({ message }) => console.log(message))`);
+    assert.ok(failure.startsWith(`Cannot find package '${sdk}'`), failure);
+  }
+});
+
 test("the MCP server of the installed tarball does a whole job, in Node and in Bun, for each client", async (t) => {
   const cwd = consumer(t, "--offline", "--ignore-scripts", pack(packageRoot, tree(t)));
   assert.deepEqual(
