@@ -5,6 +5,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { bun, needsPrograms, packageRoot, tree } from "../support/fixtures.mjs";
+import { testAgent } from "./support/agent.mjs";
 
 const folder = join(packageRoot, "examples");
 const RUNTIMES = { Node: process.execPath, Bun: bun };
@@ -14,6 +15,7 @@ const outputOf = (runtime, ...args) => execFileSync(runtime, args, { encoding: "
 
 /** By file, what declares its tests. */
 const EXAMPLES = {
+  "agent.mjs": testAgent,
   "search.mjs"(file, runtime) {
     test("prints the matches", (t) => {
       assert.equal(outputOf(runtime, file, "needle", tree(t, { "a.txt": "hay\nNeedle\n" })), "a.txt:2:Needle\n");
