@@ -42,7 +42,7 @@ function examplesOf(page) {
   });
 }
 
-/** The project that the examples work on, with the package installed. */
+/** The project that the examples work on, with the package and the agent SDKs installed. */
 function project(t, examples) {
   const root = tree(t, {
     "package.json": JSON.stringify({ scripts: { test: "node src/greet.js", dev: "node src/server.js" } }),
@@ -55,6 +55,9 @@ function project(t, examples) {
   });
   write(root, Object.fromEntries(examples.map(({ name, content }) => [name, content])));
   symlinkSync(packageRoot, join(root, "node_modules/agent-natives"), "junction");
+  for (const sdk of ["ai", "@ai-sdk", "@anthropic-ai", "@openai"]) {
+    symlinkSync(join(packageRoot, "node_modules", sdk), join(root, "node_modules", sdk), "junction");
+  }
   return root;
 }
 
