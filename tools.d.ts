@@ -141,7 +141,7 @@ export interface ToolsOptions {
 export interface ForkOptions {
 	/** The names of the parent's tools to offer, your own too. Default: all. */
 	only?: readonly string[] | null | undefined;
-	/** Offer only those that `readOnly` of `createTools` does. Default: false. */
+	/** Offer only those that `readOnly` of `createTools` does: the searches, `read`, and your own read-only tools. Default: false. */
 	readOnly?: boolean | null | undefined;
 	/** Asked before the parent's `approve`. Both have to agree. */
 	approve?: Approver | null | undefined;
@@ -281,7 +281,7 @@ export interface Tool<Details = AnyToolDetails> {
 		idempotentHint: boolean;
 		openWorldHint: boolean;
 	};
-	/** Says what `call` would do, and changes nothing. It rejects if the input is refused whatever the files hold. */
+	/** Says what `call` would do, and changes nothing. It rejects for wrong input, and for a path that is missing or not allowed. */
 	plan(input?: unknown | null | undefined, options?: ToolPlanOptions | null | undefined): Promise<ToolPlan>;
 	/** Runs the tool on the model's input: an object, or the JSON of one. It never throws or rejects. */
 	call(input?: unknown | null | undefined, options?: ToolCallOptions | null | undefined): Promise<ToolResult<Details>>;

@@ -44,7 +44,7 @@ export interface ToolsOptions {
 export interface ForkOptions {
   /** The names of the parent's tools to offer, your own too. Default: all. */
   only?: readonly string[];
-  /** Offer only those that `readOnly` of `createTools` does. Default: false. */
+  /** Offer only those that `readOnly` of `createTools` does: the searches, `read`, and your own read-only tools. Default: false. */
   readOnly?: boolean;
   /** Asked before the parent's `approve`. Both have to agree. */
   approve?: Approver;
@@ -181,7 +181,7 @@ export interface Tool<Details = AnyToolDetails> {
   readOnly: boolean;
   /** MCP's hints about what it does. */
   annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean };
-  /** Says what `call` would do, and changes nothing. It rejects if the input is refused whatever the files hold. */
+  /** Says what `call` would do, and changes nothing. It rejects for wrong input, and for a path that is missing or not allowed. */
   plan(input?: unknown, options?: ToolPlanOptions): Promise<ToolPlan>;
   /** Runs the tool on the model's input: an object, or the JSON of one. It never throws or rejects. */
   call(input?: unknown, options?: ToolCallOptions): Promise<ToolResult<Details>>;

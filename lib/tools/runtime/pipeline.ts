@@ -52,8 +52,8 @@ function hold(tool: ToolDefinition, plan: Plan, context: RunContext): Promise<Re
   const label = [tool.name, plan.subject].filter(Boolean).join(" ");
   if (changesAnything(plan)) {
     // A write in an ignored folder is seen if the command mentions that.
-    const mentions = [plan.command ?? [], context.writes.map(({ path }) => context.session.workspace.relative(path))];
-    return context.session.commandRecorder.begin(label, mentions.flat().join(" "), context);
+    const folders = context.writes.map(({ path }) => `${context.session.workspace.relative(path)}/`);
+    return context.session.commandRecorder.begin(label, [plan.command ?? [], folders].flat().join(" "), context);
   }
   if (plan.usesHistory === "undoes") return beginUndo(context);
   if (plan.writes && !plan.isDryRun) return beginWrites(label, context);
