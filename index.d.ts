@@ -891,6 +891,37 @@ declare class Job implements AsyncDisposable {
 	close(options?: CallOptions | null | undefined): Promise<void>;
 	[Symbol.asyncDispose](): Promise<void>;
 }
+/** A variable that is set for a command, or for the shell if `argv` is empty. */
+export interface CommandAssignment {
+	name: string;
+	/** `null` if it is known only when the command runs, and for an array or `+=`. */
+	value: string | null;
+}
+export interface CommandRedirect {
+	/** The operator without its descriptor: `2>` is `>`. */
+	op: "<" | ">" | ">>" | ">|" | "<>" | "&>" | "&>>" | "<&" | ">&" | "<<" | "<<-" | "<<<";
+	/** A path or a descriptor, or the text of a here-document or a here-string. `null` if it is known only when the command runs. */
+	target: string | null;
+}
+export interface SimpleCommand {
+	/**
+	 * The words, unquoted. `null` stands for any number of words that are known only when the command runs.
+	 * It is empty for assignments or redirects with no command, and for the redirects of a loop or a group.
+	 */
+	argv: (string | null)[];
+	assignments: CommandAssignment[];
+	redirects: CommandRedirect[];
+}
+export interface ParsedCommand {
+	commands: SimpleCommand[];
+	/** False if the text does not parse, or may run something that is not in `commands`. */
+	complete: boolean;
+}
+/**
+ * Lists every simple command in a text of bash, also those in substitutions, functions, loops and here-documents, and those
+ * that wrappers such as `env` or `xargs` run. It runs nothing and gives no verdict: it serves a host's rules and prompts.
+ */
+export declare function parseCommand(text: string): ParsedCommand;
 /** Signals a process and its descendants, parents first, by default with SIGTERM. Returns how many: 0 if `pid` is gone. */
 export declare function killTree(pid: number, signal?: NodeJS.Signals | number | null | undefined): number;
 /** The ids of a process's living children, their children and so on. */

@@ -588,6 +588,9 @@ export interface PageRequest {
   maxLineBytes?: number
 }
 
+/** Returns JSON, which the engine of JavaScript turns into many small objects sooner than Node-API can. */
+export declare function parseCommand(text: unknown): string
+
 export declare function parseImage(call: Call, bytes: Uint8Array, options: DecodeOptions): Promise<Pixels>
 
 /** For the tools: the paths that a patch may change. */

@@ -19,6 +19,7 @@ export * from "./checkpoints.js";
 export type { OnChunk } from "./exec/chunks.js";
 export type { Job, JobExitedError, ShellResult } from "./exec/job.js";
 export type { TextTarget, WaitCondition } from "./exec/wait.js";
+export * from "./exec/parse-command.js";
 export * from "./exec/processes.js";
 export * from "./exec/shell.js";
 

@@ -12,12 +12,19 @@ use crate::js::{self, Result};
 
 pub trait Argument {
     /// The string's own UTF-16, which needs no transcoding and keeps lone surrogates.
-    fn text(self, name: &str) -> Result<Vec<u16>>;
+    fn text_up_to(self, name: &str, max_length: usize) -> Result<Vec<u16>>;
     /// A whole number of 0 or more, or `Infinity`.
     fn columns(self, name: &str) -> Result<usize>;
     fn integer_or(self, name: &str, default: usize, range: RangeInclusive<usize>) -> Result<usize>;
     /// False when absent.
     fn flag(self, name: &str) -> Result<bool>;
+
+    fn text(self, name: &str) -> Result<Vec<u16>>
+    where
+        Self: Sized,
+    {
+        self.text_up_to(name, MAX_TEXT_LENGTH)
+    }
 
     fn tab_width(self) -> Result<usize>
     where
@@ -28,15 +35,15 @@ pub trait Argument {
 }
 
 impl Argument for Unknown<'_> {
-    fn text(self, name: &str) -> Result<Vec<u16>> {
+    fn text_up_to(self, name: &str, max_length: usize) -> Result<Vec<u16>> {
         let (env, value, mut length) = (self.value().env, self.raw(), 0);
         // SAFETY: both handles are live during the call, and a null buffer asks for the length alone.
         let status = unsafe { sys::napi_get_value_string_utf16(env, value, ptr::null_mut(), 0, &mut length) };
         if status != sys::Status::napi_ok {
             return Err(wrong_type(self, name, "a string"));
         }
-        if length > MAX_TEXT_LENGTH {
-            return Err(Error::limit(format!("Invalid {name}: it is longer than {MAX_TEXT_LENGTH} characters")).into());
+        if length > max_length {
+            return Err(Error::limit(format!("Invalid {name}: it is longer than {max_length} characters")).into());
         }
         let mut units = Vec::with_capacity(length + 1);
         // SAFETY: there is room for the string and the NUL after it, and the call reports how many units it wrote.

@@ -12,6 +12,7 @@ pub mod grep;
 pub mod html;
 pub mod image;
 pub mod js;
+pub mod parse_command;
 pub mod pool;
 pub mod ps;
 pub mod pty;

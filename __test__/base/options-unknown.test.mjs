@@ -61,7 +61,7 @@ const BY_POSITION = {
 };
 
 const WITHOUT_OPTIONS = `
-  escapeGlob listDescendants sanitizeText Shell#background Job#read Job#write Job#end PhotonImage#close
+  escapeGlob listDescendants parseCommand sanitizeText Shell#background Job#read Job#write Job#end PhotonImage#close
   PtySession#write PtySession#press PtySession#resize PtySession#pause PtySession#resume
   ProcessPool#stop ProcessPool#start ProcessPool#stats ProcessPool#broadcast ProcessPool#sendToAgent
   Worker#before Worker#after Worker#sendToWorker Worker#sendToAgent Worker#reportProgress`

@@ -9,7 +9,7 @@ const members = (owner, names) => names.split(" ").map((name) => `${owner}#${nam
 
 /** The calls that are not in busy-calls.mjs. */
 export const SYNCHRONOUS = [
-  ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants"],
+  ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants", "parseCommand"],
   ...["serveQueue", "createTools"],
   ...["visibleWidth", "truncateToWidth", "wrapTextWithAnsi", "sliceWithWidth", "extractSegments", "sanitizeText"],
   ...members("Shell", "background"),
