@@ -258,6 +258,7 @@ test("what may run something else is incomplete", () => {
     ...[
       ": $(a <<E; b; c\nE\n)",
       "export -f a",
+      `: "$(a | $ "b")"`,
       ": $(a <<'E'\nb\\\nE\n)",
       ": $(a <<E <<F\nE\nF\n)",
       "OPTIND=$a",

@@ -61,6 +61,8 @@ impl Listing {
             self.incomplete_if(true);
             return Ok(());
         };
+        // In a substitution, bash before 5.2 can take `$ "a"` for `$"a"`.
+        self.incomplete_if(name == "$");
         self.builtin(name, args)?;
         self.wrapper(name, args)
     }
