@@ -380,6 +380,36 @@ export interface CustomTool<Input = never> {
 	/** What it throws becomes an error for the model. */
 	run: (input: Input, context: CustomRunContext) => string | CustomResult | void | PromiseLike<string | CustomResult | void>;
 }
+interface CommandAssignment {
+	name: string;
+	/** `null` if it is known only when the command runs, and for an array or `+=`. */
+	value: string | null;
+}
+interface CommandRedirect {
+	/** The operator without its descriptor: `2>` is `>`. */
+	op: "<" | ">" | ">>" | ">|" | "<>" | "&>" | "&>>" | "<&" | ">&" | "<<" | "<<-" | "<<<";
+	/** A path or a descriptor, or the text of a here-document or a here-string. `null` if it is known only when the command runs. */
+	target: string | null;
+}
+interface SimpleCommand {
+	/**
+	 * The words, unquoted. `null` stands for any number of words that are known only when the command runs.
+	 * It is empty for assignments or redirects with no command, and for the redirects of a loop or a group.
+	 */
+	argv: (string | null)[];
+	assignments: CommandAssignment[];
+	redirects: CommandRedirect[];
+}
+interface ParsedCommand {
+	commands: SimpleCommand[];
+	/** False if the text does not parse, or may run something that is not in `commands`. */
+	complete: boolean;
+}
+/**
+ * Lists every simple command in a text of bash, also those in substitutions, functions, loops and here-documents, and those
+ * that wrappers such as `env` or `xargs` run. It runs nothing and gives no verdict: it serves a host's rules and prompts.
+ */
+export declare function parseCommand(text: string): ParsedCommand;
 /** Checks a tool of your own, for the option `extra`. Its calls get the same checks, approval, steps and limit on output as ours. */
 export declare function defineTool<Input = Record<string, any>>(tool: CustomTool<Input>): CustomTool<Input>;
 /** Makes a coding agent's tools. It starts no work until one is called, and throws on bad options. */

@@ -15,7 +15,7 @@ import {
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { createTools } from "agent-natives/tools";
+import { createTools, parseCommand } from "agent-natives/tools";
 import { contents, git, unixOnly } from "../support/files.mjs";
 import { tree } from "../support/fixtures.mjs";
 import { eventually } from "../support/processes.mjs";
@@ -431,6 +431,23 @@ test(
     assert.deepEqual((await tool("fetch").plan({ url: "http://[::ffff:127.0.0.1]/" })).hosts, ["127.0.0.1"]);
   },
 );
+
+test("a rule on the programs of a command holds wherever that is typed", unixOnly, async (t) => {
+  const { ok, fails, host, file } = await supervised(t);
+  await ok("bash", { command: "bash", background: true });
+  await ok("terminal", { action: "start", command: "bash --norc" });
+  host.answer = ({ command = "" }) => {
+    const { commands, complete } = parseCommand(command);
+    return complete && commands.every(({ argv }) => argv[0] !== "rm");
+  };
+  for (const command of ["echo $(r'm' one/b.txt)", "x=rm; $x one/b.txt", "env rm one/b.txt"]) {
+    assert.match(await fails("bash", { cmd: command }), /not approved/);
+    assert.match(await fails("job", { action: "write", input: command }), /not approved/);
+    assert.match(await fails("terminal", { action: "type", text: `echo\r${command}\r` }), /not approved/);
+  }
+  assert.equal(await ok("bash", { command: "echo rm one/b.txt" }), "rm one/b.txt\n[exit 0]");
+  assert.equal(file("one/b.txt"), "b\n");
+});
 
 test("a stop or a close ends the wait, and tells the host", async (t) => {
   const { host, call, close, file } = await supervised(t);

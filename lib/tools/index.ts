@@ -8,6 +8,7 @@ import { openSession } from "./runtime/state.js";
 import { toolSetOf } from "./tool-set.js";
 import type { ToolSet, ToolsOptions } from "./types.js";
 
+export { parseCommand } from "../index.js";
 export { defineTool } from "./custom/define.js";
 export type * from "./details.js";
 export type * from "./types.js";
