@@ -367,12 +367,7 @@ export interface CustomTool<Input = never> {
 	/** Written for the model. */
 	description: string;
 	/** A JSON Schema of an object. Input that does not fit it is refused. */
-	inputSchema: {
-		type: "object";
-		properties?: Record<string, object>;
-		required?: readonly string[];
-		[keyword: string]: unknown;
-	};
+	inputSchema: object;
 	/** No call of it changes anything. Default: false. */
 	readOnly?: boolean;
 	/** It must change nothing, and is asked more than once. Without it, a call is taken to change anything, as a command may. */

@@ -391,6 +391,16 @@ test("a command runs in the folder of its plan, or not at all", unixOnly, async 
   }
 });
 
+test("an edit that builds on a write which is before a person waits for the answer", async (t) => {
+  const set = await supervised(t);
+  const write = await pending(set, "write", { path: "new", content: "1\n" });
+  const edits = ["1", "2"].map((old) => set.ok("edit", { path: "new", old_text: old, new_text: `${+old + 1}` }));
+  await set.ok("edit", { path: "one/b.txt", old_text: "b", new_text: "c" });
+  await Promise.all([write.agree(), ...edits]);
+  assert.equal(set.file("new"), "3\n");
+  assert.match(set.host.asked.at(-1).patch, /^-2\n\+3$/m);
+});
+
 test("a read waits for the writes before it, or says that it has not", async (t) => {
   const set = await supervised(t);
   const [, text] = await Promise.all([set.ok("write", { path: "new", content: "1" }), set.ok("read", { path: "new" })]);

@@ -1,12 +1,10 @@
 // Reads a model's input for a host's own tool as kindly as for ours.
 import { codedError } from "../../errors.js";
 import { ToolError } from "../runtime/failure.js";
-import { asObject, readInput, type Field } from "../runtime/input.js";
+import { asJson, asObject, readInput, type Field } from "../runtime/input.js";
 import type { ToolDefinition } from "../runtime/tool.js";
 import type { CustomTool, ToolInputSchema } from "../types.js";
 import type * as JsonSchema from "./json-schema.js";
-
-const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
 /** The schema decides what the value may be. */
 const ANY_VALUE: Field<unknown> = { jsonSchema: {}, takes: "JSON", exact: true, parse: asJson };
@@ -23,9 +21,10 @@ function compile(name: string, schema: object): (input: object) => string[] {
 
 export function inputOf({
   name,
-  inputSchema: given,
+  inputSchema,
   readOnly,
 }: CustomTool): Pick<ToolDefinition, "inputSchema" | "readInput" | "showInput"> {
+  const given = inputSchema as Partial<ToolInputSchema> & Record<string, unknown>;
   // A validator, such as one of Zod's, has that type too.
   if (given.type !== "object" || ("~standard" in given && !given.$schema && !given.properties)) {
     throw codedError(

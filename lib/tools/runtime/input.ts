@@ -32,7 +32,10 @@ export type InputOf<F extends Fields> = {
 const asText = (value: unknown): string | undefined =>
   typeof value === "string" || typeof value === "number" || typeof value === "boolean" ? String(value) : undefined;
 
-export function parseJson(text: string): unknown {
+/** A copy with only what JSON can hold. */
+export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

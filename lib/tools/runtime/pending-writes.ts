@@ -7,7 +7,10 @@ const MAX_WAIT_MS = 500;
 
 export interface PendingWrite {
   tool: string;
+  /** As they were typed, but absolute. They are known once it has had its turn. */
+  paths: string[];
   done: Promise<void>;
+  end(): void;
 }
 
 export class PendingWrites {
@@ -17,12 +20,18 @@ export class PendingWrites {
     return [...this.#calls];
   }
 
-  /** Returns the function that ends it. */
-  add(tool: string): () => void {
-    let end!: () => void;
-    const call = { tool, done: new Promise<void>((resolve) => (end = resolve)) };
+  add(tool: string): PendingWrite {
+    let resolve!: () => void;
+    const done = new Promise<void>((settle) => (resolve = settle));
+    const call: PendingWrite = { tool, paths: [], done, end: () => this.#calls.delete(call) && resolve() };
     this.#calls.add(call);
-    return () => this.#calls.delete(call) && end();
+    return call;
+  }
+
+  /** Those of `calls` that have yet to write one of `paths`. */
+  at(paths: string[], calls: PendingWrite[]): PendingWrite[] {
+    const wanted = new Set(paths);
+    return calls.filter((call) => this.#calls.has(call) && call.paths.some((path) => wanted.has(path)));
   }
 
   /** Gives `calls` a moment to end. */

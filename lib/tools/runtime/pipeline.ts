@@ -66,7 +66,7 @@ class ToolCall {
   /** What the host agreed to before it made the call. */
   #approvedEarlier: ToolPlan | undefined;
   readonly #earlierWrites: PendingWrite[];
-  readonly #endPending: (() => void) | undefined;
+  readonly #ownWrite: PendingWrite | undefined;
   /** They end the text, whatever the outcome. */
   readonly #remarks: (string | false | undefined)[] = [];
 
@@ -78,12 +78,12 @@ class ToolCall {
     this.#turn = session.writeQueue.reserve();
     this.#deadline = performance.now() + session.maxWaitMs;
     this.#earlierWrites = session.pendingWrites.all;
-    this.#endPending = tool.isFileTool ? session.pendingWrites.add(tool.name) : undefined;
+    this.#ownWrite = tool.isFileTool ? session.pendingWrites.add(tool.name) : undefined;
   }
 
   async run(given: unknown, readOptions: () => ToolCallOptions): Promise<ToolResult> {
     const { session } = this;
-    const cleanups = [(): void => this.#endPending?.(), (): void => this.#turn.release()];
+    const cleanups = [(): void => this.#ownWrite?.end(), (): void => this.#turn.release()];
     let [signal, outcome]: [AbortSignal, Outcome?] = [session.closing];
     try {
       const options = readOptions();
@@ -124,6 +124,24 @@ class ToolCall {
     if (needsTurn(plan)) await session.commandRecorder.finishLast(context);
     else this.#turn.release();
     return plan;
+  }
+
+  /** A call that builds on one which is before a person would fail, so it waits for that one's end. */
+  async #waitForBasis(plan: FullPlan, given: object, context: Context): Promise<FullPlan> {
+    const { tool, session } = this;
+    if (!this.#ownWrite) return plan;
+    this.#ownWrite.paths = (plan.writes ?? []).map(({ path }) => session.workspace.absolute(path));
+    const basis = session.pendingWrites.at(this.#ownWrite.paths, this.#earlierWrites);
+    const wouldFail = (): Promise<boolean> =>
+      foresee(tool, given, context).then(
+        ({ error }) => error !== undefined,
+        () => true,
+      );
+    if (basis.length === 0 || !(await wouldFail())) return plan;
+    this.#turn.release();
+    await unlessStopped(Promise.all(basis.map(({ done }) => done)), context.signal);
+    this.#turn = session.writeQueue.reserve();
+    return this.#planInTurn(given, context);
   }
 
   /** No time limit runs meanwhile. */
@@ -172,7 +190,7 @@ class ToolCall {
     const readsFiles = Boolean(plan.reads?.length || plan.mayRead?.length) && !plan.writes;
     if (readsFiles) await session.pendingWrites.waitFor(this.#earlierWrites, signal);
     if (session.approvers.length > 0) {
-      approved = await this.#getApproval(plan, context);
+      approved = await this.#getApproval(await this.#waitForBasis(plan, given, context), context);
       plan = await this.#planInTurn(given, context);
     }
     if (readsFiles || changesAnything(plan)) this.#remarks.push(session.pendingWrites.noteOn(this.#earlierWrites));
@@ -194,7 +212,7 @@ class ToolCall {
       const recorded = (session.lastRecording = recording.end(outcome.reply));
       const startsAgain = codeOf(outcome.error) === "ERR_STALE" && attempt < MAX_ATTEMPTS && !signal.aborted;
       if (!startsAgain) {
-        this.#endPending?.();
+        this.#ownWrite?.end();
         this.#turn.release(recorded);
       }
       // A call that has done its work is past stopping.

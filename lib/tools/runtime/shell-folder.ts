@@ -35,8 +35,9 @@ export class ShellFolder {
   /** Call it before a command that starts where the shell is. It throws if that is gone, once. */
   async check(signal: AbortSignal): Promise<void> {
     const [path, { root }] = [this.lost ?? this.shell.cwd, this.workspace];
-    if (path === root) return;
     const identity = await identityOf(path);
+    // There is nowhere else to go, and a command may be what brings it back.
+    if (path === root && identity === undefined) return;
     const isThere = !this.lost && identity === (this.#entered?.identity ?? identity);
     this.lost = undefined;
     // The folder may have been replaced, or a link turned.

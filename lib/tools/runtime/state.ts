@@ -7,6 +7,7 @@ import type { GitState, Movement } from "../steps/git.js";
 import type { Era, SavedHistory, SavedSequel, Step } from "../steps/history.js";
 import type { Names, Summary } from "../steps/store.js";
 import type { ToolsState } from "../types.js";
+import { asJson } from "./input.js";
 import type { SavedFile, SeenRun } from "./knowledge.js";
 import { Session, type SessionSettings } from "./session.js";
 
@@ -100,8 +101,6 @@ const SESSION: Schema<SavedSession> = {
   ),
   files: list(FILE),
 };
-
-const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
 export async function saveSession(session: Session): Promise<ToolsState> {
   const { history, commands, store, writeQueue, closing } = session;
