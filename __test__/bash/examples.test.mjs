@@ -335,3 +335,34 @@ test("a text must be a string", () => {
     assert.throws(() => parseCommand(value), { name: "TypeError", code: "ERR_INVALID_ARG_TYPE" });
   }
 });
+
+test("a declaration has its assignments, also where its word is not known", () => {
+  for (const builtin of ["export", "readonly", "local", "declare -x", "command export"]) {
+    const { commands } = parseCommand(`${builtin} PATH="$PWD/bin:$PATH" a=1 b+=2 c`);
+    assert.deepEqual(commands.at(-1).assignments, [
+      { name: "PATH", value: null },
+      { name: "a", value: "1" },
+      { name: "b", value: null },
+    ]);
+  }
+});
+
+test("a wrapper's long and short options may come in any order, and only sure words are listed for find", () => {
+  assertLists([
+    [
+      "timeout -k 5 --signal=KILL -v 10 make --foreground",
+      "timeout -k 5 --signal=KILL -v 10 make --foreground",
+      "make --foreground",
+    ],
+    ["xargs -0 --no-run-if-empty rm", "xargs -0 --no-run-if-empty rm", "rm ?"],
+    ["xargs -I x --max-args=2 rm", "xargs -I x --max-args=2 rm", "rm ?"],
+    ["env -u --unset=a ls", "env -u --unset=a ls", "ls"],
+    [
+      raw`find . -exec rm a "$end" -o -name --dry-run -exec ls \;`,
+      "find . -exec rm a ? -o -name --dry-run -exec ls ;",
+      "rm a ?",
+      "ls",
+    ],
+  ]);
+  assertIncomplete(["env -- --unset=a ls", "xargs -J --null rm"]);
+});

@@ -54,7 +54,7 @@ impl Listing {
         self.commands.push(Command { argv: argv.iter().map(text_of).collect(), assignments, redirects });
     }
 
-    /// Looks at what a listed command does besides being run.
+    /// Looks at what the command that was listed last does besides being run.
     fn look_into(&mut self, argv: &[Value]) -> Result {
         let [name, args @ ..] = argv else { return Ok(()) };
         let Some(name) = name.known() else {

@@ -1,11 +1,18 @@
 //! `declare`, `typeset`, `local`, `export` and `readonly`.
 
 use super::{Listing, builtins::Options};
-use crate::script::{Content, Value, is_name};
+use crate::{
+    Assignment,
+    script::{Content, Value, is_name},
+};
 
 impl Listing {
     /// `None` if they may run something.
     pub(super) fn declarations(&mut self, builtin: &str, args: &[Value]) -> Option<()> {
+        // The word of `export PATH="$a"` is not known, and a rule needs the name all the same.
+        if let Some(command) = self.commands.last_mut() {
+            command.assignments.extend(args.iter().filter_map(assignment_in));
+        }
         let options = Options::read(args, "")?;
         let only_marks = matches!(builtin, "export" | "readonly");
         // An integer evaluates all that is later assigned to it, and a reference does so with its subscript.
@@ -38,4 +45,11 @@ impl Listing {
         }
         Some(())
     }
+}
+
+fn assignment_in(operand: &Value) -> Option<Assignment> {
+    let (target, value) = operand.text.split_once('=')?;
+    let name = target.strip_suffix('+').unwrap_or(target);
+    let is_known = operand.is_known && !operand.is_array && name == target;
+    is_name(name).then(|| Assignment { name: name.into(), value: is_known.then(|| value.into()) })
 }

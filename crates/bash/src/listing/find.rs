@@ -39,7 +39,12 @@ impl Listing {
                 None => word.clone(),
             }
         };
-        self.wrapped(&rest[..end].iter().map(fill).collect::<Vec<_>>(), Vec::new())
+        let mut argv: Vec<_> = rest[..end].iter().map(fill).collect();
+        // A word that is not known may end the command, so the words after it are not sure to be its own.
+        if let Some(at) = rest[..end].iter().position(|word| !word.is_known && (word.may_be(";") || word.may_be("+"))) {
+            argv.splice(at.., [Value { splits: true, ..Value::default() }]);
+        }
+        self.wrapped(&argv, Vec::new())
     }
 }
 

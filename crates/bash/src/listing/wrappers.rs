@@ -78,12 +78,19 @@ fn syntax_of(program: &str) -> Option<Syntax> {
 }
 
 impl Syntax {
-    /// Follows long options only before the short ones.
-    fn read<'a>(&self, args: &'a [Value]) -> Option<Options<'a>> {
+    fn read<'a>(&self, mut args: &'a [Value]) -> Option<Options<'a>> {
         let is_long =
             |text: &str| self.long.iter().any(|&long| text == long || (long.ends_with('=') && text.starts_with(long)));
-        let count = args.iter().take_while(|arg| arg.known().is_some_and(is_long)).count();
-        let options = Options::read(&args[count..], self.valued)?;
+        let mut letters = Vec::new();
+        while let Some(at) = args.iter().position(|arg| arg.known().is_some_and(|text| text == "--" || is_long(text)))
+            && args[at].text != "--"
+            && let Some(before) = Options::read(&args[..at], self.valued).filter(|before| before.operands.is_empty())
+        {
+            letters.extend(before.letters);
+            args = &args[at + 1..];
+        }
+        let mut options = Options::read(args, self.valued)?;
+        options.letters.append(&mut letters);
         let is_followed = options.letters.iter().all(|(letter, value)| value.is_some() || self.flags.contains(*letter));
         // To `env`, a dash alone is an option.
         (is_followed && !options.operands.first().is_some_and(|first| first.may_start_with('-'))).then_some(options)
@@ -112,7 +119,7 @@ impl Listing {
             "command" if options.has_any("vV") => Ok(()),
             "env" | "sudo" => self.with_environment(options.operands),
             "timeout" => self.wrapped(options.operands.get(1..).unwrap_or_default(), Vec::new()),
-            "xargs" => self.xargs(&options),
+            "xargs" => self.xargs(&options, args.iter().any(|arg| arg.text.starts_with("--max-args="))),
             _ => self.wrapped(options.operands, Vec::new()),
         }
     }
@@ -151,7 +158,7 @@ impl Listing {
         self.wrapped(argv, assignments)
     }
 
-    fn xargs(&mut self, options: &Options) -> Result {
+    fn xargs(&mut self, options: &Options, has_max_args: bool) -> Result {
         let mut argv = options.operands.to_vec();
         if argv.is_empty() {
             argv.push(Value { text: "echo".into(), is_known: true, ..Value::default() });
@@ -167,7 +174,7 @@ impl Listing {
             }
         }
         // A later `-L` or `-n` cancels `-I`.
-        if !options.has_any("I") || options.has_any("Ln") {
+        if !options.has_any("I") || options.has_any("Ln") || has_max_args {
             argv.push(Value { splits: true, ..Value::default() });
         }
         self.wrapped(&argv, Vec::new())
