@@ -11,12 +11,12 @@ export interface ListenerOptions {
 }
 /** For an SDK that can pause a run until the user has answered. */
 export interface ApprovalOptions {
-    /** Only `false` lets a call run unasked. It is asked again if the plan changes. Default: no call needs approval. */
+    /** Only `false` lets a call run unasked. It is asked again if the plan of such a call changes. Default: no call needs approval. */
     needsApproval?: ((plan: ToolPlan, call: AdapterCall) => boolean | PromiseLike<boolean>) | null | undefined;
-    /** Gives back what `pendingPlan` gave, for a run that goes on with another set, as in another process. */
+    /** Gives back what `pendingPlan` gave, for a run that goes on with another set, as in another process. Delete it in `onResult`. */
     storedPlan?: ((callId: string) => ToolPlan | null | undefined | PromiseLike<ToolPlan | null | undefined>) | null | undefined;
 }
-/** The plan of a call that waits for approval. It is what will run, so show this one. */
+/** The plan of a call that waits for approval. It is what will run, so show this one. For a fork's call, pass the fork. */
 export declare function pendingPlan(set: ToolSet, callId: string): ToolPlan | undefined;
 /** Wraps a model that speaks Chat Completions. It moves the images of tools into a message after their results. */
 export declare function withToolImages(model: Parameters<typeof wrapLanguageModel>[0]["model"]): ReturnType<typeof wrapLanguageModel>;

@@ -6,11 +6,20 @@ import { createTools, defineTool } from "agent-natives/tools";
 import { host, write } from "../support/fixtures.mjs";
 import { toolsFor } from "../support/tools.mjs";
 import { HOSTS, NEEDS_NODE_22 } from "./support/hosts.mjs";
-import { call, scriptedModel } from "./support/model.mjs";
+import { call, FAILURE, scriptedModel } from "./support/model.mjs";
 
 const forChanges = { needsApproval: (plan) => !plan.readOnly };
 const edit = (id, path, old_text, new_text) => call(id, "edit", { path, old_text, new_text });
 const EDIT = [edit("a", "file", "old", "new")];
+const bash = (id, command) => call(id, "bash", { command });
+const OVERWRITE = [call("a", "write", { path: "file", content: "new\n", overwrite: true })];
+
+/** A set that knows nothing of what `set` has put up. */
+function another(t, set) {
+  const other = createTools({ cwd: set.root, checkpoints: false });
+  t.after(() => other.close());
+  return other;
+}
 
 /** Runs until the SDK pauses, or to the end. */
 async function start(t, name, replies, { options = forChanges, files = { file: "old\n" }, extra, settings } = {}) {
@@ -18,7 +27,7 @@ async function start(t, name, replies, { options = forChanges, files = { file: "
   const [set, model] = [await toolsFor(t, files, { extra }), await scriptedModel(t, ...replies)];
   const { pendingPlan } = await import(`agent-natives/${sdk}`);
   const { pending, paused } = await run({ set, options, url: model.url, settings });
-  const resume = (answers, other) => run({ set, options, url: model.url, paused, answers, ...other });
+  const resume = (answers, other) => run({ set, options, url: model.url, settings, paused, answers, ...other });
   return { set, model, pending, paused, resume, planOf: (id) => pendingPlan(set, id) };
 }
 
@@ -59,7 +68,48 @@ for (const name of [
       await resume({ a: true });
       assert.deepEqual([set.file("file"), model.result("a").isError, planOf("a")], ["old\nmore\n", false, undefined]);
       await resume({ a: true });
-      assert.deepEqual([set.file("file"), model.result("a").isError], ["old\nmore\n", true]);
+      assert.deepEqual([set.file("file"), model.result("a").isError], ["old\nmore\n", false]);
+    });
+
+    test("an approval that is sent again after a provider's error gets the first result", async (t) => {
+      for (const isStored of [false, true]) {
+        const { set, model, resume, planOf } = await start(t, name, [[bash("a", "echo more | tee -a file")], FAILURE]);
+        const plan = planOf("a");
+        const options = { ...forChanges, storedPlan: isStored ? () => plan : undefined };
+        await assert.rejects(resume({ a: true }, { options }), /Out of order/);
+        const first = model.result("a");
+        assert.match(first.text, /^more\n\[exit 0/);
+        await resume({ a: true }, { options });
+        assert.deepEqual([set.file("file"), model.result("a"), model.requests.length], ["old\nmore\n", first, 3]);
+      }
+    });
+
+    test("an approval that is sent twice at once runs once", async (t) => {
+      const { set, resume, planOf } = await start(t, name, [[bash("a", "echo more >> file")]]);
+      const plan = planOf("a");
+      const options = { ...forChanges, storedPlan: async () => plan };
+      await Promise.all([resume({ a: true }, { options }), resume({ a: true }, { options })]);
+      assert.equal(set.file("file"), "old\nmore\n");
+    });
+
+    test("a stored plan is not taken for another call with its id", async (t) => {
+      const stored = await (await toolsFor(t)).tool("bash").plan({ command: "echo first" });
+      const options = { ...forChanges, storedPlan: () => stored };
+      const { planOf } = await start(t, name, [[bash("a", "echo second")]], { options });
+      assert.equal(planOf("a").command, "echo second");
+    });
+
+    test("a call that overtakes one that waits for approval says so", async (t) => {
+      const read = (id) => call(id, "read", { path: "file" });
+      const options = { needsApproval: ({ writes }) => writes.length > 0 };
+      const replies = [[read("before"), ...EDIT, read("after"), bash("cat", "cat file")], [read("later")]];
+      const { model, resume } = await start(t, name, replies, { options });
+      await resume({ a: true });
+      const note = "\n[This ran before your earlier call of edit, which had no approval yet]";
+      assert.deepEqual(
+        ["before", "after", "cat", "later"].map((id) => model.result(id).text),
+        ["1\told", `1\told${note}`, `old\n[exit 0]${note}`, "1\tnew"],
+      );
     });
 
     test("a denied call does not run", async (t) => {
@@ -147,19 +197,17 @@ for (const name of [
     });
 
     test("a needsApproval that throws about a changed plan lets nothing run", async (t) => {
-      const { set, model, resume } = await start(t, name, [EDIT]);
-      write(set.root, { file: "old\ntheirs\n" });
-      await resume({ a: true }, { options: { needsApproval: () => assert.fail("A broken rule") } });
-      assert.deepEqual([set.file("file"), model.result("a").isError], ["old\ntheirs\n", true]);
+      const [set, model] = [await toolsFor(t, { file: "old\n" }), await scriptedModel(t, EDIT)];
+      const answers = [() => (write(set.root, { file: "old\ntheirs\n" }), false), () => assert.fail("A broken rule")];
+      await HOSTS[name].run({ set, options: { needsApproval: () => answers.shift()() }, url: model.url });
+      assert.deepEqual([set.file("file"), model.result("a").text], ["old\ntheirs\n", "A broken rule"]);
     });
 
     test("a set that has not seen the plan does not run the call", async (t) => {
       const { set, model, resume } = await start(t, name, [EDIT]);
-      const other = createTools({ cwd: set.root, checkpoints: false });
-      t.after(() => other.close());
-      await resume({ a: true }, { set: other });
+      await resume({ a: true }, { set: another(t, set) });
       assert.equal(set.file("file"), "old\n");
-      assert.match(model.result("a").text, /has not been approved/);
+      assert.match(model.result("a").text, /is lost.*Do not repeat it.*storedPlan/);
     });
 
     if (name.endsWith("streamed")) return;
@@ -181,6 +229,57 @@ describe("AI SDK", NEEDS_NODE_22, () => {
     const settings = { toolApproval: () => "not-applicable" };
     const { set, model } = await start(t, "AI SDK, Responses", [EDIT], { settings });
     assert.deepEqual([set.file("file"), model.result("a").isError], ["old\n", true]);
+    assert.match(model.result("a").text, /toolApproval.*Do not repeat it/);
+  });
+
+  for (const name of ["AI SDK, Responses", "AI SDK, Anthropic, streamed"]) {
+    const settings = { toolApproval: { write: "user-approval" } };
+    for (const [rule, options] of Object.entries({ no: {}, a: forChanges, "a lax": { needsApproval: () => false } })) {
+      test(`${name}: toolApproval with ${rule} needsApproval runs the plan that was shown, or nothing`, async (t) => {
+        for (const isChanged of [false, true]) {
+          const replies = [[...OVERWRITE, call("r", "read", { path: "file" })]];
+          const { set, model, resume, planOf } = await start(t, name, replies, { options, settings });
+          assert.match(planOf("a").patch, /^-old\n\+new$/m);
+          if (isChanged) write(set.root, { file: "theirs\n" });
+          await resume({ a: true });
+          assert.deepEqual(
+            [set.file("file"), model.result("a").isError],
+            [isChanged ? "theirs\n" : "new\n", isChanged],
+          );
+          assert.match(model.result("r").text, /before your earlier call of write/);
+        }
+      });
+    }
+
+    test(`${name}: toolApproval goes on in another set only with storedPlan`, async (t) => {
+      const { set, model, resume, planOf } = await start(t, name, [OVERWRITE], { options: {}, settings });
+      await resume({ a: true }, { set: another(t, set) });
+      assert.deepEqual([set.file("file"), /storedPlan/.test(model.result("a").text)], ["old\n", true]);
+      await resume({ a: true }, { set: another(t, set), options: { storedPlan: planOf } });
+      assert.equal(set.file("file"), "new\n");
+    });
+  }
+
+  test("a call that comes again with its id and its input runs again", async (t) => {
+    const calls = [bash("a", "echo more >> file")];
+    const { set, resume } = await start(t, "AI SDK, Chat Completions", [calls, calls]);
+    await resume({ a: true }, await resume({ a: true }));
+    assert.equal(set.file("file"), "old\nmore\nmore\n");
+  });
+
+  test("a result outlasts another call with its id", async (t) => {
+    const replies = [[bash("a", "echo more >> file")], [call("a", "read", { path: "file" })], FAILURE];
+    const { set, model, resume } = await start(t, "AI SDK, Chat Completions", replies);
+    await assert.rejects(resume({ a: true }), /Out of order/);
+    await resume({ a: true });
+    assert.deepEqual([set.file("file"), model.result("a").isError], ["old\nmore\n", false]);
+  });
+
+  test("a call is known with its input's keys in another order", async (t) => {
+    const { set, paused, resume } = await start(t, "AI SDK, Responses", [EDIT]);
+    const reverse = (key, value) => (key === "input" ? Object.fromEntries(Object.entries(value).reverse()) : value);
+    await resume({ a: true }, { paused: JSON.stringify(JSON.parse(paused, reverse)) });
+    assert.equal(set.file("file"), "new\n");
   });
 
   test("an id that comes again with other input gets a plan of its own", async (t) => {
@@ -197,7 +296,7 @@ describe("AI SDK", NEEDS_NODE_22, () => {
     const kept = (...ids) => ids.filter((id) => pendingPlan(set, id));
     for (let id = 0; id <= 1000; id++) await ask(String(id), "true");
     assert.deepEqual(kept("0", "1", "1000"), ["1", "1000"]);
-    for (const id of ["x", "y"]) await ask(id, `: ${id.repeat(6_000_000)}`);
+    for (const id of ["x", "y"]) await ask(id, `: ${id.repeat(9_000_000)}`);
     assert.deepEqual(kept("1000", "x", "y"), ["y"]);
   });
 });
@@ -220,6 +319,35 @@ describe("Agents", NEEDS_NODE_22, () => {
     const replies = [EDIT, [edit("b", "file", "new", "newer")], [call("c", "bash", { command: "rm file" })]];
     const { set, resume } = await start(t, name, replies);
     assert.deepEqual([(await resume({ a: "always" })).pending, set.file("file")], [["c"], "newer\n"]);
+  });
+
+  test("alwaysApprove does not cover a call whose plan is lost", async (t) => {
+    const { set, model, resume } = await start(t, name, [OVERWRITE]);
+    write(set.root, { file: "theirs\n" });
+    await resume({ a: "always" }, { set: another(t, set) });
+    assert.deepEqual([set.file("file"), /storedPlan/.test(model.result("a").text)], ["theirs\n", true]);
+  });
+
+  test("input that is no object gets the tool's own error, and no pause", async (t) => {
+    for (const input of ["null", "[]", '"echo hi"']) {
+      const { set, model, pending } = await start(t, name, [[call("a", "write", input)]]);
+      assert.deepEqual([pending, model.result("a").text], [[], await set.fails("write", JSON.parse(input))]);
+    }
+  });
+
+  test("input that is encoded twice has a plan, and runs once approved", async (t) => {
+    const input = JSON.stringify(JSON.stringify({ command: "echo hi" }));
+    const { model, resume, planOf } = await start(t, name, [[call("a", "bash", input)]]);
+    assert.equal(planOf("a").command, "echo hi");
+    await resume({ a: true });
+    assert.equal(model.result("a").text, "hi\n[exit 0]");
+  });
+
+  test("input that is no JSON pauses with no plan, and is an error once approved", async (t) => {
+    const { model, pending, resume, planOf } = await start(t, name, [[call("a", "bash", '{"command":')]]);
+    assert.deepEqual([pending, planOf("a")], [["a"], undefined]);
+    await resume({ a: true });
+    assert.match(model.result("a").text, /valid JSON/);
   });
 
   test("alwaysApprove does not cover a change to the call that was shown", async (t) => {

@@ -20,7 +20,8 @@ for (const [entry, name] of Object.entries(ADAPTERS)) {
     assert.throws(() => adapt(set.tools), { code: "ERR_INVALID_ARG_TYPE", message: /a set from createTools/ });
     if (entry === "anthropic")
       assert.throws(() => adapt(set, { needsApproval() {} }), refused(/approve to createTools/));
-    else assert.throws(() => adapt(set, { storedPlan() {} }), refused(/needs needsApproval/));
+    else if (entry === "openai-agents")
+      assert.throws(() => adapt(set, { storedPlan() {} }), refused(/needs needsApproval/));
     assert.equal(Object.keys(adapt(set, null)).length, set.tools.length);
   });
 }

@@ -66,6 +66,8 @@ export function forAiSdk(set: ToolSet, options: AiSdkOptions = {}): Record<strin
     // With no validator, so that the tool reads the input as the model gave it.
     inputSchema: jsonSchema(schema),
     strict: isStrict || undefined,
+    // With `toolApproval`, the SDK asks the user and not `needsApproval`, and this is all that a tool hears.
+    onInputAvailable: (context) => gate.pin(callOf(tool, context.input, context), context.abortSignal),
     needsApproval: rest.needsApproval && ((input, context) => gate.ask(callOf(tool, input, context))),
     execute: (input, context) => gate.run(callOf(tool, input, context), context.abortSignal),
     toModelOutput,

@@ -13,7 +13,7 @@ import type { Tool, ToolResult, ToolSet } from "../tools/types.js";
 import { Gate, type ModelCall } from "./calls/gate.js";
 import { errorTextOf, imagesOf, textOf } from "./content.js";
 import { MAY_BE_DROPPED } from "./images/openai-agents.js";
-import { APPROVAL, checkSet, LISTENERS } from "./options.js";
+import { APPROVAL, checkApproval, checkSet, LISTENERS } from "./options.js";
 import { plainOffer, type Offer } from "./schemas/offer.js";
 import { strictForOpenAi } from "./schemas/openai.js";
 import type { ApprovalOptions, ListenerOptions } from "./types.js";
@@ -30,11 +30,27 @@ export interface OpenAiAgentsOptions extends ApprovalOptions, ListenerOptions {
 
 const OPTIONS: Schema<OpenAiAgentsOptions> = { strict: flag, ...APPROVAL, ...LISTENERS };
 
+const noProperties = () => ({ type: "object", properties: {}, required: [], additionalProperties: false });
+
+/**
+ * With the real schema, the SDK would rewrite it and the model's input. And for input that is no object it would pause
+ * the run without asking `needsApproval`, so this puts each input in one.
+ */
+const ANY_INPUT = {
+  "~standard": {
+    version: 1 as const,
+    vendor: "agent-natives",
+    types: undefined as { input: unknown; output: { input: unknown } } | undefined,
+    validate: (input: unknown) => ({ value: { input } }),
+    jsonSchema: { input: noProperties, output: noProperties },
+  },
+};
+
 function callOf(tool: Tool, input: unknown, id: string, context: RunContext): ModelCall {
-  const isApproved = (callId: string): boolean => context.isToolApproved({ toolName: tool.name, callId }) === true;
+  const answerTo = (callId: string): boolean | undefined => context.isToolApproved({ toolName: tool.name, callId });
   // Only `alwaysApprove` covers an id that no call has had.
-  const consent = isApproved(randomUUID()) ? "tool" : isApproved(id) ? "call" : undefined;
-  return { id, tool, input, batch: context, consent };
+  const consent = answerTo(randomUUID()) ? "tool" : answerTo(id) ? "call" : undefined;
+  return { id, tool, input, batch: context, consent, isAnswered: () => answerTo(id) !== undefined };
 }
 
 function toOutput(result: ToolResult): string | (ToolOutputText | ToolOutputImage)[] {
@@ -52,11 +68,9 @@ function toFunctionTool({ tool, schema, isStrict }: Offer, gate: Gate, mayAsk: b
   const made = functionTool({
     name: tool.name,
     description: tool.description,
-    // With the real schema, the SDK would rewrite it and the model's input.
-    parameters: { type: "object", properties: {}, required: [], additionalProperties: true },
-    strict: false,
-    needsApproval: mayAsk && ((context, input, id = "") => gate.ask(callOf(tool, input, id, context))),
-    async execute(input, context, { toolCall, signal } = {}) {
+    parameters: ANY_INPUT,
+    needsApproval: mayAsk && ((context, { input }, id = "") => gate.ask(callOf(tool, input, id, context))),
+    async execute({ input }, context, { toolCall, signal } = {}) {
       const id = toolCall?.callId ?? "";
       const result = await gate.run(callOf(tool, input, id, context!), signal);
       details.set(context!, (details.get(context!) ?? new Map()).set(id, result.details));
@@ -87,6 +101,7 @@ function asJson(details: object | undefined): Record<string, unknown> | undefine
 /** The `tools` of an `Agent`. A call's `details` are the `customData` of its output item. */
 export function forOpenAiAgents(set: ToolSet, options: OpenAiAgentsOptions = {}): FunctionTool[] {
   const [{ tools }, { strict = true, ...rest }] = [checkSet(set), checkOptions(OPTIONS, options)];
+  checkApproval(rest);
   const gate = new Gate(set, rest);
   const offers = strict ? strictForOpenAi(tools) : tools.map(plainOffer);
   return offers.map((offer) => toFunctionTool(offer, gate, rest.needsApproval !== undefined));

@@ -25,6 +25,8 @@ const aiSdk = (api, isStreamed) => ({
     const result = await (isStreamed ? ai.streamText : ai.generateText)({
       model: api === "chat" ? withToolImages(model) : model,
       tools: forAiSdk(set, options),
+      // It is thrown below, and would be printed too.
+      onError() {},
       ...{ messages, abortSignal: signal, stopWhen: ai.stepCountIs(10), maxRetries: 0, ...settings },
     });
     if (isStreamed) for await (const part of result.stream) if (part.type === "error") throw part.error;

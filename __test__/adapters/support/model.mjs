@@ -6,7 +6,10 @@ import { APIS } from "./wire.mjs";
 
 export const call = (id, name, input) => ({ id, name, input });
 
-/** Each request gets the next of `replies`, and after the last "Done". `requests` has their bodies. */
+/** A reply that fails the request, in a way that no SDK tries again. */
+export const FAILURE = Symbol("failure");
+
+/** Each request gets the next of `replies`, which may be a promise, and after the last "Done". `requests` has their bodies. */
 export async function scriptedModel(t, ...replies) {
   const requests = [];
   let api;
@@ -14,7 +17,11 @@ export async function scriptedModel(t, ...replies) {
     api = Object.values(APIS).find(({ path }) => request.url.split("?")[0] === path);
     if (!api) return response.writeHead(404).end();
     const body = await json(request);
-    const reply = replies[requests.push(body) - 1] ?? "Done";
+    const reply = await (replies[requests.push(body) - 1] ?? "Done");
+    if (reply === FAILURE) {
+      const error = { type: "error", error: { type: "invalid_request_error", message: "Out of order" } };
+      return response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify(error));
+    }
     response.setHeader("content-type", body.stream ? "text/event-stream" : "application/json");
     if (!body.stream) return response.end(JSON.stringify(api.reply(reply)));
     const lines = (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;

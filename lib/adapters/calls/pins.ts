@@ -1,45 +1,83 @@
-// The plans that calls were put up with. They belong to the set, so that an adapter built for a later request finds them.
+// The plans that calls were put up with, and the results of those that were approved. They belong to the set, so that
+// an adapter built for a later request finds them.
+import { createHash } from "node:crypto";
 import { checkArgument } from "../../options/check.js";
 import { string } from "../../options/rules.js";
-import type { ToolPlan, ToolSet } from "../../tools/types.js";
+import type { Tool, ToolPlan, ToolResult, ToolSet } from "../../tools/types.js";
 import { checkSet } from "../options.js";
+import { Recent } from "./recent.js";
 
-// No SDK tells a tool that its call was denied or given up, so the oldest have to go. Such a call then counts as unasked.
-const MAX_PINS = 1000;
-const MAX_CHARS = 32_000_000;
-
-export interface Pin {
+export interface NamedCall {
+  id: string;
+  tool: Tool;
   /** As the model gave it. Some providers use an id again, so the id alone does not tell a call. */
   input: unknown;
-  plan: ToolPlan;
-  /** The plan is before the user. Otherwise it needed no approval. */
-  isAsked: boolean;
+}
+
+export interface Pin {
+  /** Absent if the call could not be planned. */
+  plan?: ToolPlan;
+  /** What `needsApproval` said. Absent if the SDK has not asked it. */
+  isAsked?: boolean;
+}
+
+/** A database may give the keys of an input back in another order. */
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+const keyOf = ({ id, tool, input }: NamedCall): string =>
+  createHash("sha256")
+    .update(JSON.stringify([id, tool.name, input], sortKeys))
+    .digest("base64");
+
+function charsOf(result: ToolResult): number {
+  try {
+    return JSON.stringify(result).length;
+  } catch {
+    // A host's own tool may have put anything in its details.
+    return JSON.stringify(result.content).length;
+  }
 }
 
 export class Pins {
-  /** As JSON, which gives each a size, and each reader a copy. */
-  #byId = new Map<string, string>();
-  #chars = 0;
+  readonly #byId = new Recent<Pin & { key: string }>();
+  readonly #results = new Recent<Promise<ToolResult>>();
 
-  get(callId: string): Pin | undefined {
-    const json = this.#byId.get(callId);
-    return json === undefined ? undefined : (JSON.parse(json) as Pin);
+  planOf(callId: string): ToolPlan | undefined {
+    return this.#byId.get(callId)?.plan;
   }
 
-  set(callId: string, pin: Pin): void {
-    const json = JSON.stringify(pin);
-    this.delete(callId);
-    for (const oldest of this.#byId.keys()) {
-      if (this.#byId.size < MAX_PINS && this.#chars + json.length <= MAX_CHARS) break;
-      this.delete(oldest);
-    }
-    this.#byId.set(callId, json);
-    this.#chars += json.length;
+  get(call: NamedCall): Pin | undefined {
+    const pin = this.#byId.get(call.id);
+    return pin?.key === keyOf(call) ? pin : undefined;
   }
 
-  delete(callId: string): void {
-    this.#chars -= this.#byId.get(callId)?.length ?? 0;
-    this.#byId.delete(callId);
+  /** It is a new call, even if one just like it has run. */
+  set(call: NamedCall, pin: Pin): void {
+    const [key, json] = [keyOf(call), JSON.stringify(pin)];
+    this.#results.delete(key);
+    this.#byId.set(call.id, { ...(JSON.parse(json) as Pin), key }, json.length);
+  }
+
+  take(call: NamedCall): Pin | undefined {
+    const pin = this.get(call);
+    if (pin) this.#byId.delete(call.id);
+    return pin;
+  }
+
+  resultOf(call: NamedCall): Promise<ToolResult> | undefined {
+    return this.#results.get(keyOf(call));
+  }
+
+  /** From its start, as a request may come again while the first still runs. */
+  async keepResult(call: NamedCall, running: Promise<ToolResult>): Promise<ToolResult> {
+    const key = keyOf(call);
+    this.#results.set(key, running, 0);
+    const result = await running;
+    if (this.#results.get(key) === running) this.#results.set(key, running, charsOf(result));
+    return result;
   }
 }
 
@@ -51,8 +89,7 @@ export function pinsOf({ tools }: ToolSet): Pins {
   return bySet.get(tools)!;
 }
 
-/** The plan of a call that waits for approval. It is what will run, so show this one. */
+/** The plan of a call that waits for approval. It is what will run, so show this one. For a fork's call, pass the fork. */
 export function pendingPlan(set: ToolSet, callId: string): ToolPlan | undefined {
-  const pin = pinsOf(checkSet(set)).get(checkArgument("callId", string, callId));
-  return pin?.isAsked ? pin.plan : undefined;
+  return structuredClone(pinsOf(checkSet(set)).planOf(checkArgument("callId", string, callId)));
 }
