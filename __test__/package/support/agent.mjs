@@ -1,9 +1,9 @@
 // The tests of examples/agent.mjs: a user at one of our terminals, and a scripted model.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, scriptedModel } from "../../adapters/support/model.mjs";
+import { call, FAILURE, scriptedModel } from "../../adapters/support/model.mjs";
 import { tree } from "../../support/fixtures.mjs";
 import { eventually, isAlive, pidsIn, SLEEPER } from "../../support/processes.mjs";
 import { exited, terminal } from "../../support/terminals.mjs";
@@ -13,7 +13,7 @@ function agentFor(t, file, runtime, model) {
   const started = [];
   // Before the folders go.
   t.after(() => Promise.all(started.map(({ pty }) => pty.close())));
-  const [root, home] = [tree(t, { "greet.txt": "Hello\n" }), tree(t)];
+  const [root, home] = [tree(t, { "greet.txt": "Hello\n", "sub/file": "" }), tree(t)];
   const env = {
     ...{ ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: "made-up", ANTHROPIC_AUTH_TOKEN: null },
     ...{ HOME: home, XDG_STATE_HOME: home, XDG_CACHE_HOME: home },
@@ -32,6 +32,9 @@ function agentFor(t, file, runtime, model) {
   }
   return { start, root, greeting: () => readFileSync(join(root, "greet.txt"), "utf8") };
 }
+
+const bash = (id, command, cwd) => call(id, "bash", { command, cwd });
+const EDIT = call("edit", "edit", { path: "greet.txt", old_text: "Hello", new_text: "Hi" });
 
 export function testAgent(file, runtime) {
   test("is under 80 lines", () => assert.ok(readFileSync(file, "utf8").trimEnd().split("\n").length < 80));
@@ -84,8 +87,80 @@ export function testAgent(file, runtime) {
     await agent.say("Run it", /sleep 600[^]*Allow bash\? /);
     const [pid] = pidsIn((await agent.say("y", /key=\[]\s+pid=\d+\s/))[0]);
     assert.deepEqual([isAlive(pid), model.requests.length], [true, 1]);
-    agent.pty.press("Ctrl+C");
+    agent.pty.press("Ctrl+D");
     assert.deepEqual(await agent.done, exited(0));
     await eventually(() => !isAlive(pid));
+  });
+
+  test("shows all of a command and its folder, and lets no output hide a question", async (t) => {
+    const hiding = bash("a", "true \x1b]; touch hidden; : \x07\r\u202e", "sub");
+    const model = await scriptedModel(t, [hiding], [bash("b", "printf 'x\\033[8my\\033'")], [bash("c", "true")]);
+    const agent = await agentFor(t, file, runtime, model).start();
+    await agent.say("Go", /Allow bash\? /);
+    assert.match(agent.output, /In sub:\s+true <U\+1b>]; touch hidden; : <U\+7><U\+d><U\+202e>/);
+    await agent.say("yes please", /printf[^]*Allow bash\? /);
+    await agent.say("Y", /true[^]*Allow bash\? /);
+    assert.match(agent.output, /xy\r*\n/);
+    await agent.say("yes", /Done[^]*you> /);
+    // Only the first request of a turn has the whole conversation.
+    await agent.say("Next", /Done/);
+    assert.deepEqual(
+      model.results().map(({ isError }) => isError),
+      [true, false, false],
+    );
+  });
+
+  test("asks one question at a time, and takes nothing that was typed before as an answer", async (t) => {
+    let reply;
+    const model = await scriptedModel(t, new Promise((resolve) => (reply = resolve)));
+    const agent = await agentFor(t, file, runtime, model).start();
+    await agent.say("Go", /Go/);
+    await eventually(() => model.requests.length === 1);
+    agent.pty.write("y\ry");
+    await agent.printed(/Go[^]*y[^]*y/);
+    // These take no turn, so both want an answer by the time that the sub-agent has made its request.
+    const fetches = ["one", "two"].map((id) => call(id, "fetch", { url: `${model.url}/${id}` }));
+    reply([...fetches, call("sub", "explore", { question: "Where?" })]);
+    await eventually(() => model.requests.length === 2);
+    await agent.printed(/Allow fetch\? /);
+    await agent.say("", /\/two[^]*Allow fetch\? /);
+    await agent.say("n", /Done[^]*you> /);
+    for (const { id } of fetches) assert.match(model.result(id).text, /not approved/);
+  });
+
+  test("keeps a turn that an error or Ctrl+C has ended", async (t) => {
+    const model = await scriptedModel(t, [EDIT], FAILURE, [bash("sleep", SLEEPER)], [bash("unanswered", "true")]);
+    const agent = await agentFor(t, file, runtime, model).start();
+    const interrupt = () => ((agent.output = ""), agent.pty.press("Ctrl+C"), agent.printed(/you> /));
+    await agent.say("First", /Allow edit\? /);
+    await agent.say("y", /Out of order[^]*you> /);
+    await agent.say("Second", /Allow bash\? /);
+    const [pid] = pidsIn((await agent.say("y", /pid=\d+\s/))[0]);
+    await interrupt();
+    await eventually(() => !isAlive(pid));
+    await agent.say("Third", /Allow bash\? /);
+    await interrupt();
+    await agent.say("Fourth", /Done[^]*you> /);
+    assert.match(JSON.stringify(model.requests.at(-1).messages), /First.*Second.*Third.*Fourth/);
+    assert.deepEqual(
+      model.results().map(({ id, isError }) => [id, isError]),
+      Object.entries({ edit: false, sleep: true, unanswered: true }),
+    );
+    agent.pty.press("Ctrl+C");
+    assert.deepEqual(await agent.done, exited(0));
+  });
+
+  test("asks before a rewind discards what the user has changed", async (t) => {
+    const { start, root, greeting } = agentFor(t, file, runtime, await scriptedModel(t, [EDIT]));
+    const agent = await start();
+    await agent.say("Go", /Allow edit\? /);
+    await agent.say("y", /Done[^]*you> /);
+    writeFileSync(join(root, "greet.txt"), "Mine\n");
+    await agent.say("/rewind", /greet\.txt[^]*\[y\/N] /);
+    await agent.say("n", /you> /);
+    assert.equal(greeting(), "Mine\n");
+    await agent.say("/rewind", /\[y\/N] /);
+    await agent.say("y", /Files restored: 1/);
+    assert.equal(greeting(), "Hello\n");
   });
 }
