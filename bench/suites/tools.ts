@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { warmFsScanCache } from "agent-natives";
 import { createTools, type ToolResult, type ToolSet } from "agent-natives/tools";
 import { compare, limit, median, memoryGrowth, report, reportRatio, scratchFolder } from "../measure.js";
 import { linuxTree } from "../peers.js";
@@ -53,6 +54,8 @@ report({
   ...{ result: `${length} characters`, target: `≤ ${MAX_DEFINITION_CHARS}`, met: length <= MAX_DEFINITION_CHARS },
 });
 
+// An index that is still growing would pass for a second one.
+await warmFsScanCache(options.cwd);
 const search = async (tools: ToolSet): Promise<string> =>
   textOf(await tools.tool("grep").call({ pattern: "kthread_create_on_cpu" }));
 await compare(
@@ -66,6 +69,7 @@ await set.close();
 const grepIn = (set: string): string => `await ${set}.tool("grep").call({ pattern: "kthread_create_on_cpu" });`;
 const setup = `
   const set = (await import("agent-natives/tools")).createTools(${JSON.stringify(options)});
+  await natives.warmFsScanCache(${JSON.stringify(options.cwd)});
   for (let count = 0; count < 5; count++) ${grepIn("set")}`;
 limit("memory growth in ten forks that search", memoryGrowth(grepIn("set.fork()").repeat(10), setup), 30, "MB");
 
