@@ -129,7 +129,7 @@ pub fn read_text(
 
 /// With `name_in_patch`, the stream has the change as a patch.
 #[napi(catch_unwind)]
-#[expect(clippy::too_many_arguments, reason = "they are the options of the call")]
+#[allow(clippy::too_many_arguments, reason = "they are the options of the call")]
 pub fn write_text(
     call: &Call,
     path: String,
