@@ -376,6 +376,7 @@ export interface CustomTool<Input = never> {
 	run: (input: Input, context: CustomRunContext) => string | CustomResult | void | PromiseLike<string | CustomResult | void>;
 }
 interface CommandAssignment {
+	/** The variable's name. */
 	name: string;
 	/** `null` if it is known only when the command runs, and for an array or `+=`. */
 	value: string | null;
@@ -392,10 +393,13 @@ interface SimpleCommand {
 	 * It is empty for assignments or redirects with no command, and for the redirects of a loop or a group.
 	 */
 	argv: (string | null)[];
+	/** Those before the command, and those that `export` and its like make. */
 	assignments: CommandAssignment[];
+	/** In the order of the text. */
 	redirects: CommandRedirect[];
 }
 interface ParsedCommand {
+	/** Each comes before those that are inside it. */
 	commands: SimpleCommand[];
 	/** False if the text does not parse, or may run something that is not in `commands`. */
 	complete: boolean;

@@ -2,11 +2,13 @@ import { native } from "../native.js";
 
 /** A variable that is set for a command, or for the shell if `argv` is empty. */
 export interface CommandAssignment {
+  /** The variable's name. */
   name: string;
   /** `null` if it is known only when the command runs, and for an array or `+=`. */
   value: string | null;
 }
 
+/** A change to a command's input or output. */
 export interface CommandRedirect {
   /** The operator without its descriptor: `2>` is `>`. */
   op: "<" | ">" | ">>" | ">|" | "<>" | "&>" | "&>>" | "<&" | ">&" | "<<" | "<<-" | "<<<";
@@ -14,17 +16,22 @@ export interface CommandRedirect {
   target: string | null;
 }
 
+/** One program, builtin or function, with its arguments. */
 export interface SimpleCommand {
   /**
    * The words, unquoted. `null` stands for any number of words that are known only when the command runs.
    * It is empty for assignments or redirects with no command, and for the redirects of a loop or a group.
    */
   argv: (string | null)[];
+  /** Those before the command, and those that `export` and its like make. */
   assignments: CommandAssignment[];
+  /** In the order of the text. */
   redirects: CommandRedirect[];
 }
 
+/** What `parseCommand` gives. */
 export interface ParsedCommand {
+  /** Each comes before those that are inside it. */
   commands: SimpleCommand[];
   /** False if the text does not parse, or may run something that is not in `commands`. */
   complete: boolean;
