@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import * as natives from "agent-natives";
 import { serveQueue } from "agent-natives/bullmq";
-import { createTools } from "agent-natives/tools";
+import { createTools, defineTool } from "agent-natives/tools";
 import { BUSY_CALLS } from "./support/busy-calls.mjs";
 import { bun, host, tree } from "../support/fixtures.mjs";
 import { errand, poolFor } from "../support/pools.mjs";
@@ -29,6 +29,7 @@ const OTHER_CALLS = {
   search: ["ignoreCase", () => search("a", { pattern: "a", ignore_case: true })],
   hasMatch: ["fixedStrings", () => natives.hasMatch("a", "a", { literal: true })],
   createTools: ["readOnly", () => createTools({ readonly: true })],
+  defineTool: ["inputSchema", () => defineTool({ name: "a", description: "", input_schema: {}, run() {} })],
   serveQueue: [
     "runTimeoutMs",
     (t) => serveQueue(poolFor(t), { queue: "none", connection: scene.connection, kinds: {}, runTimeout: 1 }).close(),

@@ -92,11 +92,12 @@ export class Job implements AsyncDisposable {
   }
 
   /** @internal Passes on what has not been read and all that follows, without consuming it, and then gives the result. */
-  follow(onChunk: OnChunk): Promise<ShellResult> {
-    return withCall(CALL, {}, (call) => {
-      this.#native.follow(call.native);
-      return deliverChunks(call, this.#wait(call), onChunk);
-    });
+  get follow(): (onChunk: OnChunk) => Promise<ShellResult> {
+    return (onChunk) =>
+      withCall(CALL, {}, (call) => {
+        this.#native.follow(call.native);
+        return deliverChunks(call, this.#wait(call), onChunk);
+      });
   }
 
   /** Queues standard input, up to 64 MiB, and never blocks. It does nothing once the job or its input has ended. */

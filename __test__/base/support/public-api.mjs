@@ -10,7 +10,7 @@ const members = (owner, names) => names.split(" ").map((name) => `${owner}#${nam
 /** The calls that are not in busy-calls.mjs. */
 export const SYNCHRONOUS = [
   ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants", "parseCommand"],
-  ...["serveQueue", "createTools"],
+  ...["serveQueue", "createTools", "defineTool"],
   ...["visibleWidth", "truncateToWidth", "wrapTextWithAnsi", "sliceWithWidth", "extractSegments", "sanitizeText"],
   ...members("Shell", "background"),
   ...members("Job", "read write end"),
