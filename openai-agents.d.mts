@@ -2,7 +2,7 @@ import type { FunctionTool, ModelInputData } from "@openai/agents";
 import type { ToolSet, ToolPlan, ToolProgress, ToolResult } from "./tools.js";
 /** For a host's interface. What these throw is ignored. */
 export interface ListenerOptions {
-    /** Gets all that a call's command, job or terminal prints, as it comes. */
+    /** Gets all that a call's command prints, as it comes, until that is a job. */
     onOutput?: ((text: string, call: AdapterCall) => unknown) | null | undefined;
     /** Called up to four times a second, and at least every five seconds. */
     onProgress?: ((progress: ToolProgress, call: AdapterCall) => unknown) | null | undefined;

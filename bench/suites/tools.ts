@@ -13,7 +13,7 @@ const MAX_DEFINITION_CHARS = 10_100;
 
 const options = { cwd: linuxTree(), checkpoints: false, userEnvironment: false };
 const set = createTools(options);
-const textOf = ({ content: [first] }: ToolResult<unknown>): string => (first?.type === "text" ? first.text : "");
+const textOf = ({ content }: ToolResult<unknown>): string => content[0].text;
 
 let chars = 0;
 for (const { pattern, word, ignoreCase } of readQueries()) {

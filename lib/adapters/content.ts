@@ -1,8 +1,7 @@
 // The parts of a result.
 import type { ToolContent, ToolResult } from "../tools/types.js";
 
-export const textOf = ({ content }: ToolResult): string =>
-  content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+export const textOf = ({ content }: ToolResult): string => content[0].text;
 
 export const imagesOf = ({ content }: ToolResult): Extract<ToolContent, { type: "image" }>[] =>
   content.filter((part) => part.type === "image");

@@ -11,7 +11,7 @@ export interface AdapterCall {
 
 /** For a host's interface. What these throw is ignored. */
 export interface ListenerOptions {
-  /** Gets all that a call's command, job or terminal prints, as it comes. */
+  /** Gets all that a call's command prints, as it comes, until that is a job. */
   onOutput?: (text: string, call: AdapterCall) => unknown;
   /** Called up to four times a second, and at least every five seconds. */
   onProgress?: (progress: ToolProgress, call: AdapterCall) => unknown;

@@ -2,7 +2,7 @@ import { integer } from "./runtime/input.js";
 import { fitPage } from "./runtime/output.js";
 import { builtIn } from "./runtime/tool.js";
 import { otherEffects, showName } from "./steps/describe.js";
-import type { History, Step } from "./steps/history.js";
+import { numbersOf, type History, type Step } from "./steps/history.js";
 import { pathsOf } from "./steps/listing.js";
 import { showSequel } from "./steps/refusal.js";
 import * as selection from "./steps/selection.js";
@@ -71,6 +71,6 @@ export const changesTool = builtIn({
             !step && steps.length < history.steps.length && `For all steps, pass steps=${history.steps.length}`,
           ],
     );
-    return { text, details: { steps: steps.map(({ number }) => number) } };
+    return { text, details: { steps: numbersOf(steps) } };
   },
 });

@@ -207,7 +207,7 @@ export const terminalTool = builtIn({
     const enter = (text !== undefined && text !== sent) || undefined;
     return {
       input: { ...input, action: keys ? ("press" as const) : ("type" as const), command: undefined, text, enter, keys },
-      command: asTyped(sent),
+      command: asTyped(text ?? sent),
       subject: `${action} ${labelOf(text ?? keys!.join(" "))}`,
     };
   },

@@ -75,7 +75,7 @@ export function toolSetOf(
     fork(options = {}) {
       const { approve, onEvent = session.settings.onEvent, state, ...selection } = checkOptions(FORK, options);
       session.checkOpen();
-      const approvers = [...(approve ? [approve] : []), ...session.approvers];
+      const approvers = [...(approve ? [approve] : []), ...session.settings.approvers];
       const offered = selectTools(definitions, selection);
       const child = openSession({ ...session.settings, approvers, onEvent, fork: family.forks + 1 }, state);
       family.forks++;

@@ -19,7 +19,7 @@ export class Refusal extends ToolError {
 /** It throws unless every approver says `true`. */
 export async function ask(plan: ToolPlan, { session, signal, report }: Context): Promise<void> {
   report("Waiting for approval");
-  for (const approve of session.approvers) {
+  for (const approve of session.settings.approvers) {
     // With a copy, so that what one does to it changes nothing.
     const answering = (async () => approve(structuredClone(plan), { signal }))().catch(() => false);
     const answer = await unlessStopped(answering, signal);

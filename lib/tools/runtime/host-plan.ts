@@ -3,16 +3,13 @@ import { realpath } from "node:fs/promises";
 import type { ToolPlan } from "../types.js";
 import { describeFailure } from "./failure.js";
 import { otherNames } from "./hard-links.js";
+import { withoutUndefined } from "./input.js";
 import { ABSENT } from "./knowledge.js";
-import type { Plan, Preview } from "./plan.js";
+import type { FullPlan, Preview } from "./plan.js";
 import type { RunContext, ToolDefinition } from "./tool.js";
 
-export async function planForHost(
-  tool: ToolDefinition,
-  plan: Plan<object> & { input: object },
-  context: RunContext,
-): Promise<ToolPlan> {
-  const { workspace, fork } = context.session;
+export async function planForHost(tool: ToolDefinition, plan: FullPlan, context: RunContext): Promise<ToolPlan> {
+  const { workspace, settings } = context.session;
   let [preview, error]: [Preview, string?] = [{}];
   try {
     preview = (await tool.preview?.(plan.input, context)) ?? {};
@@ -40,7 +37,7 @@ export async function planForHost(
     versions: versions.length > 0 ? Object.fromEntries(versions) : undefined,
     steps: preview.steps,
     error,
-    fork,
+    fork: settings.fork,
   };
   return {
     tool: tool.name,
@@ -49,6 +46,6 @@ export async function planForHost(
     reads: [...new Set(preview.reads ?? reads)],
     writes: [...new Set([...writes.map(({ path }) => path), ...(readOnly ? [] : await otherNames(context))])],
     hosts,
-    ...Object.fromEntries(Object.entries(optional).filter(([, value]) => value !== undefined)),
+    ...withoutUndefined(optional),
   };
 }

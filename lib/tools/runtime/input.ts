@@ -35,6 +35,9 @@ const asText = (value: unknown): string | undefined =>
 /** A copy with only what JSON can hold. */
 export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
+export const withoutUndefined = (object: object): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
+
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -123,7 +126,7 @@ export function asListed(fields: Fields, input: object): Record<string, unknown>
     const [field, value] = [fields[name]!, (input as Record<string, unknown>)[name]];
     return [name, value !== undefined && field.format ? field.format(value) : value] as const;
   });
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  return withoutUndefined(Object.fromEntries(entries));
 }
 
 export function jsonSchemaOf(fields: Fields): ToolInputSchema {

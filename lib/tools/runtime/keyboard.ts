@@ -21,13 +21,13 @@ const squeeze = (text: string): string => text.replace(/\s+/g, "");
 const linesOf = (keys: string): string[] =>
   OTHER_LINE_ENDS.reduce((text, end) => text.replaceAll(end, "\r"), keys).split("\r");
 
-/** A text or keys as the text that they type. A text's last Enter is left to the input. A key that types none is named, as in `<Ctrl+C>`. */
+/** A text or keys as the text that they type. A key that types none is named, as in `<Ctrl+C>`. */
 export function asTyped(sent: string | string[]): string {
   const spell = (key: string): string => {
     const typed = encodeKey(key, false);
     return /[\0-\x08\v\f\x0e-\x1f\x7f]/.test(typed) ? `<${key}>` : typed;
   };
-  const text = typeof sent === "string" ? sent.replace(/(?<=[^\r\n])\r$/, "") : sent.map(spell).join("");
+  const text = typeof sent === "string" ? sent : sent.map(spell).join("");
   return text.replace(/\r\n?/g, "\n");
 }
 

@@ -15,7 +15,7 @@ import { codeOf, ToolError } from "./failure.js";
 import { planForHost } from "./host-plan.js";
 import { withNotes } from "./output.js";
 import type { PendingWrite } from "./pending-writes.js";
-import type { Plan } from "./plan.js";
+import type { FullPlan, Plan } from "./plan.js";
 import { harmless, reportProgress } from "./progress.js";
 import { toResult, type Outcome } from "./result.js";
 import { NESTED_TURN, type Session } from "./session.js";
@@ -28,8 +28,6 @@ const MAX_ATTEMPTS = 5;
 const RECORDING_GRACE_MS = 250;
 /** A rule answers within this time, and its calls keep their order. A person does not, and other calls go ahead. */
 const RULE_MS = 100;
-
-type FullPlan = Plan<object> & { input: object };
 
 const changesAnything = ({ command, isUnbounded }: Plan): boolean => command !== undefined || isUnbounded === true;
 
@@ -189,7 +187,7 @@ class ToolCall {
     let [plan, approved] = [await this.#planInTurn(given, context), this.#approvedEarlier];
     const readsFiles = Boolean(plan.reads?.length || plan.mayRead?.length) && !plan.writes;
     if (readsFiles) await session.pendingWrites.waitFor(this.#earlierWrites, signal);
-    if (session.approvers.length > 0) {
+    if (session.settings.approvers.length > 0) {
       approved = await this.#getApproval(await this.#waitForBasis(plan, given, context), context);
       plan = await this.#planInTurn(given, context);
     }

@@ -44,6 +44,9 @@ export interface Plan<Input = unknown> {
   subject?: string;
 }
 
+/** With the input to run with, whether the tool has changed that or not. */
+export type FullPlan = Plan<object> & { input: object };
+
 /** What a host is shown besides. Paths are real, and from the working folder or absolute. */
 export interface Preview {
   patch?: string;

@@ -5,6 +5,7 @@ import type { Step } from "../steps/history.js";
 import type { ToolResult } from "../types.js";
 import { Refusal } from "./approval.js";
 import { describeFailure } from "./failure.js";
+import { withoutUndefined } from "./input.js";
 import { withNotes } from "./output.js";
 import type { Reply } from "./reply.js";
 import type { Session } from "./session.js";
@@ -47,6 +48,6 @@ export async function toResult(
       ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
     ],
     isError,
-    details: Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined)),
+    details: withoutUndefined(all),
   };
 }

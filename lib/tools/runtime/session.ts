@@ -67,10 +67,8 @@ export const NESTED_TURN =
   "A tool that can write has called another of its own set, which would wait for it forever. Give the outer tool a plan without writes or command.";
 
 export class Session {
-  /** With its paths made absolute, for a fork. */
+  /** With its paths made absolute, so that a fork can start from them. */
   readonly settings: SessionSettings;
-  readonly approvers: readonly Approver[];
-  readonly fork: number | undefined;
   readonly maxOutputChars: number;
   readonly maxWaitMs: number;
   readonly outputs = new SavedOutputs();
@@ -96,7 +94,6 @@ export class Session {
 
   constructor(settings: SessionSettings) {
     const { checkpoints, fork, onEvent } = settings;
-    [this.approvers, this.fork] = [settings.approvers, fork];
     this.maxOutputChars = checkRange("maxOutputChars", settings.maxOutputChars, 200, 2 ** 24);
     this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
     this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs);
