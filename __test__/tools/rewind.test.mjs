@@ -37,6 +37,13 @@ test("rewind takes back all the steps since a mark, and leaves the user's work a
   assert.equal(file("a"), "1\n");
 });
 
+test("it lists every file, however many", async (t) => {
+  const { ok, mark, rewind } = await toolsFor(t);
+  const start = mark();
+  await ok("bash", { command: "touch f{1..1200}" });
+  assert.equal(new Set((await rewind(start, { force: true })).changes.map(({ path }) => path)).size, 1200);
+});
+
 test("a rewind with nothing to do leaves the steps as they are", async (t) => {
   const { ok, mark, rewind } = await toolsFor(t);
   const start = mark();

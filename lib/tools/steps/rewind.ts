@@ -5,7 +5,7 @@ import { unlessStopped } from "../runtime/stopping.js";
 import type { Context } from "../runtime/tool.js";
 import type { RewindResult } from "../types.js";
 import type { Mark } from "./history.js";
-import { changesOf, pathsOf } from "./listing.js";
+import { filesOf, firstChangesOf, pathsOf } from "./listing.js";
 import { beginUndo } from "./recorder.js";
 import { conflictIn, filesLeft, showDoubt, showSequel } from "./refusal.js";
 import type { StepStore } from "./store.js";
@@ -42,7 +42,9 @@ async function rewindInTurn(mark: Mark, force: boolean, store: StepStore, contex
   }
   if (undone.failure !== null) throw codedError("EIO", showFailure(undone));
   if (!undo) return { changes: [], left };
-  return { step: undo.number, changes: (await changesOf(undo, store, context.signal)).changes, left };
+  // The files are back, so it is past stopping and past failing.
+  const changes = await filesOf([undo], undefined, store, context.session.closing).catch(() => firstChangesOf(undo));
+  return { step: undo.number, changes, left };
 }
 
 export async function rewind(mark: Mark, force: boolean, context: Context): Promise<RewindResult> {
