@@ -166,6 +166,20 @@ test("its result is cut to the limit and may have images, and its output is live
   assert.equal(await ok("own", { path: "none" }), "Done.");
 });
 
+test("its reads are confined, its patch is in the plan, and its progress reaches the host", async (t) => {
+  let onProgress;
+  const reported = new Promise((resolve) => (onProgress = resolve));
+  async function run(_, { reads, onProgress }) {
+    onProgress("Halfway");
+    return `${(await reported).message} ${reads}`;
+  }
+  const plan = ({ path }) => ({ reads: [path], writes: ["out"], patch: "+new\n" });
+  const { tool, ok, fails, root } = await toolsFor(t, {}, { extra: [own({ plan, run })] });
+  assert.match(await fails("own", { path: "../a" }), /outside the allowed folders/);
+  assert.equal((await tool("own").plan({ path: "a" })).patch, "+new\n");
+  assert.equal(await ok("own", { path: "a" }, { onProgress }), `Halfway ${join(root, "a")}`);
+});
+
 test("a stop and a close do not wait for one that ignores them", async (t) => {
   for (const hook of ["plan", "run"]) {
     const controller = new AbortController();
