@@ -12,6 +12,8 @@ import { eventually, isAlive } from "../support/processes.mjs";
 import { buildScene, DOMAIN_NEEDS, processesIn } from "./support/scene.mjs";
 
 const HOST = fileURLToPath(new URL("support/busy-host.mjs", import.meta.url));
+// Node itself can deadlock in `process.exit()` while it compiles in the background: see docs/cancellation.md.
+const NODE_FLAGS = ["--no-concurrent-sparkplug", "--no-concurrent-recompilation"];
 const WITH_PROCESSES = ["commands", "terminals", "pool", "queue"];
 const domains = [...new Set(BUSY_CALLS.map(({ domain }) => domain))];
 const namesIn = (domain) => BUSY_CALLS.filter((call) => call.domain === domain).map(({ name }) => name);
@@ -23,7 +25,8 @@ after(() => remove());
 /** Runs a plan of busy-host.mjs to a clean end, and returns how many processes the host was seen to have. */
 async function runHost(t, runtime, plan) {
   const servers = processesIn(scene.root);
-  const child = spawn(runtime, [HOST, JSON.stringify({ scene, ...plan })], { timeout: 180_000, killSignal: "SIGKILL" });
+  const args = [...(runtime === process.execPath ? NODE_FLAGS : []), HOST, JSON.stringify({ scene, ...plan })];
+  const child = spawn(runtime, args, { timeout: 180_000, killSignal: "SIGKILL" });
   t.after(() => child.kill("SIGKILL"));
   const exited = once(child, "exit");
   let stderr = "";
