@@ -750,6 +750,72 @@ export declare function writeText(path: string | URL, text: string, options?: Wr
 export declare function editFile(path: string | URL, edits: Edit | readonly Edit[], options?: EditFileOptions | null | undefined): Promise<EditResult>;
 /** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
 export declare function applyPatch(patch: string, options?: ApplyPatchOptions | null | undefined): Promise<PatchResult>;
+/** A language as results name it. An option also takes `grep`'s other names for it, and its extensions: `ts`, `py`, `c++`. */
+export type SyntaxLanguage = "typescript" | "tsx" | "javascript" | "python" | "rust" | "go" | "java" | "c" | "cpp" | "csharp" | "ruby" | "php" | "bash" | "markdown" | "json";
+/** A constructor is a `method`, a property a `field`, a namespace a `module`, and a member of an enum a `variant`. */
+export type SymbolKind = "function" | "method" | "class" | "struct" | "union" | "interface" | "trait" | "enum" | "variant" | "type" | "module" | "impl" | "macro" | "constant" | "variable" | "field" | "heading";
+/** The options of `checkSyntax`. It needs `path` or `language`. */
+export interface CheckSyntaxOptions extends CallOptions {
+	/** The name of the text's file, which tells its language. It is not read. */
+	path?: string | null | undefined;
+	/** Default: by `path`. */
+	language?: string | null | undefined;
+}
+/** A place where a text does not parse. */
+export interface SyntaxProblem {
+	/** From 1. */
+	line: number;
+	/** From 1, in UTF-16 units. */
+	column: number;
+	/** What is missing or unexpected. */
+	message: string;
+}
+/** What `checkSyntax` resolves to. */
+export interface SyntaxCheck {
+	/** What the text was read as. */
+	language: SyntaxLanguage;
+	/** In the order of the text. */
+	errors: SyntaxProblem[];
+}
+/** Finds the syntax errors in a text. */
+export declare function checkSyntax(text: string, options: CheckSyntaxOptions): Promise<SyntaxCheck>;
+/** The options of `outline`. */
+export interface OutlineOptions extends FileOptions {
+	/** Default: by the file's name, or its `#!` line. */
+	language?: string | null | undefined;
+}
+/** Something that a file defines. */
+export interface OutlineSymbol {
+	/** Without the name of what it belongs to. */
+	name: string;
+	/** What it is. */
+	kind: SymbolKind;
+	/** Its head on one line, cut at 200 characters. */
+	signature: string;
+	/** From 1, with its decorators and attributes. */
+	startLine: number;
+	/** Its last line. */
+	endLine: number;
+	/** What it belongs to, if it is not written inside that, as for a method in Go or `void Server::run()`. */
+	container?: string;
+	/** Its definition is elsewhere, as for a prototype in C. */
+	isDeclaration?: boolean;
+	/** The symbols inside it. */
+	children: OutlineSymbol[];
+}
+/** What `outline` resolves to. */
+export interface Outline {
+	/** What the file was read as. */
+	language: SyntaxLanguage;
+	/** In the order of the file. */
+	symbols: OutlineSymbol[];
+	/** A part of the file did not parse, and may define more. */
+	mayBeIncomplete: boolean;
+	/** That of the file, as `readText` gives it. */
+	version: string;
+}
+/** Lists what a source file defines, or the headings of Markdown. */
+export declare function outline(path: string | URL, options?: OutlineOptions | null | undefined): Promise<Outline>;
 /** How far a save has come. */
 export interface SaveProgress {
 	/** The files and links covered so far. */

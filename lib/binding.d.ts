@@ -167,6 +167,9 @@ export declare class PoolTickets {
   close(): void
 }
 
+/** For the tools: the errors that a patch of theirs adds to each file. */
+export declare function addedSyntaxErrors(call: Call, patch: string, cwd: string, isApplied: boolean, encoding?: string | undefined | null): Promise<undefined>
+
 /** It resolves to the versions of the files that it has changed. */
 export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<Array<[string, string]>>
 
@@ -205,6 +208,9 @@ export interface CheckpointsOptions {
   /** Find what has changed through the search index, as for `grep`. Default: false. */
   cache?: boolean | "fast"
 }
+
+/** It resolves to the language. */
+export declare function checkSyntax(call: Call, text: string, path?: string | undefined | null, language?: string | undefined | null): Promise<string>
 
 export interface CommandEnd {
   label: string
@@ -575,6 +581,14 @@ export interface MatchOptions {
   contextAfter?: number
   /** Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216. */
   maxColumns?: number
+}
+
+export declare function outline(call: Call, path: string, language?: string | undefined | null, encoding?: string | undefined | null): Promise<OutlineSummary>
+
+export interface OutlineSummary {
+  language: string
+  mayBeIncomplete: boolean
+  version: string
 }
 
 export interface PageRequest {

@@ -13,6 +13,10 @@ export type { Edit, WriteResult } from "./binding.js";
 export * from "./edit/diff.js";
 export * from "./edit/files.js";
 
+export * from "./syntax/check.js";
+export * from "./syntax/outline.js";
+export type * from "./syntax/types.js";
+
 export type { CheckpointSkipped, CheckpointsOptions, SaveResult } from "./binding.js";
 export * from "./checkpoints.js";
 

@@ -19,5 +19,6 @@ pub mod pty;
 pub mod scan;
 pub mod shell;
 pub mod steps;
+pub mod syntax;
 pub mod task;
 pub mod text;

@@ -1,0 +1,57 @@
+//! A text and its language.
+
+use std::{io::Read, path::Path};
+
+use encoding_rs::Encoding;
+use natives_base::{CancelToken, Error, Result};
+use natives_edit::{Document, Literally};
+use natives_fs::Version;
+
+use crate::language::{Language, unsupported};
+
+/// Above any file that people write. A tree takes 20 to 100 times the size of its text.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// As [`Document::plain`] gives it: no byte-order mark, and `\n` for every line ending.
+    pub text: &'a str,
+    pub language: Language,
+    /// The name of its file, or empty.
+    pub name: &'a str,
+}
+
+impl<'a> Source<'a> {
+    /// Without a `language`, the document's name or first line has to tell it.
+    pub fn of(document: &'a Document, language: Option<Language>) -> Result<Self> {
+        let (text, name) = (document.plain(), document.path.file_name().and_then(|name| name.to_str()).unwrap_or(""));
+        check_source_size(document.path, text.len())?;
+        let language = language.or_else(|| Language::of_file(name, text));
+        let unknown = || unsupported(format_args!("The language of {} is not supported", document.path.display()));
+        Ok(Self { text, language: language.ok_or_else(unknown)?, name })
+    }
+
+    /// Gives `work` the file at `path`. Returns the file's version too.
+    pub fn with_file<T>(
+        path: &Path,
+        language: Option<Language>,
+        encoding: Option<&'static Encoding>,
+        token: &CancelToken,
+        work: impl FnOnce(Source) -> Result<T>,
+    ) -> Result<(T, String)> {
+        let mut bytes = Vec::new();
+        let mut file = natives_fs::open_regular(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
+        file.read_to_end(&mut bytes).map_err(natives_fs::failed("read", path))?;
+        check_source_size(path, bytes.len())?;
+        let document = Document::new(path, &bytes, encoding, Literally::default(), token)?;
+        Ok((work(Source::of(&document, language)?)?, Version::of(&bytes)))
+    }
+}
+
+pub fn check_source_size(path: &Path, bytes: usize) -> Result<()> {
+    if bytes > MAX_SOURCE_BYTES {
+        let limit = MAX_SOURCE_BYTES >> 20;
+        return Err(Error::limit(format!("{} is too large to parse: the limit is {limit} MiB", path.display())));
+    }
+    Ok(())
+}
