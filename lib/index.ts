@@ -13,7 +13,11 @@ export type { Edit, WriteResult } from "./binding.js";
 export * from "./edit/diff.js";
 export * from "./edit/files.js";
 
+export type { SyntaxSkipped } from "./binding.js";
+export type { UntouchedMatch } from "./edit/rewrite.js";
+export { astEdit, type AstEditOptions, type AstEditResult } from "./syntax/ast-edit.js";
 export * from "./syntax/check.js";
+export * from "./syntax/search.js";
 export * from "./syntax/outline.js";
 export type * from "./syntax/types.js";
 
