@@ -9,6 +9,10 @@ export declare enum FileType {
 	Dir = 2,
 	Symlink = 3
 }
+interface AstPatternOptions {
+	/** Code, with `$NAME` for any one part and `$$$NAME` for a list of them. `$_` and `$$$` capture nothing. */
+	pattern: string;
+}
 interface CheckpointDiffSummary {
 	/** How many lines the patch adds. */
 	added: number;
@@ -456,6 +460,53 @@ export interface SliceWithWidthResult {
 	/** How many columns it takes. */
 	width: number;
 }
+interface SourceFileOptions {
+	/** Search only the files of this language. Default: each file in its own. */
+	language?: string | null | undefined;
+	/** Search only files that match one of these globs. A leading `!` excludes instead. */
+	glob?: string | Array<string | null | undefined> | null | undefined;
+	/** The most matches to return in all. The work ends at the first one beyond. Default: no limit. */
+	maxCount?: number | null | undefined;
+	/** The most matches to take from one file. Default: no limit. */
+	maxCountPerFile?: number | null | undefined;
+	/** How many matches to skip first, for paging. Default: 0. */
+	offset?: number | null | undefined;
+}
+interface SymbolOptions {
+	/** A name, or one with what it belongs to, as `Server.run` or `Server::run`. Letter case counts. */
+	name: string;
+	/** Only definitions of these kinds, such as `function` or `class`. Default: all but `impl`. */
+	kind?: string | Array<string | null | undefined> | null | undefined;
+	/** Find its uses instead, outside comments and strings. They go by the last part of `name` alone. Default: false. */
+	references?: boolean | null | undefined;
+}
+interface SyntaxSearchSummary {
+	/** How many files were searched, up to the point where the result ends. */
+	filesSearched: number;
+	/** How many of them had to be parsed. */
+	filesParsed: number;
+	/** `maxCount` or `maxCountPerFile` left out at least one match. */
+	limitReached: boolean;
+	/** What was left out, and why. */
+	skipped: SyntaxSkipped;
+}
+/** What a search of syntax trees left out. A folder counts once, whatever it holds. */
+export interface SyntaxSkipped {
+	/** Entries that an ignore rule matches. */
+	ignored: number;
+	/** Entries whose name starts with a dot. */
+	hidden: number;
+	/** Files with a NUL byte. */
+	binary: number;
+	/** FIFOs, sockets, devices, and the symbolic links that were not followed. */
+	special: number;
+	/** Files that may have a match, but are too large or too deeply nested. `errors` has them as `ERR_LIMIT`. */
+	tooLarge: number;
+	/** The first 100 entries that could not be read or parsed. */
+	errors: Array<SkippedError>;
+	/** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
+	otherLanguages: Array<string>;
+}
 interface TextInfo {
 	/** How many lines were skipped, so that `lines[0]` is line `offset + 1`. */
 	offset: number;
@@ -750,10 +801,104 @@ export declare function writeText(path: string | URL, text: string, options?: Wr
 export declare function editFile(path: string | URL, edits: Edit | readonly Edit[], options?: EditFileOptions | null | undefined): Promise<EditResult>;
 /** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
 export declare function applyPatch(patch: string, options?: ApplyPatchOptions | null | undefined): Promise<PatchResult>;
+/** A match that was left as it is, because its replacement would have lost something. */
+export interface UntouchedMatch {
+	/** As in `files`. */
+	path: string;
+	/** Where it starts in the file as it was, from 1. */
+	line: number;
+	/** What would have been lost: a comment, or a word such as `async` that neither the pattern nor the replacement has. */
+	text: string;
+}
+interface RewriteResult extends PatchResult {
+	/** How many matches were replaced. */
+	replacements: number;
+	/** In path order, then line order. */
+	untouched: UntouchedMatch[];
+}
 /** A language as results name it. An option also takes `grep`'s other names for it, and its extensions: `ts`, `py`, `c++`. */
 export type SyntaxLanguage = "typescript" | "tsx" | "javascript" | "python" | "rust" | "go" | "java" | "c" | "cpp" | "csharp" | "ruby" | "php" | "bash" | "markdown" | "json";
 /** A constructor is a `method`, a property a `field`, a namespace a `module`, and a member of an enum a `variant`. */
 export type SymbolKind = "function" | "method" | "class" | "struct" | "union" | "interface" | "trait" | "enum" | "variant" | "type" | "module" | "impl" | "macro" | "constant" | "variable" | "field" | "heading";
+/** What the searches of syntax trees accept. */
+export interface SyntaxSearchOptions extends SourceFileOptions, ScanOptions, CallOptions {
+}
+/** The options of `findSymbol`. */
+export interface FindSymbolOptions extends SymbolOptions, SyntaxSearchOptions {
+}
+/** The options of `astGrep`. */
+export interface AstGrepOptions extends AstPatternOptions, SyntaxSearchOptions {
+}
+/** A definition, or a use of a name. */
+export interface SymbolMatch {
+	/** Relative to `relativeTo` or `path`, with `/`. */
+	path: string;
+	/** Without the name of what it belongs to. */
+	name: string;
+	/** What it is. */
+	kind: SymbolKind | "reference";
+	/** The name of what it belongs to or, for a reference, of the symbol around it. */
+	container?: string;
+	/** The names of all that is around it, joined by `.` and ending in `container`. */
+	scope?: string;
+	/** Its head or, for a reference, its line. It is cut at 200 characters. */
+	signature: string;
+	/** From 1, with its decorators and attributes. */
+	startLine: number;
+	/** Its last line. */
+	endLine: number;
+	/** Where a reference starts in its line, from 1, in UTF-16 units. */
+	column?: number;
+}
+/** Code that matches a pattern. */
+export interface AstMatch {
+	/** Relative to `relativeTo` or `path`, with `/`. */
+	path: string;
+	/** From 1. */
+	startLine: number;
+	/** Its last line. */
+	endLine: number;
+	/** Where it starts in its line, from 1, in UTF-16 units. */
+	column: number;
+	/** With `\n` for every line ending. */
+	text: string;
+	/** The text of each `$NAME` and `$$$NAME`, by its name without `$`. */
+	captures: Record<string, string>;
+}
+/** The result of `findSymbol`, and the `partial` of its abort error. */
+export interface FindSymbolResult extends SyntaxSearchSummary {
+	/** In path order, then line order. */
+	matches: SymbolMatch[];
+}
+/** The result of `astGrep`, and the `partial` of its abort error. */
+export interface AstGrepResult extends SyntaxSearchSummary {
+	/** In path order, then by where they start. A match comes before those inside it. */
+	matches: AstMatch[];
+}
+/** Finds where a name is defined, or where it is used. `onMatch` sees each match as it is found. */
+export declare function findSymbol(options: FindSymbolOptions, onMatch?: ((match: SymbolMatch) => unknown) | null | undefined): Promise<FindSymbolResult>;
+/** Finds code by its structure. `onMatch` sees each match as it is found. */
+export declare function astGrep(options: AstGrepOptions, onMatch?: ((match: AstMatch) => unknown) | null | undefined): Promise<AstGrepResult>;
+/** The options of `astEdit`. */
+export interface AstEditOptions extends AstPatternOptions, ScanOptions, CallOptions {
+	/** What replaces each match, with `$NAME` and `$$$NAME` for its captures. `\$` is a dollar sign. */
+	replacement: string;
+	/** Change only the files of this language. Default: all in which the pattern is code. */
+	language?: string | null | undefined;
+	/** Change only files that match one of these globs. A leading `!` excludes instead. */
+	glob?: string | Array<string | null | undefined> | null | undefined;
+	/** Reject with `ERR_STALE` unless each of these files has that version. A dry run gives them as `versions`. */
+	expectVersions?: Record<string, string | null | undefined> | null | undefined;
+	/** Give the result, but write nothing. Default: false. */
+	dryRun?: boolean | null | undefined;
+}
+/** What `astEdit` resolves to. Its paths are relative to `relativeTo` or `path`. */
+export interface AstEditResult extends RewriteResult {
+	/** What the search for matches left out. */
+	skipped: SyntaxSkipped;
+}
+/** Replaces code by its structure. Either every file changes or none does, and no other byte changes. */
+export declare function astEdit(options: AstEditOptions): Promise<AstEditResult>;
 /** The options of `checkSyntax`. It needs `path` or `language`. */
 export interface CheckSyntaxOptions extends CallOptions {
 	/** The name of the text's file, which tells its language. It is not read. */

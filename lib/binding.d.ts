@@ -173,6 +173,14 @@ export declare function addedSyntaxErrors(call: Call, patch: string, cwd: string
 /** It resolves to the versions of the files that it has changed. */
 export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<Array<[string, string]>>
 
+export declare function astGrep(call: Call, scan: ScanOptions, files: SourceFileOptions, what: AstPatternOptions): Promise<SyntaxSearchSummary>
+
+/** What a structural search looks for. */
+export interface AstPatternOptions {
+  /** Code, with `$NAME` for any one part and `$$$NAME` for a list of them. `$_` and `$$$` capture nothing. */
+  pattern: string
+}
+
 /** What `Checkpoints.diff` finds, besides the patch. */
 export interface CheckpointDiffSummary {
   /** How many lines the patch adds. */
@@ -389,6 +397,8 @@ export declare function fileStamps(call: Call, paths: Array<string>): Promise<Ar
 
 /** The version of the file at each path, whatever it holds. A link counts as absent. */
 export declare function fileVersions(call: Call, paths: Array<string>): Promise<Array<string>>
+
+export declare function findSymbol(call: Call, scan: ScanOptions, files: SourceFileOptions, what: SymbolOptions): Promise<SyntaxSearchSummary>
 
 export declare function fitImage(call: Call, bytes: Uint8Array, decode: DecodeOptions, budget: ImageBudget, format?: number | undefined | null): Promise<FittedImage>
 
@@ -744,6 +754,25 @@ export interface RestoreSummary {
   evicted: Array<string>
 }
 
+/** The stream has the changed files, and then the matches that stay. */
+export declare function rewrite(call: Call, rule: RewriteRule, files: Array<string>, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<RewriteSummary>
+
+export interface RewriteRule {
+  syntax: "structural" | "regex" | "literal"
+  pattern: string
+  replacement: string
+  /** For `structural`. */
+  language?: string
+  /** For the other two, as in `grep`. */
+  multiline?: boolean
+  ignoreCase?: boolean
+}
+
+export interface RewriteSummary {
+  versions: Array<[string, string]>
+  replacements: number
+}
+
 export interface RunEnd {
   result: CommandResult
   job?: NativeJob
@@ -841,10 +870,64 @@ export interface SliceWithWidthResult {
   width: number
 }
 
+/** Which source files a search reads, and how much it returns. */
+export interface SourceFileOptions {
+  /** Search only the files of this language. Default: each file in its own. */
+  language?: string
+  /** Search only files that match one of these globs. A leading `!` excludes instead. */
+  glob?: string | Array<string>
+  /** The most matches to return in all. The work ends at the first one beyond. Default: no limit. */
+  maxCount?: number
+  /** The most matches to take from one file. Default: no limit. */
+  maxCountPerFile?: number
+  /** How many matches to skip first, for paging. Default: 0. */
+  offset?: number
+}
+
 export declare const enum StopReason {
   Signal = 'Signal',
   Timeout = 'Timeout',
   User = 'User',
+}
+
+/** What `findSymbol` looks for. */
+export interface SymbolOptions {
+  /** A name, or one with what it belongs to, as `Server.run` or `Server::run`. Letter case counts. */
+  name: string
+  /** Only definitions of these kinds, such as `function` or `class`. Default: all but `impl`. */
+  kind?: string | Array<string>
+  /** Find its uses instead, outside comments and strings. They go by the last part of `name` alone. Default: false. */
+  references?: boolean
+}
+
+/** The totals of a search of syntax trees. */
+export interface SyntaxSearchSummary {
+  /** How many files were searched, up to the point where the result ends. */
+  filesSearched: number
+  /** How many of them had to be parsed. */
+  filesParsed: number
+  /** `maxCount` or `maxCountPerFile` left out at least one match. */
+  limitReached: boolean
+  /** What was left out, and why. */
+  skipped: SyntaxSkipped
+}
+
+/** What a search of syntax trees left out. A folder counts once, whatever it holds. */
+export interface SyntaxSkipped {
+  /** Entries that an ignore rule matches. */
+  ignored: number
+  /** Entries whose name starts with a dot. */
+  hidden: number
+  /** Files with a NUL byte. */
+  binary: number
+  /** FIFOs, sockets, devices, and the symbolic links that were not followed. */
+  special: number
+  /** Files that may have a match, but are too large or too deeply nested. `errors` has them as `ERR_LIMIT`. */
+  tooLarge: number
+  /** The first 100 entries that could not be read or parsed. */
+  errors: Array<SkippedError>
+  /** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
+  otherLanguages: Array<string>
 }
 
 /** What `readText` finds out about a file. */

@@ -16,6 +16,7 @@ pub mod parse_command;
 pub mod pool;
 pub mod ps;
 pub mod pty;
+pub mod rewrite;
 pub mod scan;
 pub mod shell;
 pub mod steps;

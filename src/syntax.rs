@@ -2,10 +2,11 @@
 
 pub mod check;
 pub mod outline;
+pub mod search;
 
 use natives_base::Result;
 use natives_syntax::Language;
 
-fn check_language(name: Option<String>) -> Result<Option<Language>> {
+pub fn check_language(name: Option<String>) -> Result<Option<Language>> {
     name.as_deref().map(Language::named).transpose()
 }

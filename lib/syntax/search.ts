@@ -1,4 +1,10 @@
-import type { AstPatternOptions, ScanOptions, SourceFileOptions, SymbolOptions, SyntaxSearchSummary } from "../binding.js";
+import type {
+  AstPatternOptions,
+  ScanOptions,
+  SourceFileOptions,
+  SymbolOptions,
+  SyntaxSearchSummary,
+} from "../binding.js";
 import { CALL, type CallOptions } from "../call.js";
 import { native } from "../native.js";
 import type { Schema } from "../options/check.js";
@@ -23,7 +29,12 @@ const SYNTAX_SEARCH: Schema<SyntaxSearchOptions> = {
 /** The options of `findSymbol`. */
 export interface FindSymbolOptions extends SymbolOptions, SyntaxSearchOptions {}
 
-const FIND_SYMBOL: Schema<FindSymbolOptions> = { name: required(string), kind: strings, references: flag, ...SYNTAX_SEARCH };
+const FIND_SYMBOL: Schema<FindSymbolOptions> = {
+  name: required(string),
+  kind: strings,
+  references: flag,
+  ...SYNTAX_SEARCH,
+};
 
 /** The options of `astGrep`. */
 export interface AstGrepOptions extends AstPatternOptions, SyntaxSearchOptions {}
@@ -88,11 +99,26 @@ const estimate = (): SyntaxSearchSummary => ({
 });
 
 /** Finds where a name is defined, or where it is used. `onMatch` sees each match as it is found. */
-export function findSymbol(options: FindSymbolOptions, onMatch?: (match: SymbolMatch) => unknown): Promise<FindSymbolResult> {
-  return collect(FIND_SYMBOL, options, onMatch, (call, options) => native.findSymbol(call, options, options, options), estimate);
+export function findSymbol(
+  options: FindSymbolOptions,
+  onMatch?: (match: SymbolMatch) => unknown,
+): Promise<FindSymbolResult> {
+  return collect(
+    FIND_SYMBOL,
+    options,
+    onMatch,
+    (call, options) => native.findSymbol(call, options, options, options),
+    estimate,
+  );
 }
 
 /** Finds code by its structure. `onMatch` sees each match as it is found. */
 export function astGrep(options: AstGrepOptions, onMatch?: (match: AstMatch) => unknown): Promise<AstGrepResult> {
-  return collect(AST_GREP, options, onMatch, (call, options) => native.astGrep(call, options, options, options), estimate);
+  return collect(
+    AST_GREP,
+    options,
+    onMatch,
+    (call, options) => native.astGrep(call, options, options, options),
+    estimate,
+  );
 }

@@ -26,6 +26,17 @@ pub fn parallelism() -> usize {
     *CORES
 }
 
+/// Runs `work` on this thread and on others, up to `max_threads` in all.
+pub fn on_threads(name: &str, max_threads: usize, work: impl Fn() + Sync) {
+    std::thread::scope(|threads| {
+        for _ in 1..parallelism().min(max_threads) {
+            // With no thread to be had, the work is slower and still right.
+            let _ = std::thread::Builder::new().name(name.into()).spawn_scoped(threads, &work);
+        }
+        work();
+    });
+}
+
 /// Runs a brief blocking step of a future, such as a spawn, where it holds up no other.
 pub async fn off_worker<T: Send + 'static>(step: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     match spawn_blocking(step) {

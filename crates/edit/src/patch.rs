@@ -9,6 +9,7 @@ mod marks;
 mod names;
 mod place;
 mod prose;
+mod rewrite;
 mod splices;
 mod unified;
 mod unified_hunk;
@@ -19,6 +20,7 @@ use serde_json::json;
 pub use self::{
     apply::{Applied, Settings, apply},
     locations::targets,
+    rewrite::{Changes, Rewritten, rewrite},
     splices::patched,
 };
 use crate::diff::split_lines;

@@ -14,6 +14,7 @@ mod query;
 mod records;
 mod report;
 mod scanner;
+mod substitute;
 mod syntax;
 mod tree;
 
@@ -21,5 +22,7 @@ pub use self::{
     bytes::{BytesFound, search_bytes},
     pattern::PatternSpec,
     query::{Mode, Query},
+    records::{Page, Records},
+    substitute::Substitution,
     tree::{Grep, GrepTotals},
 };

@@ -23,6 +23,7 @@ mod view;
 #[cfg_attr(all(target_os = "linux", not(feature = "macos-design")), path = "index/inotify.rs")]
 #[cfg_attr(any(not(target_os = "linux"), feature = "macos-design"), path = "index/unwatched.rs")]
 mod watcher;
+mod word_filter;
 
 pub use self::{
     build::{Coverage, warm},
@@ -30,6 +31,7 @@ pub use self::{
     root::{DEFAULT_MEMORY_BYTES, invalidate, set_memory_limit},
     stored::is_loadable,
     view::View,
+    word_filter::{WordFilter, WordVerdict},
 };
 pub(crate) use self::{
     file::FileVersion,

@@ -13,5 +13,5 @@ pub mod walk;
 pub use self::{
     fuzzy::fuzzy_find,
     glob::{Find, GlobTotals},
-    grep::{BytesFound, Grep, GrepTotals, Mode, PatternSpec, Query, search_bytes},
+    grep::{BytesFound, Grep, GrepTotals, Mode, Page, PatternSpec, Query, Records, Substitution, search_bytes},
 };

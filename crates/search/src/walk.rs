@@ -33,7 +33,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use natives_base::{CancelToken, Result, task::parallelism};
+use natives_base::{CancelToken, Result, task};
 
 pub use self::{
     entry::Entry,
@@ -43,7 +43,7 @@ pub use self::{
     ignore_check::IgnoreCheck,
     names::composed,
     repository::git_folders,
-    schedule::Sink,
+    schedule::{Flow, Sink},
     skip_counts::SkipCounts,
 };
 pub(crate) use self::{
@@ -52,7 +52,7 @@ pub(crate) use self::{
     plan::Plan,
     reading::{BINARY_PROBE_BYTES, has_utf16_mark},
     rules::{RuleCache, Rules, Verdict},
-    schedule::{Flow, PausingCollector},
+    schedule::PausingCollector,
     source::{Disk, FileSystem, FolderState, Listed, Origin, Source},
     sys::{Dir, File},
 };
@@ -165,11 +165,5 @@ pub(crate) fn walk<V: Visitor>(
 
 /// Runs `work` on this thread and on others, up to `max_threads` in all.
 pub(crate) fn on_threads(max_threads: usize, work: impl Fn() + Sync) {
-    std::thread::scope(|threads| {
-        for _ in 1..parallelism().min(MAX_THREADS).min(max_threads) {
-            // With no thread to be had, the work is slower and still right.
-            let _ = std::thread::Builder::new().name("agent-walk".into()).spawn_scoped(threads, &work);
-        }
-        work();
-    });
+    task::on_threads("agent-walk", MAX_THREADS.min(max_threads), work);
 }

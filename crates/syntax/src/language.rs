@@ -1,5 +1,7 @@
 //! The languages, their names, and the files that are written in them.
 
+use std::path::Path;
+
 use ast_grep_language::SupportLang;
 use natives_base::{Error, Result};
 
@@ -122,6 +124,61 @@ impl Language {
             Markdown | Json => return None,
         })
     }
+}
+
+/// Which files a search or a rewrite takes, and in which language it reads each.
+#[derive(Clone, Copy)]
+pub struct Selection(Option<Language>);
+
+impl Selection {
+    pub fn new(language: Option<Language>) -> Result<Self> {
+        match language {
+            Some(language @ (Markdown | Json)) => Err(no_tree(language)),
+            _ => Ok(Self(language)),
+        }
+    }
+
+    pub fn is_any(self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn languages(self) -> impl Iterator<Item = Language> {
+        Language::CODE.into_iter().filter(move |language| self.includes(*language))
+    }
+
+    /// As in `grep`, TypeScript takes in TSX.
+    fn includes(self, language: Language) -> bool {
+        match self.0 {
+            None => !matches!(language, Markdown | Json),
+            Some(wanted) => wanted == language || (wanted, language) == (TypeScript, Tsx),
+        }
+    }
+
+    /// Whether `of_file` may give a language. A name without an extension may be a script's.
+    pub fn may_include(self, name: &str) -> bool {
+        !name.contains('.') || self.of_file(name, "").is_some()
+    }
+
+    pub fn of_file(self, name: &str, text: &str) -> Option<Language> {
+        match self.0 {
+            Some(C | Cpp) if is_header(name) => self.0,
+            _ => Language::of_file(name, text).filter(|language| self.includes(*language)),
+        }
+    }
+
+    /// A file that the caller has named is read in the language that was given, whatever its name.
+    pub fn of_named_file(self, path: &Path, text: &str) -> Result<Language> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.of_file(&name, text).or(self.0).ok_or_else(|| unknown_file(path))
+    }
+}
+
+pub fn no_tree(language: Language) -> Error {
+    unsupported(format_args!("There is no syntax tree for {}", language.name()))
+}
+
+pub fn unknown_file(path: &Path) -> Error {
+    unsupported(format_args!("The language of {} is not supported", path.display()))
 }
 
 /// A name that C and C++ share.

@@ -7,7 +7,7 @@ mod tree;
 
 use natives_base::{CancelToken, Result};
 
-pub use self::symbol::{Kind, Outline, Symbol};
+pub use self::symbol::{Kind, Outline, Symbol, signature};
 use crate::{Language, Source, language::unsupported};
 
 pub fn outline(source: Source, token: &CancelToken) -> Result<Outline> {

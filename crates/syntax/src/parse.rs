@@ -34,6 +34,11 @@ pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Tree
 }
 
 impl Tree {
+    /// Another handle on the same nodes.
+    pub fn shared(&self) -> tree_sitter::Tree {
+        self.0.clone()
+    }
+
     pub fn root(&self) -> Node<'_> {
         self.0.root_node()
     }

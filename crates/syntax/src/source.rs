@@ -7,7 +7,7 @@ use natives_base::{CancelToken, Error, Result};
 use natives_edit::{Document, Literally};
 use natives_fs::Version;
 
-use crate::language::{Language, unsupported};
+use crate::language::{Language, unknown_file};
 
 /// Above any file that people write. A tree takes 20 to 100 times the size of its text.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
@@ -22,13 +22,16 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    pub(crate) fn unnamed(text: &'a str, language: Language) -> Self {
+        Self { text, language, name: "" }
+    }
+
     /// Without a `language`, the document's name or first line has to tell it.
     pub fn of(document: &'a Document, language: Option<Language>) -> Result<Self> {
         let (text, name) = (document.plain(), document.path.file_name().and_then(|name| name.to_str()).unwrap_or(""));
         check_source_size(document.path, text.len())?;
         let language = language.or_else(|| Language::of_file(name, text));
-        let unknown = || unsupported(format_args!("The language of {} is not supported", document.path.display()));
-        Ok(Self { text, language: language.ok_or_else(unknown)?, name })
+        Ok(Self { text, language: language.ok_or_else(|| unknown_file(document.path))?, name })
     }
 
     /// Gives `work` the file at `path`. Returns the file's version too.

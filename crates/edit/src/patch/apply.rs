@@ -33,7 +33,7 @@ use crate::{
 const MAX_TOTAL_BYTES: usize = 1 << 30;
 
 /// By real paths from the root.
-type Versions = Vec<(String, String)>;
+pub type Versions = Vec<(String, String)>;
 
 pub struct Settings {
     pub cwd: PathBuf,
@@ -104,6 +104,13 @@ pub fn apply(patch: &str, settings: &Settings, token: &CancelToken) -> Result<(V
     })?
 }
 
+pub fn check_total(bytes: usize) -> Result<()> {
+    if bytes > MAX_TOTAL_BYTES {
+        return Err(Error::limit("The files to change, old and new, hold more than the limit of 1 GiB"));
+    }
+    Ok(())
+}
+
 /// The files as the patch has left them so far, over those on disk.
 struct Overlay<'a> {
     locations: &'a Locations<'a>,
@@ -155,10 +162,7 @@ impl<'a> Overlay<'a> {
 
     fn count(&mut self, bytes: usize) -> Result<()> {
         self.total_bytes += bytes;
-        if self.total_bytes > MAX_TOTAL_BYTES {
-            return Err(Error::limit("The files of the patch, old and new, hold more than the limit of 1 GiB"));
-        }
-        Ok(())
+        check_total(self.total_bytes)
     }
 
     fn location(&self, name: &str) -> Result<&'a Located> {
@@ -404,7 +408,12 @@ impl<'a> Overlay<'a> {
 }
 
 impl Applied {
-    fn new(kind: &'static str, path: &str, from: Option<&str>, Patch { text, added, removed }: Patch) -> Self {
+    pub(super) fn new(
+        kind: &'static str,
+        path: &str,
+        from: Option<&str>,
+        Patch { text, added, removed }: Patch,
+    ) -> Self {
         Self { path: path.into(), kind, from: from.map(String::from), patch: text, added, removed }
     }
 }

@@ -122,8 +122,8 @@ fn sort_out(twins: &mut [&mut Result<Located>], removed: &HashSet<String>, creat
     }
 }
 
-fn locate(root: &Root, given: &str) -> Result<Located> {
-    let refused = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The patch's path {given:?} {what}"));
+pub fn locate(root: &Root, given: &str) -> Result<Located> {
+    let refused = |what: &str| Error::new("ERR_OUTSIDE_ROOT", format!("The path {given:?} {what}"));
     let confined = |name: Option<String>| match name {
         None => Err(refused(&format!("leads out of {}", root.display()))),
         Some(name) if is_in_git(&name) => Err(refused("leads into .git")),

@@ -141,6 +141,12 @@ impl Backtracker {
         Ok(None)
     }
 
+    /// What a group has captured in the last match. It has to be one that the program wants.
+    pub fn group(&self, index: u32) -> Option<std::ops::Range<usize>> {
+        let slots = self.slots.get(2 * index as usize..2 * index as usize + 2)?;
+        (!slots.contains(&UNSET)).then(|| slots[0]..slots[1])
+    }
+
     #[cold]
     fn check(&mut self, token: Option<&CancelToken>) -> Result<()> {
         self.next_check = self.steps + STEPS_PER_HEARTBEAT;

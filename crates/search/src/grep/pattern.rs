@@ -40,6 +40,8 @@ pub struct Pattern {
     pub regex: RegexMatcher,
     /// What `regex` matches.
     pub hir: Arc<Hir>,
+    /// All of the pattern, with the meanings of the groups that are not the caller's.
+    pub whole: (Arc<Hir>, Arc<Extensions>),
     pub backtracking: Option<Arc<Program>>,
     pub class_run: Option<Arc<ClassRun>>,
     /// Every text with a match has the literal parts of this, in some order.
@@ -121,12 +123,12 @@ impl PatternSpec {
             builder.line_terminator(sees_return.then_some(b'\n'));
         }
         token.heartbeat()?;
-        let backtracking = (!extensions.is_empty()).then(|| Arc::new(Program::new(&hir, &extensions)));
+        let backtracking = (!extensions.is_empty()).then(|| Arc::new(Program::new(&hir, &extensions, &[])));
+        let whole = Arc::new(hir);
         let (regex, hir, for_index) = if extensions.is_empty() {
-            let hir = Arc::new(hir);
-            (builder.case_insensitive(ignores_case).word(self.word).build(&regex), hir.clone(), hir)
+            (builder.case_insensitive(ignores_case).word(self.word).build(&regex), whole.clone(), whole.clone())
         } else {
-            let parts = analysis::plain_parts(&hir, &extensions);
+            let parts = analysis::plain_parts(&whole, &extensions);
             let apart = parts.iter().take(MAX_INDEXED_PARTS).flat_map(|part| [part.clone(), analysis::anything()]);
             let for_index = Hir::concat(apart.collect());
             let best = parts.into_iter().rev().max_by_key(analysis::required_text_length).unwrap_or_else(Hir::empty);
@@ -141,6 +143,7 @@ impl PatternSpec {
             class_run: if self.multiline { None } else { ClassRun::of(&hir).map(Arc::new) },
             stride: cost::stride(&hir),
             hir,
+            whole: (whole, extensions.into()),
             backtracking,
             for_index,
             terminator,

@@ -12,9 +12,11 @@ use crate::grep::syntax::{Extension, Extensions};
 const MAX_POSSESSIVE: usize = 1000;
 
 impl Program {
-    pub fn new(hir: &Hir, extensions: &Extensions) -> Self {
+    /// `wanted` are the groups to capture, besides those that a backreference needs.
+    pub fn new(hir: &Hir, extensions: &Extensions, wanted: &[u32]) -> Self {
         let referred: HashSet<u32> = (extensions.values())
             .filter_map(|extension| if let Extension::Backreference(group) = extension { Some(*group) } else { None })
+            .chain(wanted.iter().copied())
             .collect();
         let slots = referred.iter().max().map_or(0, |last| 2 * (*last as usize + 1));
         let program =

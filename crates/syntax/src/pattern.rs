@@ -1,0 +1,151 @@
+//! Finds code by its structure, with ast-grep's patterns and its matcher.
+
+mod document;
+mod reading;
+mod words;
+
+use std::ops::Range;
+
+use ast_grep_core::{Matcher, matcher::MatcherExt, meta_var::MetaVariable};
+use natives_base::{CancelToken, Error, Result};
+use serde::Serialize;
+
+use self::document::Document;
+pub(crate) use self::reading::Reading;
+use crate::{
+    Language, Lines, Source,
+    language::Selection,
+    parse::{Step, Tree, parse, walk},
+    search::{Answers, Question},
+};
+
+const MAX_PATTERN_BYTES: usize = 16 << 10;
+
+pub struct Pattern {
+    /// What it is in each language, or why it is no code there.
+    languages: Vec<(Language, Result<Vec<Reading>>)>,
+    /// Those that every reading needs.
+    words: Vec<String>,
+}
+
+/// One match in a tree.
+pub(crate) struct Found<'a> {
+    pub node: tree_sitter::Node<'a>,
+    pub reading: &'a Reading,
+    /// The node may go on past what the pattern describes, as with a `;` or an `else`.
+    pub matched_end: usize,
+    /// In the order of `Reading::variables`. A list of nothing has no range.
+    pub captures: Vec<Option<Range<usize>>>,
+}
+
+impl Pattern {
+    pub fn new(text: &str, selection: Selection, token: &CancelToken) -> Result<Self> {
+        if text.len() > MAX_PATTERN_BYTES {
+            return Err(Error::limit(format!("Invalid pattern: it is longer than {MAX_PATTERN_BYTES} bytes")));
+        }
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let languages = selection.languages().map(|language| (language, reading::all(text.trim(), language, token)));
+        let languages = Vec::from_iter(languages);
+        token.heartbeat()?;
+        let mut readings = languages.iter().flat_map(|(_, readings)| readings.iter().flatten());
+        let Some(first) = readings.next() else {
+            return Err(languages.into_iter().find_map(|(_, readings)| readings.err()).expect("there is a language"));
+        };
+        let words = readings.fold(first.words.clone(), |common, reading| words::shared(&common, &reading.words));
+        Ok(Self { languages, words })
+    }
+
+    pub(crate) fn readings(&self, language: Language) -> Result<&[Reading]> {
+        let (_, readings) = self.languages.iter().find(|(known, _)| *known == language).expect("it is selected");
+        readings.as_deref().map_err(Error::clone)
+    }
+
+    pub(crate) fn all_readings(&self) -> impl Iterator<Item = &Reading> {
+        self.languages.iter().flat_map(|(_, readings)| readings.iter().flatten())
+    }
+
+    /// Gives `take` the matches by where they start, each before those inside it, while it returns true.
+    pub(crate) fn find<'a>(
+        &'a self,
+        source: Source,
+        tree: &'a Tree,
+        token: &CancelToken,
+        mut take: impl FnMut(Found<'a>) -> Result<bool>,
+    ) -> Result<()> {
+        let readings = self.readings(source.language)?;
+        let root = Document::root(source, tree, token);
+        let mut wants_more = true;
+        walk(tree.root(), token, |node, _| {
+            if !wants_more {
+                return Ok(Step::PassOver);
+            }
+            let kind = node.kind_id();
+            for reading in readings.iter().filter(|reading| reading.kind.is_none_or(|wanted| wanted == kind)) {
+                let candidate = Document::node(&root, node);
+                let found = reading.pattern.match_node(candidate.clone());
+                Document::check(&root)?;
+                // The parser may have made up a keyword to get past an error.
+                let Some(found) =
+                    found.filter(|_| !node.has_error() || reading.has_words_in(&source.text[node.byte_range()]))
+                else {
+                    continue;
+                };
+                let capture = |variable: &MetaVariable| match variable {
+                    MetaVariable::Capture(name, _) => found.get_env().get_match(name).map(|node| node.range()),
+                    MetaVariable::MultiCapture(name) => {
+                        let nodes = found.get_env().get_labels(name)?;
+                        Some(nodes.first()?.range().start..nodes.last()?.range().end)
+                    }
+                    _ => None,
+                };
+                let captures = reading.variables.iter().map(capture).collect();
+                let matched_end = reading
+                    .pattern
+                    .get_match_len(candidate)
+                    .map_or(node.end_byte(), |length| node.start_byte() + length);
+                wants_more = take(Found { node, reading, matched_end, captures })?;
+                break;
+            }
+            Ok(Step::Enter)
+        })
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Match<'a> {
+    path: &'a str,
+    start_line: usize,
+    end_line: usize,
+    column: usize,
+    text: &'a str,
+    captures: std::collections::BTreeMap<&'a str, &'a str>,
+}
+
+impl Question for Pattern {
+    fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    fn check(&self, language: Language) -> Result<()> {
+        self.readings(language).map(drop)
+    }
+
+    fn answer(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<bool> {
+        if !self.readings(source.language)?.iter().any(|reading| reading.has_words_in(source.text)) {
+            return Ok(false);
+        }
+        let (tree, mut lines, path) =
+            (parse(source.text, source.language, token)?, Lines::new(source.text), answers.path);
+        self.find(source, &tree, token, |Found { node, reading, captures, .. }| {
+            let range = node.byte_range();
+            let texts = captures.into_iter().map(|range| &source.text[range.unwrap_or_default()]);
+            let captures = reading.names().zip(texts).filter_map(|(name, text)| Some((name?, text))).collect();
+            let (start_line, end_line, column) =
+                (lines.line(range.start), lines.last_line(&range), lines.column(range.start));
+            answers.push(&Match { path, start_line, end_line, column, text: &source.text[range], captures })?;
+            Ok(!answers.is_full())
+        })?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,226 @@
+//! Asks a question of the source files in a walk. Only a file that holds the question's words is parsed.
+
+use std::{
+    io::Read,
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use natives_base::{CancelToken, Error, Result, bridge::Sender};
+use natives_edit::{Document, Literally};
+use natives_search::{
+    Page, Records,
+    index::{Freshness, View, WordFilter, WordVerdict},
+    walk::{Entry, Flow, Scope, Sink, SkipCounts, Visitor},
+};
+use serde::Serialize;
+
+use crate::{
+    Language, Source,
+    language::Selection,
+    source::{MAX_SOURCE_BYTES, check_source_size},
+};
+
+const MAX_OTHER_LANGUAGES: usize = 100;
+/// Matches inside matches repeat their text, so that of one file could grow with the square of its size.
+const MAX_RECORD_BYTES: usize = 64 << 20;
+
+pub trait Question: Sync {
+    /// Every file with an answer holds all of these. The rarest comes first.
+    fn words(&self) -> &[String];
+
+    /// Fails if it cannot be asked in `language`.
+    fn check(&self, language: Language) -> Result<()>;
+
+    /// Returns whether it had to parse.
+    fn answer(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<bool>;
+}
+
+/// Those of one file.
+pub struct Answers<'a> {
+    /// As results show it.
+    pub path: &'a str,
+    records: Records,
+    room: usize,
+}
+
+impl Answers<'_> {
+    /// No more are wanted, and there was one more.
+    pub fn is_full(&self) -> bool {
+        self.records.capped
+    }
+
+    pub fn push(&mut self, answer: &impl Serialize) -> Result<()> {
+        self.records.capped = self.records.len() == self.room;
+        if !self.records.capped {
+            self.records.push(answer);
+        }
+        if self.records.bytes() > MAX_RECORD_BYTES {
+            return Err(Error::limit(format!("The matches in {} are too long", self.path)));
+        }
+        Ok(())
+    }
+}
+
+pub struct Search {
+    pub scope: Scope,
+    pub cache: Option<Freshness>,
+    pub selection: Selection,
+    pub offset: usize,
+    pub max_count: usize,
+    pub max_per_file: usize,
+}
+
+/// What has been sent so far.
+#[derive(Default)]
+pub struct Totals {
+    pub page: Page,
+    pub counts: SkipCounts,
+    pub parsed: usize,
+    /// Files that hold the words, in a language of which the question cannot be asked.
+    pub other_languages: Vec<String>,
+}
+
+enum Finding {
+    Parsed(Records),
+    /// With why, if it is in one of our languages.
+    OtherLanguage(String, Option<Error>),
+}
+
+impl Search {
+    /// Sends the page's matches to `matches`. `totals` holds after a stop too.
+    pub async fn run(
+        &self,
+        question: &dyn Question,
+        token: &CancelToken,
+        matches: &Sender,
+        totals: &mut Totals,
+    ) -> Result<()> {
+        let Totals { page, counts, parsed, other_languages } = totals;
+        *page = Page::new(self.offset, self.max_count);
+        let view = View::open(&self.scope, self.cache, token)?;
+        let filter = WordFilter::new(&view, question.words(), token)?;
+        let (is_one_file, was_asked, mut refusal) = (!self.scope.path.is_dir(), AtomicBool::new(false), None);
+        let new_visitor = || SourceVisitor {
+            search: self,
+            question,
+            filter: &filter,
+            is_one_file,
+            was_asked: &was_asked,
+            buffer: Vec::new(),
+        };
+        let mut collect = |finding| match finding {
+            Finding::Parsed(records) => {
+                *parsed += 1;
+                let has_room = matches.offer(page.admit(&records), token)?;
+                page.capped |= records.capped && records.is_empty();
+                Ok(if page.overflowed { Flow::Stop } else { Flow::pause_unless(has_room) })
+            }
+            Finding::OtherLanguage(path, why) => {
+                refusal = refusal.take().or(why);
+                other_languages.extend(Some(path).filter(|_| other_languages.len() < MAX_OTHER_LANGUAGES));
+                Ok(Flow::Continue)
+            }
+        };
+        view.walk_pausing(token, counts, new_visitor, &mut collect, || matches.ready()).await?;
+        // An empty result would hide that the pattern is no code in any of these files.
+        refusal.filter(|_| *parsed == 0 && !was_asked.load(Relaxed)).map_or(Ok(()), Err)
+    }
+}
+
+struct SourceVisitor<'a> {
+    search: &'a Search,
+    question: &'a dyn Question,
+    filter: &'a WordFilter<'a>,
+    is_one_file: bool,
+    /// A file was met in a language of which the question can be asked.
+    was_asked: &'a AtomicBool,
+    buffer: Vec<u8>,
+}
+
+impl Visitor for SourceVisitor<'_> {
+    type Item = Finding;
+    const COST: usize = 32;
+
+    #[inline]
+    fn visit(&mut self, entry: &Entry, out: &mut Sink<Finding>, token: &CancelToken) -> Result<()> {
+        if self.is_one_file {
+            return self.read(entry, out, token);
+        }
+        let (name, selection) = (entry.name(), self.search.selection);
+        // Without words, any other file could be said to hold a match.
+        let reports_others = selection.is_any() && !self.question.words().is_empty();
+        if !reports_others && !selection.may_include(name) {
+            return Ok(());
+        }
+        let outcome = match self.filter.verdict(entry, &mut self.buffer, token) {
+            Ok(WordVerdict::MayHoldAll) => self.read(entry, out, token),
+            Ok(verdict) => {
+                *if verdict == WordVerdict::Binary { &mut out.counts.binary } else { &mut out.counts.searched } += 1;
+                Ok(())
+            }
+            Err(cause) => Err(Error::io("read", cause)),
+        };
+        if let Err(error) = outcome {
+            token.heartbeat()?;
+            match &*error.code {
+                "ERR_BINARY_FILE" => out.counts.binary += 1,
+                code => {
+                    out.counts.too_large += u32::from(code == "ERR_LIMIT");
+                    out.counts.error(&entry.path_in_scope(), error.code);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl SourceVisitor<'_> {
+    #[inline(never)]
+    fn read(&mut self, entry: &Entry, out: &mut Sink<Finding>, token: &CancelToken) -> Result<()> {
+        out.cost += Self::COST;
+        let Search { selection, offset, max_count, max_per_file, .. } = *self.search;
+        let (name, path) = (entry.name(), entry.path());
+        let mut bytes = Vec::new();
+        if self.is_one_file || selection.may_include(name) {
+            let read = entry.open().and_then(|file| {
+                bytes.reserve((file.size()? as usize).min(MAX_SOURCE_BYTES) + 1);
+                file.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)
+            });
+            read.map_err(natives_fs::failed("read", Path::new(&path)))?;
+        }
+        let document = Document::new(Path::new(&path), &bytes, None, Literally::default(), token)?;
+        let text = document.plain();
+        let language = match self.is_one_file {
+            true => Some(selection.of_named_file(document.path, text)?),
+            false => selection.of_file(name, text),
+        };
+        let refusal = language.map(|language| self.question.check(language));
+        let (Some(language), Some(Ok(()))) = (language, &refusal) else {
+            let is_code = language.is_some() || !(self.question.words().is_empty() || is_prose(name));
+            if selection.is_any() && is_code {
+                out.push(Finding::OtherLanguage(path.clone(), refusal.and_then(Result::err)), path.len());
+            }
+            return Ok(());
+        };
+        self.was_asked.store(true, Relaxed);
+        check_source_size(document.path, bytes.len())?;
+        let room = max_per_file.min(offset.saturating_add(max_count).saturating_add(1));
+        let mut answers = Answers { path: &path, records: Records::default(), room };
+        let has_parsed = self.question.answer(Source::of(&document, Some(language))?, &mut answers, token)?;
+        out.counts.searched += 1;
+        if has_parsed {
+            let held = answers.records.bytes();
+            out.push(Finding::Parsed(answers.records), held);
+            out.flush();
+        }
+        Ok(())
+    }
+}
+
+/// A name there is no definition and no call, so the result is whole without it.
+fn is_prose(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    ["rst", "txt", "adoc", "lock", "log", "map"].contains(&extension)
+        || matches!(Language::of_name(name), Some(Language::Markdown | Language::Json))
+}
