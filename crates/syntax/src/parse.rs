@@ -1,74 +1,77 @@
 //! Makes a syntax tree. Every parse goes through here, which bounds its time and memory and lets it be stopped.
+//!
+//! tree-sitter and the grammars are C, and end the process when an allocation or an assertion fails. So a parse is ended
+//! before it gets that far.
 
-use std::ops::ControlFlow;
+mod grammar;
+mod memory;
+mod walk;
 
-use ast_grep_language::LanguageExt;
+use std::{
+    cell::{OnceCell, RefCell},
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
+
 use natives_base::{CancelToken, Error, Result};
 use tree_sitter::{Node, ParseOptions, Parser};
 
-use crate::language::{Language, unsupported};
+use self::memory::Budget;
+pub use self::walk::{Step, walk};
+use crate::language::Language;
 
-pub struct Tree(tree_sitter::Tree);
+/// A hundred times what code takes. Some text makes a grammar's time grow with the square of its length.
+const FREE_TIME: Duration = Duration::from_secs(5);
+const TIME_PER_BYTE: Duration = Duration::from_micros(5);
+/// The parser reports no progress inside one token, so it is also looked at whenever it wants this much more text.
+const READ_BYTES: usize = 16 << 10;
 
-/// What a walk does after a node.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    Enter,
-    PassOver,
+pub struct Tree {
+    tree: tree_sitter::Tree,
+    /// Dropped after the tree.
+    _budget: Budget,
 }
 
+/// It fails with `ERR_LIMIT` for a text that takes too much time or memory, or that would overflow the grammar's state.
 pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Tree> {
-    let no_grammar = || unsupported(format_args!("There is no syntax tree for {}", language.name()));
-    let grammar = match language {
-        Language::Php => tree_sitter_php::LANGUAGE_PHP.into(),
-        _ => language.in_ast_grep().ok_or_else(no_grammar)?.get_ts_language(),
-    };
+    let (budget, failure) = (RefCell::new(Budget::new(token)?), OnceCell::new());
     let mut parser = Parser::new();
-    parser.set_language(&grammar).map_err(|cause| Error::internal(cause.to_string()))?;
-    let mut progress =
-        |_: &_| if token.reason().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let mut read = |offset, _| text.as_bytes().get(offset..).unwrap_or_default();
+    parser.set_language(grammar::of(language)?).map_err(|cause| Error::internal(cause.to_string()))?;
+    let deadline = Instant::now() + FREE_TIME + TIME_PER_BYTE * text.len() as u32;
+    let check = || {
+        token.heartbeat()?;
+        let waited = budget.borrow_mut().check(token)?;
+        if grammar::has_overflowed() {
+            return Err(Error::limit("The code nests strings, here-documents or blocks too deeply to parse"));
+        }
+        if Instant::now() > deadline + waited {
+            return Err(Error::limit("The code takes too long to parse"));
+        }
+        Ok(())
+    };
+    let may_go_on = || failure.get().is_none() && check().map_err(|error| failure.set(error)).is_ok();
+    let mut progress = |_: &_| if may_go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let mut read = |offset: usize, _| {
+        let end = if may_go_on() { text.ceil_char_boundary(offset + READ_BYTES) } else { 0 };
+        text.as_bytes().get(offset..end).unwrap_or_default()
+    };
+    grammar::has_overflowed();
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-    token.heartbeat()?;
-    tree.map(Tree).ok_or_else(|| Error::internal("The parser gave no tree"))
+    drop(parser);
+    may_go_on();
+    match (failure.into_inner(), tree) {
+        (None, Some(tree)) => Ok(Tree { tree, _budget: budget.into_inner() }),
+        (failure, _) => Err(failure.unwrap_or_else(|| Error::internal("The parser gave no tree"))),
+    }
 }
 
 impl Tree {
     /// Another handle on the same nodes.
     pub fn shared(&self) -> tree_sitter::Tree {
-        self.0.clone()
+        self.tree.clone()
     }
 
     pub fn root(&self) -> Node<'_> {
-        self.0.root_node()
+        self.tree.root_node()
     }
-}
-
-/// Visits `top` and the nodes below it in the order of the text, each with its ancestors from `top` down.
-///
-/// A tree can be a million levels deep, so nothing may recurse over one. `Node::parent` and the siblings of a node search
-/// from the root, which is as slow.
-pub fn walk<'tree>(
-    top: Node<'tree>,
-    token: &CancelToken,
-    mut visit: impl FnMut(Node<'tree>, &[Node<'tree>]) -> Result<Step>,
-) -> Result<()> {
-    let (mut cursor, mut ancestors) = (top.walk(), Vec::new());
-    for count in 0usize.. {
-        if count.is_multiple_of(256) {
-            token.heartbeat()?;
-        }
-        let node = cursor.node();
-        if visit(node, &ancestors)? == Step::Enter && cursor.goto_first_child() {
-            ancestors.push(node);
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return Ok(());
-            }
-            ancestors.pop();
-        }
-    }
-    Ok(())
 }

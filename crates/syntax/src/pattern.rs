@@ -10,7 +10,7 @@ use ast_grep_core::{Matcher, matcher::MatcherExt, meta_var::MetaVariable};
 use natives_base::{CancelToken, Error, Result};
 use serde::Serialize;
 
-use self::document::Document;
+use self::{document::Document, reading::Verdict};
 pub(crate) use self::reading::Reading;
 use crate::{
     Language, Lines, Source,
@@ -23,7 +23,7 @@ const MAX_PATTERN_BYTES: usize = 16 << 10;
 
 pub struct Pattern {
     /// What it is in each language, or why it is no code there.
-    languages: Vec<(Language, Result<Vec<Reading>>)>,
+    languages: Vec<(Language, Verdict<Vec<Reading>>)>,
     /// Those that every reading needs.
     words: Vec<String>,
 }
@@ -44,12 +44,12 @@ impl Pattern {
             return Err(Error::limit(format!("Invalid pattern: it is longer than {MAX_PATTERN_BYTES} bytes")));
         }
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let languages = selection.languages().map(|language| (language, reading::all(text.trim(), language, token)));
-        let languages = Vec::from_iter(languages);
-        token.heartbeat()?;
+        let read = |language| Ok((language, reading::all(text.trim(), language, token)?));
+        let languages: Vec<_> = selection.languages().map(read).collect::<Result<_>>()?;
         let mut readings = languages.iter().flat_map(|(_, readings)| readings.iter().flatten());
         let Some(first) = readings.next() else {
-            return Err(languages.into_iter().find_map(|(_, readings)| readings.err()).expect("there is a language"));
+            let (language, Err(problem)) = &languages[0] else { unreachable!("it has no reading") };
+            return Err(invalid(Some(*language).filter(|_| !selection.is_any()), problem));
         };
         let words = readings.fold(first.words.clone(), |common, reading| words::shared(&common, &reading.words));
         Ok(Self { languages, words })
@@ -57,7 +57,7 @@ impl Pattern {
 
     pub(crate) fn readings(&self, language: Language) -> Result<&[Reading]> {
         let (_, readings) = self.languages.iter().find(|(known, _)| *known == language).expect("it is selected");
-        readings.as_deref().map_err(Error::clone)
+        readings.as_deref().map_err(|problem| invalid(Some(language), problem))
     }
 
     pub(crate) fn all_readings(&self) -> impl Iterator<Item = &Reading> {
@@ -109,6 +109,12 @@ impl Pattern {
             Ok(Step::Enter)
         })
     }
+}
+
+fn invalid(language: Option<Language>, problem: &str) -> Error {
+    let language = language.map_or(String::new(), |language| format!(" for {}", language.name()));
+    let hint = "Write one whole expression, statement or declaration, its body too, with $NAME for a part and $$$NAME for a list";
+    Error::pattern(format!("Invalid pattern{language}: {problem}. {hint}, as in `log($LEVEL, $$$REST)`"))
 }
 
 #[derive(Serialize)]

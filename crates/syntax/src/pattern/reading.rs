@@ -4,6 +4,7 @@
 //! a pattern is also parsed where a part of a file can stand, as in a function or in a class.
 
 use ast_grep_core::{Language as _, Pattern, matcher::PatternNode, meta_var::MetaVariable};
+use ast_grep_language::SupportLang;
 use natives_base::{CancelToken, Error, Result};
 use tree_sitter::Node;
 
@@ -45,108 +46,119 @@ impl Reading {
     }
 }
 
-/// The text before and after each place where a pattern may stand. The first is a file.
+/// The text before and after each place where a pattern may stand. The first is a file, as for ast-grep.
+#[rustfmt::skip]
 fn contexts(language: Language) -> &'static [(&'static str, &'static str)] {
     match language {
         TypeScript | Tsx | JavaScript => &[
-            ("", ""),
-            ("(", "\n)"),
-            ("class A {", "\n}"),
-            ("({", "\n})"),
-            ("switch (a) {", "\n}"),
-            ("try {} ", ""),
-            ("", "\nclass A {}"),
+            ("", ""), ("try {} ", ""), ("type A = ", "\n;"), ("(", "\n)"), ("({", "\n})"), ("class A {", "\n}"),
+            ("switch (a) {", "\n}"), ("", "\nclass A {}"),
         ],
         Python => &[("", ""), ("{", "\n}"), ("try: pass\n", ""), ("if a: pass\n", ""), ("", "\ndef a(): pass")],
         Rust => &[
-            ("", ""),
-            ("fn a() {", "\n}"),
-            ("fn a() { match a {", "\n} }"),
-            ("type A = ", "\n;"),
-            ("struct A {", "\n}"),
+            ("", ""), ("fn a() {", "\n}"), ("fn a() { match a {", "\n} }"), ("type A = ", "\n;"), ("struct A {", "\n}"),
         ],
         Go => &[("", "\n"), ("var _ = ", "\n"), ("func a() {\n", "\n}\n"), ("func a() { switch {\n", "\n} }\n")],
         Java => &[
-            ("", ""),
-            ("class A { int a = ", "\n; }"),
-            ("class A {", "\n}"),
-            ("class A {{ try {} ", "\n}}"),
-            ("", "\nclass A {}"),
+            ("", ""), ("class A { int a = ", "\n; }"), ("try {} ", ""), ("class A {", "\n}"), ("", "\nclass A {}"),
         ],
-        C => &[("", ""), ("void a() { return ", "\n; }"), ("void a() {", "\n}"), ("void a() {", "\n; }")],
-        Cpp => &[
-            ("", ""),
-            ("void a() { return ", "\n; }"),
-            ("void a() {", "\n}"),
-            ("void a() {", "\n; }"),
-            ("class A {", "\n};"),
-            ("void a() { try {} ", "\n}"),
+        C | Cpp => &[
+            ("", ""), ("void a() { return ", "\n; }"), ("void a() {", "\n}"), ("void a() {", "\n; }"),
+            ("void a() { try {} ", "\n}"), ("struct A {", "\n};"),
         ],
         CSharp => &[
-            ("", ""),
-            ("class A { int a = ", "\n; }"),
-            ("class A {", "\n}"),
-            ("class A { A() {", "\n; } }"),
-            ("try {} ", ""),
-            ("", "\nclass A {}"),
+            ("", ""), ("class A { int a = ", "\n; }"), ("try {} ", ""), ("class A {", "\n}"),
+            ("class A { A() {", "\n; } }"), ("", "\nclass A {}"),
         ],
-        Ruby => &[("", ""), ("a(", "\n)"), ("begin\n", "\nend"), ("case a\n", "\nend")],
+        Ruby => &[("", ""), ("{", "\n}"), ("begin\n", "\nend"), ("case a\n", "\nend")],
         Php => &[("<?php ", ""), ("<?php ", "\n;"), ("<?php class A {", "\n}"), ("<?php try {} ", "")],
         Bash | Markdown | Json => &[("", "")],
     }
 }
 
-/// At least one.
-pub fn all(text: &str, language: Language, token: &CancelToken) -> Result<Vec<Reading>> {
-    let invalid = |problem: &str| Error::pattern(format!("Invalid pattern for {}: {problem}", language.name()));
+/// At the top of a file, a call, an object, a property, a type or a method is taken for one of these. Both are searched for.
+fn has_second_reading(kind: &str, code: &str) -> bool {
+    match kind {
+        "macro_type_specifier" | "type_conversion_expression" | "statement_block" | "labeled_statement" => true,
+        "instantiation_expression" | "local_function_statement" => true,
+        "declaration" => code.ends_with(')'),
+        _ => false,
+    }
+}
+
+/// At least one, or what is wrong with the pattern.
+pub fn all(text: &str, language: Language, token: &CancelToken) -> Result<Verdict<Vec<Reading>>> {
+    let is_type = ["struct ", "union ", "enum ", "class "].iter().any(|start| text.starts_with(start));
+    if matches!(language, C | Cpp) && is_type && text.ends_with("};") && !text.contains('=') {
+        return Ok(Err("the last semicolon is no part of a type, so leave it out".into()));
+    }
     let code = language.in_ast_grep().ok_or_else(|| no_tree(language))?.pre_process_pattern(text);
+    let code = if language == Cpp { end_lists_in_bodies(&code) } else { code.into() };
     let (mut readings, mut problem) = (Vec::<Reading>::new(), None);
-    for (before, after) in contexts(language) {
-        match read(before, &code, after, language, token)? {
+    let stand_in = with_stand_ins(&code, language);
+    let spellings = [&code].into_iter().chain(&stand_in);
+    for (parsed, context) in spellings.flat_map(|parsed| contexts(language).iter().map(move |context| (parsed, context))) {
+        match read(&code, parsed, *context, language, token)? {
+            Ok((reading, _)) if readings.first().is_some_and(|first| first.kind == reading.kind) => {}
+            // A type of an object is no second reading of a block.
+            Ok((_, kind)) if kind == "object_type" && !readings.is_empty() => {}
             Ok((reading, kind)) => {
-                // Each of these is also a call or an object, which is more often meant.
-                let is_ambiguous = matches!(
-                    kind.as_str(),
-                    "macro_type_specifier" | "type_conversion_expression" | "statement_block" | "function_declarator"
-                );
-                if readings.iter().all(|known| known.kind != reading.kind) {
-                    readings.push(reading);
-                }
-                if !is_ambiguous {
+                readings.push(reading);
+                if readings.len() > 1 || !has_second_reading(&kind, &code) {
                     break;
                 }
             }
             Err(found) => problem = problem.or(Some(found)),
         }
     }
-    match problem {
-        Some(problem) if readings.is_empty() => Err(invalid(&problem)),
-        _ => Ok(readings),
+    Ok(problem.filter(|_| readings.is_empty()).map_or(Ok(readings), Err))
+}
+
+/// Of the same length, with plain names where the grammar takes no variable: for a class in Ruby, and a command in bash.
+fn with_stand_ins(code: &str, language: Language) -> Option<String> {
+    match language {
+        Ruby => Some(code.replace("class µ", "class Aa").replace("module µ", "module Aa")),
+        Bash => Some(code.replace("$$$", "___").replacen('$', "_", usize::from(code.starts_with('$')))),
+        _ => None,
     }
 }
 
-const HINT: &str = "Write one whole expression, statement or declaration, with $NAME for a part and $$$NAME for a list, as in `log($LEVEL, $$$REST)`";
+/// To C++, the braces of `void f() { $$$ }` hold a variable's first value, unless the list ends in a semicolon.
+fn end_lists_in_bodies(code: &str) -> String {
+    let list = SupportLang::Cpp.expando_char().to_string().repeat(3);
+    let mut pieces = code.split(&list);
+    let mut ended = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let head = ended.trim_end().strip_suffix('{').unwrap_or_default().trim_end();
+        let is_body = [")", "const", "noexcept", "override"].iter().any(|end| head.ends_with(end));
+        let (name, rest) = piece.split_at(piece.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(piece.len()));
+        ended.extend([&*list, name, if is_body && rest.trim_start().starts_with('}') { ";" } else { "" }, rest]);
+    }
+    ended
+}
 
-/// With the name of its kind, or what is wrong with it.
+/// What is wrong with a pattern is no failure of the work.
+pub type Verdict<T> = std::result::Result<T, String>;
+
+/// With the name of its kind. `parsed` stands for `code` before the parser.
 fn read(
-    before: &str,
     code: &str,
-    after: &str,
+    parsed: &str,
+    (before, after): (&str, &str),
     language: Language,
     token: &CancelToken,
-) -> Result<std::result::Result<(Reading, String), String>> {
-    let text = [before, code, after].concat();
-    let (range, tree) = (before.len()..before.len() + code.len(), parse(&text, language, token)?);
+) -> Result<Verdict<(Reading, String)>> {
+    let (text, tree) = ([before, code, after].concat(), parse(&[before, parsed, after].concat(), language, token)?);
     let in_ast_grep = language.in_ast_grep().ok_or_else(|| no_tree(language))?;
     let (mut whole, mut problem) = (None, None);
     walk(tree.root(), token, |node, ancestors| {
         if ancestors.len() > MAX_DEPTH {
             return Err(Error::limit(format!("Invalid pattern: it is nested more than {MAX_DEPTH} levels deep")));
         }
-        let own = &text[node.byte_range()];
+        let own = text.get(node.byte_range()).unwrap_or_default();
         let is_variable = in_ast_grep.extract_meta_var(own).is_some();
-        let spans_it = node.start_byte() == range.start && own.trim_end().len() == code.len();
-        if spans_it && !ancestors.is_empty() && !is_list(node) {
+        let spans_it = node.start_byte() == before.len() && own.trim_end().len() == code.len();
+        if spans_it && !ancestors.is_empty() && !is_sequence(node) {
             whole = Some(node);
         }
         // A pattern need not end its statement, and a list needs no end either.
@@ -162,29 +174,36 @@ fn read(
     }) else {
         let lacking =
             if code.is_empty() { "it is empty" } else { "it is several statements, and a pattern matches one" };
-        return Ok(Err(format!("{}. {HINT}", problem.as_deref().unwrap_or(lacking))));
+        return Ok(Err(problem.unwrap_or(lacking.into())));
     };
     let root = Document::root(Source::unnamed(&text, language), &tree, token);
     let mut pattern = Pattern::from(Document::node(&root, node));
     Document::check(&root)?;
+    let (mut variables, mut tokens) = (Vec::new(), Vec::new());
+    list_leaves(&mut pattern.node, &mut variables, &mut tokens);
     let kind = match &pattern.node {
-        PatternNode::MetaVar { meta_var: MetaVariable::Multiple | MetaVariable::MultiCapture(_) } => {
-            return Ok(Err(format!("a list cannot stand alone. {HINT}")));
-        }
+        list if words::is_list(list) => return Ok(Err("a list cannot stand alone".into())),
         PatternNode::MetaVar { .. } => None,
         PatternNode::Terminal { kind_id, .. } | PatternNode::Internal { kind_id, .. } => Some(*kind_id),
     };
-    let (words, mut variables, mut tokens) = (words::required(&pattern.node, language), Vec::new(), Vec::new());
-    list_leaves(&mut pattern.node, &mut variables, &mut tokens);
+    let words = words::required(&pattern.node, language);
     Ok(Ok((Reading { pattern, kind, variables, tokens, words }, node.kind().into())))
 }
 
 /// Statements in a row, for which some grammars have a node of their own.
-fn is_list(node: Node) -> bool {
-    matches!(node.kind(), "statement_list" | "body_statement") && node.named_child_count() > 1
+fn is_sequence(node: Node) -> bool {
+    matches!(node.kind(), "statement_list" | "body_statement" | "block_body") && node.named_child_count() > 1
 }
 
 fn list_leaves(node: &mut PatternNode, variables: &mut Vec<MetaVariable>, tokens: &mut Vec<String>) {
+    // `$$$;` is a list of statements, and not one statement.
+    if let PatternNode::Internal { children, .. } = node
+        && let [list, PatternNode::Terminal { text, .. }] = &children[..]
+        && words::is_list(list)
+        && text == ";"
+    {
+        *node = list.clone();
+    }
     match node {
         PatternNode::Internal { children, .. } => {
             children.iter_mut().for_each(|child| list_leaves(child, variables, tokens))

@@ -27,9 +27,12 @@ fn collect<'a>(nodes: &'a [PatternNode], language: Language, words: &mut Vec<&'a
             }
             _ => {}
         }
-        follows_list =
-            matches!(node, PatternNode::MetaVar { meta_var: MetaVariable::Multiple | MetaVariable::MultiCapture(_) });
+        follows_list = is_list(node);
     }
+}
+
+pub fn is_list(node: &PatternNode) -> bool {
+    matches!(node, PatternNode::MetaVar { meta_var: MetaVariable::Multiple | MetaVariable::MultiCapture(_) })
 }
 
 /// What a text holds if it has all of `one` or all of `other`. To bash, `console.log` is one word.
