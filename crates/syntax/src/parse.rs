@@ -1,77 +1,116 @@
 //! Makes a syntax tree. Every parse goes through here, which bounds its time and memory and lets it be stopped.
 //!
-//! tree-sitter and the grammars are C, and end the process when an allocation or an assertion fails. So a parse is ended
-//! before it gets that far.
+//! tree-sitter and the grammars are C, and end the process when they run out of memory or stack, or fail an assertion.
+//! So a parse has an arena with limits, a stack that its text cannot exhaust, and grammars with a guard.
 
+mod arena;
 mod grammar;
-mod memory;
+mod limits;
 mod walk;
 
 use std::{
-    cell::{OnceCell, RefCell},
-    ops::ControlFlow,
-    time::{Duration, Instant},
+    ffi::{c_char, c_void},
+    mem::ManuallyDrop,
+    panic,
+    ptr::{null, null_mut},
+    sync::Arc,
+    thread,
 };
 
 use natives_base::{CancelToken, Error, Result};
-use tree_sitter::{Node, ParseOptions, Parser};
+use tree_sitter::{
+    Node,
+    ffi::{TSInput, TSInputEncodingUTF8, TSLanguage, TSParseOptions, TSParseState, TSParser, TSPoint, TSTree},
+};
 
-use self::memory::Budget;
 pub use self::walk::{Step, walk};
+use self::{
+    arena::{Arena, Chunks},
+    limits::Limits,
+};
 use crate::language::Language;
 
-/// A hundred times what code takes. Some text makes a grammar's time grow with the square of its length.
-const FREE_TIME: Duration = Duration::from_secs(5);
-const TIME_PER_BYTE: Duration = Duration::from_micros(5);
-/// The parser reports no progress inside one token, so it is also looked at whenever it wants this much more text.
+/// tree-sitter frees ambiguous code by recursion, with at most one frame for each token.
+const STACK_PER_BYTE: usize = 128;
+/// Memory runs out first: each frame frees more than it takes.
+const MAX_STACK_BYTES: usize = limits::MAX_BYTES / 2;
+/// What any thread of ours can spare.
+const SPARE_STACK_BYTES: usize = 512 << 10;
+/// The parser reports no progress inside one token, so the limits are also checked when it wants this much more text.
 const READ_BYTES: usize = 16 << 10;
 
 pub struct Tree {
-    tree: tree_sitter::Tree,
-    /// Dropped after the tree.
-    _budget: Budget,
-}
-
-/// It fails with `ERR_LIMIT` for a text that takes too much time or memory, or that would overflow the grammar's state.
-pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Tree> {
-    let (budget, failure) = (RefCell::new(Budget::new(token)?), OnceCell::new());
-    let mut parser = Parser::new();
-    parser.set_language(grammar::of(language)?).map_err(|cause| Error::internal(cause.to_string()))?;
-    let deadline = Instant::now() + FREE_TIME + TIME_PER_BYTE * text.len() as u32;
-    let check = || {
-        token.heartbeat()?;
-        let waited = budget.borrow_mut().check(token)?;
-        if grammar::has_overflowed() {
-            return Err(Error::limit("The code nests strings, here-documents or blocks too deeply to parse"));
-        }
-        if Instant::now() > deadline + waited {
-            return Err(Error::limit("The code takes too long to parse"));
-        }
-        Ok(())
-    };
-    let may_go_on = || failure.get().is_none() && check().map_err(|error| failure.set(error)).is_ok();
-    let mut progress = |_: &_| if may_go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    let mut read = |offset: usize, _| {
-        let end = if may_go_on() { text.ceil_char_boundary(offset + READ_BYTES) } else { 0 };
-        text.as_bytes().get(offset..end).unwrap_or_default()
-    };
-    grammar::has_overflowed();
-    let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-    drop(parser);
-    may_go_on();
-    match (failure.into_inner(), tree) {
-        (None, Some(tree)) => Ok(Tree { tree, _budget: budget.into_inner() }),
-        (failure, _) => Err(failure.unwrap_or_else(|| Error::internal("The parser gave no tree"))),
-    }
+    /// It is freed with its chunks, all at once.
+    tree: ManuallyDrop<tree_sitter::Tree>,
+    _chunks: Chunks,
 }
 
 impl Tree {
-    /// Another handle on the same nodes.
-    pub fn shared(&self) -> tree_sitter::Tree {
-        self.tree.clone()
-    }
-
     pub fn root(&self) -> Node<'_> {
         self.tree.root_node()
     }
+}
+
+/// It fails with `ERR_LIMIT` for a text that takes too much time or memory, or that would overflow the grammar's state.
+pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Arc<Tree>> {
+    let grammar = grammar::of(language)?;
+    let work = || parse_here(text, grammar, token).map(Into::into);
+    let stack = (STACK_PER_BYTE * text.len()).min(MAX_STACK_BYTES);
+    if stack <= SPARE_STACK_BYTES {
+        return work();
+    }
+    thread::scope(|threads| {
+        let builder = thread::Builder::new().name("agent-parse".into()).stack_size(stack + SPARE_STACK_BYTES);
+        let running = builder.spawn_scoped(threads, work);
+        let running =
+            running.map_err(|cause| Error::limit(format!("There is no room for a thread to parse on: {cause}")))?;
+        running.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    })
+}
+
+// The crate's own declarations do not let the arena unwind through these.
+unsafe extern "C-unwind" {
+    fn ts_parser_new() -> *mut TSParser;
+    fn ts_parser_set_language(parser: *mut TSParser, grammar: *const TSLanguage) -> bool;
+    fn ts_parser_parse_with_options(
+        parser: *mut TSParser,
+        old: *const TSTree,
+        input: TSInput,
+        options: TSParseOptions,
+    ) -> *mut TSTree;
+    fn ts_parser_delete(parser: *mut TSParser);
+}
+
+fn parse_here(mut text: &str, grammar: &tree_sitter::Language, token: &CancelToken) -> Result<Tree> {
+    let (limits, payload) = (Limits::new(text.len(), token), (&raw mut text).cast());
+    let input = TSInput { payload, read: Some(read), encoding: TSInputEncodingUTF8, decode: None };
+    let options = TSParseOptions { payload: null_mut(), progress_callback: Some(must_end) };
+    // SAFETY: the grammar is static, and `text` outlives the call. A parser that was unwound is never touched again.
+    let (tree, chunks) = Arena::around(limits, || unsafe {
+        let parser = ts_parser_new();
+        ts_parser_set_language(parser, grammar.clone().into_raw());
+        let tree = ts_parser_parse_with_options(parser, null(), input, options);
+        // This frees the scanner, whose memory is its own.
+        ts_parser_delete(parser);
+        tree
+    })?;
+    if tree.is_null() {
+        return Err(Error::internal("The parser gave no tree"));
+    }
+    // SAFETY: the tree is whole, and lives in `chunks`.
+    Ok(Tree { tree: ManuallyDrop::new(unsafe { tree_sitter::Tree::from_raw(tree) }), _chunks: chunks })
+}
+
+extern "C" fn must_end(_: *mut TSParseState) -> bool {
+    !Arena::may_go_on()
+}
+
+/// Once the parse has to end, so does the text.
+unsafe extern "C" fn read(payload: *mut c_void, offset: u32, _: TSPoint, length: *mut u32) -> *const c_char {
+    // SAFETY: the payload is the text of `parse_here`, and tree-sitter passes a place for the length.
+    let (text, length) = unsafe { (*payload.cast::<&str>(), &mut *length) };
+    let end = if Arena::may_go_on() { text.ceil_char_boundary(offset as usize + READ_BYTES) } else { 0 };
+    let piece = text.as_bytes().get(offset as usize..end).unwrap_or_default();
+    *length = piece.len() as u32;
+    piece.as_ptr().cast()
 }

@@ -4,14 +4,14 @@ mod document;
 mod reading;
 mod words;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use ast_grep_core::{Matcher, matcher::MatcherExt, meta_var::MetaVariable};
 use natives_base::{CancelToken, Error, Result};
 use serde::Serialize;
 
-use self::{document::Document, reading::Verdict};
 pub(crate) use self::reading::Reading;
+use self::{document::Document, reading::Verdict};
 use crate::{
     Language, Lines, Source,
     language::Selection,
@@ -68,7 +68,7 @@ impl Pattern {
     pub(crate) fn find<'a>(
         &'a self,
         source: Source,
-        tree: &'a Tree,
+        tree: &'a Arc<Tree>,
         token: &CancelToken,
         mut take: impl FnMut(Found<'a>) -> Result<bool>,
     ) -> Result<()> {

@@ -8,6 +8,7 @@ use std::{
     cell::{Cell, OnceCell},
     ops::Range,
     rc::Rc,
+    sync::Arc,
 };
 
 use ast_grep_core::{
@@ -29,7 +30,7 @@ const STEPS_PER_BYTE: usize = 64;
 pub struct Document {
     text: String,
     language: SupportLang,
-    tree: tree_sitter::Tree,
+    tree: Arc<Tree>,
     guard: Rc<Guard>,
 }
 
@@ -55,12 +56,12 @@ impl Guard {
 }
 
 impl Document {
-    pub fn root(source: Source, tree: &Tree, token: &CancelToken) -> AstGrep<Self> {
+    pub fn root(source: Source, tree: &Arc<Tree>, token: &CancelToken) -> AstGrep<Self> {
         let steps_left = (FREE_STEPS + STEPS_PER_BYTE * source.text.len()).into();
         AstGrep::doc(Self {
             text: source.text.into(),
             language: source.language.in_ast_grep().expect("it has a tree"),
-            tree: tree.shared(),
+            tree: tree.clone(),
             guard: Guard { token: token.clone(), depth: 0.into(), steps_left, failure: OnceCell::new() }.into(),
         })
     }
@@ -93,7 +94,7 @@ impl Doc for Document {
     }
 
     fn root_node(&self) -> Node<'_> {
-        Node { inner: self.tree.root_node(), guard: &self.guard }
+        Node { inner: self.tree.root(), guard: &self.guard }
     }
 
     fn get_node_text<'a>(&'a self, node: &Node<'a>) -> Cow<'a, str> {

@@ -97,7 +97,9 @@ pub fn all(text: &str, language: Language, token: &CancelToken) -> Result<Verdic
     let (mut readings, mut problem) = (Vec::<Reading>::new(), None);
     let stand_in = with_stand_ins(&code, language);
     let spellings = [&code].into_iter().chain(&stand_in);
-    for (parsed, context) in spellings.flat_map(|parsed| contexts(language).iter().map(move |context| (parsed, context))) {
+    for (parsed, context) in
+        spellings.flat_map(|parsed| contexts(language).iter().map(move |context| (parsed, context)))
+    {
         match read(&code, parsed, *context, language, token)? {
             Ok((reading, _)) if readings.first().is_some_and(|first| first.kind == reading.kind) => {}
             // A type of an object is no second reading of a block.
@@ -131,7 +133,8 @@ fn end_lists_in_bodies(code: &str) -> String {
     for piece in pieces {
         let head = ended.trim_end().strip_suffix('{').unwrap_or_default().trim_end();
         let is_body = [")", "const", "noexcept", "override"].iter().any(|end| head.ends_with(end));
-        let (name, rest) = piece.split_at(piece.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(piece.len()));
+        let (name, rest) =
+            piece.split_at(piece.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(piece.len()));
         ended.extend([&*list, name, if is_body && rest.trim_start().starts_with('}') { ";" } else { "" }, rest]);
     }
     ended
