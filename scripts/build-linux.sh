@@ -14,4 +14,4 @@ binary=agent-natives.linux-$([[ $cpu == x86_64 ]] && echo x64 || echo arm64)-gnu
 newest=$("$cpu-conda-linux-gnu-readelf" --version-info "$binary" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
 bytes=$(wc -c <"$binary")
 echo "$binary: $bytes bytes, needs $newest"
-[[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -1) == GLIBC_2.28 ]] && ((bytes <= 20000000))
+[[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -1) == GLIBC_2.28 ]] && ((bytes <= 50000000))

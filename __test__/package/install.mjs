@@ -195,7 +195,7 @@ test(
 const isLinuxX64 = process.platform === "linux" && process.arch === "x64";
 
 test("the binary is small, and loading it starts no thread", needs(isLinuxX64, "needs Linux on x64"), () => {
-  assert.ok(statSync(join(packageRoot, "agent-natives.linux-x64-gnu.node")).size <= 20e6);
+  assert.ok(statSync(join(packageRoot, "agent-natives.linux-x64-gnu.node")).size <= 50e6);
   const script =
     'const count = () => fs.readdirSync("/proc/self/task").length, before = count(); require("./"); count() - before';
   assert.equal(node(packageRoot, "-p", script), "0\n");

@@ -16,6 +16,7 @@ const CLOSED_PORT = await unusedPort();
 
 const tree = ({ root }) => join(root, "tree");
 const flood = (scene) => join(tree(scene), "flood");
+const source = ({ root }) => join(root, "source.js");
 const photo = ({ root }) => readFileSync(join(root, "photo.jpg"));
 
 function deferred() {
@@ -170,6 +171,21 @@ const DOMAINS = {
     ),
     diff: plain((_, options) => natives.diff("a\nb\n".repeat(1e5), "a\na\nb\n".repeat(1e5), options)),
   },
+  syntax: {
+    outline: plain((scene, options) => natives.outline(source(scene), options)),
+    checkSyntax: plain((scene, options) =>
+      natives.checkSyntax(readFileSync(source(scene), "utf8"), { language: "js", ...options }),
+    ),
+    findSymbol: withStuckCallback((scene, options, stuck) =>
+      natives.findSymbol({ path: source(scene), name: "hit", ...options }, stuck),
+    ),
+    astGrep: withStuckCallback((scene, options, stuck) =>
+      natives.astGrep({ path: source(scene), pattern: "hit($A)", ...options }, stuck),
+    ),
+    astEdit: plain((scene, options) =>
+      natives.astEdit({ path: source(scene), pattern: "hit($A)", replacement: "miss($A)", dryRun: true, ...options }),
+    ),
+  },
   checkpoints: {
     "Checkpoints#save": ofCheckpoints((history, options) => history.save(options)),
     "Checkpoints#changes": ofCheckpoints((history, options, id) => history.changes(id, options)),
@@ -250,6 +266,7 @@ const DOMAINS = {
 
 const ENDS_BY_ITSELF = new Set([
   "fuzzyFind",
+  ...["outline", "checkSyntax", "astEdit"],
   ...Object.keys(DOMAINS.files),
   ...Object.keys(DOMAINS.checkpoints),
   ...Object.keys(DOMAINS.content),

@@ -62,6 +62,15 @@ const converting = (convert, htmlFor) => (_, size) => {
   return (options) => convert(html, options);
 };
 
+const calls = (size) => `${"call(a + 0, b);\n".repeat(10_000 * size)}last(0);\n`;
+
+const parsing =
+  (extension, start, textFor = calls) =>
+  (folder, size) => {
+    write(folder, { [`file.${extension}`]: textFor(size) });
+    return start.bind(null, join(folder, `file.${extension}`));
+  };
+
 const speckle = (x, y) => (7 * x * x + 13 * y * y) % 256;
 const NOISE = noise(300, 300);
 const VEIL = png(300, 300, (x, y) => [0, 0, 0, speckle(x, y)]);
@@ -133,6 +142,33 @@ export const HEAVY_CALLS = {
     const texts = [1, 2].map((seed) => shuffledLines(seed, 20_000 * size));
     return (options) => natives.diff(...texts, options);
   },
+
+  outline: parsing("js", (path, options) => natives.outline(path, options)),
+  "outline of C": parsing(
+    "c",
+    (path, options) => natives.outline(path, options),
+    (size) => "int a(b);\n".repeat(40_000 * size),
+  ),
+  checkSyntax(_, size) {
+    const text = calls(size);
+    return (options) => natives.checkSyntax(text, { language: "js", ...options });
+  },
+  findSymbol: parsing("js", (path, options) => natives.findSymbol({ path, name: "call", ...options })),
+  astGrep: parsing("js", (path, options) => natives.astGrep({ path, pattern: "call($A, 0)", ...options })),
+  // Each opening is read to the end of the file, and is one step to the parser.
+  "astGrep inside one token": parsing(
+    "js",
+    (path, options) => natives.astGrep({ path, pattern: "$A()", ...options }),
+    (size) => "/* ".repeat(2000 * Math.sqrt(size)),
+  ),
+  "astGrep in the matcher": parsing(
+    "js",
+    (path, options) => natives.astGrep({ path, pattern: "[$$$A, 0, $$$B, [$C], $$$]", ...options }),
+    (size) => `[${"1, ".repeat(1000)}0, ${"[], ".repeat(20_000 * size)}];`,
+  ),
+  astEdit: parsing("js", (path, options) =>
+    natives.astEdit({ path, pattern: "last($A)", replacement: "$A", dryRun: true, ...options }),
+  ),
 
   "Checkpoints#save": ofCheckpoints(({ history, root, size }) => {
     copiesOf(root, words(MB), 16 * size);

@@ -23,6 +23,7 @@ export async function buildScene({ freezeDisplay = true } = {}) {
   const large = await (await PhotonImage.parse(noise(300, 300))).resize(2000, 2000);
   write(root, {
     "photo.jpg": await large.encode(ImageFormat.JPEG),
+    "source.js": "function hit(a) {\n  return hit(a + 1);\n}\n".repeat(3000),
     "tree/flood": "hit\n".repeat(1e6),
     ...Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`tree/folder-${n % 100}/file-${n}`, `hit ${n}\n`])),
   });

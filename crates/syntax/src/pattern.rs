@@ -1,17 +1,23 @@
 //! Finds code by its structure, with ast-grep's patterns and its matcher.
 
+mod contexts;
 mod document;
+mod leaves;
 mod reading;
 mod words;
 
 use std::{ops::Range, sync::Arc};
 
-use ast_grep_core::{Matcher, matcher::MatcherExt, meta_var::MetaVariable};
+use ast_grep_core::{Matcher, matcher::MatcherExt};
 use natives_base::{CancelToken, Error, Result};
 use serde::Serialize;
 
 pub(crate) use self::reading::Reading;
-use self::{document::Document, reading::Verdict};
+use self::{
+    document::Document,
+    leaves::{Variable, is_separator},
+    reading::Verdict,
+};
 use crate::{
     Language, Lines, Source,
     language::Selection,
@@ -34,7 +40,7 @@ pub(crate) struct Found<'a> {
     pub reading: &'a Reading,
     /// The node may go on past what the pattern describes, as with a `;` or an `else`.
     pub matched_end: usize,
-    /// In the order of `Reading::variables`. A list of nothing has no range.
+    /// In the order of the reading's variables. A list of nothing has no range.
     pub captures: Vec<Option<Range<usize>>>,
 }
 
@@ -90,15 +96,15 @@ impl Pattern {
                 else {
                     continue;
                 };
-                let capture = |variable: &MetaVariable| match variable {
-                    MetaVariable::Capture(name, _) => found.get_env().get_match(name).map(|node| node.range()),
-                    MetaVariable::MultiCapture(name) => {
-                        let nodes = found.get_env().get_labels(name)?;
-                        Some(nodes.first()?.range().start..nodes.last()?.range().end)
+                let capture = |Variable { name, is_list, ends_at_separator }: &Variable| {
+                    if !is_list {
+                        return found.get_env().get_match(name).map(|node| node.range());
                     }
-                    _ => None,
+                    let nodes = found.get_env().get_labels(name)?;
+                    let last = nodes.iter().rfind(|node| !(*ends_at_separator && is_separator(&node.text())))?;
+                    Some(nodes[0].range().start..last.range().end)
                 };
-                let captures = reading.variables.iter().map(capture).collect();
+                let captures = reading.leaves.variables.iter().map(capture).collect();
                 let matched_end = reading
                     .pattern
                     .get_match_len(candidate)

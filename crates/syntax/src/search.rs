@@ -3,7 +3,10 @@
 use std::{
     io::Read,
     path::Path,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use natives_base::{CancelToken, Error, Result, bridge::Sender};
@@ -83,8 +86,29 @@ pub struct Totals {
 
 enum Finding {
     Parsed(Records),
-    /// With why, if it is in one of our languages.
-    OtherLanguage(String, Option<Error>),
+    OtherLanguage(String),
+}
+
+/// Whether the question can be asked in the languages of the files that were met, with its words or without.
+#[derive(Default)]
+struct LanguagesMet {
+    has_fitting: AtomicBool,
+    refusal: OnceLock<Error>,
+}
+
+impl LanguagesMet {
+    #[inline]
+    fn add(&self, question: &dyn Question, language: impl FnOnce() -> Option<Language>) {
+        if self.has_fitting.load(Relaxed) {
+            return;
+        }
+        match language().map(|language| (language, question.check(language))) {
+            // Almost any text is a command.
+            None | Some((Language::Bash, Ok(()))) => {}
+            Some((_, Ok(()))) => self.has_fitting.store(true, Relaxed),
+            Some((_, Err(refusal))) => drop(self.refusal.set(refusal)),
+        }
+    }
 }
 
 impl Search {
@@ -100,15 +124,9 @@ impl Search {
         *page = Page::new(self.offset, self.max_count);
         let view = View::open(&self.scope, self.cache, token)?;
         let filter = WordFilter::new(&view, question.words(), token)?;
-        let (is_one_file, was_asked, mut refusal) = (!self.scope.path.is_dir(), AtomicBool::new(false), None);
-        let new_visitor = || SourceVisitor {
-            search: self,
-            question,
-            filter: &filter,
-            is_one_file,
-            was_asked: &was_asked,
-            buffer: Vec::new(),
-        };
+        let (is_one_file, met) = (!self.scope.path.is_dir(), LanguagesMet::default());
+        let new_visitor =
+            || SourceVisitor { search: self, question, filter: &filter, is_one_file, met: &met, buffer: Vec::new() };
         let mut collect = |finding| match finding {
             Finding::Parsed(records) => {
                 *parsed += 1;
@@ -116,15 +134,15 @@ impl Search {
                 page.capped |= records.capped && records.is_empty();
                 Ok(if page.overflowed { Flow::Stop } else { Flow::pause_unless(has_room) })
             }
-            Finding::OtherLanguage(path, why) => {
-                refusal = refusal.take().or(why);
+            Finding::OtherLanguage(path) => {
                 other_languages.extend(Some(path).filter(|_| other_languages.len() < MAX_OTHER_LANGUAGES));
                 Ok(Flow::Continue)
             }
         };
         view.walk_pausing(token, counts, new_visitor, &mut collect, || matches.ready()).await?;
         // An empty result would hide that the pattern is no code in any of these files.
-        refusal.filter(|_| *parsed == 0 && !was_asked.load(Relaxed)).map_or(Ok(()), Err)
+        let is_empty = page.matches == 0 && !page.overflowed && self.offset == 0;
+        met.refusal.into_inner().filter(|_| is_empty && !met.has_fitting.into_inner()).map_or(Ok(()), Err)
     }
 }
 
@@ -133,8 +151,7 @@ struct SourceVisitor<'a> {
     question: &'a dyn Question,
     filter: &'a WordFilter<'a>,
     is_one_file: bool,
-    /// A file was met in a language of which the question can be asked.
-    was_asked: &'a AtomicBool,
+    met: &'a LanguagesMet,
     buffer: Vec<u8>,
 }
 
@@ -153,6 +170,7 @@ impl Visitor for SourceVisitor<'_> {
         if !reports_others && !selection.may_include(name) {
             return Ok(());
         }
+        self.met.add(self.question, || selection.of_file(name, ""));
         let outcome = match self.filter.verdict(entry, &mut self.buffer, token) {
             Ok(WordVerdict::MayHoldAll) => self.read(entry, out, token),
             Ok(verdict) => {
@@ -195,15 +213,14 @@ impl SourceVisitor<'_> {
             true => Some(selection.of_named_file(document.path, text)?),
             false => selection.of_file(name, text),
         };
-        let refusal = language.map(|language| self.question.check(language));
-        let (Some(language), Some(Ok(()))) = (language, &refusal) else {
-            let is_code = language.is_some() || !(self.question.words().is_empty() || is_prose(name));
-            if selection.is_any() && is_code {
-                out.push(Finding::OtherLanguage(path.clone(), refusal.and_then(Result::err)), path.len());
+        self.met.add(self.question, || language);
+        let Some(language) = language.filter(|language| self.question.check(*language).is_ok()) else {
+            let is_code = !(self.question.words().is_empty() || is_prose(name));
+            if language.is_some() || selection.is_any() && is_code {
+                out.push(Finding::OtherLanguage(path.clone()), path.len());
             }
             return Ok(());
         };
-        self.was_asked.store(true, Relaxed);
         check_source_size(document.path, bytes.len())?;
         let room = max_per_file.min(offset.saturating_add(max_count).saturating_add(1));
         let mut answers = Answers { path: &path, records: Records::default(), room };

@@ -15,7 +15,7 @@ pub struct Target<'a> {
     pub reading: &'a Reading,
     /// Each with the comments that stand right beside it.
     pub captures: Vec<Option<Range<usize>>>,
-    /// What the matcher has passed over: other comments, and words such as `async`.
+    /// What the matcher has passed over: other comments, words such as `async`, and an inner `else`.
     pub unmatched: Vec<Range<usize>>,
 }
 
@@ -23,22 +23,16 @@ impl<'a> Target<'a> {
     pub fn of(found: Found<'a>, text: &str, token: &CancelToken) -> Result<Self> {
         let Found { node, reading, matched_end, mut captures } = found;
         let range = node.start_byte()..matched_end;
-        let (mut tokens, mut unmatched) = (Vec::from_iter(reading.tokens.iter().map(String::as_str)), Vec::new());
+        let (mut tokens, mut unmatched) =
+            (Vec::from_iter(reading.leaves.tokens.iter().map(String::as_str)), Vec::new());
         let mut comments = Vec::new();
+        let is_repeated = |token: &str| {
+            reading.leaves.has_repeats && captures.iter().flatten().any(|capture| text[capture.clone()].contains(token))
+        };
         walk(node, token, |node, _| {
             let own = node.byte_range();
             let is_in = |capture: &Range<usize>| capture.start <= own.start && own.end <= capture.end;
-            // A variable that stands twice has captured only one of its places.
-            let repeats = |capture: &Range<usize>| {
-                text[own.start..].starts_with(&text[capture.clone()]) && own.len() <= capture.len()
-            };
-            if own.is_empty()
-                || own.start >= range.end
-                || captures
-                    .iter()
-                    .flatten()
-                    .any(|capture| is_in(capture) || repeats(capture) && !node.is_extra() && own.len() == capture.len())
-            {
+            if own.is_empty() || own.start >= range.end || captures.iter().flatten().any(is_in) {
                 return Ok(Step::PassOver);
             }
             if node.child_count() > 0 && !node.is_extra() {
@@ -47,7 +41,9 @@ impl<'a> Target<'a> {
             match tokens.iter().position(|token| *token == &text[own.clone()]) {
                 Some(place) => drop(tokens.swap_remove(place)),
                 None if node.is_extra() => comments.push(own),
-                None if is_meaningful(node, &text[own.clone()]) => unmatched.push(own),
+                None if is_meaningful(node, &text[own.clone()]) && !is_repeated(&text[own.clone()]) => {
+                    unmatched.push(own)
+                }
                 None => {}
             }
             Ok(Step::PassOver)
@@ -75,10 +71,8 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The matcher passes over only tokens without a name. Of those, separators and brackets say nothing of their own.
+/// Separators, brackets and quotes say nothing of their own.
 fn is_meaningful(node: Node, text: &str) -> bool {
-    !node.is_named()
-        && !text.chars().all(|sign| sign.is_whitespace() || ",;()[]{}\"'".contains(sign))
-        && !node.kind().contains('"')
-        && !matches!(text, "then" | "do")
+    let is_punctuation = text.chars().all(|sign| sign.is_whitespace() || ",;()[]{}".contains(sign));
+    node.is_named() || !(is_punctuation || matches!(node.kind(), "\"" | "then" | "do"))
 }
