@@ -5,6 +5,8 @@ use std::path::Path;
 use ast_grep_language::SupportLang;
 use natives_base::{Error, Result};
 
+use crate::outline::looks_like_cpp;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     TypeScript,
@@ -184,11 +186,6 @@ pub fn unknown_file(path: &Path) -> Error {
 /// A name that C and C++ share.
 pub fn is_header(name: &str) -> bool {
     name.ends_with(".h") || name.ends_with(".H")
-}
-
-fn looks_like_cpp(text: &str) -> bool {
-    let starts = ["namespace ", "template<", "template <", "class ", "public:", "private:", "using namespace "];
-    text.lines().map(str::trim_ascii_start).any(|line| starts.iter().any(|start| line.starts_with(start)))
 }
 
 pub fn unsupported(problem: std::fmt::Arguments) -> Error {

@@ -7,6 +7,7 @@ mod tree;
 
 use natives_base::{CancelToken, Result};
 
+pub(crate) use self::c_family::looks_like_cpp;
 pub use self::symbol::{Kind, Outline, Symbol, signature};
 use crate::{Language, Source, language::unsupported};
 

@@ -1,0 +1,82 @@
+//! What a word is likely to be, with no macro expanded and no type known.
+
+use crate::outline::Kind;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Keyword {
+    /// A type by itself.
+    Type,
+    /// A type with the parentheses after it.
+    TypeOf,
+    /// It starts a struct, a union, a class or an enum.
+    Tag(Kind),
+    /// It says nothing that an outline needs.
+    Qualifier,
+    /// Nor does this, or any parentheses after it.
+    Attribute,
+    Typedef,
+    Extern,
+    Constexpr,
+    Friend,
+    Using,
+    Concept,
+    Namespace,
+    Template,
+    Requires,
+    Operator,
+    Access,
+    Catch,
+}
+
+pub fn keyword(word: &str, is_cpp: bool) -> Option<Keyword> {
+    use Keyword::*;
+    Some(match word {
+        "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned" | "_Bool" => Type,
+        "typeof" | "__typeof" | "__typeof__" | "decltype" => TypeOf,
+        "struct" => Tag(Kind::Struct),
+        "union" => Tag(Kind::Union),
+        "enum" => Tag(Kind::Enum),
+        "static" | "inline" | "const" | "volatile" | "register" | "restrict" | "thread_local" | "_Thread_local"
+        | "__inline" | "__inline__" | "__restrict" | "__extension__" => Qualifier,
+        "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "asm" | "__asm" | "__asm__"
+        | "_Pragma" | "__pragma" => Attribute,
+        // These follow a name, and nothing else tells them from a name such as `__pad`.
+        "__packed" | "__aligned" | "__read_mostly" | "__ro_after_init" | "__initdata" | "__initconst" | "__unused"
+        | "__maybe_unused" | "____cacheline_aligned" | "____cacheline_aligned_in_smp" => Attribute,
+        "typedef" => Typedef,
+        "extern" => Extern,
+        "constexpr" => Constexpr,
+        _ if !is_cpp => return None,
+        "auto" => Type,
+        "class" => Tag(Kind::Class),
+        "virtual" | "mutable" | "typename" | "consteval" | "constinit" | "export" | "try" => Qualifier,
+        "explicit" | "noexcept" | "throw" => Attribute,
+        "friend" => Friend,
+        "using" => Using,
+        "concept" => Concept,
+        "namespace" => Namespace,
+        "template" => Template,
+        "requires" => Requires,
+        "operator" => Operator,
+        "public" | "protected" | "private" => Access,
+        "catch" => Catch,
+        _ => return None,
+    })
+}
+
+pub fn is_in_capitals(word: &str) -> bool {
+    word.len() > 1 && word.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+}
+
+pub fn looks_like_macro(word: &str) -> bool {
+    word.starts_with("__") || is_in_capitals(word)
+}
+
+/// For a macro alone on its line: it is whole without a semicolon, and no attribute or type of what follows.
+pub fn looks_like_statement(word: &str) -> bool {
+    const PARTS: [&str; 16] = [
+        "BEGIN", "END", "NAMESPACE", "DECLARE", "DEFINE", "OBJECT", "GADGET", "PROPERTY", "ENUM", "FLAG", "DISABLE",
+        "DISALLOW", "PUSH", "POP", "PRAGMA", "WARNING",
+    ];
+    is_in_capitals(word) && word.contains('_') && word.split('_').any(|part| PARTS.contains(&part))
+}
