@@ -23,7 +23,7 @@ pub fn outline(source: Source, token: &CancelToken) -> Result<Outline> {
 /// False only if no symbol of the outline, declarations aside, has its name at one of `places`. It does not parse.
 ///
 /// `places` rise, and are where a word starts.
-pub(crate) fn may_define(source: Source, places: &[usize], token: &CancelToken) -> Result<bool> {
+pub fn may_define(source: Source, places: &[usize], token: &CancelToken) -> Result<bool> {
     match source.language {
         Language::C | Language::Cpp => c_family::may_define(source, places, token),
         _ => Ok(!places.is_empty()),

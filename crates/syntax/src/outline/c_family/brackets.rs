@@ -1,4 +1,4 @@
-//! Passes over what brackets hold in a head, and notices those that never close.
+//! Passes over the brackets and constraints in a head, and notices those that never close.
 
 use std::ops::Range;
 
@@ -19,7 +19,8 @@ pub struct Bracketed {
 
 /// Just after `opening`, which is `(`, `[` or the `<` of a template.
 pub fn skip_brackets(stream: &mut Stream, opening: Token, head: &Head, text: &str) -> Result<Bracketed> {
-    let (start, indent) = if head.is_empty() { (opening.start, opening.indent) } else { (head.range.start, head.indent) };
+    let (start, indent) =
+        if head.is_empty() { (opening.start, opening.indent) } else { (head.range.start, head.indent) };
     let (mut angles, mut others) = if opening.is(b'<') { (1usize, 0usize) } else { (0, 1) };
     let mut last = opening;
     while angles + others > 0 {
@@ -43,7 +44,9 @@ pub fn skip_brackets(stream: &mut Stream, opening: Token, head: &Head, text: &st
         match token.lexeme {
             Lexeme::Punctuation(b'(' | b'[') => others += 1,
             Lexeme::Punctuation(b')' | b']') => others -= 1,
-            Lexeme::Punctuation(b'<') if is_in_angles && opens_template(&text[last.range()], token, text) => angles += 1,
+            Lexeme::Punctuation(b'<') if is_in_angles && opens_template(&text[last.range()], token, text) => {
+                angles += 1
+            }
             Lexeme::Punctuation(b'>') if is_in_angles => angles -= 1,
             Lexeme::Punctuation(b'{') => token.end = stream.skip_block(token, indent)?,
             Lexeme::BranchEnd => {
@@ -57,6 +60,34 @@ pub fn skip_brackets(stream: &mut Stream, opening: Token, head: &Head, text: &st
         last = token;
     }
     Ok(Bracketed { whole: Token { end: last.end, ..opening }, body: None })
+}
+
+/// Just after `requires`. It takes in the operands that `&&` and `||` join.
+pub fn skip_constraint(stream: &mut Stream, head: &mut Head, text: &str) -> Result<()> {
+    let (mut awaits_operand, mut awaits_block) = (true, false);
+    loop {
+        let mut token = stream.token()?;
+        match token.lexeme {
+            Lexeme::Scope | Lexeme::Punctuation(b'&' | b'|' | b'!') => awaits_operand = true,
+            Lexeme::Word if awaits_operand => {
+                awaits_block = &text[token.range()] == "requires";
+                awaits_operand = &text[token.range()] == "template";
+            }
+            Lexeme::Punctuation(b'(' | b'<') if awaits_operand || awaits_block || token.is(b'<') => {
+                token = skip_brackets(stream, token, head, text)?.whole;
+                awaits_operand = false;
+            }
+            Lexeme::Punctuation(b'{') if awaits_block => {
+                token.end = stream.skip_block(token, head.indent)?;
+                awaits_block = false;
+            }
+            _ => {
+                stream.put_back(token);
+                return Ok(());
+            }
+        }
+        head.extend(token);
+    }
 }
 
 /// In an expression, a `<` with spaces around it compares, as does one after anything but a name.

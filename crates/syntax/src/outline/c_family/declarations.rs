@@ -16,7 +16,9 @@ pub enum Place {
     /// Also a namespace, or `extern "C"`.
     File,
     /// A struct, a union or a class. The name is empty if it has none.
-    Record { name: Range<usize> },
+    Record {
+        name: Range<usize>,
+    },
     Enum,
 }
 
@@ -26,19 +28,6 @@ fn position(pieces: &[Piece], keyword: Keyword) -> Option<usize> {
 
 fn named(kind: Kind, name: &Piece, range: Range<usize>, head_end: usize) -> Found {
     Found { owner_start: name.range.start, ..Found::new(kind, name.word.clone(), range, head_end) }
-}
-
-/// The braces after `pieces` are those of a `requires` expression.
-pub fn awaits_requirements(pieces: &[Piece]) -> bool {
-    const REQUIRES: Role = Role::Keyword(Keyword::Requires);
-    let mut roles = pieces.iter().rev().map(|piece| piece.role);
-    match (roles.next(), roles.next(), roles.next()) {
-        (Some(REQUIRES), ..) => pieces.last().is_some_and(|last| last.range == last.word),
-        (Some(Role::Parentheses), Some(REQUIRES), Some(REQUIRES | Role::Pointer | Role::Other)) => {
-            pieces.last().is_some_and(|last| last.range == last.word)
-        }
-        _ => false,
-    }
 }
 
 /// What a brace after `head` opens, if that holds declarations. The symbol's range has yet to be ended.
@@ -107,12 +96,12 @@ fn variant(pieces: &[Piece], end: usize) -> Option<Found> {
     Some(named(Kind::Variant, name, name.range.start..end, end))
 }
 
-/// As do `template class List<int>`, `class API_EXPORT List` and what is left of a function's body.
+/// As do `template class List<int>`, `class API_EXPORT List`, assembly, and what is left of a function's body.
 fn only_mentions(reader: Reader, head: &Head) -> bool {
     let word = |piece: &Piece| &reader.text[piece.word.clone()];
     match &head.pieces[..] {
         [first, ..] if first.role == Role::Keyword(Keyword::Template) && first.range == first.word => true,
-        [first, ..] if matches!(word(first), "return" | "goto" | "else" | "if" | "for" | "while") => true,
+        [first, ..] if matches!(word(first), "." | "return" | "goto" | "else" | "if" | "for" | "while") => true,
         [.., tag, export, name] if reader.is_cpp && !head.has(Keyword::Typedef) => {
             matches!(tag.role, Role::Keyword(Keyword::Tag(_)))
                 && name.role == Role::Name
@@ -128,12 +117,10 @@ fn declare_each(reader: Reader, head: &Head, place: &Place, end: usize, found: &
         let expected = if is_typed { Expected::AnythingTyped } else { Expected::Anything };
         let declarator = reader.declarator(before_suffix(whole), expected);
         let declarator = declarator.filter(|declarator| match &head.members {
-            Some(members) => !is_attribute_of_members(reader, head, declarator, members.symbol.is_some()),
+            Some(members) => !is_attribute_of_members(reader, head, declarator, members.has_tag),
             None => declarator.has_type || is_constructor(reader, declarator, place),
         });
-        let Some(declarator) = declarator else {
-            if is_typed { continue } else { return }
-        };
+        let Some(declarator) = declarator else { if is_typed { continue } else { return } };
         let initializer = whole.last().filter(|last| last.role == Role::Initializer);
         let kind = match place {
             _ if head.has(Keyword::Typedef) => Kind::Type,
@@ -151,7 +138,7 @@ fn declare_each(reader: Reader, head: &Head, place: &Place, end: usize, found: &
         found.push(Found {
             owner_start: declarator.owner_start,
             members: head.members.as_ref().map(|members| members.range.clone()),
-            is_parent: index == 0 && head.members.as_ref().is_some_and(|members| members.symbol.is_none()),
+            is_parent: index == 0 && head.members.as_ref().is_some_and(|members| !members.has_tag),
             is_declaration: initializer.is_none() && (is_callable || head.has(Keyword::Extern) && kind != Kind::Type),
             ..Found::new(kind, declarator.name, head.range.start..end, head_end)
         });

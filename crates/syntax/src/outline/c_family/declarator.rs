@@ -59,14 +59,10 @@ pub struct Reader<'a> {
     pub is_cpp: bool,
 }
 
-/// The pieces up to what follows a declarator: an initialiser, a width, bases, a returned type or a constraint.
+/// The pieces up to what follows a declarator: an initialiser, a width, bases or a returned type.
 pub fn before_suffix(pieces: &[Piece]) -> &[Piece] {
-    let ends = |(index, piece): (usize, &Piece)| match piece.role {
-        Role::Initializer | Role::Colon | Role::Arrow | Role::Comma => true,
-        Role::Keyword(Keyword::Requires) => index > 0 && pieces[index - 1].role != Role::Keyword(Keyword::Template),
-        _ => false,
-    };
-    &pieces[..pieces.iter().enumerate().position(ends).unwrap_or(pieces.len())]
+    let ends = |piece: &Piece| matches!(piece.role, Role::Initializer | Role::Colon | Role::Arrow | Role::Comma);
+    &pieces[..pieces.iter().position(ends).unwrap_or(pieces.len())]
 }
 
 fn has_role(pieces: &[Piece], index: usize, role: Role) -> bool {
@@ -126,7 +122,8 @@ impl<'a> Reader<'a> {
                 }
                 Role::Name if name.is_some() && matches!(self.word(piece), "final" | "__final") => {}
                 Role::Name => {
-                    let is_worse = |name: &Piece| !name.looks_like_macro(self.text) && piece.looks_like_macro(self.text);
+                    let is_worse =
+                        |name: &Piece| !name.looks_like_macro(self.text) && piece.looks_like_macro(self.text);
                     name = name.filter(|name| is_worse(name)).or(Some(piece));
                 }
                 Role::Parentheses if has_role(pieces, index - 1, Role::Name) => {}
@@ -155,6 +152,9 @@ impl<'a> Reader<'a> {
                 (best, has_type, is_type_certain) = (None, true, true);
             } else if let Some(declarator) = self.parenthesized(pieces, index, has_type) {
                 return Some(declarator).filter(|found| found.is_function || expected != Expected::Function);
+            } else if self.word(piece) == "." && piece.role == Role::Other {
+                // A designator, after a macro that has opened an initialiser.
+                return None;
             } else if piece.is_name() {
                 let candidate = self.candidate(pieces, index, has_type, expected);
                 if let Some((likelihood, declarator)) = candidate {
@@ -208,7 +208,10 @@ impl<'a> Reader<'a> {
         };
         let is_function = contents.is_some_and(|held| held != Contents::Values || expected == Expected::Function);
         let has_type = has_type || piece.role == Role::SpecialName;
-        Some((likelihood, Declarator { name: piece.word.clone(), owner_start: piece.range.start, is_function, has_type }))
+        Some((
+            likelihood,
+            Declarator { name: piece.word.clone(), owner_start: piece.range.start, is_function, has_type },
+        ))
     }
 
     /// As in `int run OF((int count))`, from the time before prototypes.
@@ -228,7 +231,8 @@ impl<'a> Reader<'a> {
         let (mut name, mut is_pointer, mut has_parameters) = (None, false, false);
         for token in self.inside(&pieces[index]) {
             match token.lexeme {
-                Lexeme::Word if !self.is_keyword(token) => name = Some(token.range()),
+                // A macro before the name, as in `(APIENTRYP draw)`, mostly hides a `*`.
+                Lexeme::Word if !self.is_keyword(token) => is_pointer |= name.replace(token.range()).is_some(),
                 Lexeme::Punctuation(b'*' | b'&' | b'^') => (name, is_pointer) = (None, true),
                 Lexeme::Punctuation(b'(') if name.is_some() => {
                     has_parameters = true;

@@ -61,8 +61,11 @@ fn code(text: &str, range: Range<usize>) -> std::borrow::Cow<'_, str> {
     if !whole.bytes().skip(1).any(|byte| matches!(byte, b'/' | b'#' | b'\\')) {
         return whole.into();
     }
-    let (start, tokens) =
-        if whole.starts_with('#') { ("#", Scanner::of_directive(text, range)) } else { ("", Scanner::new(text, range)) };
+    let (start, tokens) = if whole.starts_with('#') {
+        ("#", Scanner::of_directive(text, range))
+    } else {
+        ("", Scanner::new(text, range))
+    };
     let tokens = tokens.filter(|token| token.lexeme != Lexeme::Directive);
     let pieces = tokens.flat_map(|token| [if token.gap == Gap::None { "" } else { " " }, &text[token.range()]]);
     std::iter::once(start).chain(pieces).collect::<String>().into()

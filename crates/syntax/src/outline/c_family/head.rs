@@ -53,8 +53,7 @@ impl Piece {
 /// The body of a struct, a union, a class or an enum, after which declarators may follow.
 pub struct Members {
     pub range: Range<usize>,
-    /// The place of the type among what is found, if it has a name.
-    pub symbol: Option<usize>,
+    pub has_tag: bool,
 }
 
 #[derive(Default)]
@@ -214,6 +213,7 @@ impl Head {
     /// The name, if it is all that there is but for arguments.
     fn only_macro(&self) -> Option<&Piece> {
         match &self.pieces[..] {
+            [.., last] if last.range.end < self.range.end => None,
             [name] | [name, Piece { role: Role::Parentheses, .. }] => {
                 Some(name).filter(|name| name.role == Role::Name && name.word.start == self.range.start)
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use natives_base::{CancelToken, Result};
 
 use super::{
-    brackets::{opens_template, skip_brackets},
+    brackets::{opens_template, skip_brackets, skip_constraint},
     declarations::{self, Place},
     declarator::{Expected, Reader, before_suffix},
     found::Found,
@@ -14,7 +14,7 @@ use super::{
     stream::Stream,
     words::{self, Keyword},
 };
-use crate::{Language, Source};
+use crate::{Language, Source, outline::Kind};
 
 /// How far a body may be from the first parameter of a head in the style of K&R.
 const MAX_OLD_STYLE_BYTES: usize = 1024;
@@ -27,15 +27,8 @@ pub struct Parsed {
 
 /// It stops at the first declaration after `limit`. Up to there, it finds the same names whatever `limit` is.
 pub fn parse(source: Source, limit: usize, cancel: &CancelToken) -> Result<Parsed> {
-    let mut parser = Parser {
-        text: source.text,
-        reader: Reader { text: source.text, is_cpp: source.language == Language::Cpp },
-        stream: Stream::new(source.text, cancel),
-        head: Head::default(),
-        previous: 0..0,
-        scopes: Vec::new(),
-        found: Vec::new(),
-    };
+    let reader = Reader { text: source.text, is_cpp: source.language == Language::Cpp };
+    let mut parser = Parser::new(reader, Some(Box::new(Parser::new(reader, None, cancel))), cancel);
     parser.run(limit)?;
     parser.found.append(&mut parser.stream.macros);
     Ok(Parsed { is_damaged: parser.stream.is_damaged(), found: parser.found })
@@ -61,16 +54,35 @@ struct Parser<'a> {
     previous: Range<usize>,
     scopes: Vec<Scope>,
     found: Vec<Found>,
+    /// It reads the types in functions, and has no such parser itself. So no text is read more than twice.
+    local_parser: Option<Box<Self>>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(reader: Reader<'a>, local_parser: Option<Box<Self>>, cancel: &'a CancelToken) -> Self {
+        Self {
+            text: reader.text,
+            reader,
+            stream: Stream::new(reader.text, cancel),
+            head: Head::default(),
+            previous: 0..0,
+            scopes: Vec::new(),
+            found: Vec::new(),
+            local_parser,
+        }
+    }
+
     fn run(&mut self, limit: usize) -> Result<()> {
         loop {
             let token = self.stream.token()?;
             if token.lexeme == Lexeme::Word && token.gap >= Gap::Line {
                 self.follow_layout(token)?;
             }
-            if self.head.is_empty() && token.start > limit {
+            if token.start > limit
+                && self.head.is_empty()
+                && self.scopes.last().is_none_or(|scope| scope.place == Place::File)
+            {
+                self.stream.put_back(token);
                 return Ok(());
             }
             let mut end = token.end;
@@ -157,6 +169,10 @@ impl Parser<'_> {
                 word.end = self.skip_operator(word)?;
                 self.head.push(Role::SpecialName, word);
             }
+            Some(Keyword::Requires) => {
+                self.head.extend(word);
+                skip_constraint(&mut self.stream, &mut self.head, self.text)?;
+            }
             Some(keyword) => {
                 self.head.push_keyword(keyword, word);
                 if matches!(keyword, Keyword::Attribute | Keyword::TypeOf) && self.stream.peek()?.is(b'(') {
@@ -188,6 +204,10 @@ impl Parser<'_> {
     }
 
     fn take_brackets(&mut self, opening: Token) -> Result<()> {
+        if opening.is(b'(') && words::holds_fields(&self.text[self.head.range.clone()]) {
+            self.head.clear();
+            return self.skip_until(|token| token.gap >= Gap::Line || token.is(b';'));
+        }
         let bracketed = skip_brackets(&mut self.stream, opening, &self.head, self.text)?;
         if self.text[opening.start..].starts_with("[[") {
             self.head.extend(bracketed.whole);
@@ -195,7 +215,7 @@ impl Parser<'_> {
             self.head.push(if opening.is(b'(') { Role::Parentheses } else { Role::Brackets }, bracketed.whole);
         }
         if let Some(body) = bracketed.body {
-            self.define_function(body);
+            self.define_function(body)?;
         }
         Ok(())
     }
@@ -205,13 +225,22 @@ impl Parser<'_> {
             Some(length) if self.has_parameters_then_body(semicolon) => {
                 self.head.pieces.truncate(length);
                 self.head.range.end = self.head.pieces[length - 1].range.end;
-                while !matches!(self.stream.peek()?.lexeme, Lexeme::Punctuation(b'{' | b'}') | Lexeme::End) {
-                    self.stream.token()?;
-                }
+                self.skip_until(|_| false)?;
             }
             _ => self.declare(semicolon.end),
         }
         Ok(())
+    }
+
+    /// It stops before a brace too.
+    fn skip_until(&mut self, is_wanted: impl Fn(Token) -> bool) -> Result<()> {
+        loop {
+            let token = self.stream.token()?;
+            if is_wanted(token) || matches!(token.lexeme, Lexeme::Punctuation(b'{' | b'}') | Lexeme::End) {
+                self.stream.put_back(token);
+                return Ok(());
+            }
+        }
     }
 
     /// The next brace comes straight after a semicolon.
@@ -229,7 +258,7 @@ impl Parser<'_> {
 
     /// Returns the end of what it has taken.
     fn take_opening_brace(&mut self, brace: Token) -> Result<usize> {
-        let is_expression = self.head.is_in_initializer() || declarations::awaits_requirements(&self.head.pieces);
+        let is_expression = self.head.is_in_initializer();
         if !is_expression && self.head.list.is_none() && self.open_scope(brace) {
             return Ok(brace.end);
         }
@@ -259,20 +288,38 @@ impl Parser<'_> {
                 self.head.push(Role::Other, block);
             }
             Some(List::Declarators) if next.is(b',') || next.is(b';') => self.head.push(Role::Initializer, block),
-            _ => self.define_function(block.range()),
+            _ => self.define_function(block.range())?,
         }
         Ok(block.end)
     }
 
-    fn define_function(&mut self, body: Range<usize>) {
+    fn define_function(&mut self, body: Range<usize>) -> Result<()> {
         if self.head.pieces.first().is_some_and(|first| first.role == Role::Keyword(Keyword::Catch)) {
             if let Some(function) = self.found.last_mut().filter(|last| last.is_parent) {
                 function.range.end = function.range.end.max(body.end);
             }
-        } else {
-            self.found.extend(declarations::function(self.reader, &self.head, &self.place(), body));
+        } else if let Some(function) = declarations::function(self.reader, &self.head, &self.place(), body.clone()) {
+            self.read_local_types(body)?;
+            self.found.push(function);
         }
         self.head.clear();
+        Ok(())
+    }
+
+    fn read_local_types(&mut self, body: Range<usize>) -> Result<()> {
+        let Some(local) = &mut self.local_parser else { return Ok(()) };
+        for word in self.stream.local_types.drain(..) {
+            if local.stream.go_to(word) {
+                local.scopes.clear();
+                local.run(word.start)?;
+                let is_local = |found: &Found| body.start < found.range.start && found.range.end <= body.end;
+                // The variables of a local type are no more listed than the function's others.
+                let is_listed =
+                    |found: &Found| !matches!(found.kind, Kind::Variable | Kind::Function) || found.is_parent;
+                self.found.extend(local.found.drain(..).filter(|found| is_local(found) && is_listed(found)));
+            }
+        }
+        Ok(())
     }
 
     /// False if `brace` holds no declarations.
@@ -310,7 +357,7 @@ impl Parser<'_> {
         if place != Place::File {
             self.head = head;
             self.head.range.end = end;
-            self.head.members = Some(Members { range: brace..end, symbol });
+            self.head.members = Some(Members { range: brace..end, has_tag: symbol.is_some() });
         }
     }
 
@@ -321,16 +368,16 @@ impl Parser<'_> {
         }
         let has_type = self.head.pieces.iter().any(|piece| matches!(piece.role, Role::Keyword(_) | Role::Initializer));
         if has_type || self.head.members.is_some() {
-            self.stream.note_damage();
+            let (had_members, count) = (self.head.members.is_some(), self.found.len());
             self.declare(self.head.range.end);
+            if had_members || self.found.len() > count {
+                self.stream.note_damage();
+            }
         }
         self.head.clear();
     }
 
     fn declare(&mut self, end: usize) {
-        if let Some(Members { symbol: Some(symbol), .. }) = self.head.members {
-            self.found[symbol].range.end = end;
-        }
         let place = self.place();
         declarations::declare(self.reader, &self.head, &place, end, &mut self.found);
         self.head.clear();

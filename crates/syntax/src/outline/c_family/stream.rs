@@ -9,6 +9,7 @@ use natives_base::{CancelToken, Result};
 use super::{
     found::Found,
     scanner::{Gap, Landmark, Lexeme, Scanner, Token},
+    words,
 };
 use crate::outline::Kind;
 
@@ -38,6 +39,8 @@ pub struct Stream<'a> {
     is_balanced: Option<bool>,
     is_damaged: bool,
     pub macros: Vec<Found>,
+    /// Where lines seem to define a type, in the last block that was passed over.
+    pub local_types: Vec<Token>,
 }
 
 impl<'a> Stream<'a> {
@@ -53,7 +56,20 @@ impl<'a> Stream<'a> {
             is_balanced: None,
             is_damaged: false,
             macros: Vec::new(),
+            local_types: Vec::new(),
         }
+    }
+
+    /// Goes forward to `word`, in a block that another stream has passed over. False if it is already past it.
+    pub fn go_to(&mut self, word: Token) -> bool {
+        if word.start < self.put_back.map_or(self.scanner.at, |token| token.start) {
+            return false;
+        }
+        (self.scanner.at, self.scanner.indent, self.put_back) = (word.start, word.indent, None);
+        self.branches.clear();
+        // The other stream has made up for any damage.
+        self.is_balanced = Some(true);
+        true
     }
 
     pub fn note_damage(&mut self) {
@@ -202,6 +218,7 @@ impl<'a> Stream<'a> {
     pub fn skip_block(&mut self, brace: Token, indent: u32) -> Result<usize> {
         let indent = if brace.gap >= Gap::Line { brace.indent } else { indent };
         let inside = self.depth;
+        self.local_types.clear();
         loop {
             match self.landmark()? {
                 Landmark::ClosingBrace if self.depth < inside => return Ok(self.scanner.at),
@@ -212,12 +229,17 @@ impl<'a> Stream<'a> {
                     }
                 }
                 Landmark::Line
-                    if self.scanner.indent <= indent && self.may_start_declaration() && self.trusts_indentation()? =>
+                    if self.scanner.indent <= indent
+                        && self.may_start_declaration()
+                        && self.trusts_indentation()? =>
                 {
                     let before = &self.text[brace.start..self.scanner.at];
                     self.scanner.at = brace.start + before.rfind('\n').unwrap_or_default();
                     self.depth = inside - 1;
                     return Ok(brace.end + before.rfind([';', '{', '}']).unwrap_or_default());
+                }
+                Landmark::Line if words::starts_type(&self.text.as_bytes()[self.scanner.at..]) => {
+                    self.local_types.push(self.scanner.token());
                 }
                 Landmark::End => {
                     self.note_damage();
