@@ -269,6 +269,22 @@ variable lock 21-21
 function TEST 22-22`,
 );
 
+check(
+  "both sides of a conflict",
+  "a.c",
+  `
+${"<".repeat(7)} HEAD
+int ours(void) {}
+${"=".repeat(7)}
+struct THEIRS theirs;
+${">".repeat(7)} branch
+int last(void) {}`,
+  `
+function ours 2-2
+variable theirs 4-4
+function last 6-6`,
+);
+
 const DAMAGED_MIDDLES = {
   "an unclosed inner block": ["int broken(void) {\n  if (a) {\n    b();\n}", "function broken 2-5"],
   "an unclosed body": ["int broken(void) {\n  a();\n  b();\n", "function broken 2-4"],
@@ -277,6 +293,8 @@ const DAMAGED_MIDDLES = {
   "an unclosed string": ['int broken(void) {\n  if (a("b)) {\n  }\n}', "function broken 2-5"],
   "an unclosed comment": ["int broken(void) {\n  /* a\n  b();\n}", "function broken 2-5"],
   "an unclosed struct": ["struct broken {\n  int a;\n\n", "struct broken 2-3\n  field a 3-3"],
+  "an unclosed enum": ["enum broken { A;\n\n\n", "enum broken 2-2\n  variant A 2-2"],
+  "an unclosed initialiser": ["int broken[] = {\n  1,\n  2;\n", "variable broken 2-4"],
   "a lost semicolon": ["struct broken {\n  int a;\n}\n", "struct broken 2-4\n  field a 3-3"],
 };
 for (const [damage, [middle, expected]] of Object.entries(DAMAGED_MIDDLES)) {

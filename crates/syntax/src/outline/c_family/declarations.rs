@@ -8,7 +8,7 @@ use super::{
     head::{Head, Piece, Role},
     words::{self, Keyword},
 };
-use crate::outline::Kind;
+use crate::outline::{Kind, symbol::MAX_SIGNATURE_CHARS};
 
 /// What a declaration stands in.
 #[derive(Clone, PartialEq, Eq)]
@@ -106,6 +106,7 @@ fn only_mentions(reader: Reader, head: &Head) -> bool {
             matches!(tag.role, Role::Keyword(Keyword::Tag(_)))
                 && name.role == Role::Name
                 && words::is_in_capitals(word(export))
+                && (word(tag) == "class" || word(export).contains("API") || word(export).contains("EXPORT"))
         }
         _ => false,
     }
@@ -135,9 +136,13 @@ fn declare_each(reader: Reader, head: &Head, place: &Place, end: usize, found: &
             (_, Some(last)) if last.range.end < head.pieces.last().map_or(0, |piece| piece.range.end) => last.range.end,
             _ => head.range.end,
         };
+        // Far down a list, the start of the head would leave no room for the name.
+        let after_members = head.members.as_ref().map_or(head.range.start, |members| members.range.end);
+        let is_far = index > 0 && head_end - after_members > MAX_SIGNATURE_CHARS;
         found.push(Found {
             owner_start: declarator.owner_start,
-            members: head.members.as_ref().map(|members| members.range.clone()),
+            head: if is_far { whole[0].range.start } else { head.range.start }..head_end,
+            members: head.members.as_ref().filter(|_| !is_far).map(|members| members.range.clone()),
             is_parent: index == 0 && head.members.as_ref().is_some_and(|members| !members.has_tag),
             is_declaration: initializer.is_none() && (is_callable || head.has(Keyword::Extern) && kind != Kind::Type),
             ..Found::new(kind, declarator.name, head.range.start..end, head_end)

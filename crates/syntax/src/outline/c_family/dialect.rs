@@ -8,18 +8,16 @@ const MAX_EXAMINED_BYTES: usize = 256 << 10;
 /// A line of code starts as none in C can.
 pub fn looks_like_cpp(text: &str) -> bool {
     let mut scanner = Scanner::new(text, 0..text.floor_char_boundary(MAX_EXAMINED_BYTES));
+    if starts_as_cpp(&mut Scanner::new(text, 0..text.len()), text) {
+        return true;
+    }
     loop {
-        if matches!(scanner.byte(), b'c' | b'e' | b'i' | b'n' | b'p' | b's' | b't' | b'u' | b'v')
-            && starts_as_cpp(&mut scanner, text)
-        {
-            return true;
-        }
-        loop {
-            match scanner.landmark() {
-                Landmark::Line => break,
-                Landmark::End => return false,
-                _ => {}
+        match scanner.landmark() {
+            Landmark::Line if b"ceinpstuv".contains(&scanner.byte()) && starts_as_cpp(&mut scanner, text) => {
+                return true;
             }
+            Landmark::End => return false,
+            _ => {}
         }
     }
 }

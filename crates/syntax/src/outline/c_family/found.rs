@@ -16,7 +16,8 @@ pub struct Found {
     /// Where `a::B::` starts before the name, or else the name does.
     pub owner_start: usize,
     pub range: Range<usize>,
-    pub head_end: usize,
+    /// What its signature shows.
+    pub head: Range<usize>,
     /// The members in its head, as in `struct {…} name`.
     pub members: Option<Range<usize>>,
     /// The symbols in its range are its children.
@@ -26,17 +27,17 @@ pub struct Found {
 
 impl Found {
     pub fn new(kind: Kind, name: Range<usize>, range: Range<usize>, head_end: usize) -> Self {
-        let owner_start = name.start;
-        Self { kind, name, owner_start, range, head_end, members: None, is_parent: false, is_declaration: false }
+        let (owner_start, head) = (name.start, range.start..head_end);
+        Self { kind, name, owner_start, range, head, members: None, is_parent: false, is_declaration: false }
     }
 
     fn signature(&self, text: &str) -> String {
         match &self.members {
             Some(members) => {
-                let (before, after) = (self.range.start..members.start, members.end..self.head_end);
+                let (before, after) = (self.head.start..members.start, members.end..self.head.end);
                 signature(&format!("{} {{…}} {}", code(text, before), code(text, after)))
             }
-            None => signature(&code(text, self.range.start..self.head_end)),
+            None => signature(&code(text, self.head.clone())),
         }
     }
 

@@ -41,10 +41,6 @@ impl Piece {
         matches!(self.role, Role::Name | Role::SpecialName)
     }
 
-    pub fn is_qualified(&self) -> bool {
-        self.range.start < self.word.start
-    }
-
     pub fn looks_like_macro(&self, text: &str) -> bool {
         self.role == Role::Name && self.range == self.word && words::looks_like_macro(&text[self.word.clone()])
     }

@@ -19,6 +19,9 @@ use crate::{Language, Source, outline::Kind};
 /// How far a body may be from the first parameter of a head in the style of K&R.
 const MAX_OLD_STYLE_BYTES: usize = 1024;
 
+/// A longer head is dropped. That bounds its memory, and the work on it between two heartbeats.
+const MAX_PIECES: usize = 1 << 20;
+
 pub struct Parsed {
     /// In no order.
     pub found: Vec<Found>,
@@ -93,6 +96,11 @@ impl<'a> Parser<'a> {
                     continue;
                 }
                 Lexeme::Word => self.take_word(token)?,
+                Lexeme::Punctuation(b';') if self.place() == Place::Enum && self.stream.trusts_indentation()? => {
+                    self.end_without_semicolon();
+                    self.close_scope(token.end);
+                    self.declare(token.end);
+                }
                 Lexeme::Punctuation(b';') => self.take_semicolon(token)?,
                 Lexeme::Punctuation(b'{') => end = self.take_opening_brace(token)?,
                 Lexeme::Punctuation(b'}') => self.take_closing_brace(token)?,
@@ -108,6 +116,10 @@ impl<'a> Parser<'a> {
                 _ => self.head.push_sign(token),
             }
             self.previous = token.start..end.max(self.head.range.end);
+            if self.head.pieces.len() > MAX_PIECES {
+                self.stream.note_damage();
+                self.head.clear();
+            }
         }
         self.end_without_semicolon();
         while !self.scopes.is_empty() {

@@ -9,7 +9,7 @@ pub enum Lexeme {
     Word,
     /// A number, a character or a string.
     Literal,
-    /// From its `#` to the end of its last line.
+    /// From its `#` to the end of its last line. The marker of a merge's conflict counts as one.
     Directive,
     /// `::`
     Scope,
@@ -90,6 +90,7 @@ static WORD_ENDS: ByteSet = {
 };
 
 const TAB_WIDTH: u32 = 8;
+const CONFLICT_MARKER_BYTES: usize = 7;
 const MAX_RAW_DELIMITER_BYTES: usize = 16;
 
 pub struct Scanner<'a> {
@@ -152,12 +153,21 @@ impl<'a> Scanner<'a> {
             (b'#', _) if !self.is_in_directive => {
                 return Token { lexeme: Lexeme::Directive, gap, indent, start, end: self.skip_directive() };
             }
+            (b'<' | b'=' | b'>' | b'|', _) if self.is_conflict_marker(start) => {
+                self.skip_line();
+                Lexeme::Directive
+            }
             (b':', b':') => self.pair(Lexeme::Scope),
             (b'-', b'>') => self.pair(Lexeme::Arrow),
             (b'<', b'<') | (b'<' | b'>' | b'=' | b'!', b'=') => self.pair(Lexeme::Comparison),
             _ => Lexeme::Punctuation(first),
         };
         Token { lexeme, gap, indent, start, end: self.at }
+    }
+
+    fn is_conflict_marker(&self, start: usize) -> bool {
+        let starts_line = start == 0 || self.bytes[start - 1] == b'\n';
+        starts_line && self.bytes[start..].starts_with(&[self.bytes[start]; CONFLICT_MARKER_BYTES])
     }
 
     fn pair(&mut self, lexeme: Lexeme) -> Lexeme {

@@ -234,7 +234,8 @@ impl<'a> Stream<'a> {
                         && self.trusts_indentation()? =>
                 {
                     let before = &self.text[brace.start..self.scanner.at];
-                    self.scanner.at = brace.start + before.rfind('\n').unwrap_or_default();
+                    // The gap ends the declaration too.
+                    self.put_back = Some(Token { gap: Gap::BlankLine, ..self.scanner.token() });
                     self.depth = inside - 1;
                     return Ok(brace.end + before.rfind([';', '{', '}']).unwrap_or_default());
                 }
