@@ -12,7 +12,7 @@ const runner = fileURLToPath(new URL("run-suite.js", import.meta.url));
 
 for (const suite of named.length > 0 ? named : all) {
   // In a user namespace, a suite can set the limit on watches for itself alone.
-  const namespace = ["cache", "steps"].includes(suite) ? ["unshare", "--user", "--map-root-user"] : [];
+  const namespace = ["cache", "steps", "syntax"].includes(suite) ? ["unshare", "--user", "--map-root-user"] : [];
   const [program = "", ...rest] = [...namespace, process.execPath, "--expose-gc", runner, suite, ...flags];
   execFileSync(program, rest, { stdio: "inherit" });
 }

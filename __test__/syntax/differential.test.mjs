@@ -39,7 +39,7 @@ function patternsOf(language) {
   const { statement, isShell } = LANGUAGES[language];
   if (isShell) return ["load $A", "store $A $B", "größe $A $A", "return $A", "a=$A", "rare_name"];
   return [
-    ...["load($$$ARGS)", "load($A)", "store($A, $B)", "$F($A, $A)", "$F(1, $$$REST)", "rare_name()", "load($_, 2)"],
+    ...["load($$$ARGS)", "load($A)", "store($A, $B)", "$F($A, $A)", "$F(1, $$$REST)", "rare_name()", "$F($_, 2)"],
     ...["$A * $B", "$A + $A", '"store"'].filter(() => !["c", "cpp", "csharp", "java"].includes(language)),
     ...["return $A", assignment(language), "größe($A, $B)"].map(statement),
   ];
@@ -49,7 +49,7 @@ const order = (one, other) => (JSON.stringify(one) < JSON.stringify(other) ? -1 
 
 for (const language of Object.keys(LANGUAGES)) {
   test(`astGrep finds what ast-grep finds in ${language}`, withPeer, async (t) => {
-    const path = tree(t, programs(language, 1, 120));
+    const path = tree(t, programs(language, 1, 200));
     for (const pattern of patternsOf(language)) {
       const theirs = JSON.parse(run(path, language, [...patternArgs(language, pattern), "--json=compact"]));
       const expected = theirs.map(({ file, range: { start, end }, text, metaVariables }) => ({
