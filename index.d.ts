@@ -921,6 +921,8 @@ export interface SyntaxCheck {
 	language: SyntaxLanguage;
 	/** In the order of the text. */
 	errors: SyntaxProblem[];
+	/** There are more errors than the 50 that are listed. */
+	limitReached: boolean;
 }
 /** Finds the syntax errors in a text. */
 export declare function checkSyntax(text: string, options: CheckSyntaxOptions): Promise<SyntaxCheck>;

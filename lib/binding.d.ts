@@ -217,8 +217,8 @@ export interface CheckpointsOptions {
   cache?: boolean | "fast"
 }
 
-/** It resolves to the language. */
-export declare function checkSyntax(call: Call, text: string, path?: string | undefined | null, language?: string | undefined | null): Promise<string>
+/** It sends the errors. */
+export declare function checkSyntax(call: Call, text: string, path?: string | undefined | null, language?: string | undefined | null): Promise<SyntaxSummary>
 
 export interface CommandEnd {
   label: string
@@ -928,6 +928,12 @@ export interface SyntaxSkipped {
   errors: Array<SkippedError>
   /** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
   otherLanguages: Array<string>
+/** What `checkSyntax` finds besides the errors. */
+export interface SyntaxSummary {
+  /** What the text was read as. */
+  language: string
+  /** There are more errors than those sent. */
+  limitReached: boolean
 }
 
 /** What `readText` finds out about a file. */

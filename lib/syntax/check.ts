@@ -32,6 +32,8 @@ export interface SyntaxCheck {
   language: SyntaxLanguage;
   /** In the order of the text. */
   errors: SyntaxProblem[];
+  /** There are more errors than the 50 that are listed. */
+  limitReached: boolean;
 }
 
 /** Finds the syntax errors in a text. */
@@ -39,6 +41,7 @@ export function checkSyntax(text: string, options: CheckSyntaxOptions): Promise<
   return withCall(CHECK_SYNTAX, options, async (call, { path, language }) => {
     call.throwIfStopped();
     const found = await call.result(native.checkSyntax(call.native, checkText("text", text), path, language));
-    return { language: found as SyntaxLanguage, errors: await itemsOf<SyntaxProblem>(call) };
+    const errors = await itemsOf<SyntaxProblem>(call);
+    return { language: found.language as SyntaxLanguage, errors, limitReached: found.limitReached };
   });
 }

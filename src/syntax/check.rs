@@ -7,7 +7,7 @@ use natives_base::{Error, check};
 use natives_edit::{Document, Literally};
 use natives_syntax::{
     Source,
-    check::{added_by_patch, errors},
+    check::{Errors, added_by_patch, errors},
 };
 
 use super::check_language;
@@ -17,14 +17,23 @@ use crate::{
     task::{self, Promise},
 };
 
-/// It resolves to the language.
+/// What `checkSyntax` finds besides the errors.
+#[napi(object)]
+pub struct SyntaxSummary {
+    /// What the text was read as.
+    pub language: String,
+    /// There are more errors than those sent.
+    pub limit_reached: bool,
+}
+
+/// It sends the errors.
 #[napi(catch_unwind)]
 pub fn check_syntax(
     call: &Call,
     text: String,
     path: Option<String>,
     language: Option<String>,
-) -> js::Result<Promise<String>> {
+) -> js::Result<Promise<SyntaxSummary>> {
     let (language, sender) = (check_language(language)?, call.sender()?);
     if path.is_none() && language.is_none() {
         return Err(Error::invalid("Invalid options: expected a `path` or a `language`").into());
@@ -33,8 +42,9 @@ pub fn check_syntax(
         let path = Path::new(path.as_deref().unwrap_or("The text"));
         let document = Document::new(path, text.as_bytes(), None, Literally::default(), token)?;
         let source = Source::of(&document, language)?;
-        sender.push_json(&errors(source, token)?)?;
-        Ok(source.language.name().into())
+        let Errors { errors, limit_reached } = errors(source, path, token)?;
+        sender.push_json(&errors)?;
+        Ok(SyntaxSummary { language: source.language.name().into(), limit_reached })
     }))
 }
 

@@ -2,9 +2,10 @@
 
 mod changes;
 mod lines;
+mod ranges;
 mod unified;
 
-pub use self::unified::{DEFAULT_CONTEXT, Mode, Patch, Side};
+pub use self::{ranges::changed_ranges, unified::{DEFAULT_CONTEXT, Mode, Patch, Side}};
 pub(crate) use self::{
     changes::{Change, changes},
     lines::{MAX_LINES, split_lines},

@@ -10,6 +10,7 @@ mod names;
 mod place;
 mod prose;
 mod rewrite;
+mod sides;
 mod splices;
 mod unified;
 mod unified_hunk;
@@ -21,6 +22,7 @@ pub use self::{
     apply::{Applied, Settings, apply},
     locations::targets,
     rewrite::{Changes, Rewritten, rewrite},
+    sides::{ChangedFile, changed_files},
     splices::patched,
 };
 use crate::diff::split_lines;

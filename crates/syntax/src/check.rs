@@ -1,12 +1,30 @@
 //! Finds syntax errors, and tells which of them a change has added.
+//!
+//! There are two witnesses. A `grammar` sees most errors, but also refuses valid code that it does not know, and puts a
+//! lost bracket far from its place. So a `lexer` finds the `layout` of a text, in which `pairs` and `indentation` find the
+//! structural faults: those are sure, and at their cause. A `reading` joins the two, and `added` compares two readings.
+
+mod added;
+mod fault;
+mod grammar;
+mod indentation;
+mod json;
+mod keywords;
+mod layout;
+mod lexer;
+mod pairs;
+mod reading;
 
 use std::path::Path;
 
-use encoding_rs::Encoding;
 use natives_base::{CancelToken, Result};
 use serde::Serialize;
 
-use crate::Source;
+pub use self::added::{AddedErrors, added_by_patch};
+use self::{fault::Fault, reading::Reading};
+use crate::{Language, Lines, Source, language::unsupported};
+
+const MAX_ERRORS: usize = 50;
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct SyntaxError {
@@ -15,24 +33,33 @@ pub struct SyntaxError {
     pub message: String,
 }
 
-#[derive(Serialize)]
-pub struct AddedErrors {
-    pub path: String,
+pub struct Errors {
+    /// In the order of the text.
     pub errors: Vec<SyntaxError>,
+    pub limit_reached: bool,
 }
 
-/// In the order of the text.
-pub fn errors(_source: Source, _token: &CancelToken) -> Result<Vec<SyntaxError>> {
-    Ok(Vec::new())
+/// `path` tells whether JSON may have comments.
+pub fn errors(source: Source, path: &Path, token: &CancelToken) -> Result<Errors> {
+    if source.language == Language::Markdown {
+        return Err(unsupported(format_args!("There is no syntax check for markdown")));
+    }
+    Ok(into_errors(source.text, Reading::new(source, path, token).faults()?))
 }
 
-/// `patch` is one that the edit crate has written, with names from `cwd`. The files are as it leaves them if `is_applied`.
-pub fn added_by_patch(
-    _patch: &str,
-    _cwd: &Path,
-    _is_applied: bool,
-    _encoding: Option<&'static Encoding>,
-    _token: &CancelToken,
-) -> Result<Vec<AddedErrors>> {
-    Ok(Vec::new())
+fn into_errors(text: &str, mut faults: Vec<Fault>) -> Errors {
+    let (limit_reached, mut lines) = (faults.len() > MAX_ERRORS, Lines::new(text));
+    for fault in &mut faults {
+        // No line follows the last line break.
+        fault.at = text.floor_char_boundary(fault.at.min(text.strip_suffix('\n').unwrap_or(text).len()));
+    }
+    faults.sort_by_key(|fault| fault.at);
+    faults.dedup_by_key(|fault| (fault.at, fault.span.start));
+    let errors = faults.into_iter().take(MAX_ERRORS).map(|fault| fault.into_error(&mut lines)).collect();
+    Errors { errors, limit_reached }
+}
+
+/// A heartbeat at one in so many steps, for loops whose steps are shorter than a look at the clock.
+fn pace(step: usize, token: &CancelToken) -> Result<()> {
+    if step % 1024 < 2 { token.heartbeat() } else { Ok(()) }
 }

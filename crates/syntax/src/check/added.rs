@@ -1,0 +1,154 @@
+//! Tells which errors a change has added. When in doubt it says nothing, as a false alarm makes a model break good code.
+
+use std::{collections::HashMap, ops::Range, path::Path};
+
+use encoding_rs::Encoding;
+use natives_base::{CancelToken, Result};
+use natives_edit::patch::{ChangedFile, changed_files};
+use serde::Serialize;
+
+use super::{Reading, SyntaxError, fault::Fault, into_errors, json, lexer::is_script};
+use crate::{
+    Language::{self, *},
+    Source,
+};
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_MILLISECONDS: f64 = 2000.0;
+
+#[derive(Serialize)]
+pub struct AddedErrors {
+    pub path: String,
+    pub errors: Vec<SyntaxError>,
+}
+
+/// `patch` is one that the edit crate has written, with names from `cwd`. The files are as it leaves them if `is_applied`.
+///
+/// A file that cannot be judged is left out.
+pub fn added_by_patch(
+    patch: &str,
+    cwd: &Path,
+    is_applied: bool,
+    encoding: Option<&'static Encoding>,
+    token: &CancelToken,
+) -> Result<Vec<AddedErrors>> {
+    let budget = CancelToken::new(Some(MAX_MILLISECONDS), Some(token.child().abort_token()))?;
+    let judge = |file: &ChangedFile| match file.texts(cwd, is_applied, encoding, MAX_FILE_BYTES, &budget)? {
+        Some([old, new]) => added_errors(&cwd.join(&file.path), &old, &new, &budget),
+        None => Ok(Vec::new()),
+    };
+    let mut added = Vec::new();
+    for file in changed_files(patch, &budget).unwrap_or_default().iter().take_while(|_| budget.reason().is_none()) {
+        token.heartbeat()?;
+        if let Some(errors) = judge(file).ok().filter(|errors| !errors.is_empty()) {
+            added.push(AddedErrors { path: file.path.clone(), errors });
+        }
+    }
+    token.heartbeat()?;
+    Ok(added)
+}
+
+fn added_errors(path: &Path, old: &str, new: &str, token: &CancelToken) -> Result<Vec<SyntaxError>> {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or("");
+    let language = Language::of_file(name, new).filter(|language| *language != Markdown && old != new);
+    let Some(language) = language else { return Ok(Vec::new()) };
+    let [old, new] = [old, new].map(|text| Reading::new(Source { text, language, name }, path, token));
+    let text = new.source.text;
+    Ok(into_errors(text, Comparison { old, new, token }.added_faults()?).errors)
+}
+
+struct Comparison<'a> {
+    old: Reading<'a>,
+    new: Reading<'a>,
+    token: &'a CancelToken,
+}
+
+impl Comparison<'_> {
+    fn added_faults(&mut self) -> Result<Vec<Fault>> {
+        let Source { text, language, .. } = self.new.source;
+        if language == Json {
+            return self.added_to_json();
+        }
+        let structural = self.new.structural_faults()?;
+        if !structural.is_empty() {
+            // The lexer guesses at regular expressions and JSX.
+            if is_script(language) && !self.new.tree()?.root().has_error() {
+                return Ok(Vec::new());
+            }
+            return self.added_structural(structural);
+        }
+        if !knows_whole_language(language, text) {
+            return Ok(Vec::new());
+        }
+        let faults = self.new.grammar_faults()?;
+        if faults.is_empty() { Ok(faults) } else { self.added_by_grammar(faults) }
+    }
+
+    fn added_to_json(&mut self) -> Result<Vec<Fault>> {
+        let (old, new) = (self.old.source.text, self.new.source.text);
+        let faults = self.new.faults()?;
+        if faults.first().is_none_or(|first| new.trim_ascii().is_empty() || json::is_template(new, first.at)) {
+            return Ok(Vec::new());
+        }
+        if old.trim_ascii().is_empty() || self.old.grammar_faults()?.is_empty() {
+            return Ok(faults);
+        }
+        let structural = self.new.structural_faults()?;
+        self.added_structural(structural)
+    }
+
+    /// Their places are guesses, so only their numbers are compared. Those nearest to the change are taken to be new.
+    fn added_structural(&mut self, mut faults: Vec<Fault>) -> Result<Vec<Fault>> {
+        let old_faults = self.old.structural_faults()?;
+        // An old fault hides others, which mending it brings to light.
+        if old_faults.len() >= faults.len() || self.old.is_derailed && !self.new.is_derailed {
+            return Ok(Vec::new());
+        }
+        let mut old_counts = HashMap::<_, usize>::new();
+        for fault in old_faults {
+            *old_counts.entry(fault.class).or_default() += 1;
+        }
+        if !old_counts.is_empty() {
+            let [_, changed] = self.changed_ranges()?;
+            faults.sort_by_cached_key(|fault| std::cmp::Reverse(distance(&fault.span, &changed)));
+        }
+        faults.retain(|fault| old_counts.get_mut(&fault.class).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+        Ok(faults)
+    }
+
+    fn added_by_grammar(&mut self, mut faults: Vec<Fault>) -> Result<Vec<Fault>> {
+        let old_faults = self.old.grammar_faults()?;
+        if old_faults.is_empty() {
+            return Ok(faults);
+        }
+        // Near an old error the parser may only have recovered in another way, and one like it may be valid code that
+        // the grammar does not know.
+        let [removed, added] = self.changed_ranges()?;
+        if old_faults.len() >= faults.len() || old_faults.iter().any(|old| distance(&old.span, &removed) == 0) {
+            return Ok(Vec::new());
+        }
+        faults.retain(|new| distance(&(new.at..new.at), &added) == 0 && old_faults.iter().all(|old| old.class != new.class));
+        Ok(faults)
+    }
+
+    fn changed_ranges(&self) -> Result<[Vec<Range<usize>>; 2]> {
+        natives_edit::diff::changed_ranges(self.old.source.text, self.new.source.text, self.token)
+    }
+}
+
+/// Whether what the grammar refuses is nearly always wrong.
+fn knows_whole_language(language: Language, text: &str) -> bool {
+    match language {
+        C | Cpp => false,
+        JavaScript => !text.contains("@flow") && !text.contains("@noflow"),
+        _ => true,
+    }
+}
+
+/// In bytes, to the nearest of `ranges`, which rise.
+fn distance(span: &Range<usize>, ranges: &[Range<usize>]) -> usize {
+    let next = ranges.partition_point(|range| range.end < span.start);
+    let before = ranges[..next].last().map(|range| span.start - range.end);
+    let after = ranges.get(next).map(|range| range.start.saturating_sub(span.end));
+    before.into_iter().chain(after).min().unwrap_or(usize::MAX)
+}
