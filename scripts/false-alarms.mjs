@@ -4,7 +4,7 @@
 //   --most  the most edits of one language from one repository, picked evenly
 //   --skip  paths to leave out, such as fixtures that are broken on purpose
 //   --show  prints each alarm, and each slip that is missed or misplaced
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -52,7 +52,9 @@ const git = (repository, args, input) =>
 /** The first commit is no change. @type {(repository: string) => Edit[]} */
 function editsOf(repository) {
   const log = ["log", "--min-parents=1", "--no-merges", "--format=", "--raw", "--no-abbrev", "--no-renames", "-z"];
-  const changes = git(repository, log).toString().matchAll(/:\d+ 100\d+ (\w+) (\w+) [AM]\0([^\0]+)\0/g);
+  const changes = git(repository, log)
+    .toString()
+    .matchAll(/:\d+ 100\d+ (\w+) (\w+) [AM]\0([^\0]+)\0/g);
   const edits = [...changes]
     .filter(([, old, current, path = ""]) => old !== current && !(options.skip && new RegExp(options.skip).test(path)))
     .map(([, old = "", current = "", path = ""]) => ({ path, blobs: [old, current] }));
@@ -91,10 +93,16 @@ async function checkChange(path, old, text) {
 
 /** The lines, from 0, that `patch` adds. @type {(patch: string) => number[]} */
 function addedLines(patch) {
-  return patch.split(/^@@ -\S+ \+/m).slice(1).flatMap((hunk) => {
-    const lines = hunk.split("\n").slice(1).filter((line) => /^[ +]/.test(line));
-    return lines.flatMap((line, index) => (line.startsWith("+") ? [parseInt(hunk) - 1 + index] : []));
-  });
+  return patch
+    .split(/^@@ -\S+ \+/m)
+    .slice(1)
+    .flatMap((hunk) => {
+      const lines = hunk
+        .split("\n")
+        .slice(1)
+        .filter((line) => /^[ +]/.test(line));
+      return lines.flatMap((line, index) => (line.startsWith("+") ? [parseInt(hunk) - 1 + index] : []));
+    });
 }
 
 /** Each gives a line with a slip in it, or the same line. @type {Record<string, (line: string, language: string, above: string) => string>} */
@@ -104,13 +112,15 @@ const SLIPS = {
   quote: (line) => line.replace(/^([^"'`#/]*[(=,:[] ?"[^"\\]+)"(?!")/, "$1"),
   end: (line, language) => (/ruby|bash/.test(language) ? line.replace(/^\s*(end|fi|done|esac)\s*$/, "") : line),
   indent: (line, language, above) =>
-    language === "python" && /^\s*(def|if|for|class|with) .*:\s*$/.test(above) ? line.replace(/^ {4}/, "") : line,
+    language === "python" && /^\s*(def|if|for|class|with) .*:\s*$/.test(above)
+      ? line.replace(/^ {4}(?= *\w)/, "")
+      : line,
 };
 
 /** Blanks what looks like a comment or a long string, where a slip would be no error. @type {(text: string) => string} */
 const withoutProse = (text) =>
   text.replace(
-    /(?<!\S)\/\*[^]*?\*\/|"""[^]*?"""|'''[^]*?'''|(?<!\S)(?:\/\/|#).*(?:\\\n.*)*|<<[<~-]?\\?['"]?([A-Z_]+)\b[^]*?\n\s*\1\b|r#"[^]*?"#|R"\([^]*?\)"|`[^`]*`/g,
+    /(?<!\S)\/\*[^]*?\*\/|"""[^]*?"""|'''[^]*?'''|(?<!\S)(?:\/\/|#)(?:.*\\\n)*.*|<<[<~-]?\\?['"]?([A-Z_]+)\b[^]*?\n\s*\1\b|r#"[^]*?"#|R"\([^]*?\)"|`[^`]*`/g,
     (prose) => prose.replace(/[^\n]/g, "#"),
   );
 
@@ -125,11 +135,18 @@ function seedSlip(text, patch, language, seed) {
   if (!picked) return undefined;
   const { kind, slip, at } = picked;
   lines[at] = slip(lines[at] ?? "", language, lines[at - 1] ?? "");
-  return lines.join("\n") === text ? undefined : { kind, line: at + 1, text: lines.join("\n") };
+  const slipped = lines.join("\n");
+  // Much of a script is in quotes, where a bracket means nothing.
+  const isValid =
+    slipped === text || (language === "bash" && spawnSync("bash", ["-n"], { input: slipped }).status === 0);
+  return isValid ? undefined : { kind, line: at + 1, text: slipped };
 }
 
 const totals = Object.fromEntries(
-  Object.keys(EXTENSIONS).map((language) => [language, { edits: 0, newFiles: 0, alarms: 0, slips: 0, caught: 0, near: 0 }]),
+  Object.keys(EXTENSIONS).map((language) => [
+    language,
+    { edits: 0, newFiles: 0, alarms: 0, slips: 0, caught: 0, near: 0 },
+  ]),
 );
 
 /** @type {(repository: string, edit: Edit, texts: Map<string, string>) => Promise<void>} */
@@ -139,15 +156,22 @@ async function measure(repository, { path, language, blobs }, texts) {
   if (!total || `${old}${text}`.match(/[\0\ufffd]/)) return;
   /** @type {(what: string, line: number, error?: Problem) => void} */
   const show = (what, line, error) => {
-    const [place, code] = [`${basename(repository)} ${blobs[1]?.slice(0, 10)} ${path}:${line}`, text.split("\n")[line - 1]];
-    if (options.show) console.log(what, language, place, error?.line ?? "", error?.message ?? "", "|", code?.trim().slice(0, 100));
+    const [place, code] = [
+      `${basename(repository)} ${blobs[1]?.slice(0, 10)} ${path}:${line}`,
+      text.split("\n")[line - 1],
+    ];
+    if (options.show)
+      console.log(what, language, place, error?.line ?? "", error?.message ?? "", "|", code?.trim().slice(0, 100));
   };
   const file = join(cwd, path);
   fs.mkdirSync(dirname(file), { recursive: true });
   if (old === "") total.newFiles++;
   fs.writeFileSync(file, old);
 
-  const { patch, errors: [alarm] } = await checkChange(path, old, text);
+  const {
+    patch,
+    errors: [alarm],
+  } = await checkChange(path, old, text);
   total.edits++;
   if (alarm) {
     total.alarms++;

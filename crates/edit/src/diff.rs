@@ -5,8 +5,11 @@ mod lines;
 mod ranges;
 mod unified;
 
-pub use self::{ranges::changed_ranges, unified::{DEFAULT_CONTEXT, Mode, Patch, Side}};
 pub(crate) use self::{
     changes::{Change, changes},
     lines::{MAX_LINES, split_lines},
+};
+pub use self::{
+    ranges::changed_ranges,
+    unified::{DEFAULT_CONTEXT, Mode, Patch, Side},
 };

@@ -5,7 +5,9 @@
 //! structural faults: those are sure, and at their cause. A `reading` joins the two, and `added` compares two readings.
 
 mod added;
+mod bash;
 mod fault;
+mod gaps;
 mod grammar;
 mod indentation;
 mod json;
@@ -60,6 +62,8 @@ fn into_errors(text: &str, mut faults: Vec<Fault>) -> Errors {
 }
 
 /// A heartbeat at one in so many steps, for loops whose steps are shorter than a look at the clock.
+///
+/// `step` may be an offset that rises by one or two.
 fn pace(step: usize, token: &CancelToken) -> Result<()> {
     if step % 1024 < 2 { token.heartbeat() } else { Ok(()) }
 }

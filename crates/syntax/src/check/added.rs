@@ -7,7 +7,7 @@ use natives_base::{CancelToken, Result};
 use natives_edit::patch::{ChangedFile, changed_files};
 use serde::Serialize;
 
-use super::{Reading, SyntaxError, fault::Fault, into_errors, json, lexer::is_script};
+use super::{Reading, SyntaxError, bash, fault::Fault, gaps, into_errors, json, lexer::is_script};
 use crate::{
     Language::{self, *},
     Source,
@@ -65,9 +65,11 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn added_faults(&mut self) -> Result<Vec<Fault>> {
-        let Source { text, language, .. } = self.new.source;
-        if language == Json {
-            return self.added_to_json();
+        let source @ Source { language, .. } = self.new.source;
+        match language {
+            Json => return self.added_to_json(),
+            Bash => return self.added_to_bash(),
+            _ => {}
         }
         let structural = self.new.structural_faults()?;
         if !structural.is_empty() {
@@ -77,21 +79,33 @@ impl Comparison<'_> {
             }
             return self.added_structural(structural);
         }
-        if !knows_whole_language(language, text) {
+        if gaps::is_beyond_grammar(source) {
             return Ok(Vec::new());
         }
         let faults = self.new.grammar_faults()?;
         if faults.is_empty() { Ok(faults) } else { self.added_by_grammar(faults) }
     }
 
+    fn added_to_bash(&mut self) -> Result<Vec<Fault>> {
+        if bash::is_valid(self.new.source.text) != Some(false) {
+            return Ok(Vec::new());
+        }
+        let structural = self.new.structural_faults()?;
+        if bash::is_valid(self.old.source.text) != Some(true) {
+            return self.added_structural(structural);
+        }
+        // There is an error for sure, but the grammar may also see some that are none.
+        let [_, changed] = self.changed_ranges()?;
+        let faults = structural.into_iter().chain(self.new.grammar_faults()?);
+        Ok(Vec::from_iter(faults.min_by_key(|fault| distance(&fault.span, &changed))))
+    }
+
     fn added_to_json(&mut self) -> Result<Vec<Fault>> {
         let (old, new) = (self.old.source.text, self.new.source.text);
         let faults = self.new.faults()?;
-        if faults.first().is_none_or(|first| new.trim_ascii().is_empty() || json::is_template(new, first.at)) {
-            return Ok(Vec::new());
-        }
+        let Some(first) = faults.first().filter(|_| !new.trim_ascii().is_empty()) else { return Ok(Vec::new()) };
         if old.trim_ascii().is_empty() || self.old.grammar_faults()?.is_empty() {
-            return Ok(faults);
+            return Ok(if json::is_template(new, first.at) { Vec::new() } else { faults });
         }
         let structural = self.new.structural_faults()?;
         self.added_structural(structural)
@@ -112,36 +126,34 @@ impl Comparison<'_> {
             let [_, changed] = self.changed_ranges()?;
             faults.sort_by_cached_key(|fault| std::cmp::Reverse(distance(&fault.span, &changed)));
         }
-        faults.retain(|fault| old_counts.get_mut(&fault.class).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+        faults.retain(|fault| {
+            old_counts.get_mut(&fault.class).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        });
         Ok(faults)
     }
 
     fn added_by_grammar(&mut self, mut faults: Vec<Fault>) -> Result<Vec<Fault>> {
-        let old_faults = self.old.grammar_faults()?;
+        let count = faults.len();
+        // What follows a gap in the grammar may be its result.
+        faults.truncate(faults.iter().position(|fault| gaps::may_be_valid(self.new.source, fault)).unwrap_or(count));
+        let old_faults = if faults.is_empty() { Vec::new() } else { self.old.grammar_faults()? };
         if old_faults.is_empty() {
             return Ok(faults);
         }
         // Near an old error the parser may only have recovered in another way, and one like it may be valid code that
         // the grammar does not know.
         let [removed, added] = self.changed_ranges()?;
-        if old_faults.len() >= faults.len() || old_faults.iter().any(|old| distance(&old.span, &removed) == 0) {
+        if old_faults.len() >= count || old_faults.iter().any(|old| distance(&old.span, &removed) == 0) {
             return Ok(Vec::new());
         }
-        faults.retain(|new| distance(&(new.at..new.at), &added) == 0 && old_faults.iter().all(|old| old.class != new.class));
+        faults.retain(|new| {
+            distance(&(new.at..new.at), &added) == 0 && old_faults.iter().all(|old| old.class != new.class)
+        });
         Ok(faults)
     }
 
     fn changed_ranges(&self) -> Result<[Vec<Range<usize>>; 2]> {
         natives_edit::diff::changed_ranges(self.old.source.text, self.new.source.text, self.token)
-    }
-}
-
-/// Whether what the grammar refuses is nearly always wrong.
-fn knows_whole_language(language: Language, text: &str) -> bool {
-    match language {
-        C | Cpp => false,
-        JavaScript => !text.contains("@flow") && !text.contains("@noflow"),
-        _ => true,
     }
 }
 

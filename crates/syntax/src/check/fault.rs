@@ -32,6 +32,10 @@ impl Fault {
         Self::new(at, format!("{} is never closed", quoted(opener)))
     }
 
+    pub fn open_string(at: usize, opener: &str) -> Self {
+        Self::new(at, format!("the string that starts with {opener} is never closed"))
+    }
+
     /// `lost` belongs at `at`, to pair with `partner`.
     pub fn missing_partner(at: usize, lost: &str, partner_at: usize, partner: &str) -> Self {
         let fault = Self::new(at, format!("missing {} for the {}", quoted(lost), quoted(partner)));

@@ -7,9 +7,12 @@ use super::{
     MAX_ERRORS,
     fault::{Fault, quoted},
 };
-use crate::parse::{Step, Tree, walk};
+use crate::{
+    Language, Source,
+    parse::{Step, Tree, walk},
+};
 
-pub fn faults(text: &str, tree: &Tree, token: &CancelToken) -> Result<Vec<Fault>> {
+pub fn faults(Source { text, language, .. }: Source, tree: &Tree, token: &CancelToken) -> Result<Vec<Fault>> {
     let mut faults = Vec::new();
     // An error whose own tokens were all in order: the next token is the cause.
     let mut unfinished: Option<Node> = None;
@@ -38,14 +41,32 @@ pub fn faults(text: &str, tree: &Tree, token: &CancelToken) -> Result<Vec<Fault>
             if has_broken_child(node, token)? {
                 return Ok(Step::Enter);
             }
-            faults.push(hidden_missing(text, node, token)?);
+            match second_on_a_line(node, token)? {
+                Some(second) => faults.push(unexpected(text, first_leaf(second))),
+                // Go needs no `;` before a closing bracket or the end of the text, but its grammar may.
+                None if language == Language::Go => {}
+                None => faults.push(incomplete(text, node)),
+            }
         }
         Ok(Step::PassOver)
     })?;
     faults.extend(unfinished.map(|error| {
         Fault::new(text.trim_ascii_end().len(), "unexpected end of the text").reaching(error.start_byte())
     }));
-    Ok(faults)
+    Ok(faults.into_iter().map(|fault| stray_keyword(text, tree, fault.at).unwrap_or(fault)).collect())
+}
+
+/// A keyword that is out of place is read as a name, and the parser fails further along the line.
+fn stray_keyword(text: &str, tree: &Tree, at: usize) -> Option<Fault> {
+    let before = &text[..text.floor_char_boundary(at)];
+    let line_start = before.rfind('\n').map_or(0, |line_break| line_break + 1);
+    ["else", "catch", "finally"].into_iter().find_map(|keyword| {
+        let start = line_start + before[line_start..].rfind(keyword)?;
+        let word = start..start + keyword.len();
+        let node = tree.root().descendant_for_byte_range(word.start, word.end)?;
+        let is_name = node.byte_range() == word && matches!(node.kind(), "identifier" | "type_identifier");
+        (is_name && !before[..start].ends_with('.')).then(|| Fault::unexpected(start, keyword).reaching(at))
+    })
 }
 
 fn unexpected(text: &str, leaf: Node) -> Fault {
@@ -59,7 +80,7 @@ fn unexpected(text: &str, leaf: Node) -> Fault {
 fn after_unfinished(text: &str, error: Node, next: Node) -> Fault {
     let fault = match next.start_position().row > error.end_position().row {
         true => {
-            let last = text[..error.end_byte()].trim_ascii_end();
+            let last = text[..text.ceil_char_boundary(error.end_byte())].trim_ascii_end();
             let word = last.rsplit(|character: char| character.is_ascii_whitespace()).next().unwrap_or("");
             Fault::new(last.len(), format!("something is missing after {}", quoted(word)))
         }
@@ -103,17 +124,21 @@ fn has_broken_child(node: Node, token: &CancelToken) -> Result<bool> {
     Ok(false)
 }
 
-/// A token that the tree does not show is missing. Mostly it is the end of a statement, between two on one line.
-fn hidden_missing(text: &str, node: Node, token: &CancelToken) -> Result<Fault> {
+/// The tree does not show every token that is missing. Mostly that is the end of a statement, between two on one line.
+fn second_on_a_line<'tree>(node: Node<'tree>, token: &CancelToken) -> Result<Option<Node<'tree>>> {
     let mut previous: Option<Node> = None;
     for child in node.children(&mut node.walk()).filter(|child| !child.is_extra()) {
         token.heartbeat()?;
         let is_on_same_line = |previous: Node| previous.end_position().row == child.start_position().row;
         if child.is_named() && previous.is_some_and(|previous| previous.is_named() && is_on_same_line(previous)) {
-            return Ok(unexpected(text, first_leaf(child)));
+            return Ok(Some(child));
         }
         previous = Some(child);
     }
-    let end = text[..node.end_byte()].trim_ascii_end().len();
-    Ok(Fault::new(end, format!("incomplete {}", node.kind().replace('_', " "))).reaching(node.start_byte()))
+    Ok(None)
+}
+
+fn incomplete(text: &str, node: Node) -> Fault {
+    let end = text.as_bytes()[..node.end_byte()].trim_ascii_end().len();
+    Fault::new(end, format!("incomplete {}", node.kind().replace('_', " "))).reaching(node.start_byte())
 }

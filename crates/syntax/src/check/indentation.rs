@@ -38,7 +38,9 @@ pub fn faults(layout: &Layout, token: &CancelToken) -> Result<Vec<Fault>> {
             (Some(sibling), _) if sibling.margin_bytes != statement.margin_bytes => {
                 problem("the indentation mixes tabs and spaces")
             }
-            (Some(sibling), _) => lacks_handler(sibling, Some(statement)).or_else(|| lacks_head(statement, Some(sibling))),
+            (Some(sibling), _) => {
+                lacks_handler(sibling, Some(statement)).or_else(|| lacks_head(statement, Some(sibling)))
+            }
             (None, _) if has_left_block => problem("the indentation matches no outer block"),
             (None, Some(above)) if above.starts_block => lacks_head(statement, None),
             (None, Some(above)) if is_compound(above.keyword) => Some(Fault::new(above.end, "missing \":\"")),
@@ -103,5 +105,7 @@ fn lacks_head(branch: Statement, sibling: Option<Statement>) -> Option<Fault> {
         "finally" => &["try", "except", "else"],
         _ => return None,
     };
-    sibling.is_none_or(|sibling| !heads.contains(&sibling.keyword)).then(|| Fault::unexpected(branch.start, branch.keyword))
+    sibling
+        .is_none_or(|sibling| !heads.contains(&sibling.keyword))
+        .then(|| Fault::unexpected(branch.start, branch.keyword))
 }

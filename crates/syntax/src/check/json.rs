@@ -40,9 +40,17 @@ pub fn fault(text: &str, path: &Path) -> Option<Fault> {
 
 fn has_comments(path: &Path) -> bool {
     const STARTS: [&str; 4] = ["tsconfig", "jsconfig", "api-extractor", "appsettings"];
-    const ENDS: [&str; 6] = [".jsonc", "tsconfig.json", "devcontainer.json", "rc.json", "language-configuration.json", "-color-theme.json"];
+    const ENDS: [&str; 6] =
+        [".jsonc", "tsconfig.json", "devcontainer.json", "rc.json", "language-configuration.json", "-color-theme.json"];
     const NAMES: [&str; 9] = [
-        "deno.json", "tslint.json", "typedoc.json", "tsdoc.json", "turbo.json", "rush.json", "nx.json", "cspell.json",
+        "deno.json",
+        "tslint.json",
+        "typedoc.json",
+        "tsdoc.json",
+        "turbo.json",
+        "rush.json",
+        "nx.json",
+        "cspell.json",
         "launchsettings.json",
     ];
     const FOLDERS: [&str; 3] = [".vscode", ".devcontainer", ".zed"];

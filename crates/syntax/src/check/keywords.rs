@@ -3,18 +3,31 @@
 use natives_base::{CancelToken, Result};
 use tree_sitter::Node;
 
-use super::layout::{Layout, Pair};
+use super::{
+    fault::Fault,
+    layout::{Layout, Pair},
+};
 use crate::{
     Language, Source,
     parse::{Step, Tree, walk},
 };
 
-pub fn layout<'a>(source: Source<'a>, tree: &Tree, token: &CancelToken) -> Result<Layout<'a>> {
+/// As `lexer::scan`: the layout, and a string that is never closed.
+pub fn scan<'a>(source: Source<'a>, tree: &Tree, token: &CancelToken) -> Result<(Layout<'a>, Vec<Fault>)> {
     let mut layout = Layout::new(source.text);
+    if source.language == Language::Ruby && !tree.root().has_error() && !has_end_as_name(source.text, tree, token)? {
+        return Ok((layout, Vec::new()));
+    }
+    let (mut runaway, mut loose_quote) = (None, None);
     walk(tree.root(), token, |node, ancestors| {
         let kind = node.kind();
         if matches!(kind, "comment" | "heredoc_body") {
             return Ok(Step::PassOver);
+        }
+        if tree.root().has_error() && matches!(kind, "string" | "raw_string") && runs_into_word(node, source.text) {
+            runaway.get_or_insert(node.start_byte());
+        } else if kind == "\"" && ancestors.last().is_some_and(Node::is_error) {
+            loose_quote = loose_quote.xor(Some(node.start_byte()));
         }
         let is_whole = matches!(kind, "string" | "regex" | "expansion") && !node.has_error();
         if node.child_count() > 0 && !is_whole {
@@ -29,7 +42,30 @@ pub fn layout<'a>(source: Source<'a>, tree: &Tree, token: &CancelToken) -> Resul
         }
         Ok(Step::PassOver)
     })?;
-    Ok(layout)
+    let open_string = runaway.or(loose_quote).and_then(|at| Some(Fault::open_string(at, source.text.get(at..=at)?)));
+    Ok((layout, Vec::from_iter(open_string)))
+}
+
+/// A stray `end` is the one structural fault that Ruby's grammar lets pass. Looking for it is quicker than a walk.
+fn has_end_as_name(text: &str, tree: &Tree, token: &CancelToken) -> Result<bool> {
+    let mut line_start = 0;
+    for line in text.split_inclusive('\n') {
+        token.heartbeat()?;
+        let start = line_start + line.len() - line.trim_ascii_start().len();
+        let leaf = || tree.root().descendant_for_byte_range(start, start + "end".len());
+        if line.trim_ascii() == "end" && leaf().is_some_and(|leaf| leaf.kind() == "identifier") {
+            return Ok(true);
+        }
+        line_start += line.len();
+    }
+    Ok(false)
+}
+
+/// A string that has lost its end runs over the lines to the start of the next one.
+fn runs_into_word(string: Node, text: &str) -> bool {
+    let is_followed =
+        text.as_bytes().get(string.end_byte()).is_some_and(|next| next.is_ascii_alphabetic() || *next == b'$');
+    is_followed && string.end_position().row > string.start_position().row
 }
 
 /// A grammar reads a keyword as a name where it does not expect it, and may then see no error.

@@ -41,11 +41,21 @@ pub struct Delimiter {
     row: u32,
     pub pair: Pair,
     pub is_opener: bool,
+    /// The end of the opener around it, once `within` has set that.
+    scope: u32,
 }
 
 impl Delimiter {
     pub fn start(self) -> usize {
         self.start as usize
+    }
+
+    pub fn within(self, opener: Option<Self>) -> Self {
+        Self { scope: opener.map_or(0, |opener| opener.end), ..self }
+    }
+
+    pub fn shares_scope(self, other: Self) -> bool {
+        self.scope == other.scope
     }
 
     pub fn row(self) -> usize {
@@ -85,7 +95,7 @@ impl<'a> Layout<'a> {
     pub fn push_delimiter(&mut self, token: Range<usize>, pair: Pair, is_opener: bool) {
         let (start, end) = (token.start as u32, token.end as u32);
         self.push_token(token);
-        self.delimiters.push(Delimiter { start, end, row: self.rows.len() as u32 - 1, pair, is_opener });
+        self.delimiters.push(Delimiter { start, end, row: self.rows.len() as u32 - 1, pair, is_opener, scope: 0 });
     }
 
     pub fn word(&self, delimiter: Delimiter) -> &'a str {

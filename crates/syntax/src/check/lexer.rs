@@ -65,7 +65,11 @@ pub fn scan<'a>(text: &'a str, language: Language, token: &'a CancelToken) -> Re
 enum Frame<'a> {
     String(Quote<'a>),
     /// Code in braces within a string or JSX, with the numbers of its own open braces and other brackets.
-    Hole { braces: u32, brackets: u32 },
+    Hole {
+        start: usize,
+        braces: u32,
+        brackets: u32,
+    },
     /// What follows the `:` of a hole in Python and C#.
     Format,
     Tag(Tag<'a>),
@@ -113,8 +117,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn open_hole(&mut self) {
+        self.frames.push(Frame::Hole { start: self.at, braces: 0, brackets: 0 });
         self.take_bracket(Pair::Curly, true);
-        self.frames.push(Frame::Hole { braces: 0, brackets: 0 });
     }
 
     fn code(&mut self) -> Result<()> {
@@ -123,19 +127,15 @@ impl<'a> Lexer<'a> {
             self.at += run(rest, |byte| byte.is_ascii_whitespace());
         } else if let Some((pair, is_opener)) = Pair::of_bracket(rest[0]) {
             self.bracket(pair, is_opener);
-        } else if self.skip_comment()? || self.open_string() {
-            // Either has moved on.
-        } else if is_in_word(rest[0]) {
-            self.word();
-        } else {
-            self.punctuation()?;
+        } else if !self.skip_comment()? && !self.open_string() {
+            if is_in_word(rest[0]) { self.word() } else { self.punctuation()? }
         }
         Ok(())
     }
 
     fn bracket(&mut self, pair: Pair, is_opener: bool) {
         self.take_bracket(pair, is_opener);
-        let Some(Frame::Hole { braces, brackets }) = self.frames.last_mut() else { return };
+        let Some(Frame::Hole { braces, brackets, .. }) = self.frames.last_mut() else { return };
         let depth = if pair == Pair::Curly { braces } else { brackets };
         match depth.checked_add_signed(if is_opener { 1 } else { -1 }) {
             Some(new) => *depth = new,
@@ -146,7 +146,8 @@ impl<'a> Lexer<'a> {
 
     fn word(&mut self) {
         const BEFORE_OPERAND: [&str; 13] = [
-            "return", "typeof", "case", "in", "of", "void", "delete", "throw", "else", "do", "yield", "await", "default",
+            "return", "typeof", "case", "in", "of", "void", "delete", "throw", "else", "do", "yield", "await",
+            "default",
         ];
         let (start, rest) = (self.at, self.rest());
         let mut length = run(rest, is_in_word);
@@ -157,12 +158,13 @@ impl<'a> Lexer<'a> {
         }
         self.take(length);
         let is_member = self.text[..start].ends_with('.');
-        self.expects_operand = is_script(self.language) && !is_member && BEFORE_OPERAND.contains(&&self.text[start..self.at]);
+        self.expects_operand =
+            is_script(self.language) && !is_member && BEFORE_OPERAND.contains(&&self.text[start..self.at]);
     }
 
     fn punctuation(&mut self) -> Result<()> {
         let is_script = is_script(self.language);
-        let ends_hole = matches!(self.frames.last(), Some(Frame::Hole { braces: 0, brackets: 0 }));
+        let ends_hole = matches!(self.frames.last(), Some(Frame::Hole { braces: 0, brackets: 0, .. }));
         match (self.language, self.rest()) {
             (C | Cpp | CSharp, [b'#', ..]) => self.directive()?,
             (Php, [b'?', b'>', ..]) => self.skip_html(),
@@ -172,17 +174,20 @@ impl<'a> Lexer<'a> {
                 self.frames.pop();
                 self.frames.push(Frame::Format);
             }
-            // These leave an operand one, and a place for one such a place.
+            // These may stand on either side of an operand.
             (_, [b'+', b'+', ..] | [b'-', b'-', ..]) => self.take(2),
             (_, [b'!', ..]) if !self.text[..self.at].ends_with([' ', '\t', '\n']) => self.take(1),
             (_, [b'/', ..]) if is_script && self.expects_operand && self.take_regex() => self.expects_operand = false,
             (JavaScript | Tsx, [b'<', ..]) if self.expects_operand && self.starts_tag()? => self.open_tag(),
-            (_, rest) => {
-                self.take(if rest.starts_with(b"<<") { 2 } else { 1 });
-                self.expects_operand = true;
-            }
+            (JavaScript | Tsx, [b'<', b'/', ..] | [b'/', b'>', ..]) => self.end_tag_in_code(),
+            _ => self.operator(),
         }
         Ok(())
+    }
+
+    fn operator(&mut self) {
+        self.take(if self.rest().starts_with(b"<<") { 2 } else { 1 });
+        self.expects_operand = true;
     }
 
     fn skip_comment(&mut self) -> Result<bool> {
@@ -254,13 +259,12 @@ impl<'a> Lexer<'a> {
             Frame::Tag(tag) | Frame::Children(tag) => Some(tag.never_closed()),
             Frame::Hole { .. } | Frame::Format => None,
         });
-        if self.faults.is_empty() {
-            self.faults.extend(left_open.or_else(|| self.conditionals.never_closed()));
-        }
-        // After it, strings were read as code and code as strings.
         if let Some(runaway) = self.suspects.runaway() {
-            self.faults.retain(|fault| fault.at < runaway.at);
+            // After it, strings were read as code and code as strings.
+            self.faults.retain(|fault| fault.span.end < runaway.at);
             self.faults.push(runaway);
+        } else if self.faults.is_empty() {
+            self.faults.extend(left_open.or_else(|| self.conditionals.never_closed()));
         }
         (self.layout, self.faults)
     }

@@ -19,7 +19,7 @@ pub fn faults(layout: &Layout, token: &CancelToken) -> Result<Vec<Fault>> {
     let Some(first_misfit) = first_misfit(layout, token)? else { return Ok(Vec::new()) };
     let (blocks, mut faults) = (Blocks::of(layout, token)?, Vec::new());
     for pair in Pair::ALL {
-        let mut delimiters: Vec<_> = layout.delimiters.iter().copied().filter(|each| each.pair == pair).collect();
+        let mut delimiters = of_kind(layout, pair, token)?;
         loop {
             let partners = partners(&delimiters, token)?;
             let single = || delimiters.iter().zip(&partners).filter(|(_, partner)| partner.is_none());
@@ -50,6 +50,26 @@ fn first_misfit(layout: &Layout, token: &CancelToken) -> Result<Option<Delimiter
         }
     }
     Ok(open.pop())
+}
+
+/// Each with its scope among the other kinds, as far as those add up.
+fn of_kind(layout: &Layout, pair: Pair, token: &CancelToken) -> Result<Vec<Delimiter>> {
+    let mut surplus = [0; Pair::ALL.len()];
+    for (step, delimiter) in layout.delimiters.iter().enumerate() {
+        pace(step, token)?;
+        surplus[delimiter.pair as usize] += if delimiter.is_opener { 1 } else { -1 };
+    }
+    let (mut delimiters, mut scopes) = (Vec::new(), Vec::new());
+    for (step, &delimiter) in layout.delimiters.iter().enumerate() {
+        pace(step, token)?;
+        match (surplus[delimiter.pair as usize], delimiter.is_opener) {
+            _ if delimiter.pair == pair => delimiters.push(delimiter.within(scopes.last().copied())),
+            (0, true) => scopes.push(delimiter),
+            (0, false) => drop(scopes.pop()),
+            _ => {}
+        }
+    }
+    Ok(delimiters)
 }
 
 /// For delimiters of one kind.
@@ -90,10 +110,12 @@ impl<'a> Blocks<'a> {
         let (mut ends, mut open) = (vec![layout.rows.len(); layout.rows.len()], Vec::<usize>::new());
         for (index, row) in layout.rows.iter().enumerate() {
             pace(index, token)?;
-            if !stands_out(layout.code(index)) {
-                while let Some(ended) = open.pop_if(|above| margins[*above] >= row.indent) {
-                    ends[ended] = index;
-                }
+            if stands_out(layout.code(index)) {
+                ends[index] = index + 1;
+                continue;
+            }
+            while let Some(ended) = open.pop_if(|above| margins[*above] >= row.indent) {
+                ends[ended] = index;
             }
             open.push(index);
         }
@@ -102,21 +124,34 @@ impl<'a> Blocks<'a> {
 
     /// How badly the two line up.
     fn misfit(&self, opener: Delimiter, closer: Delimiter) -> i32 {
+        if !opener.shares_scope(closer) {
+            return 16;
+        }
         if opener.row() == closer.row() {
             return 0;
         }
         let (row, end) = (&self.layout.rows[closer.row()], self.ends[opener.row()]);
-        let starts_row = row.code.start == closer.start();
-        let is_off_margin = starts_row && row.indent != self.margins[opener.row()];
+        let before = &self.layout.text[row.code.start..closer.start()];
+        let starts_row = before.len() < 4 && before.bytes().all(|byte| b")]}".contains(&byte));
+        let ends_row = self.layout.rows[opener.row()].code.end == opener.start() + 1;
+        let placing = match starts_row {
+            true if row.indent == self.margins[opener.row()] => 1,
+            false if !ends_row || closer.row() + 1 >= end => 2,
+            _ => 5,
+        };
         // The body of a namespace is often not indented.
-        let is_flat = end == opener.row() + 1 && starts_row && self.layout.code(opener.row()).ends_with('{');
-        let is_late = closer.row() > end;
-        1 + 4 * i32::from(is_off_margin) + i32::from(is_late) * if is_flat { 1 } else { 4 }
+        let is_flat = end == opener.row() + 1 && starts_row && ends_row;
+        placing + i32::from(closer.row() > end) * if is_flat { 1 } else { 4 }
     }
 
     /// A single delimiter can take the partner of one in a pair next to it, and leave that one single, and so on inwards.
     /// This gives the end of the chain that mends the most.
-    fn culprit(&self, delimiters: &[Delimiter], partners: &[Option<u32>], token: &CancelToken) -> Result<Option<usize>> {
+    fn culprit(
+        &self,
+        delimiters: &[Delimiter],
+        partners: &[Option<u32>],
+        token: &CancelToken,
+    ) -> Result<Option<usize>> {
         let mut best: Option<(i32, usize)> = None;
         for is_opener in [true, false] {
             let mut chain: Vec<(i32, usize)> = Vec::new();
@@ -133,7 +168,8 @@ impl<'a> Blocks<'a> {
                     (Some(_), None) => continue,
                     (Some(partner), Some(&(gain, outer))) => {
                         let partner = delimiters[partner as usize];
-                        let misfit = |one| if is_opener { self.misfit(one, partner) } else { self.misfit(partner, one) };
+                        let misfit =
+                            |one| if is_opener { self.misfit(one, partner) } else { self.misfit(partner, one) };
                         gain + misfit(delimiter) - misfit(delimiters[outer])
                     }
                 };
@@ -156,9 +192,16 @@ impl<'a> Blocks<'a> {
         fault.of_class(format!("{} {}", single.pair.closer(), single.is_opener))
     }
 
-    /// The end of the block that `opener` starts, if it starts one.
+    /// The end of the block that `opener` starts, or that is the last argument of its call.
     fn place_of_closer(&self, opener: Delimiter) -> Option<usize> {
         let (rows, end) = (&self.layout.rows, self.ends[opener.row()]);
+        let head = &self.layout.text[opener.start()..rows[opener.row()].code.end];
+        let passes_block = opener.pair == Pair::Round
+            && [") => {", "-> {", "| {", "() {", "({", ", {", "([", ", ["].iter().any(|last| head.ends_with(last))
+            && !["if", "while", "for", "}"].iter().any(|word| self.layout.code(opener.row()).starts_with(word));
+        if passes_block && end < rows.len() && matches!(self.layout.code(end), "}" | "};" | "}," | "]" | "];" | "],") {
+            return Some(rows[end].code.start + 1);
+        }
         let starts_block = opener.pair.opener().is_none() || rows[opener.row()].code.end <= opener.start() + 2;
         (starts_block && end > opener.row() + 1).then(|| rows[end - 1].code.end)
     }
@@ -176,8 +219,10 @@ impl<'a> Blocks<'a> {
 
 /// A label or a further branch, which is set to the left of its block.
 fn stands_out(code: &str) -> bool {
-    let word = code.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').next().unwrap_or("");
+    let word =
+        code.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').next().unwrap_or("");
     let is_label = &code[word.len()..] == ":" && !matches!(word, "" | "else" | "try" | "except" | "finally");
-    let is_branch = matches!(word, "else" | "elif" | "elsif" | "when" | "in" | "rescue" | "ensure" | "then" | "private");
+    let is_branch =
+        matches!(word, "else" | "elif" | "elsif" | "when" | "in" | "rescue" | "ensure" | "then" | "private");
     is_label || word == "case" && code.ends_with(':') || is_branch && !code.ends_with(['{', ':', ';'])
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use natives_base::{CancelToken, Result};
 
-use super::{fault::Fault, grammar, indentation, json, keywords, lexer, pairs};
+use super::{bash, fault::Fault, grammar, indentation, json, keywords, lexer, pairs};
 use crate::{
     Language::*,
     Source,
@@ -35,7 +35,7 @@ impl<'a> Reading<'a> {
     pub fn structural_faults(&mut self) -> Result<Vec<Fault>> {
         let (source, token) = (self.source, self.token);
         let (layout, faults) = match source.language {
-            Ruby | Bash => (keywords::layout(source, self.tree()?, token)?, Vec::new()),
+            Ruby | Bash => keywords::scan(source, self.tree()?, token)?,
             language => lexer::scan(source.text, language, token)?,
         };
         self.is_derailed = !faults.is_empty();
@@ -44,16 +44,19 @@ impl<'a> Reading<'a> {
     }
 
     pub fn grammar_faults(&mut self) -> Result<Vec<Fault>> {
-        let (text, token) = (self.source.text, self.token);
-        match self.source.language {
-            Json => Ok(Vec::from_iter(json::fault(text, self.path))),
-            _ => grammar::faults(text, self.tree()?, token),
+        let (source, token) = (self.source, self.token);
+        match source.language {
+            Json => Ok(Vec::from_iter(json::fault(source.text, self.path))),
+            _ => grammar::faults(source, self.tree()?, token),
         }
     }
 
     /// All of them, but for those that are likely to be the results of others.
     pub fn faults(&mut self) -> Result<Vec<Fault>> {
         let Source { text, language, .. } = self.source;
+        if language == Bash && bash::is_valid(text) == Some(true) {
+            return Ok(Vec::new());
+        }
         let mut faults = self.grammar_faults()?;
         if faults.is_empty() && (language == Json || lexer::is_script(language)) {
             return Ok(faults);

@@ -72,8 +72,8 @@ impl<'a> Lexer<'a> {
                 self.take_bracket(Pair::Curly, false);
                 return Ok(());
             }
-            rest @ [b'"' | b'\'', ..] => {
-                self.take_raw(1, &rest[..1]);
+            [b'"' | b'\'', ..] => {
+                self.open_attribute();
                 return Ok(());
             }
             [b' ' | b'\t' | b'\n', ..] => {
@@ -94,6 +94,22 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
+    /// At a `</` or `/>` in code. If that is in JSX, its braces should have ended before.
+    pub(super) fn end_tag_in_code(&mut self) {
+        match self.frames[..] {
+            [.., Frame::Tag(_) | Frame::Children(_), Frame::Hole { start, .. }] => {
+                self.give_up(Fault::never_closed(start, "{"));
+            }
+            _ => self.operator(),
+        }
+    }
+
+    /// What follows cannot be told from text.
+    fn give_up(&mut self, fault: Fault) {
+        self.faults.push(fault.reaching(self.at));
+        self.at = self.text.len();
+    }
+
     /// One step between an element's tags.
     pub(super) fn children(&mut self, tag: Tag<'a>) {
         match self.rest() {
@@ -101,9 +117,7 @@ impl<'a> Lexer<'a> {
             [b'}', ..] => self.take_bracket(Pair::Curly, false),
             [b'<', b'/', after @ ..] => {
                 if self.name_at(self.text.len() - after.trim_ascii_start().len()) != tag.name {
-                    self.faults.push(tag.never_closed().reaching(self.at));
-                    self.at = self.text.len();
-                    return;
+                    return self.give_up(tag.never_closed());
                 }
                 self.take(3 + run(after, |byte| byte != b'>'));
                 self.frames.pop();

@@ -38,7 +38,7 @@ pub struct Quote<'a> {
 
 impl Quote<'_> {
     pub fn never_closed(self) -> Fault {
-        Fault::new(self.start, format!("the string that starts with {} is never closed", self.opener))
+        Fault::open_string(self.start, self.opener)
     }
 }
 
@@ -75,10 +75,12 @@ impl<'a> Lexer<'a> {
     /// Whether a string starts here.
     pub(super) fn open_string(&mut self) -> bool {
         let rest = self.rest();
-        let prefix = &rest[..run(&rest[..rest.len().min(3)], |byte| byte.is_ascii_alphanumeric() || b"$@".contains(&byte))];
+        let prefix =
+            &rest[..run(&rest[..rest.len().min(3)], |byte| byte.is_ascii_alphanumeric() || b"$@".contains(&byte))];
         let after = &rest[prefix.len()..];
         let Some(&mark @ (b'"' | b'\'' | b'`' | b'#')) = after.first() else { return false };
-        let marks = run(&after[..after.len().min(if mark == b'#' { 255 } else { MAX_FENCE_BYTES })], |byte| byte == mark);
+        let marks =
+            run(&after[..after.len().min(if mark == b'#' { 255 } else { MAX_FENCE_BYTES })], |byte| byte == mark);
         let has = |letters: &[u8]| prefix.iter().any(|letter| letters.contains(letter));
         let is_made_of = |letters: &[u8]| prefix.iter().all(|letter| letters.contains(letter));
         let braces_if = |has_holes| if has_holes { Holes::Brace } else { Holes::None };
@@ -97,7 +99,9 @@ impl<'a> Lexer<'a> {
                 return self.take_raw(prefix.len() + marks + 1, &[b"\"", &after[..marks]].concat());
             }
             (C | Cpp, b"R" | b"LR" | b"uR" | b"UR" | b"u8R", b'"') => {
-                let Some(end) = after.iter().take(MAX_FENCE_BYTES + 2).position(|byte| *byte == b'(') else { return false };
+                let Some(end) = after.iter().take(MAX_FENCE_BYTES + 2).position(|byte| *byte == b'(') else {
+                    return false;
+                };
                 return self.take_raw(prefix.len() + end + 1, &[b")", &after[1..end], b"\""].concat());
             }
             (_, _, b'#') => return false,
@@ -125,8 +129,17 @@ impl<'a> Lexer<'a> {
         true
     }
 
+    /// The value of an attribute in JSX, which has no escapes.
+    pub(super) fn open_attribute(&mut self) {
+        let (start, opener) = (self.at, &self.text[self.at..=self.at]);
+        let (escapes, holes) = (Escapes::None, Holes::None);
+        self.take(1);
+        let quote = Quote { start, opener, closer: opener.as_bytes(), escapes, holes, is_multiline: true };
+        self.frames.push(Frame::String(quote));
+    }
+
     /// Passes over a string in which nothing counts but `closer`. Always true.
-    pub(super) fn take_raw(&mut self, opener_bytes: usize, closer: &[u8]) -> bool {
+    fn take_raw(&mut self, opener_bytes: usize, closer: &[u8]) -> bool {
         let start = self.at;
         self.take(opener_bytes);
         let length = memchr::memmem::find(self.rest(), closer).map(|at| at + closer.len());
