@@ -95,6 +95,7 @@ test("valid code that a grammar does not know raises no alarm", async (t) => {
     ["a.ts", "export interface A<in B, out C> {}"],
     ["a.ts", 'export type * from "a";'],
     ["a.ts", "interface A {\n  <B>(b: B): void\n  <C>(c: C, d: C): void\n}"],
+    ["a.ts", "const a = css<{ b: boolean }>`c`;"],
     ["a.d.ts", "export default function (): { a: 1 };"],
     ["a.tsx", 'const a = <b c="?d=1&e=2">Q&A</b>;'],
     ["a.js", "// @flow\nconst a = <T>(b: ?T): {| c: T |} => b;"],

@@ -51,7 +51,7 @@ pub fn may_be_valid(Source { text, language, .. }: Source, fault: &Fault) -> boo
         TypeScript | Tsx => {
             is_script_gap()
                 || has(&["<in ", "<out ", ", in ", ", out ", "import(", "export type *", "keyof readonly"])
-                || has(&["abstract override", "(any)", "export default function"])
+                || has(&["abstract override", "(any)", "export default function", ">`"])
                 || starts(&["in ", "out ", "in:", "in?:", "abstract:", "abstract?:"])
         }
         Python => {
