@@ -928,6 +928,8 @@ export interface SyntaxSkipped {
   errors: Array<SkippedError>
   /** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
   otherLanguages: Array<string>
+}
+
 /** What `checkSyntax` finds besides the errors. */
 export interface SyntaxSummary {
   /** What the text was read as. */

@@ -1,5 +1,7 @@
 //! Puts together what the lexer and the grammar find in one text.
 
+use std::sync::Arc;
+
 use std::path::Path;
 
 use natives_base::{CancelToken, Result};
@@ -18,7 +20,7 @@ pub struct Reading<'a> {
     pub is_derailed: bool,
     path: &'a Path,
     token: &'a CancelToken,
-    tree: Option<Tree>,
+    tree: Option<Arc<Tree>>,
 }
 
 impl<'a> Reading<'a> {
