@@ -30,12 +30,16 @@ pub struct Symbol {
 
 pub const MAX_SIGNATURE_CHARS: usize = 200;
 
+/// No more of a head is read, as many symbols can share one long line.
+pub const MAX_HEAD_BYTES: usize = 4096;
+
 /// `head` on one line, and cut with `…` if that is long.
 pub fn signature(head: &str) -> String {
-    let words = head.split_ascii_whitespace().flat_map(|word| [" ", word]).skip(1);
+    let read = &head[..head.floor_char_boundary(MAX_HEAD_BYTES)];
+    let words = read.split_ascii_whitespace().flat_map(|word| [" ", word]).skip(1);
     let mut characters = words.flat_map(str::chars);
     let mut line: String = characters.by_ref().take(MAX_SIGNATURE_CHARS).collect();
-    if characters.next().is_some() {
+    if characters.next().is_some() || read.len() < head.len() {
         line.pop();
         line.push('…');
     }
