@@ -2,7 +2,8 @@
 //
 // The tags that count are ctags' functions, methods and types, whose kinds `LANGUAGES` lists. Namespaces, macros,
 // variables, fields and properties do not count, nor do prototypes, nor the names that ctags makes up for what has none.
-// A tag is found if a symbol has its name, spaces aside, and has its line among its own. SAMPLE=100 shows more examples.
+// A tag is found if a symbol has its name, and has its line among its own. Names are compared without spaces, and without
+// the owner that ctags leaves on some, as in C#'s `IList.Add`. SAMPLE=100 shows more examples.
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -76,7 +77,7 @@ const evenPick = (tags, fraction) => /** @type {Tag} */ (tags[Math.floor(tags.le
 /** @param {number} part @param {number} whole */
 const share = (part, whole) => `${part} of ${whole} (${((100 * part) / (whole || 1)).toFixed(2)}%)`;
 /** @param {{ name: string }} named */
-const bareName = ({ name }) => name.replace(/\s/g, "");
+const bareName = ({ name }) => name.replace(/\s/g, "").replace(/^[\w.<>,]+\.(?=\w+$)/, "");
 /** @param {import("../index.js").OutlineSymbol} symbol @param {Tag} tag */
 const holds = ({ startLine, endLine }, { line }) => startLine <= line && line <= endLine;
 

@@ -97,10 +97,14 @@ fn push_without(head: &mut String, text: &str, part: Range<usize>, omitted: &[Ra
 pub fn tidy_signature(head: &str, name: &str) -> String {
     let mut head = head.trim_ascii();
     while !head.ends_with(name)
-        && let Some(rest) = head.strip_suffix("=>").or_else(|| head.strip_suffix(['{', '[', '(', ':', ';', ',', '=']))
+        && let Some(rest) = head.strip_suffix(['{', '[', '(', ':', ';', ',', '='])
     {
         head = rest.trim_ascii_end();
     }
     let line = signature(head);
-    if head.contains('\n') { line.replace("( ", "(").replace(", )", ")").replace(" )", ")") } else { line }
+    if head.bytes().take(MAX_HEAD_BYTES).any(|byte| byte == b'\n') {
+        line.replace("( ", "(").replace(", )", ")").replace(" )", ")")
+    } else {
+        line
+    }
 }

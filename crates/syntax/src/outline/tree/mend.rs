@@ -7,15 +7,12 @@
 mod heads;
 mod layout;
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
 
 use natives_base::{CancelToken, Result};
 use tree_sitter::Node;
 
-use self::{
-    heads::Frame,
-    layout::{Layout, Line},
-};
+use self::layout::{Blocks, Layout, Line, span};
 use super::{collect, definition::tidy_signature};
 use crate::{
     Language, Source,
@@ -37,33 +34,52 @@ fn budget(length: usize) -> usize {
 
 /// `found` is what the tree at `root` has given. It stands in where the pieces give nothing.
 pub fn symbols(root: Node, found: Vec<Symbol>, source: Source, token: &CancelToken) -> Result<Vec<Symbol>> {
-    let layout = Layout::of(root, source, token)?;
-    let mut mender = Mender {
-        layout: &layout,
-        source,
-        token,
-        budget: budget(source.text.len()),
-        symbols: Vec::new(),
-        parsed: Vec::new(),
-    };
+    let (layout, budget) = (&Layout::of(root, source, token)?, budget(source.text.len()));
+    let mut mender = Mender { layout, source, token, budget, symbols: Vec::new(), unread: Vec::new() };
     let opening = if source.language == Language::Php { "<?php\n" } else { "" };
-    mender.read(&layout.lines, &Frame { opening: opening.into(), closing: String::new() }, 0)?;
+    mender.read(&layout.lines, &Frame { opening: opening.into(), closing: String::new(), depth: 0 })?;
 
-    let Mender { mut symbols, parsed, budget, .. } = mender;
-    let names: HashSet<_> = symbols.iter().map(|symbol| symbol.name_start).collect();
-    let read_end = if budget > 0 { usize::MAX } else { parsed.last().map_or(0, |last| last.end) };
-    for symbol in found {
+    let Mender { mut symbols, unread, .. } = mender;
+    for mut symbol in found {
         token.heartbeat()?;
-        let next = parsed.get(parsed.partition_point(|range| range.end <= symbol.name_start));
-        let is_settled =
-            names.contains(&symbol.name_start) || next.is_some_and(|next| next.contains(&symbol.name_start));
-        // A damaged tree takes locals for members.
-        let may_be_local = matches!(symbol.kind, Kind::Variable | Kind::Constant | Kind::Field);
-        if !is_settled && (!may_be_local || symbol.name_start >= read_end) {
-            symbols.push(symbol);
+        let next = unread.get(unread.partition_point(|unread| unread.range.end <= symbol.name_start));
+        if let Some(unread) = next.filter(|next| next.range.contains(&symbol.name_start) && next.may_hold(&symbol)) {
+            // Its head may have taken in what follows, too.
+            if symbol.range.end > unread.range.end {
+                symbol.signature = tidy_signature(layout.line_at(symbol.name_start), &symbol.name);
+            }
+            symbols.push(within(symbol, &unread.range));
         }
     }
+    symbols.retain(|symbol| !is_misread(symbol));
     Ok(symbols)
+}
+
+/// The heads around a block, and what closes them.
+struct Frame {
+    opening: String,
+    closing: String,
+    depth: usize,
+}
+
+/// Text that has not parsed in any piece.
+struct Unread {
+    range: Range<usize>,
+    is_outermost: bool,
+}
+
+impl Unread {
+    /// A damaged tree takes locals for members.
+    fn may_hold(&self, symbol: &Symbol) -> bool {
+        self.is_outermost || !matches!(symbol.kind, Kind::Variable | Kind::Constant | Kind::Field)
+    }
+}
+
+/// Out of its place, `if (a) {}` reads as a method.
+fn is_misread(symbol: &Symbol) -> bool {
+    let is_keyword = matches!(&*symbol.name, "if" | "else" | "for" | "while" | "switch" | "catch" | "function" | "end");
+    let is_statement = || symbol.signature.split(' ').find(|word| *word != "}") == Some(&symbol.name);
+    is_keyword && (symbol.name == "function" || is_statement())
 }
 
 struct Mender<'a> {
@@ -72,35 +88,32 @@ struct Mender<'a> {
     token: &'a CancelToken,
     budget: usize,
     symbols: Vec<Symbol>,
-    /// The pieces that had no error, in order.
-    parsed: Vec<Range<usize>>,
+    /// In the order of the text.
+    unread: Vec<Unread>,
 }
 
 impl Mender<'_> {
     /// Takes ever more blocks at once while they parse, so that most of the text is read only a few times.
-    fn read(&mut self, lines: &[Line], frame: &Frame, depth: usize) -> Result<()> {
-        let bounds = self.layout.block_bounds(lines, self.token)?;
-        let total = bounds.len() - 1;
+    fn read(&mut self, lines: &[Line], frame: &Frame) -> Result<()> {
+        let blocks = self.layout.blocks(lines, self.token)?;
         let (mut next, mut stride) = (0, 1);
-        while next < total && self.budget > 0 {
-            let blocks = |count: usize| &lines[bounds[next]..bounds[total.min(next + count)]];
-            if self.accept(blocks(stride), frame)? {
+        while next < blocks.len() {
+            if self.budget == 0 {
+                self.give_up(blocks.lines(next, blocks.len()), frame);
+                break;
+            } else if self.accept(blocks.lines(next, stride), frame)? {
                 (next, stride) = (next + stride, stride * 2);
             } else if stride > 1 {
                 stride = 1;
+            } else if let Some(count) = self.accept_joined(&blocks, next, frame)? {
+                next += count;
             } else {
-                let may_go_on = self.layout.closing_line(blocks(1)).is_none();
-                let mut count = 2;
-                next += loop {
-                    if !may_go_on || next + count > total || span(blocks(count)).len() > MAX_JOINED_BYTES {
-                        self.read_damaged(blocks(1), frame, depth)?;
-                        break 1;
-                    }
-                    if self.accept(blocks(count), frame)? {
-                        break count;
-                    }
-                    count = (count + count / 2).min(total - next).max(count + 1);
-                };
+                let count = self.length_of_damaged(&blocks, next, frame)?;
+                let lines = blocks.lines(next, count);
+                let (block, after) = lines.split_at(self.layout.length_to_closing_line(lines));
+                self.read_damaged(block, frame)?;
+                self.give_up(after, frame);
+                next += count;
             }
         }
         Ok(())
@@ -109,34 +122,83 @@ impl Mender<'_> {
     fn accept(&mut self, lines: &[Line], frame: &Frame) -> Result<bool> {
         let range = span(lines);
         let Some(symbols) = self.parse(range.clone(), "", frame)? else { return Ok(false) };
-        self.symbols.extend(symbols.into_iter().map(|symbol| ending_by(symbol, range.end)));
-        self.parsed.push(range);
+        self.symbols.extend(symbols.into_iter().map(|symbol| within(symbol, &range)));
         Ok(true)
     }
 
-    fn read_damaged(&mut self, block: &[Line], frame: &Frame, depth: usize) -> Result<()> {
-        let end = span(block).end;
+    /// How many blocks from `first` parse together, if it has no end of its own.
+    fn accept_joined(&mut self, blocks: &Blocks, first: usize, frame: &Frame) -> Result<Option<usize>> {
+        if self.layout.is_closed(blocks.lines(first, 1)) {
+            return Ok(None);
+        }
+        let (rest, mut count) = (blocks.len() - first, 1);
+        while count < rest {
+            count = rest.min(count + count.div_ceil(2));
+            if span(blocks.lines(first, count)).len() > MAX_JOINED_BYTES {
+                break;
+            }
+            if self.accept(blocks.lines(first, count), frame)? {
+                return Ok(Some(count));
+            }
+        }
+        Ok(None)
+    }
+
+    /// It goes on through blocks that define nothing, if they lead to an end that belongs to no other.
+    fn length_of_damaged(&mut self, blocks: &Blocks, first: usize, frame: &Frame) -> Result<usize> {
+        let block = blocks.lines(first, 1);
+        if block.len() == 1 || self.layout.is_closed(block) {
+            return Ok(1);
+        }
+        for last in first + 1..blocks.len() {
+            let alone = blocks.lines(last, 1);
+            let is_closed = match self.source.language {
+                Language::Python => self.layout.text_of(&alone[0]).contains("\"\"\""),
+                _ => self.layout.is_closed(blocks.lines(first, last + 1 - first)),
+            };
+            match self.parse(span(alone), "", frame)? {
+                _ if self.budget == 0 => break,
+                None if is_closed => return Ok(last + 1 - first),
+                Some(symbols) if is_closed || !symbols.is_empty() => break,
+                _ => {}
+            }
+        }
+        Ok(1)
+    }
+
+    fn read_damaged(&mut self, block: &[Line], frame: &Frame) -> Result<()> {
+        let whole = span(block);
         for head in heads::readings(block, self.layout) {
             let ending = format!("{}\n{}", head.added, head.closing);
             let Some(symbols) = self.parse(head.range.clone(), &ending, frame)? else { continue };
             for mut symbol in symbols {
                 if symbol.range.end >= head.range.end {
-                    symbol.range.end = end;
-                    if !head.added.is_empty() {
-                        symbol.signature = tidy_signature(self.layout.text_of(head.last_line), &symbol.name);
+                    symbol.range.end = whole.end;
+                    if !head.is_as_written {
+                        symbol.signature = tidy_signature(self.layout.text_of(head.first_line), &symbol.name);
                     }
+                }
+                if head.range.start > whole.start && symbol.range.start == head.first_line.code_start() {
+                    symbol.range.start = block[0].code_start();
                 }
                 self.symbols.push(symbol);
             }
-            self.parsed.push(head.range.clone());
-            if depth < MAX_DEPTH && !head.body.is_empty() {
-                let opening = format!("{}{}{}\n", frame.opening, &self.layout.text[head.range], head.added);
-                let closing = format!("{}\n{}", head.closing, frame.closing);
-                self.read(head.body, &Frame { opening, closing }, depth + 1)?;
+            if !head.opens_body || frame.depth == MAX_DEPTH {
+                self.give_up(head.rest, frame);
+                return Ok(());
             }
-            break;
+            let opening = format!("{}{}{}\n", frame.opening, &self.layout.text[head.range], head.added);
+            let closing = format!("{}\n{}", head.closing, frame.closing);
+            return self.read(head.rest, &Frame { opening, closing, depth: frame.depth + 1 });
         }
+        self.give_up(block, frame);
         Ok(())
+    }
+
+    fn give_up(&mut self, lines: &[Line], frame: &Frame) {
+        if !lines.is_empty() {
+            self.unread.push(Unread { range: span(lines), is_outermost: frame.depth == 0 });
+        }
     }
 
     /// The symbols named in `range`, if it parses in `frame` with `ending` after it.
@@ -153,18 +215,12 @@ impl Mender<'_> {
         }
         let inside = frame.opening.len()..frame.opening.len() + range.len();
         let mut symbols = collect::symbols(tree.root(), Source { text: &text, ..self.source }, self.token)?;
-        symbols.retain(|symbol| {
-            inside.contains(&symbol.name_start) && symbol.name_start + symbol.name.len() <= inside.end
-        });
+        symbols
+            .retain(|symbol| symbol.name_start >= inside.start && symbol.name_start + symbol.name.len() <= inside.end);
         Ok(Some(symbols.into_iter().map(|symbol| collect::moved(symbol, inside.start, range.start)).collect()))
     }
 }
 
-fn span(lines: &[Line]) -> Range<usize> {
-    lines[0].start..lines[lines.len() - 1].end
-}
-
-fn ending_by(mut symbol: Symbol, end: usize) -> Symbol {
-    symbol.range.end = symbol.range.end.min(end);
-    symbol
+fn within(symbol: Symbol, bounds: &Range<usize>) -> Symbol {
+    Symbol { range: symbol.range.start.max(bounds.start)..symbol.range.end.min(bounds.end), ..symbol }
 }

@@ -3,90 +3,118 @@
 use std::ops::Range;
 
 use super::layout::{Layout, Line, first_word};
-use crate::Language::{self, *};
+use crate::Language::*;
 
 const MAX_HEAD_LINES: usize = 60;
 const MAX_HEAD_BYTES: usize = 8 << 10;
-
-/// The heads around a block, and what closes them.
-pub struct Frame {
-    pub opening: String,
-    pub closing: String,
-}
+/// A line that starts so is no further line of a head.
+const STATEMENTS: [&str; 6] = ["if", "for", "while", "switch", "try", "return"];
 
 pub struct Head<'a> {
     pub range: Range<usize>,
-    pub last_line: &'a Line,
+    /// After its attributes.
+    pub first_line: &'a Line,
     /// What it lacks before its body.
     pub added: String,
+    pub is_as_written: bool,
     /// What has to follow its body.
     pub closing: String,
-    pub body: &'a [Line],
+    pub opens_body: bool,
+    /// The lines after it, without those that close the block.
+    pub rest: &'a [Line],
 }
 
 /// The likeliest first.
 pub fn readings<'a>(block: &'a [Line], layout: &Layout) -> Vec<Head<'a>> {
-    let (language, start) = (layout.language, block[0].start);
-    let closing_line = layout.closing_line(block);
-    let lines = &block[..block.len() - usize::from(closing_line.is_some())];
-    let is_near = |place: &usize| *place < MAX_HEAD_LINES && lines[*place].end - start <= MAX_HEAD_BYTES;
-    let starts_definition =
-        |line| !layout.is_attribute(line) && !layout.continues(line) && line.indent <= block[0].indent;
-    let Some(first) = (0..lines.len()).take_while(is_near).find(|place| starts_definition(&lines[*place])) else {
-        return Vec::new();
-    };
-    let (opener, closer) = match language {
-        Python => (":", ""),
-        Ruby => ("", "end"),
-        _ => ("{", "}"),
-    };
-    let opens_body = |place: &usize| {
-        let code = layout.text_of(&lines[*place]);
-        code.split(if language == Python { " #" } else { " //" }).next().unwrap_or(code).trim_end().ends_with(opener)
-    };
-    let wrapped_end = (first..lines.len()).take_while(is_near).find(opens_body).filter(|last| *last > first);
-    let parameters =
-        layout.text_of(&lines[first]).find('(').map(|at| lines[first].start + lines[first].indent + at + 1);
-    let ends = [
-        wrapped_end.map(|last| (last, lines[last].end)),
-        Some((first, lines[first].end)),
-        parameters.map(|end| (first, end)),
-    ];
+    let is_near = |line: &&Line| line.end - block[0].start <= MAX_HEAD_BYTES;
+    let near = &block[..block.iter().take(MAX_HEAD_LINES).take_while(is_near).count()];
+    let is_outer = |line: &Line| line.indent <= block[0].indent;
+    let starts_definition = |line| is_outer(line) && !layout.is_attribute(line) && !layout.continues(line);
+    let Some(first) = near.iter().position(starts_definition) else { return Vec::new() };
+    let first_line = &block[first];
 
+    // The last line of the head, and where in it the head ends.
+    let opens = |place: &usize| opens_body(&block[*place], layout);
+    let after_parameters = (first + 1..near.len()).filter(|place| is_outer(&block[*place])).find(opens);
+    let is_statement = |place: &usize| STATEMENTS.contains(&first_word(layout.text_of(&block[*place])));
+    let wrapped = (first..near.len())
+        .find(opens)
+        .filter(|last| Some(*last) != after_parameters && *last > first && !is_statement(last));
+    let whole_lines =
+        [after_parameters, wrapped, Some(first)].into_iter().flatten().map(|last| (last, block[last].end));
+    let brackets = [str::rfind, str::find].map(|find| find(layout.text_of(first_line), '('));
+    let cuts = brackets.into_iter().flatten().map(|at| (first, first_line.code_start() + at + 1));
+    let mut ends: Vec<_> = whole_lines.chain(cuts).collect();
+    ends.dedup();
+
+    let ends_with_brace = layout.is_closed(block) && layout.text_of(&block[block.len() - 1]).starts_with('}');
     let mut heads = Vec::new();
-    for (last, end) in ends.into_iter().flatten() {
-        let (written, last_line) = (&layout.text[start..end], &lines[last]);
-        let (quote, brackets) = unclosed(written, language);
-        let mut add = |added: String, closing: String, has_body: bool| {
-            let body = if has_body { &lines[last + 1..] } else { &[] };
-            heads.push(Head { range: start..end, last_line, added, closing, body });
-        };
-        let is_whole_line = end == last_line.end;
-        let lacks_brace = closing_line.is_some_and(|line| line.starts_with('}')) && !brackets.contains('}');
-        if is_whole_line && !lacks_brace {
-            let has_body = !brackets.is_empty() || (language == Python && opens_body(&last));
-            add(quote.clone(), brackets.clone(), has_body);
-            add(quote.clone(), format!("{brackets};"), has_body);
+    for (last, end) in ends {
+        let rest = without_closing_lines(&block[last + 1..], first_line, layout);
+        // The damage may be in an attribute.
+        for start in std::iter::once(block[0].start).chain((first > 0).then_some(first_line.start)) {
+            let is_cut = end < block[last].end;
+            for (added, closing, opens_body) in endings(&layout.text[start..end], is_cut, ends_with_brace, layout) {
+                let is_as_written = !is_cut && added.is_empty();
+                heads.push(Head { range: start..end, first_line, added, is_as_written, closing, opens_body, rest });
+            }
         }
-        if language == Bash {
-            let closer = match first_word(written.trim_ascii_start()) {
-                "if" => ":\nfi",
-                "for" | "while" | "until" => ":\ndone",
-                _ => ":\n}",
-            };
-            add(String::new(), closer.into(), true);
-        }
-        if is_whole_line || last + 1 < lines.len() {
-            add(format!("{quote}{brackets} {opener}"), closer.into(), true);
-        }
-        add(format!("{quote}{brackets};"), String::new(), false);
+    }
+    // Its grammar fails on many conditions, and functions are often defined under one.
+    if layout.language == Bash && first_word(layout.text_of(first_line)) == "if" {
+        let (range, rest) =
+            (block[0].start..block[0].start, without_closing_lines(&block[first + 1..], first_line, layout));
+        let (added, closing) = ("if :; then".into(), ":\nfi".into());
+        heads.push(Head { range, first_line, added, is_as_written: false, closing, opens_body: true, rest });
     }
     heads
 }
 
+fn opens_body(line: &Line, layout: &Layout) -> bool {
+    let code = layout.code_of(line);
+    match layout.language {
+        Python => code.ends_with(':'),
+        Ruby => code.starts_with(')'),
+        _ => code.ends_with('{') || (code.starts_with([')', '}']) && code.ends_with("=>")),
+    }
+}
+
+fn without_closing_lines<'a>(rest: &'a [Line], head: &Line, layout: &Layout) -> &'a [Line] {
+    let closing = rest.iter().rev().take_while(|line| line.indent <= head.indent && layout.only_closes(line));
+    &rest[..rest.len() - closing.count()]
+}
+
+/// What may complete `head`: the text before its body, the text after that, and whether it then has a body.
+fn endings(head: &str, is_cut: bool, ends_with_brace: bool, layout: &Layout) -> Vec<(String, String, bool)> {
+    let language = layout.language;
+    let (quote, brackets) = unclosed(head, layout);
+    let mut endings = Vec::new();
+    if !is_cut && (!ends_with_brace || brackets.contains('}')) {
+        // Ruby's methods may be indented under `private`.
+        let opens_body = !brackets.is_empty() || matches!(language, Python | Ruby);
+        endings.push((quote.clone(), brackets.clone(), opens_body));
+        endings.push((quote.clone(), format!("{brackets};"), opens_body));
+    }
+    if head.ends_with("=>") || head.ends_with("=> (") {
+        endings.push((String::new(), format!("0{brackets};"), true));
+    }
+    let (opener, closer) = match (language, first_word(head.trim_ascii_start())) {
+        (Python, _) => (":", ""),
+        (Ruby, _) => ("", "end"),
+        (Bash, "if") => ("", ":\nfi"),
+        (Bash, "for" | "while" | "until") => ("", ":\ndone"),
+        (Bash, _) if brackets == "}" && quote.is_empty() => return vec![(String::new(), ":\n}".into(), true)],
+        (Bash, _) => (" {", ":\n}"),
+        _ => (" {", "}"),
+    };
+    endings.push((format!("{quote}{brackets}{opener}"), closer.into(), true));
+    endings.push((format!("{quote}{brackets};"), String::new(), false));
+    endings
+}
+
 /// The quote that `head` leaves open, if any, and what closes its brackets.
-fn unclosed(head: &str, language: Language) -> (String, String) {
-    let comment = if matches!(language, Python | Ruby | Bash) { " #" } else { "//" };
+fn unclosed(head: &str, layout: &Layout) -> (String, String) {
+    let (language, comment) = (layout.language, layout.comment_mark());
     let (mut quote, mut brackets) = (None, Vec::new());
     for line in head.lines() {
         let mut characters = line.char_indices();

@@ -18,6 +18,35 @@ pub struct Line {
     pub indent: usize,
 }
 
+impl Line {
+    pub fn code_start(&self) -> usize {
+        self.start + self.indent
+    }
+}
+
+/// `lines` is not empty.
+pub fn span(lines: &[Line]) -> Range<usize> {
+    lines[0].start..lines[lines.len() - 1].end
+}
+
+/// Each is a line, those indented under it, and those that close it.
+pub struct Blocks<'a> {
+    lines: &'a [Line],
+    /// The places in `lines` where they start.
+    starts: Vec<usize>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// Those of at most `count` blocks.
+    pub fn lines(&self, first: usize, count: usize) -> &'a [Line] {
+        &self.lines[self.starts[first]..self.starts.get(first + count).map_or(self.lines.len(), |next| *next)]
+    }
+}
+
 pub struct Layout<'a> {
     /// With spaces for C#'s directives, as a piece can hold an `#if` without its `#endif`.
     pub text: Cow<'a, str>,
@@ -54,33 +83,55 @@ impl<'a> Layout<'a> {
     }
 
     pub fn text_of(&self, line: &Line) -> &str {
-        &self.text[line.start + line.indent..line.end]
+        &self.text[line.code_start()..line.end]
     }
 
-    /// Where each block starts among `lines`, and then their number.
-    pub fn block_bounds(&self, lines: &[Line], token: &CancelToken) -> Result<Vec<usize>> {
-        let (mut bounds, mut follows_attribute) = (Vec::new(), false);
+    pub fn line_at(&self, offset: usize) -> &str {
+        self.lines.get(self.lines.partition_point(|line| line.end <= offset)).map_or("", |line| self.text_of(line))
+    }
+
+    pub fn blocks<'l>(&self, lines: &'l [Line], token: &CancelToken) -> Result<Blocks<'l>> {
+        let (mut starts, mut follows_attribute) = (Vec::new(), false);
         for (place, line) in lines.iter().enumerate().filter(|(_, line)| line.indent <= lines[0].indent) {
             token.heartbeat()?;
             if place == 0 || !self.continues(line) {
-                bounds.extend((!follows_attribute).then_some(place));
+                starts.extend((!follows_attribute).then_some(place));
                 follows_attribute = self.is_attribute(line);
             }
         }
-        bounds.push(lines.len());
-        Ok(bounds)
+        Ok(Blocks { lines, starts })
     }
 
-    /// The last line of `block`, if it only ends that.
-    pub fn closing_line(&self, block: &[Line]) -> Option<&str> {
-        let last = block[1..].last().filter(|last| last.indent <= block[0].indent)?;
-        let code = self.text_of(last);
+    /// Whether its last line does nothing but end it.
+    pub fn is_closed(&self, block: &[Line]) -> bool {
+        block[1..].last().is_some_and(|last| last.indent == block[0].indent && self.only_closes(last))
+    }
+
+    /// Without what is indented under that line, as after bash's `} &&`.
+    pub fn length_to_closing_line(&self, block: &[Line]) -> usize {
+        let last = block.iter().rposition(|line| line.indent == block[0].indent);
+        last.filter(|last| self.is_closed(&block[..=*last])).map_or(block.len(), |last| last + 1)
+    }
+
+    pub fn only_closes(&self, line: &Line) -> bool {
+        let code = self.code_of(line);
         let is_word = matches!((self.language, first_word(code)), (Ruby, "end") | (Bash, "fi" | "done" | "esac"));
-        (is_word || (code.starts_with(['}', ')', ']']) && !code.ends_with(['{', ':']))).then_some(code)
+        let may_go_on = code.ends_with(['{', '(', '[', ':', '>']) || code.contains('"');
+        is_word || (code.starts_with(['}', ')', ']']) && !may_go_on)
+    }
+
+    /// Without a comment at its end.
+    pub fn code_of(&self, line: &Line) -> &str {
+        let text = self.text_of(line);
+        text.split_once(self.comment_mark()).map_or(text, |(code, _)| code.trim_ascii_end())
+    }
+
+    pub fn comment_mark(&self) -> &'static str {
+        if matches!(self.language, Python | Ruby | Bash) { " #" } else { " //" }
     }
 
     pub fn is_attribute(&self, line: &Line) -> bool {
-        let code = self.text_of(line);
+        let code = self.code_of(line);
         let is_marked = match self.language {
             Rust | Php => code.starts_with("#["),
             CSharp => code.starts_with('['),
@@ -98,9 +149,11 @@ impl<'a> Layout<'a> {
             Ruby => &["end", "else", "elsif", "when", "in", "rescue", "ensure"],
             Bash => &["then", "else", "elif", "fi", "do", "done", "esac"],
             Rust | CSharp => &["else", "where", "catch", "finally"],
+            Go => &["case", "default"],
             _ => &["else"],
         };
-        code.starts_with(['{', '}', ')', ']', '>']) || words.contains(&first_word(code))
+        let is_label = self.language == Go && code.strip_suffix(':') == Some(first_word(code));
+        is_label || code.starts_with(['{', '}', ')', ']', '>']) || words.contains(&first_word(code))
     }
 }
 

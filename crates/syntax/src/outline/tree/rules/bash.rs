@@ -20,7 +20,10 @@ fn scope_inside(kind: &str) -> Option<Scope> {
 
 fn visit(at: &mut Visit) -> Option<()> {
     match at.kind {
-        "function_definition" => at.define(Kind::Function).map(drop),
+        // The grammar takes a pattern such as `-@(a|b)` for one.
+        "function_definition" if !at.text_of(at.field("name")?).ends_with(['@', '!', '*', '+']) => {
+            at.define(Kind::Function).map(drop)
+        }
         "variable_assignment" if at.scope == Scope::Top => {
             let name = at.field("name").filter(|name| name.kind() == "variable_name")?;
             let command = at.ancestor(1).filter(|parent| parent.kind() == "declaration_command").unwrap_or(at.node);

@@ -25,14 +25,15 @@ fn visit(at: &mut Visit) -> Option<()> {
         "enum_declaration" => Kind::Enum,
         "enum_member_declaration" => Kind::Variant,
         "delegate_declaration" => Kind::Type,
-        "method_declaration" | "constructor_declaration" | "destructor_declaration" => Kind::Method,
+        "method_declaration" | "constructor_declaration" => Kind::Method,
+        "destructor_declaration" => return marked_method(at, "~", at.field("name")?),
         "local_function_statement" => Kind::Function,
         "parameter" if at.ancestor_kind(2) == "record_declaration" => Kind::Field,
         "property_declaration" | "event_declaration" => Kind::Field,
         "namespace_declaration" | "file_scoped_namespace_declaration" => return namespace(at),
         "field_declaration" | "event_field_declaration" => return fields(at),
-        "operator_declaration" => return operator(at, at.field("operator")?),
-        "conversion_operator_declaration" => return operator(at, at.field("type")?),
+        "operator_declaration" => return marked_method(at, "operator", at.field("operator")?),
+        "conversion_operator_declaration" => return marked_method(at, "operator", at.field("type")?),
         "indexer_declaration" => {
             at.define_as(Kind::Field, child_of_kind(at.node, "this")?.byte_range());
             return None;
@@ -53,8 +54,9 @@ fn namespace(at: &mut Visit) -> Option<()> {
     None
 }
 
-fn operator(at: &mut Visit, last: Node) -> Option<()> {
-    at.define_as(Kind::Method, child_of_kind(at.node, "operator")?.start_byte()..last.end_byte());
+/// Its name runs from the token `mark` through `last`.
+fn marked_method(at: &mut Visit, mark: &str, last: Node) -> Option<()> {
+    at.define_as(Kind::Method, child_of_kind(at.node, mark)?.start_byte()..last.end_byte());
     None
 }
 
