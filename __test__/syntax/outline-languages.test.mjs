@@ -248,6 +248,10 @@ cfg_if! {
         only_windows! { #[inline] fn open() {} }
     }
 }
+with_runtime! {
+    const SIZE: u8 = if SMALL { 1 } else { 2 };
+    impl Point { fn new() {} }
+}
 `;
   const expected = `
 struct Point 3-8 | pub struct Point<T>
@@ -272,6 +276,9 @@ function? abs 26-26 | fn abs(n: i32) -> i32
 macro make 28-30 | macro_rules! make
 function open 33-33 | fn open()
 function open 35-35 | fn open()
+constant SIZE 39-39 | const SIZE: u8 = if SMALL { 1 } else { 2 }
+impl Point 40-40 | impl Point
+  method new 40-40 | fn new()
 `;
   await assertOutline(t, "a.rs", text, expected);
 });

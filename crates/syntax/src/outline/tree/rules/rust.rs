@@ -69,9 +69,12 @@ fn type_name(mut written: Node) -> Node {
 
 /// The items that a macro is given, or that the branches of a `cfg_if!` hold.
 fn macro_call(at: &mut Visit) -> Option<()> {
-    embed(at, at.node);
-    if at.node.children(&mut at.node.walk()).any(|token| token.kind() == "if") {
+    let mut tokens = at.node.walk();
+    let first = at.node.children(&mut tokens).skip(1).find(|token| !token.is_extra())?;
+    if first.kind() == "if" {
         at.for_children(at.node, |at, branch| at.text_of(branch).starts_with('{').then(|| embed(at, branch)));
+    } else {
+        embed(at, at.node);
     }
     None
 }
