@@ -88,23 +88,18 @@ fn push_without(head: &mut String, text: &str, part: Range<usize>, omitted: &[Ra
     for gap in inside.chain(std::iter::once(part.end..part.end)).take(MAX_OMISSIONS) {
         let kept = text.get(start..gap.start).unwrap_or_default();
         head.push_str(&kept[..kept.floor_char_boundary(MAX_HEAD_BYTES.saturating_sub(head.len()))]);
-        let spaces = text.as_bytes()[gap.end..].iter().take(1).take_while(|byte| **byte == b' ').count();
-        start = gap.end + spaces;
+        start = gap.end + usize::from(text.as_bytes().get(gap.end) == Some(&b' '));
     }
 }
 
 /// Without what only leads to a body or a value, and without the spaces that wrapped parameters leave.
 pub fn tidy_signature(head: &str, name: &str) -> String {
-    let mut head = head.trim_ascii();
+    let mut head = head[..head.floor_char_boundary(MAX_HEAD_BYTES)].trim_ascii();
     while !head.ends_with(name)
         && let Some(rest) = head.strip_suffix(['{', '[', '(', ':', ';', ',', '='])
     {
         head = rest.trim_ascii_end();
     }
     let line = signature(head);
-    if head.bytes().take(MAX_HEAD_BYTES).any(|byte| byte == b'\n') {
-        line.replace("( ", "(").replace(", )", ")").replace(" )", ")")
-    } else {
-        line
-    }
+    if head.contains('\n') { line.replace("( ", "(").replace(", )", ")").replace(" )", ")") } else { line }
 }
