@@ -218,3 +218,43 @@ function after 5-7 | after()
 `;
   await assertOutline(t, "a.sh", text, expected, { mayBeIncomplete: true });
 });
+
+test("HTML at the margin of a class that is cut off", async (t) => {
+  const text = `
+<?php
+class Page {
+    function show() {
+        ?>
+<p>
+    <?php echo 1; ?>
+</p>
+        <?php
+    }
+    function hide() {
+        run(
+`;
+  const expected = `
+class Page 2-11 | class Page
+  method show 3-9 | function show()
+  method hide 10-11 | function hide()
+`;
+  await assertOutline(t, "a.php", text, expected, { mayBeIncomplete: true });
+});
+
+test("an unclosed bracket in a function that returns a function", async (t) => {
+  const text = `
+const format = (quote: string) =>
+(text: string): string => {
+  const trim = () => text;
+  run(1;
+}
+const after = 1;
+`;
+  const expected = `
+function format 1-5 | const format = (quote: string) =>
+  function trim 3-3 | const trim = () =>
+  method run 4-4 | run(1
+constant after 6-6 | const after = 1
+`;
+  await assertOutline(t, "a.ts", text, expected, { mayBeIncomplete: true });
+});

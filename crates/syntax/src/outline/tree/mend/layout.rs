@@ -94,7 +94,7 @@ impl<'a> Layout<'a> {
         let (mut starts, mut follows_attribute) = (Vec::new(), false);
         for (place, line) in lines.iter().enumerate().filter(|(_, line)| line.indent <= lines[0].indent) {
             token.heartbeat()?;
-            if place == 0 || !self.continues(line) {
+            if place == 0 || !(self.continues(line) || self.text_of(&lines[place - 1]).ends_with("=>")) {
                 starts.extend((!follows_attribute).then_some(place));
                 follows_attribute = self.is_attribute(line);
             }
@@ -153,7 +153,8 @@ impl<'a> Layout<'a> {
             _ => &["else"],
         };
         let is_label = self.language == Go && code.strip_suffix(':') == Some(first_word(code));
-        is_label || code.starts_with(['{', '}', ')', ']', '>']) || words.contains(&first_word(code))
+        let is_html = self.language == Php && code.starts_with(['<', '?']);
+        is_label || is_html || code.starts_with(['{', '}', ')', ']', '>']) || words.contains(&first_word(code))
     }
 }
 
