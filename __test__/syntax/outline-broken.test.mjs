@@ -253,7 +253,6 @@ const after = 1;
   const expected = `
 function format 1-5 | const format = (quote: string) =>
   function trim 3-3 | const trim = () =>
-  method run 4-4 | run(1
 constant after 6-6 | const after = 1
 `;
   await assertOutline(t, "a.ts", text, expected, { mayBeIncomplete: true });

@@ -187,7 +187,11 @@ impl Mender<'_> {
                 self.give_up(head.rest, frame);
                 return Ok(());
             }
-            let opening = format!("{}{}{}\n", frame.opening, &self.layout.text[head.range], head.added);
+            let mut opening = format!("{}{}{}\n", frame.opening, &self.layout.text[head.range], head.added);
+            // Or the grammar would also take the body of an arrow function for an object, and its calls for methods.
+            if opening.ends_with("=> {\n") {
+                opening.push_str(";\n");
+            }
             let closing = format!("{}\n{}", head.closing, frame.closing);
             return self.read(head.rest, &Frame { opening, closing, depth: frame.depth + 1 });
         }
