@@ -17,6 +17,8 @@ const MUTATIONS = [
   ["readText", "edit/src/read.rs:scan"],
   ["writeText", "edit/src/encoding.rs:encode"],
   ["diff", "edit/src/diff/changes.rs:compare_piece"],
+  ["astGrep", "syntax/src/parse/limits.rs:check"],
+  ["astGrep in the matcher", "syntax/src/pattern/document.rs:allows_step"],
   ["Checkpoints#diff", "checkpoints/src/patch.rs:write"],
   ["Checkpoints#save", "search/src/walk/worker.rs:run"],
   ["htmlToMarkdown of deep elements", "html/src/parse.rs:parse_until"],

@@ -7,7 +7,16 @@ import { promisify } from "node:util";
 import { rgPath } from "@vscode/ripgrep";
 import { astGrep, findSymbol, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
 import { createTools } from "agent-natives/tools";
-import { compare, limit, median, medianRatio, milliseconds, reportRatio, scratchFolder, takeTurns } from "../measure.js";
+import {
+  compare,
+  limit,
+  median,
+  medianRatio,
+  milliseconds,
+  reportRatio,
+  scratchFolder,
+  takeTurns,
+} from "../measure.js";
 import { linuxTree } from "../peers.js";
 import { limitWatches } from "../watches.js";
 
@@ -21,7 +30,9 @@ const output = async (program: string, args: string[], cwd: string): Promise<str
 
 async function theirMatches(path: string, args: string[]): Promise<string[]> {
   const lines = await output(peer, ["run", "--lang=c", "--json=stream", ...args, "."], path);
-  const matches = lines.map((line) => JSON.parse(line) as { file: string; text: string; range: { start: { line: number } } });
+  const matches = lines.map(
+    (line) => JSON.parse(line) as { file: string; text: string; range: { start: { line: number } } },
+  );
   return matches.map(({ file, range, text }) => `${file}:${range.start.line + 1}:${text}`).sort();
 }
 
@@ -69,9 +80,13 @@ for (const [name, head, target] of [
     (await findSymbol({ path: linux, name, cache: true })).matches.map(({ path }) => path).sort();
   let files = 0;
   const lines = async (): Promise<string[]> => {
-    const hits = (await output(rgPath, ["--no-config", "--null", "-w", name, "."], linux)).map((line) => line.split("\0"));
+    const hits = (await output(rgPath, ["--no-config", "--null", "-w", name, "."], linux)).map((line) =>
+      line.split("\0"),
+    );
     files = new Set(hits.map(([path]) => path)).size;
-    return hits.flatMap(([path = "", line = ""]) => (/\.[ch]$/.test(path) && head.test(line) ? [path.slice(2)] : [])).sort();
+    return hits
+      .flatMap(([path = "", line = ""]) => (/\.[ch]$/.test(path) && head.test(line) ? [path.slice(2)] : []))
+      .sort();
   };
   assert.ok((await lines()).length > 0);
   await compare(`\`findSymbol\` of \`${name}\`, in ${files} files, with \`cache\``, definitions, {
@@ -90,19 +105,37 @@ for (const [path, whole, definition] of [
   ["typescript.js", require.resolve("typescript"), /^function /],
 ] as const) {
   const lines = readFileSync(whole, "utf8").split("\n");
-  const text = lines.slice(0, lines.findIndex((line, index) => index >= 2000 && definition.test(line)));
-  const line = text.slice(1000).find((line) => line.endsWith(path.endsWith(".py") ? ")" : ");") && text.join("\n").split(line).length === 2)!;
+  const text = lines.slice(
+    0,
+    lines.findIndex((line, index) => index >= 2000 && definition.test(line)),
+  );
+  const line = text
+    .slice(1000)
+    .find((line) => line.endsWith(path.endsWith(".py") ? ")" : ");") && text.join("\n").split(line).length === 2)!;
   const broken = line.replace(/\)(;?)$/, "$1");
   const [times = []] = await takeTurns(
     path,
-    [async () => assert.match(JSON.stringify((await edit.call({ path, old_text: line, new_text: broken })).content), /syntax error/)],
-    { before: async () => {
+    [
+      async () =>
+        assert.match(
+          JSON.stringify((await edit.call({ path, old_text: line, new_text: broken })).content),
+          /syntax error/,
+        ),
+    ],
+    {
+      before: async () => {
         writeFileSync(join(cwd, path), `${text.join("\n")}\n${path.endsWith(".js") ? "})();" : ""}`);
         await tools.find(({ name }) => name === "read")!.call({ path, limit: 1 });
-      } },
+      },
+    },
   );
   limit(`an \`edit\` that loses a bracket in ${text.length} lines of \`${path}\``, median(times), 30, "ms");
 }
 await close();
 
-limit("the binary", statSync(new URL("../../../agent-natives.linux-x64-gnu.node", import.meta.url)).size / 1e6, 50, "MB");
+limit(
+  "the binary",
+  statSync(new URL("../../../agent-natives.linux-x64-gnu.node", import.meta.url)).size / 1e6,
+  50,
+  "MB",
+);

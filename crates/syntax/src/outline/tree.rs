@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub fn outline(source: Source, token: &CancelToken) -> Result<Outline> {
-    outline_of(&parse(source.text, source.language, token)?, source, token)
+    outline_of(&*parse(source.text, source.language, token)?, source, token)
 }
 
 pub fn outline_and_identifiers(

@@ -100,7 +100,7 @@ fn read(
         } else if node.is_error() && !is_variable && !(spans_it && node.child_count() == 1) {
             problem.get_or_insert_with(|| "it does not parse".into());
         }
-        Ok(if is_variable { Step::PassOver } else { Step::Enter })
+        Ok(if is_variable && !ancestors.is_empty() { Step::PassOver } else { Step::Enter })
     })?;
     let Some(node) = whole.filter(|node| {
         problem.is_none() && !code.is_empty() && (!node.is_error() || in_ast_grep.extract_meta_var(code).is_some())
