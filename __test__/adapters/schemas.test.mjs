@@ -131,7 +131,8 @@ for (const [name, options] of Object.entries(ANTHROPIC)) {
       const { set, tools } = await send(t, name, options);
       checkForAnthropic(tools);
       assert.equal(tools.length, set.tools.length);
-      for (const name of ["write", "edit", "apply_patch", "bash"]) assert.ok(strictNames(tools).includes(name));
+      for (const name of ["write", "edit", "apply_patch", "replace", "bash"])
+        assert.ok(strictNames(tools).includes(name));
     });
 
     test("a constraint that the subset lacks goes into words, and the tool still holds to it", async (t) => {

@@ -45,8 +45,16 @@ test("a path may have a line's number, and a wrong one gets advice from every to
   const { tools, ok, fails, file } = await toolsFor(t, { "src/app.ts": "a\nb\n" });
   for (const path of ["src/app.ts:2", "src/app.ts:2:", "src/app.ts:2:7"])
     assert.equal(await ok("read", { path }), "2\tb");
-  for (const tool of named(tools, "read", "edit", "grep", "glob", "find")) {
-    const input = inputFor(tool, { path: "app.js", old_text: "a", new_text: "b", pattern: "a", query: "a" });
+  for (const tool of named(tools, "read", "edit", "grep", "glob", "find", "symbols", "replace")) {
+    const input = inputFor(tool, {
+      path: "app.js",
+      old_text: "a",
+      new_text: "b",
+      pattern: "a",
+      query: "a",
+      name: "a",
+      replacement: "b",
+    });
     assert.match(await fails(tool.name, input), /^app.js does not exist. Similar paths: src\/app.ts/);
   }
   assert.match(await fails("grep", { pattern: "a", path: "src/*.ts" }), /no wildcards/);
@@ -162,8 +170,17 @@ test("the file tools stay inside their folders, links included", async (t) => {
     "dir/x/y",
     `${root}-2`,
   ]) {
-    const input = { path, content: "x", old_text: "hit", new_text: "x", pattern: "hit", query: "s" };
-    for (const tool of named(tools, "read", "write", "edit", "grep", "glob", "find")) {
+    const input = {
+      path,
+      content: "x",
+      old_text: "hit",
+      new_text: "x",
+      pattern: "hit",
+      query: "s",
+      name: "s",
+      replacement: "x",
+    };
+    for (const tool of named(tools, "read", "write", "edit", "grep", "glob", "find", "symbols", "replace")) {
       assert.match(await fails(tool.name, inputFor(tool, input)), /outside the allowed folders/);
     }
   }
@@ -259,7 +276,7 @@ test("each tool describes itself, and says whether it only reads", async (t) => 
 
 test("only chooses the tools, and readOnly leaves out fetch unless only names it", () => {
   const names = (options) => createTools(options).tools.map(({ name }) => name);
-  assert.deepEqual(names({ readOnly: true }), ["read", "grep", "glob", "find"]);
+  assert.deepEqual(names({ readOnly: true }), ["read", "grep", "glob", "find", "symbols"]);
   assert.deepEqual(names({ readOnly: true, only: ["fetch", "read"] }), ["read", "fetch"]);
   assert.deepEqual(names({ only: ["undo", "edit"] }), ["edit", "undo"]);
   for (const options of [{ only: ["reed"] }, { readOnly: true, only: ["bash"] }])

@@ -59,10 +59,19 @@ test("the new client takes the new revision if it may choose, and is served in a
 
 test("tools are annotated, and --read-only offers none that can write", async (t) => {
   const { tools } = await (await connect(t)).client.listTools();
-  const reading = ["read", "grep", "glob", "find"];
+  const reading = ["read", "grep", "glob", "find", "symbols"];
   const having = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
   assert.deepEqual(having("readOnlyHint"), [...reading, "fetch", "changes"]);
-  assert.deepEqual(having("destructiveHint"), ["write", "edit", "apply_patch", "bash", "job", "terminal", "undo"]);
+  assert.deepEqual(having("destructiveHint"), [
+    "write",
+    "edit",
+    "apply_patch",
+    "replace",
+    "bash",
+    "job",
+    "terminal",
+    "undo",
+  ]);
   assert.deepEqual(having("openWorldHint"), ["fetch", "bash", "job", "terminal"]);
   const { client, call } = await connect(t, {}, { flags: ["--read-only"] });
   assert.deepEqual(

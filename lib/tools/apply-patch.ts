@@ -4,7 +4,7 @@ import { checkWritableText } from "../edit/text.js";
 import { applyPatch } from "../index.js";
 import { native } from "../native.js";
 import { itemsOf } from "../search/matches.js";
-import { dryRun, dryRunNote, withPreview } from "./runtime/editing.js";
+import { dryRun, dryRunNote, fileTool } from "./runtime/editing.js";
 import { required, verbatim, type InputOf } from "./runtime/input.js";
 import { withNotes } from "./runtime/output.js";
 import type { Write } from "./runtime/plan.js";
@@ -79,5 +79,5 @@ export const applyPatchTool = builtIn({
     });
     return { writes: (await targetsOf(patch, session.workspace.root, signal)).map(toWrite), isDryRun };
   },
-  ...withPreview(run),
+  ...fileTool(run),
 });

@@ -11,6 +11,8 @@ import { globTool } from "./glob.js";
 import { grepTool } from "./grep.js";
 import { jobTool } from "./job.js";
 import { readTool } from "./read.js";
+import { replaceTool } from "./replace.js";
+import { symbolsTool } from "./symbols.js";
 import { terminalTool } from "./terminal.js";
 import { undoTool } from "./undo.js";
 import { writeTool } from "./write.js";
@@ -20,10 +22,12 @@ const BUILT_IN = [
   grepTool,
   globTool,
   findTool,
+  symbolsTool,
   fetchTool,
   writeTool,
   editTool,
   applyPatchTool,
+  replaceTool,
   bashTool,
   jobTool,
   terminalTool,

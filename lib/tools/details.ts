@@ -25,10 +25,30 @@ export interface StepDetails extends CallDetails {
   changeCount?: number;
 }
 
+/** A place that does not parse since a change. */
+export interface AddedSyntaxError {
+  /** From `cwd`, or absolute outside it. */
+  path: string;
+  /** In the new text, from 1. */
+  line: number;
+  /** From 1, in UTF-16 units. */
+  column: number;
+  /** What is missing or unexpected. */
+  message: string;
+}
+
 /** Of `write`, `edit` and `apply_patch`. */
 export interface EditDetails extends StepDetails {
   /** What was written, or in a dry run would be, in git's format. */
   patch?: string;
+  /** The first 100 that the change adds. Absent if it adds none, or if that is not known. */
+  syntaxErrors?: AddedSyntaxError[];
+}
+
+/** Of `replace`. */
+export interface ReplaceDetails extends EditDetails {
+  /** How many matches were replaced, or in a dry run would be. */
+  replacements?: number;
 }
 
 /** Of `bash`, `job` and `terminal`. */
@@ -48,15 +68,19 @@ export interface CommandDetails extends StepDetails {
 export interface SearchMatch {
   /** From `cwd`, or absolute outside it. */
   path: string;
-  /** For `grep`: where the match starts, from 1. */
+  /** For `grep` and `symbols`: where the match starts, from 1. */
   lineNumber?: number;
-  /** For `grep`: the text that matches, with the rest of its lines. */
+  /** For `symbols`, and `grep` with `structural`: its last line. */
+  endLine?: number;
+  /** For `grep`: the text that matches, with the rest of its lines. For `symbols`: the signature, or the line of a use. */
   line?: string;
   /** For `grep` with `mode: "count"`. */
   matchCount?: number;
+  /** For `symbols`: such as `function`, `class` or `reference`. */
+  kind?: string;
 }
 
-/** Of `grep`, `glob` and `find`. */
+/** Of `grep`, `glob`, `find` and `symbols`. */
 export interface SearchDetails extends CallDetails {
   /** Those that the text shows. */
   matches?: SearchMatch[];
@@ -72,6 +96,7 @@ export interface ReadDetails extends CallDetails {
   startLine?: number;
   /** The last. */
   endLine?: number;
+  /** How many lines the file has. */
   totalLines?: number;
 }
 
@@ -95,10 +120,12 @@ export interface ToolDetails {
   grep: SearchDetails;
   glob: SearchDetails;
   find: SearchDetails;
+  symbols: SearchDetails;
   fetch: FetchDetails;
   write: EditDetails;
   edit: EditDetails;
   apply_patch: EditDetails;
+  replace: ReplaceDetails;
   bash: CommandDetails;
   job: CommandDetails;
   terminal: CommandDetails;
@@ -108,7 +135,7 @@ export interface ToolDetails {
 
 /** The `details` of a tool whose name is not known. A tool of your own adds what it likes. */
 export interface AnyToolDetails
-  extends ReadDetails, SearchDetails, FetchDetails, EditDetails, CommandDetails, HistoryDetails {
+  extends ReadDetails, SearchDetails, FetchDetails, ReplaceDetails, CommandDetails, HistoryDetails {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- with `unknown`, no interface would fit this one
   [name: string]: any;
 }

@@ -5,7 +5,7 @@ import type { AnyToolDetails, FileChange, ToolDetails } from "./details.js";
 export interface ToolsOptions {
   /** The folder that the tools work in. Default: the working directory. */
   cwd?: string;
-  /** Offer only `read`, `grep`, `glob` and `find`. `fetch` is left out, as any file could leave through it. Default: false. */
+  /** Offer only `read`, `grep`, `glob`, `find` and `symbols`. `fetch` is left out, as any file could leave through it. Default: false. */
   readOnly?: boolean;
   /** The names of the tools to offer. With `readOnly`, they may be any that cannot write. Default: all. */
   only?: readonly string[];

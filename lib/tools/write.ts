@@ -1,5 +1,5 @@
 import { diff, readText, writeText } from "../index.js";
-import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath, patchBase, withPreview } from "./runtime/editing.js";
+import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath, patchBase, fileTool } from "./runtime/editing.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { boolean, choice, required, textOrJson, type InputOf } from "./runtime/input.js";
 import { plural, withNotes } from "./runtime/output.js";
@@ -52,6 +52,7 @@ async function run(
     text: withNotes(text, endings, dryRun && dryRunNote),
     wrote: [{ path, version, isAuthored: true }],
     details: { patch },
+    patchBase: asPatch.relativeTo,
   };
 }
 
@@ -69,5 +70,5 @@ export const writeTool = builtIn({
     } as const;
     return { writes: [write], isDryRun, subject: session.workspace.showTyped(path) };
   },
-  ...withPreview(run),
+  ...fileTool(run),
 });

@@ -3,6 +3,7 @@ import { parse } from "node:path";
 import { boolean, required, text } from "./input.js";
 import type { Preview } from "./plan.js";
 import type { Reply } from "./reply.js";
+import { withSyntaxErrors } from "./syntax-errors.js";
 import type { RunContext } from "./tool.js";
 import { contains, type Workspace } from "./workspace.js";
 
@@ -12,12 +13,12 @@ export const encoding = text("If not UTF-8, such as latin1");
 export const dryRun = boolean("Only show the diff", "preview");
 export const dryRunNote = "A dry run: nothing was written";
 
-/** A file tool's `run`, with the `preview` that a dry run of it gives. So the two cannot differ. */
-export const withPreview = <Input extends { dry_run: boolean | undefined }>(
+/** A file tool's `run`, with the check of syntax, and the `preview` that a dry run of it gives. So the two cannot differ. */
+export const fileTool = <Input extends { dry_run: boolean | undefined; encoding?: string | undefined }>(
   run: (input: Input, context: RunContext) => Promise<Reply>,
 ) => ({
   isFileTool: true,
-  run,
+  run: async (input: Input, context: RunContext) => withSyntaxErrors(await run(input, context), input, context),
   preview: async (input: Input, context: RunContext): Promise<Preview> => ({
     patch: (await run({ ...input, dry_run: true }, context)).details?.patch,
   }),

@@ -51,6 +51,7 @@ export function describeFailure(error: unknown): string {
   const inToolTerms = message
     .replace(/^oldText\b/, "old_text")
     .replace("or set replaceAll", "or set replace_all")
+    .replace("set `fixedStrings: true`", "pass literal=true")
     .replace("with `exclude`", "with a leading `!`");
   return [inToolTerms, nearest, advice].filter(Boolean).join("\n");
 }

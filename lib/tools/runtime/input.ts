@@ -50,8 +50,10 @@ export const required = <T>(field: Field<T>): Field<T> & { required: true } => (
 
 export const unlisted = <T>(field: Field<T>): Field<T> => ({ ...field, unlisted: true });
 
+const described = (type: string, description: string): object => ({ type, ...(description && { description }) });
+
 export function text(description: string, ...aliases: string[]): Field<string> {
-  return { jsonSchema: { type: "string", description }, takes: "a string", parse: asText, aliases };
+  return { jsonSchema: described("string", description), takes: "a string", parse: asText, aliases };
 }
 
 export const verbatim = (description: string, ...aliases: string[]): Field<string> => ({
@@ -79,7 +81,7 @@ export function integer(description: string, ...aliases: string[]): Field<number
 
 export function boolean(description: string, ...aliases: string[]): Field<boolean> {
   return {
-    jsonSchema: { type: "boolean", description },
+    jsonSchema: described("boolean", description),
     takes: "true or false",
     parse(value) {
       const word = asText(value)?.trim() ?? "";
@@ -113,6 +115,27 @@ export function list(split: (text: string) => string[], description: string, ...
     format(items) {
       const joined = items.join();
       return isDeepStrictEqual(this.parse(joined, ""), items) ? joined : JSON.stringify(items);
+    },
+    aliases,
+  };
+}
+
+/** An array of objects, one alone, or the JSON of either. Each is read as a tool's input is. */
+export function objects<F extends Fields>(fields: F, description: string, ...aliases: string[]): Field<InputOf<F>[]> {
+  const readItem = (item: unknown, name: string): InputOf<F> => {
+    try {
+      return readInput(fields, item, { isStrict: true, taker: "Each" }).input;
+    } catch (error) {
+      throw error instanceof ToolError ? new ToolError(`${name}: ${error.message}`) : error;
+    }
+  };
+  return {
+    jsonSchema: { type: "array", items: jsonSchemaOf(fields), description },
+    takes: `a list of objects with ${listedNames(fields).join(", ")}`,
+    parse(value, key) {
+      const items = typeof value === "string" ? parseJson(value) : value;
+      if (typeof items !== "object" || items === null) return undefined;
+      return [items].flat().map((item, index) => readItem(item, `${key}[${index}]`));
     },
     aliases,
   };
@@ -182,7 +205,7 @@ export function asObject(given: unknown, names: string[]): object {
 export function readInput<F extends Fields>(
   fields: F,
   given: unknown,
-  { isStrict }: { isStrict: boolean },
+  { isStrict, taker = "This tool" }: { isStrict: boolean; taker?: string },
 ): { input: InputOf<F>; ignored?: string } {
   const [names, allNames] = [listedNames(fields), Object.keys(fields)];
   const byName = new Map<string, [string, unknown][]>();
@@ -203,18 +226,16 @@ export function readInput<F extends Fields>(
     if (value !== undefined) input[name] = value;
   }
   const missing = names.find((name) => fields[name]?.required && !(name in input));
-  if (missing) throw new ToolError(`${missing} is missing. This tool takes: ${names.join(", ")}.`);
-  const described = unknown.slice(0, 3).map((key) => {
+  if (missing) throw new ToolError(`${missing} is missing. ${taker} takes: ${names.join(", ")}.`);
+  const named = unknown.slice(0, 3).map((key) => {
     const meant = nearestName(key, names);
     return show(key) + (meant ? ` (did you mean ${meant}?)` : "");
   });
   if (isStrict && unknown.length > 0) {
-    throw new ToolError(
-      `Nothing was done: unknown input ${described.join(", ")}. This tool takes: ${names.join(", ")}.`,
-    );
+    throw new ToolError(`Nothing was done: unknown input ${named.join(", ")}. ${taker} takes: ${names.join(", ")}.`);
   }
   return {
     input: input as InputOf<F>,
-    ...(unknown.length > 0 && { ignored: `Ignored input: ${described.join(", ")}` }),
+    ...(unknown.length > 0 && { ignored: `Ignored input: ${named.join(", ")}` }),
   };
 }

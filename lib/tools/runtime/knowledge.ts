@@ -146,12 +146,18 @@ export class Knowledge {
   /** A file that had changed behind the model's back stays so. */
   wrote(written: Written[], writes: CheckedWrite[]): void {
     const replaced = new Map(writes.map(({ path, version }) => [path, version]));
-    const learnt = written.map((file) => {
-      const source = file.from ?? file.path;
-      const [known, old] = [this.#files.get(source), replaced.get(source) ?? ABSENT];
-      const isWhole = file.isAuthored || (known?.whole.includes(old) ?? false);
-      return { ...file, isWhole, isStale: !isWhole && known !== undefined && known.version !== old && old !== ABSENT };
-    });
+    const learnt = written
+      .filter(({ path, isUnnamed }) => !isUnnamed || this.#files.has(path))
+      .map((file) => {
+        const source = file.from ?? file.path;
+        const [known, old] = [this.#files.get(source), replaced.get(source) ?? ABSENT];
+        const isWhole = file.isAuthored || (known?.whole.includes(old) ?? false);
+        return {
+          ...file,
+          isWhole,
+          isStale: !isWhole && known !== undefined && known.version !== old && old !== ABSENT,
+        };
+      });
     for (const { path, version, isWhole, isStale } of learnt) if (!isStale) this.#learn(path, version, isWhole);
   }
 

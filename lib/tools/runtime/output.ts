@@ -10,10 +10,12 @@ const MAX_SAVED_OUTPUTS = 20;
 /** That of `fs/promises` waits for the event loop after each 512 KiB, which is slow while a flood keeps that busy. */
 const writeAtOnce = promisify(writeFile);
 
-type Note = string | false | undefined;
+export type Note = string | false | undefined;
 
 export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : nouns}`;
+
+export const lineSpan = (first: number, last: number): string => (last > first ? `${first}-${last}` : `${first}`);
 
 /** Our own remarks stand in brackets, each on a line after the content. */
 export function withNotes(body: string, ...notes: Note[]): string {
@@ -27,6 +29,12 @@ export const headOf = (text: string, length: number): string =>
 
 const tailOf = (text: string, length: number): string =>
   text.slice(text.length - Math.max(0, length)).replace(/^[\udc00-\udfff]/, "");
+
+/** The most that the line about a step takes of a result. */
+export const roomForStep = (maxOutputChars: number): number => Math.min(600, Math.floor(maxOutputChars / 3));
+
+/** The same for a reply's warning. */
+export const roomForWarning = (maxOutputChars: number): number => Math.min(1000, Math.floor(maxOutputChars / 3));
 
 export function someOf(names: string[], count = 10): string {
   return names.slice(0, count).join(", ") + (names.length > count ? ` and ${names.length - count} more` : "");

@@ -1,6 +1,7 @@
 // The file tools' calls that have yet to end. A read takes no turn, and a call may be approved before an earlier one.
 import { someOf } from "./output.js";
 import { unlessStopped } from "./stopping.js";
+import { contains } from "./workspace.js";
 
 /** How long a call waits for them. They may be behind a long command, or a person. */
 const MAX_WAIT_MS = 500;
@@ -32,6 +33,11 @@ export class PendingWrites {
   at(paths: string[], calls: PendingWrite[]): PendingWrite[] {
     const wanted = new Set(paths);
     return calls.filter((call) => this.#calls.has(call) && call.paths.some((path) => wanted.has(path)));
+  }
+
+  /** The same for anything in `folder`. */
+  within(folder: string, calls: PendingWrite[]): PendingWrite[] {
+    return calls.filter((call) => this.#calls.has(call) && call.paths.some((path) => contains(folder, path)));
   }
 
   /** Gives `calls` a moment to end. */

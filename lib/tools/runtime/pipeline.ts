@@ -124,18 +124,20 @@ class ToolCall {
     return plan;
   }
 
-  /** A call that builds on one which is before a person would fail, so it waits for that one's end. */
+  /** A call that builds on one which is before a person would fail or miss a file, so it waits for that one's end. */
   async #waitForBasis(plan: FullPlan, given: object, context: Context): Promise<FullPlan> {
     const { tool, session } = this;
     if (!this.#ownWrite) return plan;
     this.#ownWrite.paths = (plan.writes ?? []).map(({ path }) => session.workspace.absolute(path));
-    const basis = session.pendingWrites.at(this.#ownWrite.paths, this.#earlierWrites);
+    const basis = plan.searched
+      ? session.pendingWrites.within(plan.searched, this.#earlierWrites)
+      : session.pendingWrites.at(this.#ownWrite.paths, this.#earlierWrites);
     const wouldFail = (): Promise<boolean> =>
       foresee(tool, given, context).then(
         ({ error }) => error !== undefined,
         () => true,
       );
-    if (basis.length === 0 || !(await wouldFail())) return plan;
+    if (basis.length === 0 || !(plan.searched || (await wouldFail()))) return plan;
     this.#turn.release();
     await unlessStopped(Promise.all(basis.map(({ done }) => done)), context.signal);
     this.#turn = session.writeQueue.reserve();
@@ -191,7 +193,8 @@ class ToolCall {
       approved = await this.#getApproval(await this.#waitForBasis(plan, given, context), context);
       plan = await this.#planInTurn(given, context);
     }
-    if (readsFiles || changesAnything(plan)) this.#remarks.push(session.pendingWrites.noteOn(this.#earlierWrites));
+    if (readsFiles || plan.searched || changesAnything(plan))
+      this.#remarks.push(session.pendingWrites.noteOn(this.#earlierWrites));
     const maxChars = context.maxChars - withNotes("\n", ...this.#remarks).length + 1;
     for (let attempt = 1; ; attempt++) {
       const runContext = await confine(plan, { ...context, maxChars });

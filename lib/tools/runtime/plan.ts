@@ -25,6 +25,8 @@ export interface Plan<Input = unknown> {
   /** They need not exist, and no lookalike stands in for one. */
   mayRead?: readonly string[];
   writes?: Write[];
+  /** The real path in which a search has found `writes`. Any write there may change them. */
+  searched?: string;
   /** It works out its writes, and makes none. */
   isDryRun?: boolean;
   /** It changes nothing, though other calls of the tool may. */

@@ -8,6 +8,8 @@ export interface Written {
   version: string;
   /** The model has typed all of it. */
   isAuthored?: boolean;
+  /** A search has chosen it, so the model knows no more of it than before. */
+  isUnnamed?: boolean;
   /** Where it was moved from. */
   from?: string;
 }
@@ -21,11 +23,15 @@ export interface Program {
 
 export interface Reply {
   text: string;
+  /** It stands after the text, however much of that is cut. It is no longer than `roomForWarning`. */
+  warning?: string;
   /** `data` is Base64. */
   images?: { data: string; mimeType: string }[];
   details?: AnyToolDetails;
   isError?: boolean;
   wrote?: Written[];
+  /** The folder from which `details.patch` names its files, if that is not the working folder. */
+  patchBase?: string;
   /** What the call started or typed into, which may go on writing. */
   program?: Program;
 }

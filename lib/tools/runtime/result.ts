@@ -6,7 +6,7 @@ import type { ToolResult } from "../types.js";
 import { Refusal } from "./approval.js";
 import { describeFailure } from "./failure.js";
 import { withoutUndefined } from "./input.js";
-import { withNotes } from "./output.js";
+import { roomForStep, withNotes } from "./output.js";
 import type { Reply } from "./reply.js";
 import type { Session } from "./session.js";
 
@@ -17,11 +17,17 @@ export interface Outcome {
   step?: Step;
 }
 
-/** Cuts the text to the limit, and ends it with the line about the step. */
-async function fitText(text: string, step: Step | undefined, session: Session): Promise<string> {
+/** Cuts the text to the limit, and ends it with the warning and the line about the step. */
+async function fitText(
+  text: string,
+  warning: string | undefined,
+  step: Step | undefined,
+  session: Session,
+): Promise<string> {
   const { maxOutputChars, outputs, workspace } = session;
-  const lastLine = step ? `\n[${stepLine(step, workspace, Math.min(600, Math.floor(maxOutputChars / 3)))}]` : "";
-  return (await outputs.fit(text, maxOutputChars - lastLine.length)) + lastLine;
+  const notes = withNotes("", warning, step && stepLine(step, workspace, roomForStep(maxOutputChars)));
+  const end = notes && `\n${notes}`;
+  return (await outputs.fit(text, maxOutputChars - end.length)) + end;
 }
 
 export async function toResult(
@@ -44,7 +50,10 @@ export async function toResult(
   };
   return {
     content: [
-      { type: "text", text: await fitText(withNotes(text, ...(stopped ? [] : remarks)), step, session) },
+      {
+        type: "text",
+        text: await fitText(withNotes(text, ...(stopped ? [] : remarks)), reply?.warning, step, session),
+      },
       ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
     ],
     isError,

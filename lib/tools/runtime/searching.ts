@@ -1,4 +1,4 @@
-// What grep, glob and find share.
+// What the tools that search share.
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { glob, type Skipped } from "../../index.js";
 import type { SearchMatch } from "../details.js";
@@ -29,6 +29,9 @@ function splitGlobs(text: string): string[] {
 }
 
 export const globs = (description: string, ...aliases: string[]) => list(splitGlobs, description, ...aliases);
+
+export const types = (description: string, ...aliases: string[]) =>
+  list((text) => text.match(/[^\s,]+/g) ?? [], description, ...aliases);
 
 export const planSearch = ({ path = "." }: { path?: string }): { reads: string[] } => ({ reads: [path] });
 
@@ -156,6 +159,8 @@ export async function noFileNote(
   return [`The ${named} selects no file${where === "." ? "" : ` in ${where}`}`, advice].filter(Boolean).join(". ");
 }
 
+export const LEADS_OUT = "The glob leads out of path. Give the place where it leads as path.";
+
 /** Checks where a search really went. With `entriesOnly`, a link that it only named may lead anywhere. */
 export async function confineResults(
   matches: { path: string }[],
@@ -169,8 +174,7 @@ export async function confineResults(
   // An entry that was approved itself has its folder among the places.
   const isApproved = (place: string): boolean =>
     !approval || approval.reads.some((read) => contains(read, place) || (entriesOnly && dirname(read) === place));
-  if (!places.every(isApproved))
-    throw new ToolError("The glob leads out of path. Give the place where it leads as path.");
+  if (!places.every(isApproved)) throw new ToolError(LEADS_OUT);
 }
 
 /** A search that ran out of time gives what it has found. */
@@ -184,35 +188,47 @@ export async function orPartial<T extends object>(search: Promise<T>): Promise<T
   }
 }
 
-interface SearchSummary {
-  skipped: Skipped;
+export interface SearchSummary {
+  skipped: Skipped & { otherLanguages?: string[] };
   limitReached: boolean;
   timedOut?: true;
 }
 
+/** The search came to no file at all. */
+export function hasNoFile({ filesSearched, skipped, timedOut }: SearchSummary & { filesSearched: number }): boolean {
+  const { binary, tooLarge, errors, otherLanguages = [] } = skipped;
+  return filesSearched + binary + tooLarge + errors.length + otherLanguages.length === 0 && !timedOut;
+}
+
 /** What was left out, so that "not found" is not taken for "not there". */
-function skippedNotes({ skipped, timedOut }: SearchSummary, workspace: Workspace): (string | false | undefined)[] {
-  const { ignored, binary, special, tooLarge, errors } = skipped;
+export function skippedNote(
+  { ignored, binary, special, tooLarge, errors, otherLanguages = [] }: SearchSummary["skipped"],
+  workspace: Workspace,
+  advice = { ignored: "include_ignored=true searches them", otherLanguages: "a plain grep searches them" },
+): string | false {
+  const failed = errors.map(({ path, code }) => `${workspace.show(path)} (${code})`);
+  const unparsed = otherLanguages.map((path) => workspace.show(path));
   const parts = [
-    ignored > 0 && `${ignored} ignored (include_ignored=true searches them)`,
+    ignored > 0 && `${ignored} ignored (${advice.ignored})`,
     binary > 0 && plural(binary, "binary file"),
     special > 0 && `${plural(special, "link or special file", "links or special files")} (give a link as path)`,
     tooLarge > 0 && `${tooLarge} too large`,
-    errors.length > 0 &&
-      `failed: ${someOf(
-        errors.map(({ path, code }) => `${workspace.show(path)} (${code})`),
-        3,
-      )}`,
+    failed.length > 0 && `failed: ${someOf(failed, 3)}`,
+    unparsed.length > 0 && `in other languages, with the same words: ${someOf(unparsed, 3)} (${advice.otherLanguages})`,
   ].filter(Boolean);
-  return [
-    parts.length > 0 && `Skipped: ${parts.join(", ")}`,
-    timedOut && "The search ran out of time, and is incomplete. Narrow it with path",
-  ];
+  return parts.length > 0 && `Skipped: ${parts.join(", ")}`;
 }
 
 function pageNote(offset: number, shown: number, hasMore: boolean): string | false {
   if (shown === 0) return offset > 0 ? `No matches after the first ${offset}` : "No matches";
   return hasMore && `Results ${offset + 1}-${offset + shown}. For more, pass offset=${offset + shown}`;
+}
+
+/** The path above the first result in each file, as with ripgrep's `--heading`. */
+export function headingAt(index: number, matches: { path: string }[], workspace: Workspace): string[] {
+  const { path } = matches[index]!;
+  // The empty line tells a path such as `2024-notes.md` from a line of context.
+  return matches[index - 1]?.path === path ? [] : [`${index > 0 ? "\n" : ""}${workspace.show(path)}`];
 }
 
 /** One page of results. `notesFor` gets the number of those that fit. */
@@ -229,7 +245,8 @@ export function searchReply(
     items.map(({ text }) => text),
     (shown) => [
       ...notesFor(shown),
-      ...skippedNotes(result, session.workspace),
+      skippedNote(result.skipped, session.workspace),
+      result.timedOut && "The search ran out of time, and is incomplete. Narrow it with path",
       pageNote(offset, shown, hasMore(shown)),
     ],
   );
