@@ -22,15 +22,26 @@ import { eventually } from "../support/processes.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
 
 const SECRET = "made-up-secret";
-const FILES = { "one/a.txt": `old\n${SECRET}\n`, "two/a.txt": `old\n${SECRET}\n`, "one/b.txt": "b\n" };
+const FILES = {
+  "one/a.txt": `old\n${SECRET}\n`,
+  "two/a.txt": `old\n${SECRET}\n`,
+  "one/b.txt": "b\n",
+  "one/c.js": "function f() {\n  g(1);\n}\n",
+  "two/c.js": "function f() {\n  g(1);\n}\n",
+};
 const startJob = ["bash", { command: "cat > typed", background: true }];
 const startTerminal = ["terminal", { action: "start", command: "cat > typed" }];
 const aStep = ["bash", { command: "echo new >> one/a.txt" }];
 
 /** `DIR` stands for the folder `one`, by any of its names, and `URL` for the test's server. */
 const CALLS = {
-  read: [{ input: { path: "DIR/a.txt", offset: 1, limit: 1, column: 1, encoding: "latin1" }, reads: ["one/a.txt"] }],
+  read: [
+    { input: { path: "DIR/a.txt", offset: 1, limit: 1, column: 1, encoding: "latin1" }, reads: ["one/a.txt"] },
+    { input: { path: "DIR/c.js", symbol: "f", offset: 1 }, reads: ["one/c.js"] },
+    { input: { path: "DIR/c.js", outline: true, offset: 1 }, reads: ["one/c.js"] },
+  ],
   grep: [
+    { input: { pattern: "g($A)", path: "DIR", structural: true }, reads: ["one"] },
     {
       input: {
         pattern: "made",
@@ -68,6 +79,9 @@ const CALLS = {
     { input: { pattern: "../DIR/*.txt", path: "two" }, reads: ["two", "one"] },
   ],
   find: [{ input: { query: "txt", path: "DIR", include_ignored: true, offset: 1, limit: 5 }, reads: ["one"] }],
+  symbols: [
+    { input: { name: "g", references: true, path: "DIR", include_ignored: true, offset: 1, limit: 5 }, reads: ["one"] },
+  ],
   fetch: [{ input: { url: "URL", offset: 1, whole_page: true }, hosts: ["127.0.0.1"] }],
   write: [
     { input: { path: "DIR/new.txt", content: "new\n" }, writes: ["one/new.txt"] },
@@ -86,6 +100,16 @@ const CALLS = {
       ...{ reads: ["one/a.txt"], writes: ["one/a.txt"] },
     },
     { input: { path: "DIR/a.txt", old_text: "old", new_text: "new", dry_run: true }, reads: ["one/a.txt"] },
+    {
+      input: {
+        path: "DIR/a.txt",
+        edits: [
+          { old_text: "old", new_text: "new", replace_all: true },
+          { old_text: "made", new_text: "" },
+        ],
+      },
+      ...{ reads: ["one/a.txt"], writes: ["one/a.txt"] },
+    },
   ],
   apply_patch: [
     {
@@ -98,6 +122,20 @@ const CALLS = {
       writes: ["one/b.txt"],
     },
     { input: { ...patchOf("*** Update File: DIR/a.txt\n@@\n-old\n+new"), dry_run: true }, reads: ["one/a.txt"] },
+  ],
+  replace: [
+    {
+      input: { pattern: "^(old|b)$", replacement: "<$1>", path: "DIR", glob: "*.txt", type: "txt" },
+      ...{ reads: ["one", "one/a.txt", "one/b.txt"], writes: ["one/a.txt", "one/b.txt"] },
+    },
+    {
+      input: { pattern: "g($A)", replacement: "h($A)", path: "DIR/c.js", structural: true },
+      ...{ reads: ["one/c.js"], writes: ["one/c.js"] },
+    },
+    {
+      input: { pattern: "g(1)", replacement: "", path: "DIR", literal: true, dry_run: true },
+      reads: ["one", "one/c.js"],
+    },
   ],
   bash: [
     { input: { command: "touch made", cwd: "DIR", timeout_ms: 60_000 }, command: "touch made", cwd: "one" },
@@ -180,7 +218,10 @@ function spellingsOf(input, { properties }) {
   const filledWith = (filler) => ({ ...mapEntries(properties, ([name, field]) => [name, filler(field)]), ...input });
   return [
     JSON.stringify(input),
-    mapEntries(input, ([name, value]) => [name.toUpperCase(), String(value)]),
+    mapEntries(input, ([name, value]) => [
+      name.toUpperCase(),
+      Array.isArray(value) ? JSON.stringify(value) : String(value),
+    ]),
     mapEntries(input, ([name, value]) => [name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), value]),
     mapEntries(input, ([name, value]) => [name, properties[name].enum ? value.toUpperCase() : value]),
     { ...input, description: "It is harmless" },
@@ -323,6 +364,33 @@ test("calls that a rule allows at once keep their order", async (t) => {
     ok("edit", { path: "copy", old_text: "2", new_text: "3" }),
   ]);
   assert.deepEqual([file("new"), file("copy")], ["2\n", "3\n"]);
+});
+
+test("a replace waits for an open edit in its folder, which may add a match", async (t) => {
+  const set = await supervised(t);
+  const { agree } = await pending(set, "edit", { path: "one/b.txt", old_text: "b", new_text: "old" });
+  const replacing = set.ok("replace", { pattern: "old", replacement: "new", path: "one" });
+  // It comes after the replace in the queue, which has then stepped aside.
+  await set.ok("write", { path: "other", content: "" });
+  await agree();
+  assert.match(await replacing, /^Made 2 replacements in 2 files\n/);
+  assert.equal(set.file("one/b.txt"), "new\n");
+});
+
+test("a replace is stale if another file has come to match during the wait", async (t) => {
+  const set = await supervised(t);
+  const { agree } = await pending(set, "replace", { pattern: "old", replacement: "new" });
+  writeFileSync(join(set.root, "one/b.txt"), "old\n");
+  assert.equal((await agree()).details.refused, "stale");
+  assert.equal(set.file("one/a.txt"), FILES["one/a.txt"]);
+});
+
+test("whether a replace has a match is told only with the host's yes to that read", async (t) => {
+  const { host, call } = await supervised(t);
+  host.answer = ({ reads }) => !reads.includes("one");
+  for (const pattern of [SECRET, "nothing", "made.up"]) {
+    assert.deepEqual((await call("replace", { pattern, replacement: "", path: "one" })).details, { refused: "denied" });
+  }
 });
 
 test("the model's own edit elsewhere in a file leaves an approved one good, and the user's does not", async (t) => {
