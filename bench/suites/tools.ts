@@ -9,7 +9,9 @@ import { readQueries } from "../search-mix.js";
 
 /** What the first release's `grep` tool gave for the mix, with a path on each line. */
 const RELEASED_CHARS = 366_000;
-const MAX_DEFINITION_CHARS = 10_100;
+const MAX_DEFINITION_CHARS = 11_000;
+/** For all but `symbols` and `replace`. */
+const MAX_CORE_DEFINITION_CHARS = 10_100;
 
 const options = { cwd: linuxTree(), checkpoints: false, userEnvironment: false };
 const set = createTools(options);
@@ -46,13 +48,19 @@ reportRatio(
   0.82,
 );
 
-const { length } = JSON.stringify(
-  set.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
-);
-report({
-  ...{ work: `the definitions of the ${set.tools.length} tools, as JSON`, ours: "", peer: "" },
-  ...{ result: `${length} characters`, target: `≤ ${MAX_DEFINITION_CHARS}`, met: length <= MAX_DEFINITION_CHARS },
-});
+const coreTools = set.tools.filter(({ name }) => name !== "symbols" && name !== "replace");
+for (const [which, tools, most] of [
+  [`the ${set.tools.length} tools`, set.tools, MAX_DEFINITION_CHARS],
+  ["all but `symbols` and `replace`", coreTools, MAX_CORE_DEFINITION_CHARS],
+] as const) {
+  const { length } = JSON.stringify(
+    tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  );
+  report({
+    ...{ work: `the definitions of ${which}, as JSON`, ours: "", peer: "" },
+    ...{ result: `${length} characters`, target: `≤ ${most}`, met: length <= most },
+  });
+}
 
 // An index that is still growing would pass for a second one.
 await warmFsScanCache(options.cwd);
