@@ -55,7 +55,7 @@ test("each kind of pattern writes exactly what was meant", async (t) => {
     ["a.b a_b\n", { pattern: "(?:a.b)", replacement: "$$$0" }, "$a.b $a_b\n"],
     ["Foo foo\n", { pattern: "(?i)foo", replacement: "x" }, "x x\n"],
     ["getA getB\n", { pattern: "get(A|B)", replacement: "x" }, "x x\n"],
-    ["p(a)\n", { pattern: "p\\((?<it>\\w)\\)", replacement: 'p("\\n", ${it})' }, 'p("\\n", a)\n'],
+    ["p(a)\n", { pattern: "p\\((\\w)\\)", replacement: 'p("\\n", ${1})' }, 'p("\\n", a)\n'],
     ['"a"\n', { pattern: "\\ba\\b", replacement: "a\\\\n" }, '"a\\n"\n'],
     ["a\\n\n", { pattern: "a\\n", replacement: "b\\n", literal: true }, "b\\n\n"],
     [
@@ -68,6 +68,12 @@ test("each kind of pattern writes exactly what was meant", async (t) => {
     await ok("replace", input);
     assert.equal(file("a.js"), expected);
   }
+});
+
+test("a group may have a name", async (t) => {
+  const { ok, file } = await toolsFor(t, { a: "x=1\n" });
+  await ok("replace", { pattern: "(?<key>\\w)=(?<value>\\d)", replacement: "$value=${key}" });
+  assert.equal(file("a"), "1=x\n");
 });
 
 test("what may have been meant as plain text is refused, and says what to try", async (t) => {
