@@ -12,7 +12,7 @@ pub fn map(hir: &Hir, replace: &dyn Fn(&Hir) -> Option<Hir>) -> Hir {
     replace(hir).unwrap_or_else(|| match hir.kind() {
         HirKind::Repetition(repeat) => Hir::repetition(repeat.with(map(&repeat.sub, replace))),
         HirKind::Capture(group) => {
-            Hir::capture(Capture { index: group.index, name: None, sub: map(&group.sub, replace).into() })
+            Hir::capture(Capture { index: group.index, name: group.name.clone(), sub: map(&group.sub, replace).into() })
         }
         HirKind::Concat(parts) => Hir::concat(all(parts)),
         HirKind::Alternation(parts) => Hir::alternation(all(parts)),
