@@ -4,6 +4,7 @@
 //! So a parse has an arena with limits, a stack that its text cannot exhaust, and grammars with a guard.
 
 mod arena;
+mod chunks;
 mod grammar;
 mod limits;
 mod walk;
@@ -23,10 +24,10 @@ use tree_sitter::{
     ffi::{TSInput, TSInputEncodingUTF8, TSLanguage, TSParseOptions, TSParseState, TSParser, TSPoint, TSTree},
 };
 
-pub use self::walk::{Step, walk};
-use self::{
-    arena::{Arena, Chunks},
-    limits::Limits,
+use self::{arena::Arena, chunks::Chunks, limits::Limits};
+pub use self::{
+    chunks::Reuse,
+    walk::{Step, walk},
 };
 use crate::language::Language;
 

@@ -80,9 +80,14 @@ impl Pattern {
     ) -> Result<()> {
         let readings = self.readings(source.language)?;
         let root = Document::root(source, tree, token);
+        let mut sweeps =
+            Vec::from_iter(readings.iter().map(|reading| words::Sweep::new(source.text, &reading.words_and_operators)));
         let mut wants_more = true;
         walk(tree.root(), token, |node, _| {
-            if !wants_more {
+            // Where the parser has met an error, it may have made up an operator.
+            let mut may_hold =
+                || node.has_error() || sweeps.iter_mut().any(|sweep| sweep.has_all_in(node.byte_range()));
+            if !wants_more || !may_hold() {
                 return Ok(Step::PassOver);
             }
             let kind = node.kind_id();

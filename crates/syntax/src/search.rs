@@ -21,6 +21,7 @@ use serde::Serialize;
 use crate::{
     Language, Source,
     language::Selection,
+    parse::Reuse,
     source::{MAX_SOURCE_BYTES, check_source_size},
 };
 
@@ -122,6 +123,7 @@ impl Search {
     ) -> Result<()> {
         let Totals { page, counts, parsed, other_languages } = totals;
         *page = Page::new(self.offset, self.max_count);
+        let _reuse = Reuse::begin();
         let view = View::open(&self.scope, self.cache, token)?;
         let filter = WordFilter::new(&view, question.words(), token)?;
         let (is_one_file, met) = (!self.scope.path.is_dir(), LanguagesMet::default());

@@ -6,7 +6,7 @@
 use std::{
     cell::Cell,
     ffi::c_void,
-    mem::{MaybeUninit, transmute},
+    mem::transmute,
     panic::{self, AssertUnwindSafe},
     ptr::null_mut,
     sync::Once,
@@ -14,22 +14,17 @@ use std::{
 
 use natives_base::{Error, Result};
 
-use super::{grammar, limits::Limits};
+use super::{
+    chunks::{CHUNK_BYTES, Chunks, GRAIN},
+    grammar,
+    limits::Limits,
+};
 
-const CHUNK_BYTES: usize = 64 << 10;
-/// The alignment of `malloc`. A block's size is a multiple of it.
-const GRAIN: usize = 16;
 /// Before each block, with its class.
 const HEADER_BYTES: usize = size_of::<u64>();
 /// The classes below it rise by `GRAIN`, and those from it on double.
 const SMALL_CLASSES: usize = 32;
 const CLASSES: usize = SMALL_CLASSES + usize::BITS as usize;
-
-#[repr(align(16))]
-struct Grain(#[expect(dead_code, reason = "it is only room")] MaybeUninit<[u8; GRAIN]>);
-
-#[derive(Default)]
-pub struct Chunks(Vec<Vec<Grain>>);
 
 pub struct Arena {
     chunks: Chunks,
@@ -121,14 +116,11 @@ impl Arena {
         self.bytes += bytes;
         // The parser first gets the chance to end at a callback, where it also frees its scanner.
         let must_leave = !self.check() && (bytes > CHUNK_BYTES || std::mem::replace(&mut self.was_warned, true));
-        let mut chunk = Vec::<Grain>::new();
-        if must_leave || chunk.try_reserve_exact(bytes / GRAIN + 1).and(self.chunks.0.try_reserve(1)).is_err() {
+        let Some(start) = (!must_leave).then(|| self.chunks.add(bytes)).flatten() else {
             self.failure
                 .get_or_insert_with(|| Error::limit("The code takes more memory to parse than the system has left"));
             panic::resume_unwind(Box::new(()));
-        }
-        let start = chunk.as_mut_ptr().cast::<u8>();
-        self.chunks.0.push(chunk);
+        };
         start.wrapping_add(GRAIN - HEADER_BYTES)
     }
 }
@@ -141,7 +133,7 @@ unsafe fn class_at(block: *mut c_void) -> usize {
 }
 
 fn or_abort(block: *mut c_void) -> *mut c_void {
-    if block.is_null() { std::alloc::handle_alloc_error(std::alloc::Layout::new::<Grain>()) } else { block }
+    if block.is_null() { std::alloc::handle_alloc_error(std::alloc::Layout::new::<u128>()) } else { block }
 }
 
 unsafe extern "C-unwind" fn malloc(size: usize) -> *mut c_void {

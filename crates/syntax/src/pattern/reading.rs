@@ -26,6 +26,7 @@ pub struct Reading {
     pub kind: Option<u16>,
     pub leaves: Leaves,
     pub words: Vec<String>,
+    pub words_and_operators: Vec<String>,
 }
 
 impl Reading {
@@ -120,7 +121,8 @@ fn read(
         PatternNode::Terminal { kind_id, .. } | PatternNode::Internal { kind_id, .. } => Some(*kind_id),
     };
     let words = words::required(&pattern.node, language);
-    Ok(Ok((Reading { pattern, kind, leaves, words }, node.kind().into())))
+    let words_and_operators = words::with_operators(&pattern.node, language);
+    Ok(Ok((Reading { pattern, kind, leaves, words, words_and_operators }, node.kind().into())))
 }
 
 /// Statements in a row, for which some grammars have a node of their own.
