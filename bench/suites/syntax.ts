@@ -69,15 +69,16 @@ await compare(
   { rounds: 5 },
 );
 
-// ripgrep gives every line with the word. The two agree if the definitions are those of its lines that `head` picks.
-for (const [name, head, target] of [
-  ["devm_kvasprintf", /^char \*devm_kvasprintf\([^;]*,$/, 0.1],
-  ["tcp_rcv_established", /^void tcp_rcv_established\(.*\)$/, 0.1],
-  ["put_user", /^\s*#\s*define\s+put_user\b/, 1],
-  ["kmalloc_array", /^static inline.*\*kmalloc_array\(/, 1],
-] as const) {
+/** ripgrep gives every line with the word. The two agree if the definitions are those of its lines that `head` picks. */
+async function compareDefinitions(
+  name: string,
+  head: RegExp,
+  mode: string,
+  cache: true | "fast",
+  target: number,
+): Promise<void> {
   const definitions = async (): Promise<string[]> =>
-    (await findSymbol({ path: linux, name, cache: true })).matches.map(({ path }) => path).sort();
+    (await findSymbol({ path: linux, name, cache })).matches.map(({ path }) => path).sort();
   let files = 0;
   const lines = async (): Promise<string[]> => {
     const hits = (await output(rgPath, ["--no-config", "--null", "-w", name, "."], linux)).map((line) =>
@@ -89,15 +90,27 @@ for (const [name, head, target] of [
       .sort();
   };
   assert.ok((await lines()).length > 0);
-  await compare(`\`findSymbol\` of \`${name}\`, in ${files} files, with \`cache\``, definitions, {
+  await compare(`\`findSymbol\` of \`${name}\`, in ${files} files, ${mode}`, definitions, {
     "`rg -w`": { run: lines, target },
   });
+}
+
+for (const [mode, cache, watches] of [
+  ['`"fast"`', "fast", DESKTOP_WATCHES],
+  ["`cache: true`", true, DESKTOP_WATCHES],
+  ["`cache: true`, all watched", true, 1 << 20],
+] as const) {
+  invalidateFsScanCache();
+  await limitWatches(watches);
+  await warmFsScanCache(linux, { cache });
+  await compareDefinitions("tcp_rcv_established", /^void tcp_rcv_established\(.*\)$/, mode, cache, 0.1);
+  await compareDefinitions("put_user", /^\s*#\s*define\s+put_user\b/, mode, cache, 1);
 }
 invalidateFsScanCache();
 
 // The whole call of the tool, with its write and its step. The edit adds an error, so the old text is parsed too.
 const cwd = scratchFolder();
-const { tools, close } = createTools({ cwd, stateDir: scratchFolder() });
+const { tools, close } = createTools({ cwd, checkpoints: scratchFolder() });
 const edit = tools.find(({ name }) => name === "edit")!;
 for (const [path, whole, definition] of [
   ["fair.c", join(linux, "kernel/sched/fair.c"), /^static .*\(/],
