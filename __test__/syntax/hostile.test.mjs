@@ -7,11 +7,16 @@ import { needsPrograms, packageRoot, tree } from "../support/fixtures.mjs";
 
 const deepPython = Array.from({ length: 700 }, (_, depth) => `${" ".repeat(depth)}if a:\n`).join("");
 
+// What lies behind the table differs from run to run, so one character of each 4 KiB of it is tried.
+const WIDE_RANGES = Array.from({ length: 512 }, (_, n) => `echo {1${String.fromCodePoint(0x10000 + n * 2048)}}\n`).join(
+  "",
+);
+
 /** The extension, the text, and whether it is past a limit of the parser. */
 const HOSTILE = {
   "a long name of a here-document, which fails an assertion": ["rb", `a = <<${"A".repeat(300)}\nb\n`, true],
   "indentation that overruns a buffer": ["py", `${deepPython}${" ".repeat(700)}a = "b"\n`, true],
-  "the last character of Unicode where a digit is looked for": ["sh", "echo {\u{10ffff}..1} {1\u{10ffff}}\n", false],
+  "characters that are looked up outside a table of digits": ["sh", WIDE_RANGES, false],
   "ambiguity that is freed by recursion": ["c", `void f() { ${"(a)*".repeat(40_000)}b; }`, false],
   "ambiguity that takes gigabytes at the end of the text": [
     "java",

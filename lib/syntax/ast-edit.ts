@@ -43,9 +43,9 @@ export interface AstEditResult extends RewriteResult {
 /** The files with a match. It rejects if one that may have a match cannot be parsed, since a rewrite is all or none. */
 export async function filesToRewrite(options: AstGrepOptions): Promise<{ files: string[]; skipped: SyntaxSkipped }> {
   const { matches, skipped } = await astGrep({ ...options, maxCountPerFile: 1 });
+  if (skipped.tooLarge === 0) return { files: matches.map(({ path }) => path), skipped };
   const { path } = skipped.errors.find(({ code }) => code === "ERR_LIMIT") ?? {};
-  if (path === undefined) return { files: matches.map(({ path }) => path), skipped };
-  const problem = `${path} may have a match, but is too large or too deeply nested to parse. Nothing was changed`;
+  const problem = `${path ?? "A file"} may have a match, but is too large or too deeply nested to parse. Nothing was changed`;
   throw Object.assign(codedError("ERR_LIMIT", `${problem}. Leave it out with a glob that starts with !`), { path });
 }
 

@@ -54,8 +54,8 @@ impl Tree {
 
 /// It fails with `ERR_LIMIT` for a text that takes too much time or memory, or that would overflow the grammar's state.
 pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Arc<Tree>> {
-    let grammar = grammar::of(language)?;
-    let work = || parse_here(text, grammar, token).map(Into::into);
+    let (grammar, text) = (grammar::of(language)?, grammar::safe_text(text, language));
+    let work = || parse_here(&text, grammar, token).map(Into::into);
     let stack = (STACK_PER_BYTE * text.len()).min(MAX_STACK_BYTES);
     if stack <= SPARE_STACK_BYTES {
         return work();

@@ -5,6 +5,7 @@
 //! state that is too long is dropped, which ends the parse.
 
 use std::{
+    borrow::Cow,
     cell::Cell,
     ffi::{c_char, c_uint, c_void},
     sync::OnceLock,
@@ -91,6 +92,21 @@ fn guarded(grammar: tree_sitter::Language, original: &OnceLock<Serialize>, guard
         });
         tree_sitter::Language::from_raw((&raw const *copy).cast())
     }
+}
+
+/// `text` with the same offsets, and nothing that crashes its scanner.
+///
+/// That of bash calls `isdigit` on what follows the `{` of a range. For a character past U+00FF, this reads outside a table.
+pub fn safe_text(text: &str, language: Language) -> Cow<'_, str> {
+    let mut safe = Cow::Borrowed(text);
+    for (brace, _) in text.match_indices('{').take_while(|_| language == Language::Bash) {
+        let rest = text[brace + 1..].trim_start_matches(|next: char| next.is_ascii_digit() || next == '.');
+        if let Some(wide) = rest.chars().next().filter(|next| *next > '\u{ff}') {
+            let at = text.len() - rest.len();
+            safe.to_mut().replace_range(at..at + wide.len_utf8(), &"aaaa"[..wide.len_utf8()]);
+        }
+    }
+    safe
 }
 
 pub fn of(language: Language) -> Result<&'static tree_sitter::Language> {
