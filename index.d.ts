@@ -453,6 +453,13 @@ export interface SkippedError {
 	/** Such as `EACCES`, `EILSEQ` for a name that is not UTF-8, or `ERR_LIMIT` where a pattern backtracked too much. */
 	code: string;
 }
+/** A place that was not searched. */
+export interface SkippedPlace {
+	/** As in the matches. */
+	path: string;
+	/** From 1. */
+	line: number;
+}
 /** Some columns of a line. */
 export interface SliceWithWidthResult {
 	/** The text, with the styles in force opened before it and closed after it. */
@@ -506,6 +513,8 @@ export interface SyntaxSkipped {
 	errors: Array<SkippedError>;
 	/** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
 	otherLanguages: Array<string>;
+	/** The first 100 places where a pattern's words stand in a macro call of Rust or a `#define`, whose text is not searched. */
+	inMacros: Array<SkippedPlace>;
 }
 interface TextInfo {
 	/** How many lines were skipped, so that `lines[0]` is line `offset + 1`. */
@@ -801,14 +810,14 @@ export declare function writeText(path: string | URL, text: string, options?: Wr
 export declare function editFile(path: string | URL, edits: Edit | readonly Edit[], options?: EditFileOptions | null | undefined): Promise<EditResult>;
 /** Applies a unified diff, a git diff or a `*** Begin Patch` patch. Either every file changes or none does. */
 export declare function applyPatch(patch: string, options?: ApplyPatchOptions | null | undefined): Promise<PatchResult>;
-/** A match that was left as it is, because its replacement would have lost something. */
+/** A match that was left as it is, because its replacement would have lost or broken something. */
 export interface UntouchedMatch {
 	/** As in `files`. */
 	path: string;
 	/** Where it starts in the file as it was, from 1. */
 	line: number;
-	/** What would have been lost: a comment, or a word such as `async` that neither the pattern nor the replacement has. */
-	text: string;
+	/** Why, such as `it would lose "async"`. */
+	reason: string;
 }
 interface RewriteResult extends PatchResult {
 	/** How many matches were replaced. */

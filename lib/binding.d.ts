@@ -860,6 +860,14 @@ export interface SkippedError {
   code: string
 }
 
+/** A place that was not searched. */
+export interface SkippedPlace {
+  /** As in the matches. */
+  path: string
+  /** From 1. */
+  line: number
+}
+
 export declare function sliceWithWidth(line: unknown, startCol: unknown, length: unknown, strict: unknown, tabWidth: unknown): SliceWithWidthResult
 
 /** Some columns of a line. */
@@ -928,6 +936,8 @@ export interface SyntaxSkipped {
   errors: Array<SkippedError>
   /** The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code. */
   otherLanguages: Array<string>
+  /** The first 100 places where a pattern's words stand in a macro call of Rust or a `#define`, whose text is not searched. */
+  inMacros: Array<SkippedPlace>
 }
 
 /** What `checkSyntax` finds besides the errors. */

@@ -13,7 +13,7 @@ export type { Edit, WriteResult } from "./binding.js";
 export * from "./edit/diff.js";
 export * from "./edit/files.js";
 
-export type { SyntaxSkipped } from "./binding.js";
+export type { SkippedPlace, SyntaxSkipped } from "./binding.js";
 export type { UntouchedMatch } from "./edit/rewrite.js";
 export { astEdit, type AstEditOptions, type AstEditResult } from "./syntax/ast-edit.js";
 export * from "./syntax/check.js";

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { applyPatch, astEdit } from "agent-natives";
 import { contents, unixOnly } from "../support/files.mjs";
 import { tree } from "../support/fixtures.mjs";
+import { LANGUAGES, programs } from "./support/programs.mjs";
 
 async function rewritten(t, name, source, pattern, replacement, encoding = "utf8") {
   const path = tree(t, { [name]: source });
@@ -65,13 +66,123 @@ const REWRITES = [
   ["a dollar sign", "a.js", "f(1);", "f($A)", "$(`${$A} \\$B $b $_c`)", "$(`${1} $B $b $_c`);"],
   ["a capture is text", "a.js", "f($B, '$A');", "f($A, $B)", "g($B, $A)", "g('$A', $B);"],
   [
-    "comments stay with their captures",
+    "a comment beside a capture goes with it",
     "a.js",
-    "f(/* a */ 1, 2 // b\n);",
+    "f(/* a */ 1, 2 /* b */);",
     "f($A, $B)",
     "g($B, $A)",
-    "g(2 // b\n, /* a */ 1);",
+    "g(2 /* b */, /* a */ 1);",
   ],
+  [
+    "a comment with no place goes to the end of the line",
+    "a.js",
+    "x = f(\n  a // why\n) + 1;\ny;",
+    "f($$$A)",
+    "$$$A",
+    "x = a + 1; // why\ny;",
+  ],
+  [
+    "also one before a capture",
+    "a.js",
+    "function g() { return id(\n  // why\n  5); }\n",
+    "id($A)",
+    "$A",
+    "function g() { return 5; } // why\n",
+  ],
+  [
+    "a call keeps its layout",
+    "a.js",
+    "f(\n  // a\n  1,\n  2, // b\n);",
+    "f($$$A)",
+    "g($$$A)",
+    "g(\n  // a\n  1,\n  2, // b\n);",
+  ],
+  [
+    "also with single captures",
+    "a.go",
+    "package a\nvar _ = f(\n\t1, // a\n\t2,\n)\n",
+    "f($A, $B)",
+    "g($A, $B)",
+    "package a\nvar _ = g(\n\t1, // a\n\t2,\n)\n",
+  ],
+  [
+    "a block keeps its layout",
+    "a.c",
+    "void f() {\n\tif (a) {\n#ifdef B\n\t\tb(); // c\n#endif\n\t}\n}\n",
+    "if ($A) { $$$B }",
+    "if (!$A) { $$$B }",
+    "void f() {\n\tif (!a) {\n#ifdef B\n\t\tb(); // c\n#endif\n\t}\n}\n",
+  ],
+  [
+    "also in bash",
+    "a.sh",
+    "if a; then\n  b & # c\nfi\n",
+    "if $A; then $$$B; fi",
+    "if ! $A; then $$$B; fi",
+    "if ! a; then\n  b & # c\nfi\n",
+  ],
+  [
+    "a block of Python stays one",
+    "a.py",
+    "if a:  # c\n    x()\n    y()\nelse:\n    z()\n",
+    "if $A: $$$B",
+    "if not $A: $$$B",
+    "if not a:  # c\n    x()\n    y()\nelse:\n    z()\n",
+  ],
+  [
+    "a body does not take in the else",
+    "a.py",
+    "if a:  # c\n    x()\nelse:\n    z()\n",
+    "if $A:\n    $$$B",
+    "if $A:\n    $$$B\n    log()",
+    "if a:\n    # c\n    x()\n    log()\nelse:\n    z()\n",
+  ],
+  ["commas fit the list", "a.js", "f(); f(1,); f(1, 2);", "f($$$A)", "g($$$A, x)", "g(x); g(1, x); g(1, 2, x);"],
+  ["also before it", "a.js", "f(); f(\n  1,\n  2,\n);", "f($$$A)", "g(x, $$$A)", "g(x); g(x, 1,\n  2,\n);"],
+  ["a comma makes no tuple", "a.py", "x = f(a,)\n", "f($A)", "($A)", "x = (a)\n"],
+  [
+    "expressions get the brackets that they need",
+    "a.js",
+    "d(a + 1); !d(b); d(c) + 1;",
+    "d($A)",
+    "$A * 2",
+    "(a + 1) * 2; !(b * 2); c * 2 + 1;",
+  ],
+  [
+    "and no others",
+    "a.js",
+    "x = a - b + c; x = a - b - c;",
+    "x = $A + $B",
+    "x = $B + $A",
+    "x = c + a - b; x = a - b - c;",
+  ],
+  ["a capture may go into a string or a name", "a.js", "f(a);", "f($A)", "get_$A('is $A')", "get_a('is a');"],
+  [
+    "a string of the replacement keeps its lines",
+    "a.js",
+    "{\n  f(1);\n}",
+    "f($A)",
+    "g(`a\nb`,\n  $A)",
+    "{\n  g(`a\nb`,\n    1);\n}",
+  ],
+  [
+    "more of a list stays after its last item",
+    "a.js",
+    "var a = 1, b = 2;",
+    "var $A = $B",
+    "let $A = $B",
+    "let a = 1, b = 2;",
+  ],
+  [
+    "PHP's own variables are themselves",
+    "a.php",
+    "<?php f($_GET['a'], $row['b']);",
+    "$_GET[$K]",
+    "$_POST[$K]",
+    "<?php f($_POST['a'], $row['b']);",
+  ],
+  ["so is a variable after a backslash", "a.sh", "cd $HOME\ncd /tmp\n", "cd \\$HOME", "cd ~", "cd ~\ncd /tmp\n"],
+  ["a replacement that is no code is the caller's", "a.js", "f(1);", "f($A)", "g($A", "g(1;"],
   ["an empty replacement removes", "a.js", "a();log(/* b */);", "log($$$);", "", "a();"],
   [
     "new lines and captures take the indentation of their place",
@@ -98,25 +209,63 @@ for (const [title, name, source, pattern, replacement, expected] of REWRITES) {
   });
 }
 
-test("a match stays, and is named, if its replacement would lose a word or a comment", async (t) => {
-  const source =
-    "function a() { 1; }\nasync function b() { 2; }\nfunction /* why */ c() { 3; }\nfunction d(/* e */) {}\n";
-  const result = await rewritten(t, "a.js", source, "function $F() { $$$B }", "const $F = () => { $$$B }");
-  assert.deepEqual(result, {
-    text: source
-      .replace("function a() {", "const a = () => {")
-      .replace("function /* why */ c()", "const /* why */ c = () =>"),
-    replacements: 2,
-    untouched: [
-      { path: "a.js", line: 2, text: "async" },
-      { path: "a.js", line: 4, text: "/* e */" },
-    ],
+const REFUSALS = [
+  ["a.js", "async function b() { 2; }", "function $F() { $$$B }", "const $F = () => { $$$B }", 'it would lose "async"'],
+  ["a.js", "f(() => { if (a) b(); else c(); });", "f(() => { if ($A) $B })", "g($A)", 'it would lose "else"'],
+  ["a.py", "from m import x, y", "from m import x", "from n import x", 'it goes on with ", y"'],
+  ["a.py", "assert a, 'why'", "assert $A", "check($A)", `it goes on with ", 'why'"`],
+  ["a.sh", "rm -f a b", "rm -f $A", "trash $A --now", 'it goes on with "b"'],
+  ["a.js", "if (x) log(1);\nsave();", "log($$$);", "", "the next statement would take its place"],
+  ["a.js", "if (x) log(1);\nsave();", "log($A);", "a($A); b();", "the new code would be grouped differently there"],
+  ["a.py", "if x: a()\n", "a()", "a()\nb()", /^the new code would/],
+  ["a.py", "if DEBUG:\n    a()\nelse:\n    b()\n", "if DEBUG:\n    $$$B", "pass", /^the new code would/],
+  ["a.js", "if (a) { x() } else { y() }", "if ($A) { $$$B }", "$A && run(() => { $$$B })", /^the new code would/],
+  ["a.js", "x = f(1);", "f($A)", "return $A;", /^the new code would/],
+  ["a.js", "f(1); g();", "f($A);", "// f($A);", "the new code would be grouped differently there"],
+];
+
+for (const [name, source, pattern, replacement, reason] of REFUSALS) {
+  test(`${JSON.stringify(source)} stays, and is named, for ${JSON.stringify(replacement)}`, async (t) => {
+    const { text, replacements, untouched } = await rewritten(t, name, source, pattern, replacement);
+    assert.deepEqual([text, replacements, untouched.map(({ path, line }) => [path, line])], [source, 0, [[name, 1]]]);
+    (typeof reason === "string" ? assert.equal : assert.match)(untouched[0].reason, reason);
   });
-  const inner = await rewritten(t, "a.js", "f(() => { if (a) b(); else c(); });", "f(() => { if ($A) $B })", "g($A)");
-  assert.deepEqual(inner.untouched, [{ path: "a.js", line: 1, text: "else" }]);
-  const kept = await rewritten(t, "a.js", "async function b() {}", "function $F() {}", "async function $F(a) {}");
-  assert.equal(kept.text, "async function b(a) {}");
+}
+
+test("the other matches beside one that stays are replaced", async (t) => {
+  const source = "function a() {}\nasync function b() {}\n";
+  assert.deepEqual(await rewritten(t, "a.js", source, "function $F() {}", "const $F = () => {};"), {
+    text: "const a = () => {};\nasync function b() {}\n",
+    untouched: [{ path: "a.js", line: 2, reason: 'it would lose "async"' }],
+    replacements: 1,
+  });
+  const kept = await rewritten(t, "a.js", source, "function $F() {}", "async function $F() {}");
+  assert.equal(kept.text, "async function a() {}\nasync function b() {}\n");
 });
+
+test("a capture that is also a variable of the script is refused", async (t) => {
+  const path = tree(t, { "a.sh": "cd $HOME\ncd /tmp\n" });
+  await assert.rejects(astEdit({ path, pattern: "cd $HOME", replacement: "cd ~" }), {
+    code: "ERR_INVALID_PATTERN",
+    message: /write \\\$HOME/,
+  });
+});
+
+for (const [language, { statement, when, isShell, extension }] of Object.entries(LANGUAGES)) {
+  test(`a rewrite and its opposite give back every byte in ${language}`, async (t) => {
+    const path = tree(t, programs(language, 3, 40));
+    const before = contents(path);
+    const call = (name) => (isShell ? `${name} $$$A` : `${name}($$$A)`);
+    const branch = (name) => when(call(name), "$$$B\n").replace(/\s+/g, " ").replace(" fi", "; fi");
+    for (const form of [call, ...(extension === "rb" ? [] : [branch]), (name) => statement(call(name))]) {
+      const there = await astEdit({ path, pattern: form("other"), replacement: form("another") });
+      const back = await astEdit({ path, pattern: form("another"), replacement: form("other") });
+      assert.ok(there.replacements > 0, form("other"));
+      assert.deepEqual([there.untouched, back.replacements], [[], there.replacements]);
+      assert.deepEqual(contents(path), before, form("other"));
+    }
+  });
+}
 
 test("a replacement with an unknown capture is an error, even if nothing matches", async (t) => {
   const path = tree(t, { "a.js": "f(1);" });

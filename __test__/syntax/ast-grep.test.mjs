@@ -13,7 +13,16 @@ test("a match has its place, its text and its captures, and comes before those i
     ...{ path: "a.ts", startLine: 1, endLine: 2, column: 17, text: "log(1,\n  log(2), 3)" },
     captures: { FIRST: "1", REST: "log(2), 3" },
   });
-  const skipped = { ignored: 0, hidden: 0, binary: 0, special: 0, tooLarge: 0, errors: [], otherLanguages: [] };
+  const skipped = {
+    ignored: 0,
+    hidden: 0,
+    binary: 0,
+    special: 0,
+    tooLarge: 0,
+    errors: [],
+    otherLanguages: [],
+    inMacros: [],
+  };
   assert.deepEqual(totals, { filesSearched: 1, filesParsed: 1, limitReached: false, skipped });
   assert.deepEqual(await texts({ path, pattern: "log($$$)" }), ["log(1,\n  log(2), 3)", "log(2)", "log(6)"]);
   assert.deepEqual((await astGrep({ path, pattern: "log($_)" })).matches[0].captures, {});
@@ -58,6 +67,30 @@ const PARTS_OF_FILES = [
   ["php", "<p><?= strlen($a) ?></p> strlen($b)", "strlen($A)", "strlen($a)"],
   ["php", "<?php class A { public function f() {} }", "public function $F() { $$$ }", "public function f() {}"],
   ["php", "<?php $a = 1;", "$A = $B", "$a = 1"],
+  ["js", 'import a from "b";', "import $A from $B", 'import a from "b";'],
+  ["js", 'import { a, c } from "b";', "import { $$$A } from $MODULE", 'import { a, c } from "b";'],
+  ["js", "switch (a) { case 1: b(); }", "case $A: $$$B", "case 1: b();"],
+  ["ts", "function f(a: any) {}", "any", "any"],
+  ["ts", "function f(a: any) {}", "$A: any", "a: any"],
+  ["ts", "let a: string | undefined;", "string | undefined", "string | undefined"],
+  ["ts", "interface A { readonly a: B }", "readonly $A: $T", "readonly a: B"],
+  ["tsx", "<a onClick={b} />;", "onClick={$A}", "onClick={b}"],
+  ["py", "run(a, shell=True)", "shell=True", "shell=True"],
+  ["py", "def f(a: int): pass", "$A: int", "a: int"],
+  ["go", "package a\nfunc f(c context.Context) {}\n", "context.Context", "context.Context"],
+  ["go", "package a\nvar _ = A{Name: 1}\n", "Name: $V", "Name: 1"],
+  ["go", 'package a\nimport "b"\n', "import $A", 'import "b"'],
+  ["rs", "fn f(a: usize) {}", "$A: usize", "a: usize"],
+  ["java", "class A { private int a; }", "private $T $N;", "private int a;"],
+  ["java", "class A { String a; }", "String", "String"],
+  ["cs", "class A { private int a; }", "private $T $N;", "private int a;"],
+  ["cs", "class A { void F() { if (a) { b(); } } }", "if ($A) { $$$B }", "if (a) { b(); }"],
+  ["cs", "class A { void F() { if (a) b(); } }", "if ($A) $B", "if (a) b();"],
+  ["php", "<?php f([1 => 2]);", "$K => $V", "1 => 2"],
+  ["rb", "begin\n  a\nrescue E\nend\n", "rescue E", "rescue E"],
+  ["sh", "f() { local a=1; }\n", "local $A=$B", "local a=1"],
+  ["sh", "f() { a; }\n", "$F() { $$$ }", "f() { a; }"],
+  ["sh", "for a in b c; do d; done\n", "for $A in $$$B; do $$$; done", "for a in b c; do d; done"],
   ["sh", "if true; then ls; fi\n", "if $C; then $$$; fi", "if true; then ls; fi"],
 ];
 
@@ -125,7 +158,26 @@ test("what may match and was not searched is reported", async (t) => {
     ...{ ignored: 1, hidden: 0, binary: 1, special: 0, tooLarge: 1 },
     errors: [{ path: "huge.ts", code: "ERR_LIMIT" }],
     otherLanguages: ["b.vue", "c.py"],
+    inMacros: [],
   });
+});
+
+test("the words of a pattern in a macro are reported, as its text is no tree", async (t) => {
+  const path = tree(t, {
+    "a.c": "#define A(x) \\\n  free(x)\n#define B freed(1)\n",
+    "b.rs": 'fn f() {\n  free(1);\n  assert!(free(2));\n  println!("{}", 3);\n}\n',
+  });
+  const { matches, skipped } = await astGrep({ path, pattern: "free($A)", maxCountPerFile: 0 });
+  assert.deepEqual(
+    [matches, skipped.inMacros],
+    [
+      [],
+      [
+        { path: "a.c", line: 2 },
+        { path: "b.rs", line: 3 },
+      ],
+    ],
+  );
 });
 
 test("the walker's options and paging work as in grep", async (t) => {

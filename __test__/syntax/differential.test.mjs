@@ -81,7 +81,7 @@ for (const language of Object.keys(LANGUAGES)) {
       ? [["a=$A", "b=$A"]]
       : [
           [statement(assignment(language)), statement("sum($C, $B)")],
-          ["load($$$ARGS)", "fetch(0, $$$ARGS)"],
+          ["load($$$ARGS)", "fetch($$$ARGS)"],
         ];
     for (const [pattern, replacement] of rules) {
       // It replaces only the outermost of nested matches, and indents captures by a rule of its own.

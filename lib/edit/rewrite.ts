@@ -6,14 +6,14 @@ import { itemsOf } from "../search/matches.js";
 import type { PatchedFile, PatchResult } from "./files.js";
 import { checkWritableText } from "./text.js";
 
-/** A match that was left as it is, because its replacement would have lost something. */
+/** A match that was left as it is, because its replacement would have lost or broken something. */
 export interface UntouchedMatch {
   /** As in `files`. */
   path: string;
   /** Where it starts in the file as it was, from 1. */
   line: number;
-  /** What would have been lost: a comment, or a word such as `async` that neither the pattern nor the replacement has. */
-  text: string;
+  /** Why, such as `it would lose "async"`. */
+  reason: string;
 }
 
 /** What a rewrite has done. */

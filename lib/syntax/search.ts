@@ -95,7 +95,7 @@ const estimate = (): SyntaxSearchSummary => ({
   filesSearched: 0,
   filesParsed: 0,
   limitReached: false,
-  skipped: { ...nothingSkipped(), otherLanguages: [] },
+  skipped: { ...nothingSkipped(), otherLanguages: [], inMacros: [] },
 });
 
 /** Finds where a name is defined, or where it is used. `onMatch` sees each match as it is found. */

@@ -63,6 +63,17 @@ pub struct SyntaxSkipped {
     pub errors: Vec<SkippedError>,
     /// The first 100 files that may have a match, in a language that is not supported or in which the pattern is no code.
     pub other_languages: Vec<String>,
+    /// The first 100 places where a pattern's words stand in a macro call of Rust or a `#define`, whose text is not searched.
+    pub in_macros: Vec<SkippedPlace>,
+}
+
+/// A place that was not searched.
+#[napi(object, object_from_js = false)]
+pub struct SkippedPlace {
+    /// As in the matches.
+    pub path: String,
+    /// From 1.
+    pub line: f64,
 }
 
 /// The totals of a search of syntax trees.
@@ -79,14 +90,15 @@ pub struct SyntaxSearchSummary {
 }
 
 impl From<Totals> for SyntaxSearchSummary {
-    fn from(Totals { page, counts, parsed, other_languages }: Totals) -> Self {
+    fn from(Totals { page, counts, parsed, other_languages, in_macros }: Totals) -> Self {
         let files_searched = counts.searched.into();
         let Skipped { ignored, hidden, binary, special, too_large, errors } = counts.into();
+        let in_macros = in_macros.into_iter().map(|(path, line)| SkippedPlace { path, line: line as f64 }).collect();
         Self {
             files_searched,
             files_parsed: parsed as f64,
             limit_reached: page.overflowed || page.capped,
-            skipped: SyntaxSkipped { ignored, hidden, binary, special, too_large, errors, other_languages },
+            skipped: SyntaxSkipped { ignored, hidden, binary, special, too_large, errors, other_languages, in_macros },
         }
     }
 }

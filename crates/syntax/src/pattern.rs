@@ -3,45 +3,35 @@
 mod contexts;
 mod document;
 mod leaves;
+mod matching;
 mod reading;
+mod spelling;
 mod words;
 
-use std::{ops::Range, sync::Arc};
-
-use ast_grep_core::{Matcher, matcher::MatcherExt};
 use natives_base::{CancelToken, Error, Result};
 use serde::Serialize;
 
-pub(crate) use self::reading::Reading;
-use self::{
-    document::Document,
-    leaves::{Variable, is_separator},
-    reading::Verdict,
+use self::reading::Verdict;
+pub(crate) use self::{
+    leaves::is_separator,
+    matching::{Found, find, span},
+    reading::{Reading, is_code},
+    spelling::{is_superglobal, leading_name},
 };
 use crate::{
     Language, Lines, Source,
     language::Selection,
-    parse::{Step, Tree, parse, walk},
+    parse::parse,
     search::{Answers, Question},
 };
 
-const MAX_PATTERN_BYTES: usize = 16 << 10;
+pub(crate) const MAX_PATTERN_BYTES: usize = 16 << 10;
 
 pub struct Pattern {
     /// What it is in each language, or why it is no code there.
     languages: Vec<(Language, Verdict<Vec<Reading>>)>,
     /// Those that every reading needs.
     words: Vec<String>,
-}
-
-/// One match in a tree.
-pub(crate) struct Found<'a> {
-    pub node: tree_sitter::Node<'a>,
-    pub reading: &'a Reading,
-    /// The node may go on past what the pattern describes, as with a `;` or an `else`.
-    pub matched_end: usize,
-    /// In the order of the reading's variables. A list of nothing has no range.
-    pub captures: Vec<Option<Range<usize>>>,
 }
 
 impl Pattern {
@@ -68,57 +58,6 @@ impl Pattern {
 
     pub(crate) fn all_readings(&self) -> impl Iterator<Item = &Reading> {
         self.languages.iter().flat_map(|(_, readings)| readings.iter().flatten())
-    }
-
-    /// Gives `take` the matches by where they start, each before those inside it, while it returns true.
-    pub(crate) fn find<'a>(
-        &'a self,
-        source: Source,
-        tree: &'a Arc<Tree>,
-        token: &CancelToken,
-        mut take: impl FnMut(Found<'a>) -> Result<bool>,
-    ) -> Result<()> {
-        let readings = self.readings(source.language)?;
-        let root = Document::root(source, tree, token);
-        let mut sweeps =
-            Vec::from_iter(readings.iter().map(|reading| words::Sweep::new(source.text, &reading.words_and_operators)));
-        let mut wants_more = true;
-        walk(tree.root(), token, |node, _| {
-            // Where the parser has met an error, it may have made up an operator.
-            let mut may_hold =
-                || node.has_error() || sweeps.iter_mut().any(|sweep| sweep.has_all_in(node.byte_range()));
-            if !wants_more || !may_hold() {
-                return Ok(Step::PassOver);
-            }
-            let kind = node.kind_id();
-            for reading in readings.iter().filter(|reading| reading.kind.is_none_or(|wanted| wanted == kind)) {
-                let candidate = Document::node(&root, node);
-                let found = reading.pattern.match_node(candidate.clone());
-                Document::check(&root)?;
-                // The parser may have made up a keyword to get past an error.
-                let Some(found) =
-                    found.filter(|_| !node.has_error() || reading.has_words_in(&source.text[node.byte_range()]))
-                else {
-                    continue;
-                };
-                let capture = |Variable { name, is_list, ends_at_separator }: &Variable| {
-                    if !is_list {
-                        return found.get_env().get_match(name).map(|node| node.range());
-                    }
-                    let nodes = found.get_env().get_labels(name)?;
-                    let last = nodes.iter().rfind(|node| !(*ends_at_separator && is_separator(&node.text())))?;
-                    Some(nodes[0].range().start..last.range().end)
-                };
-                let captures = reading.leaves.variables.iter().map(capture).collect();
-                let matched_end = reading
-                    .pattern
-                    .get_match_len(candidate)
-                    .map_or(node.end_byte(), |length| node.start_byte() + length);
-                wants_more = take(Found { node, reading, matched_end, captures })?;
-                break;
-            }
-            Ok(Step::Enter)
-        })
     }
 }
 
@@ -149,20 +88,22 @@ impl Question for Pattern {
     }
 
     fn answer(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<bool> {
-        if !self.readings(source.language)?.iter().any(|reading| reading.has_words_in(source.text)) {
+        let readings = self.readings(source.language)?;
+        if !readings.iter().any(|reading| reading.has_words_in(source.text)) {
             return Ok(false);
         }
         let (tree, mut lines, path) =
             (parse(source.text, source.language, token)?, Lines::new(source.text), answers.path);
-        self.find(source, &tree, token, |Found { node, reading, captures, .. }| {
+        let in_macros = find(readings, source, &tree, token, |Found { node, reading, captures, .. }| {
             let range = node.byte_range();
-            let texts = captures.into_iter().map(|range| &source.text[range.unwrap_or_default()]);
+            let texts = captures.iter().map(|nodes| &source.text[span(nodes).unwrap_or_default()]);
             let captures = reading.names().zip(texts).filter_map(|(name, text)| Some((name?, text))).collect();
             let (start_line, end_line, column) =
                 (lines.line(range.start), lines.last_line(&range), lines.column(range.start));
             answers.push(&Match { path, start_line, end_line, column, text: &source.text[range], captures })?;
             Ok(!answers.is_full())
         })?;
+        answers.lines_in_macros = in_macros.into_iter().map(|offset| lines.line(offset)).collect();
         Ok(true)
     }
 }

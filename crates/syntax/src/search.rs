@@ -25,7 +25,8 @@ use crate::{
     source::{MAX_SOURCE_BYTES, check_source_size},
 };
 
-const MAX_OTHER_LANGUAGES: usize = 100;
+/// Of the files in other languages, and of the places in macros.
+const MAX_LISTED: usize = 100;
 /// Matches inside matches repeat their text, so that of one file could grow with the square of its size.
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
@@ -44,6 +45,8 @@ pub trait Question: Sync {
 pub struct Answers<'a> {
     /// As results show it.
     pub path: &'a str,
+    /// Where an answer may be hidden.
+    pub lines_in_macros: Vec<usize>,
     records: Records,
     room: usize,
 }
@@ -83,10 +86,12 @@ pub struct Totals {
     pub parsed: usize,
     /// Files that hold the words, in a language of which the question cannot be asked.
     pub other_languages: Vec<String>,
+    /// The paths and lines of macros that hold the words.
+    pub in_macros: Vec<(String, usize)>,
 }
 
 enum Finding {
-    Parsed(Records),
+    Parsed(Records, Vec<(String, usize)>),
     OtherLanguage(String),
 }
 
@@ -121,7 +126,7 @@ impl Search {
         matches: &Sender,
         totals: &mut Totals,
     ) -> Result<()> {
-        let Totals { page, counts, parsed, other_languages } = totals;
+        let Totals { page, counts, parsed, other_languages, in_macros } = totals;
         *page = Page::new(self.offset, self.max_count);
         let _reuse = Reuse::begin();
         let view = View::open(&self.scope, self.cache, token)?;
@@ -130,14 +135,15 @@ impl Search {
         let new_visitor =
             || SourceVisitor { search: self, question, filter: &filter, is_one_file, met: &met, buffer: Vec::new() };
         let mut collect = |finding| match finding {
-            Finding::Parsed(records) => {
+            Finding::Parsed(records, places) => {
+                in_macros.extend(places.into_iter().take(MAX_LISTED - in_macros.len()));
                 *parsed += 1;
                 let has_room = matches.offer(page.admit(&records), token)?;
                 page.capped |= records.capped && records.is_empty();
                 Ok(if page.overflowed { Flow::Stop } else { Flow::pause_unless(has_room) })
             }
             Finding::OtherLanguage(path) => {
-                other_languages.extend(Some(path).filter(|_| other_languages.len() < MAX_OTHER_LANGUAGES));
+                other_languages.extend(Some(path).filter(|_| other_languages.len() < MAX_LISTED));
                 Ok(Flow::Continue)
             }
         };
@@ -225,12 +231,13 @@ impl SourceVisitor<'_> {
         };
         check_source_size(document.path, bytes.len())?;
         let room = max_per_file.min(offset.saturating_add(max_count).saturating_add(1));
-        let mut answers = Answers { path: &path, records: Records::default(), room };
+        let mut answers = Answers { path: &path, lines_in_macros: Vec::new(), records: Records::default(), room };
         let has_parsed = self.question.answer(Source::of(&document, Some(language))?, &mut answers, token)?;
         out.counts.searched += 1;
         if has_parsed {
             let held = answers.records.bytes();
-            out.push(Finding::Parsed(answers.records), held);
+            let in_macros = answers.lines_in_macros.into_iter().take(MAX_LISTED).map(|line| (path.clone(), line));
+            out.push(Finding::Parsed(answers.records, in_macros.collect()), held);
             out.flush();
         }
         Ok(())

@@ -21,12 +21,9 @@ const DIFF_GOES_ON = "\n[The rest of this diff is not shown]";
 type Show = (path: string) => string;
 
 export function untouchedNote({ untouched }: RewriteResult, show: Show): Note {
-  const places = untouched.map(({ path, line, text }) => `${show(path)}:${line} (${headOf(text, 40)})`);
+  const places = untouched.map(({ path, line, reason }) => `${show(path)}:${line} (${reason})`);
   const count = plural(places.length, "match", "matches");
-  return (
-    places.length > 0 &&
-    `${count} left unchanged, as the replacement would lose what is in brackets: ${someOf(places, MAX_UNTOUCHED)}. Use edit there`
-  );
+  return places.length > 0 && `${count} left unchanged: ${someOf(places, MAX_UNTOUCHED)}. Use edit there`;
 }
 
 /** All of it, or its first lines if they are enough to judge by. */

@@ -37,7 +37,7 @@ pub struct Changes<'a> {
     new_bytes: usize,
     /// How many matches have been replaced.
     pub replacements: usize,
-    /// The line of each match that stays, and what its replacement would have lost.
+    /// The line of each match that stays, and why.
     pub untouched: Vec<(usize, String)>,
 }
 
@@ -64,7 +64,7 @@ fn same_bytes(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>
 pub struct Untouched {
     path: String,
     line: usize,
-    text: String,
+    reason: String,
 }
 
 #[derive(Default)]
@@ -128,10 +128,10 @@ pub fn rewrite(names: &[String], rule: &Rule, settings: &Settings, token: &Cance
         for (&(file, old), outcome) in files.iter().zip(apply_to_all(&files, rule, settings, token)?) {
             let path = || file.name.clone();
             result.replacements += outcome.replacements;
-            result.untouched.extend(outcome.untouched.into_iter().map(|(line, text)| Untouched {
+            result.untouched.extend(outcome.untouched.into_iter().map(|(line, reason)| Untouched {
                 path: path(),
                 line,
-                text,
+                reason,
             }));
             if let Some((bytes, patch)) = outcome.change {
                 token.heartbeat()?;

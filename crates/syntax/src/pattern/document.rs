@@ -104,7 +104,7 @@ impl Doc for Document {
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    inner: tree_sitter::Node<'a>,
+    pub inner: tree_sitter::Node<'a>,
     guard: &'a Guard,
 }
 

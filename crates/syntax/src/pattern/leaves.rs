@@ -2,7 +2,7 @@
 
 use ast_grep_core::{matcher::PatternNode, meta_var::MetaVariable};
 
-use super::words::is_list;
+use super::{spelling::LITERAL_DOLLAR, words::is_list};
 
 #[derive(Default)]
 pub struct Leaves {
@@ -55,7 +55,10 @@ impl Leaves {
                     index += 1;
                 }
             }
-            PatternNode::Terminal { text, .. } => self.tokens.push(text.clone()),
+            PatternNode::Terminal { text, .. } => {
+                *text = text.replace(LITERAL_DOLLAR, "$");
+                self.tokens.push(text.clone());
+            }
             PatternNode::MetaVar { meta_var } => {
                 let number = self.variables.len().to_string();
                 let (name, is_list) = match meta_var.clone() {

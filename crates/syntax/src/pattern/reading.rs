@@ -5,9 +5,10 @@ use natives_base::{CancelToken, Error, Result};
 use tree_sitter::Node;
 
 use super::{
-    contexts::{contexts, end_lists_in_bodies, has_second_reading, with_stand_ins},
+    contexts::{contexts, is_ambiguous, is_other_reading},
     document::Document,
     leaves::Leaves,
+    spelling::{Spelling, spellings},
     words,
 };
 use crate::{
@@ -47,44 +48,55 @@ pub fn all(text: &str, language: Language, token: &CancelToken) -> Result<Verdic
     if matches!(language, C | Cpp) && is_type && text.ends_with("};") && !text.contains('=') {
         return Ok(Err("the last semicolon is no part of a type, so leave it out".into()));
     }
-    let code = language.in_ast_grep().ok_or_else(|| no_tree(language))?.pre_process_pattern(text);
-    let code = if language == Cpp { end_lists_in_bodies(&code) } else { code.into() };
-    let (mut readings, mut problem) = (Vec::<Reading>::new(), None);
-    let stand_in = with_stand_ins(&code, language);
-    let spellings = [&code].into_iter().chain(&stand_in);
-    for (parsed, context) in
-        spellings.flat_map(|parsed| contexts(language).iter().map(move |context| (parsed, context)))
-    {
-        match read(&code, parsed, *context, language, token)? {
-            Ok((reading, _)) if readings.first().is_some_and(|first| first.kind == reading.kind) => {}
-            // A type of an object is no second reading of a block.
-            Ok((_, kind)) if kind == "object_type" && !readings.is_empty() => {}
-            Ok((reading, kind)) => {
-                readings.push(reading);
-                if readings.len() > 1 || !has_second_reading(&kind, &code) {
-                    break;
+    let mut problem = None;
+    for spelling in spellings(text, language, language.in_ast_grep().ok_or_else(|| no_tree(language))?) {
+        let (mut readings, mut kinds) = (Vec::new(), Vec::<String>::new());
+        for (index, context) in contexts(language).iter().enumerate() {
+            let (reading, kind) = match read(&spelling, *context, language, token)? {
+                Ok(read) => read,
+                Err(found) => {
+                    problem.get_or_insert(found);
+                    continue;
                 }
+            };
+            if kinds.contains(&kind) || kinds.first().is_some_and(|first| !is_other_reading(first, &kind)) {
+                continue;
             }
-            Err(found) => problem = problem.or(Some(found)),
+            // In C, a statement that declares looks like one that multiplies, so the first reading inside a file has to do.
+            let is_last = if index == 0 { !is_ambiguous(&kind, text, language) } else { matches!(language, C | Cpp) };
+            readings.push(reading);
+            kinds.push(kind);
+            if is_last {
+                break;
+            }
+        }
+        if !readings.is_empty() {
+            return Ok(Ok(readings));
         }
     }
-    Ok(problem.filter(|_| readings.is_empty()).map_or(Ok(readings), Err))
+    Ok(Err(problem.unwrap_or_default()))
+}
+
+/// Whether `text` parses, as a pattern or as several statements.
+pub fn is_code(text: &str, language: Language, token: &CancelToken) -> bool {
+    all(text, language, token).is_ok_and(|verdict| verdict.err().is_none_or(|problem| problem == SEVERAL))
 }
 
 /// What is wrong with a pattern is no failure of the work.
 pub type Verdict<T> = std::result::Result<T, String>;
 
-/// With the name of its kind. `parsed` stands for `code` before the parser.
+const SEVERAL: &str = "it is several statements, and a pattern matches one";
+
+/// With the name of its kind.
 fn read(
-    code: &str,
-    parsed: &str,
+    Spelling { code, parsed }: &Spelling,
     (before, after): (&str, &str),
     language: Language,
     token: &CancelToken,
 ) -> Result<Verdict<(Reading, String)>> {
     let (text, tree) = ([before, code, after].concat(), parse(&[before, parsed, after].concat(), language, token)?);
     let in_ast_grep = language.in_ast_grep().ok_or_else(|| no_tree(language))?;
-    let (mut whole, mut problem) = (None, None);
+    let (mut whole, mut kind_name, mut problem) = (None, String::new(), None);
     walk(tree.root(), token, |node, ancestors| {
         if ancestors.len() > MAX_DEPTH {
             return Err(Error::limit(format!("Invalid pattern: it is nested more than {MAX_DEPTH} levels deep")));
@@ -94,9 +106,20 @@ fn read(
         let spans_it = node.start_byte() == before.len() && own.trim_end().len() == code.len();
         if spans_it && !ancestors.is_empty() && !is_sequence(node) {
             whole = Some(node);
+            if node.is_named() {
+                kind_name = node.kind().into();
+            }
         }
-        // A pattern need not end its statement, and a list needs no end either.
-        if node.is_missing() && node.kind() != ";" {
+        // A pattern need not end its last statement, and a list needs no end either.
+        let may_lack_end = || {
+            let rest = text.get(node.end_byte()..before.len() + code.len()).unwrap_or_default().trim_start();
+            let last_word =
+                text.get(..node.start_byte()).unwrap_or_default().rsplit([' ', '\n', '{']).next().unwrap_or_default();
+            rest.is_empty()
+                || rest.starts_with('}')
+                || last_word.starts_with(&in_ast_grep.expando_char().to_string().repeat(3))
+        };
+        if node.is_missing() && !(node.kind() == ";" && may_lack_end()) {
             problem.get_or_insert_with(|| format!("it lacks {:?}", node.kind()));
         } else if node.is_error() && !is_variable && !(spans_it && node.child_count() == 1) {
             problem.get_or_insert_with(|| "it does not parse".into());
@@ -106,9 +129,7 @@ fn read(
     let Some(node) = whole.filter(|node| {
         problem.is_none() && !code.is_empty() && (!node.is_error() || in_ast_grep.extract_meta_var(code).is_some())
     }) else {
-        let lacking =
-            if code.is_empty() { "it is empty" } else { "it is several statements, and a pattern matches one" };
-        return Ok(Err(problem.unwrap_or(lacking.into())));
+        return Ok(Err(problem.unwrap_or(if code.is_empty() { "it is empty" } else { SEVERAL }.into())));
     };
     let root = Document::root(Source::unnamed(&text, language), &tree, token);
     let mut pattern = Pattern::from(Document::node(&root, node));
@@ -122,7 +143,7 @@ fn read(
     };
     let words = words::required(&pattern.node, language);
     let words_and_operators = words::with_operators(&pattern.node, language);
-    Ok(Ok((Reading { pattern, kind, leaves, words, words_and_operators }, node.kind().into())))
+    Ok(Ok((Reading { pattern, kind, leaves, words, words_and_operators }, kind_name)))
 }
 
 /// Statements in a row, for which some grammars have a node of their own.

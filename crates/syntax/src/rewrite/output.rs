@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use natives_base::{CancelToken, Result, check::check_size};
-use natives_edit::patch::Changes;
 
+use super::verify::{Piece, Written};
 use crate::{
-    Lines, Source,
+    Lines,
     parse::{Step, Tree, walk},
 };
 
 /// A capture has moved to a line of another indentation, and its later lines move with it.
+#[derive(Clone)]
 pub struct Shift {
     from: String,
     to: String,
@@ -19,51 +20,85 @@ pub struct Shift {
 pub struct Output<'a> {
     text: &'a str,
     lines: &'a Lines<'a>,
-    /// The strings of several lines, in order. Their spaces are content.
-    strings: Vec<Range<usize>>,
-    splices: Vec<(Range<usize>, String)>,
+    strings: &'a [Range<usize>],
+    splices: Splices,
     /// The old text is settled up to here, and `pending` follows.
     kept: usize,
     pending: String,
-    written_bytes: usize,
+    length: usize,
     /// That of the line being written, and whether more may still be added to it.
     indent: (String, bool),
     /// The indentation of a new line of the replacement, which is written once that line has text.
     owed: String,
+    /// For the end of this line, each with its target.
+    comments: Vec<(usize, Range<usize>)>,
+    pub written: Vec<Written>,
+}
+
+/// The strings of several lines, in order. Their spaces are content.
+pub fn strings_of(tree: &Tree, lines: &Lines, token: &CancelToken) -> Result<Vec<Range<usize>>> {
+    let mut strings = Vec::new();
+    walk(tree.root(), token, |node, _| {
+        if node.start_position().row == node.end_position().row {
+            return Ok(Step::PassOver);
+        }
+        let is_string =
+            ["string", "heredoc", "nowdoc", "regex", "text_block"].iter().any(|part| node.kind().contains(part));
+        if !is_string {
+            return Ok(Step::Enter);
+        }
+        // The body of a here-document starts on a line of its own, and its end has to stay in its column.
+        let is_document = node.kind().contains("doc");
+        let start = if is_document { lines.line_start(node.start_byte()).saturating_sub(1) } else { node.start_byte() };
+        let is_body = node.kind().ends_with("_body");
+        strings.push(if is_body { start } else { node.start_byte() }..node.end_byte());
+        Ok(Step::PassOver)
+    })?;
+    Ok(strings)
+}
+
+pub type Splices = Vec<(Range<usize>, String)>;
+
+pub fn spliced(text: &str, splices: &Splices) -> String {
+    let (mut new, mut kept) = (String::with_capacity(text.len()), 0);
+    for (range, added) in splices {
+        new.extend([&text[std::mem::replace(&mut kept, range.end)..range.start], added]);
+    }
+    new + &text[kept..]
 }
 
 impl<'a> Output<'a> {
-    pub fn new(source: Source<'a>, tree: &Tree, lines: &'a Lines, token: &CancelToken) -> Result<Self> {
-        let mut strings = Vec::new();
-        walk(tree.root(), token, |node, _| {
-            if node.start_position().row == node.end_position().row {
-                return Ok(Step::PassOver);
-            }
-            let is_string =
-                ["string", "heredoc", "nowdoc", "regex", "text_block"].iter().any(|part| node.kind().contains(part));
-            if !is_string {
-                return Ok(Step::Enter);
-            }
-            // The body of a here-document starts on a line of its own, and its end has to stay in its column.
-            let is_document = node.kind().contains("doc");
-            let start =
-                if is_document { lines.line_start(node.start_byte()).saturating_sub(1) } else { node.start_byte() };
-            let is_body = node.kind().ends_with("_body");
-            strings.push(if is_body { start } else { node.start_byte() }..node.end_byte());
-            Ok(Step::PassOver)
-        })?;
-        let (splices, pending, owed) = Default::default();
-        Ok(Self {
-            text: source.text,
-            lines,
-            strings,
-            splices,
-            kept: 0,
-            pending,
-            written_bytes: 0,
-            indent: (String::new(), true),
-            owed,
-        })
+    pub fn new(text: &'a str, lines: &'a Lines, strings: &'a [Range<usize>]) -> Self {
+        let (splices, pending, owed, written, comments) = Default::default();
+        let indent = (String::new(), true);
+        Self { text, lines, strings, splices, kept: 0, pending, length: 0, indent, owed, written, comments }
+    }
+
+    /// Of the new text so far.
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_at_line_start(&self) -> bool {
+        self.indent.1
+    }
+
+    /// `comment` is in the match of `target`.
+    pub fn put_at_line_end(&mut self, target: usize, comment: Range<usize>) {
+        self.comments.push((target, comment));
+    }
+
+    fn end_line(&mut self) -> Result<()> {
+        for (target, comment) in std::mem::take(&mut self.comments) {
+            self.add(" ")?;
+            self.written.push(Written {
+                target,
+                piece: Piece::Comment,
+                range: self.length..self.length + comment.len(),
+            });
+            self.add(&self.text[comment])?;
+        }
+        Ok(())
     }
 
     /// That of the line being written.
@@ -78,6 +113,7 @@ impl<'a> Output<'a> {
     }
 
     pub fn break_line(&mut self, indent: &str) -> Result<()> {
+        self.end_line()?;
         self.owed.clear();
         self.add("\n")?;
         self.owed = indent.into();
@@ -105,6 +141,11 @@ impl<'a> Output<'a> {
                     range.start = start + from.len();
                 }
             }
+        }
+        if let Some(at) = (!self.comments.is_empty()).then(|| self.text[range.clone()].find('\n')).flatten() {
+            self.keep(range.start..range.start + at, None)?;
+            self.end_line()?;
+            range.start += at;
         }
         let text = &self.text[range.clone()];
         if range.start < self.kept {
@@ -134,12 +175,15 @@ impl<'a> Output<'a> {
             indent.push_str(indent_of(last_line));
             *is_open = indent_of(last_line) == last_line;
         }
-        self.written_bytes += text.len() + 1;
-        check_size("The new text", self.written_bytes)
+        self.length += text.len();
+        check_size("The new text", self.length + self.written.len() * size_of::<Written>())
     }
 
-    pub fn finish(self, changes: &mut Changes) -> Result<()> {
-        self.splices.into_iter().try_for_each(|(range, text)| changes.replace(range, &text))
+    /// After all of the old text has been kept or replaced.
+    pub fn finish(mut self) -> Result<(Splices, Vec<Written>)> {
+        self.end_line()?;
+        self.keep(self.text.len()..self.text.len(), None)?;
+        Ok((self.splices, self.written))
     }
 }
 

@@ -2,53 +2,60 @@
 
 use natives_base::{Error, Result};
 
-use crate::pattern::Reading;
+use crate::pattern::{Reading, is_superglobal, leading_name};
 
-pub enum Part {
-    /// On one line.
-    Text(String),
-    LineBreak,
-    /// By its name without `$`.
-    Capture(String),
+pub struct Template {
+    /// The text before each of `names`, and then the text after the last.
+    pub texts: Vec<String>,
+    /// Of captures, without `$`.
+    pub names: Vec<String>,
 }
 
-/// `\$` is a dollar sign, and so is a `$` that no capital follows.
-pub fn parse(replacement: &str) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    for (index, line) in replacement.lines().chain(replacement.ends_with('\n').then_some("")).enumerate() {
-        parts.extend((index > 0).then_some(Part::LineBreak));
-        let mut rest = line;
+impl Template {
+    /// `\$` is a dollar sign, and so is a `$` that no capital follows.
+    pub fn parse(replacement: &str) -> Result<Self> {
+        let (mut texts, mut names, mut text, mut rest) = (Vec::new(), Vec::new(), String::new(), replacement);
         while let Some(at) = rest.find('$') {
             let after = rest[at..].trim_start_matches('$');
             let (dollars, name) = (rest.len() - at - after.len(), leading_name(after));
             let length = if let Some(before) = rest[..at].strip_suffix('\\') {
-                parts.push(Part::Text([before, "$"].concat()));
+                text.extend([before, "$"]);
                 1
             } else if name.is_empty() && dollars == 3 {
                 return Err(invalid("$$$ stands for nothing here. Name the list in both, as $$$ARGS"));
-            } else if name.is_empty() {
-                parts.push(Part::Text(rest[..at + dollars].into()));
+            } else if name.is_empty() || is_superglobal(name) {
+                text.push_str(&rest[..at + dollars]);
                 dollars
             } else {
-                parts.extend([Part::Text(rest[..at + dollars.saturating_sub(3)].into()), Part::Capture(name.into())]);
+                texts.push(std::mem::take(&mut text) + &rest[..at + dollars.saturating_sub(3)]);
+                names.push(name.into());
                 dollars + name.len()
             };
             rest = &rest[at + length..];
         }
-        parts.push(Part::Text(rest.into()));
+        texts.push(text + rest);
+        Ok(Self { texts, names })
     }
-    Ok(parts)
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.texts[0].trim().is_empty()
+    }
+
+    /// A word has to stand whole.
+    pub fn has_token(&self, token: &str) -> bool {
+        self.texts.iter().any(|text| match token.chars().all(char::is_alphabetic) {
+            true => text.split(|sign: char| !is_in_word(sign)).any(|word| word == token),
+            false => text.contains(token),
+        })
+    }
+
+    pub fn ends_with_capture(&self) -> bool {
+        !self.names.is_empty() && self.texts[self.names.len()].trim().is_empty()
+    }
 }
 
-fn leading_name(text: &str) -> &str {
-    let length = text.find(|next| !matches!(next, 'A'..='Z' | '0'..='9' | '_')).unwrap_or(text.len());
-    let is_name = text.starts_with(|first: char| first.is_ascii_uppercase() || first == '_');
-    // `$_private` is a name of the code's own.
-    if is_name && !(&text[..length] == "_" && text[length..].starts_with(char::is_alphabetic)) {
-        &text[..length]
-    } else {
-        ""
-    }
+pub fn is_in_word(sign: char) -> bool {
+    sign.is_alphanumeric() || sign == '_'
 }
 
 /// The place of a capture among those of `reading`.
