@@ -67,3 +67,17 @@ test("an edit leaves the new text of an earlier one alone, and says so", async (
   assert.match(text, /\[edits\[1]\.old_text is also in edits\[0]\.new_text, and was left there/);
   assert.equal(file("a"), "two\n2\nthree\n2\n");
 });
+
+test("an error names the file from the working folder", async (t) => {
+  const { fails, root } = await toolsFor(t, { "src/a": FILES.a, "src/b": "\0" });
+  for (const input of [
+    pair("four", "4"),
+    { edits: [pair("four", "4")] },
+    { edits: [pair("two", "2")] },
+    { edits: [pair("one\ntwo", "1"), pair("one", "2")] },
+    { path: "src/b", edits: [pair("one", "1")] },
+  ]) {
+    const text = await fails("edit", { path: "src/a", ...input });
+    assert.ok(/(^| )src\/[ab]\b/.test(text) && !text.includes(root), text);
+  }
+});

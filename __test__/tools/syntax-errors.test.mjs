@@ -78,3 +78,9 @@ test("a stop during the check keeps the write and its step", async (t) => {
   await ok("undo");
   assert.equal(file("a.js"), GOOD + rest);
 });
+
+test("a count that the check has cut short says so", async (t) => {
+  const { ok } = await toolsFor(t, { "a.js": "let a = 1;\nf();\n".repeat(200) });
+  const text = await ok("replace", { pattern: "= 1;", replacement: "= = 1;" });
+  assert.match(text, /\[This added at least 50 syntax errors: /);
+});

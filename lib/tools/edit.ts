@@ -18,7 +18,7 @@ async function run(input: InputOf<typeof editInput>, { session, signal, writes }
   const edits = named.map(({ edit }) => edit);
   const result = await editFile(path, edits, { expectVersion, dryRun, encoding, relativeTo, signal }).catch(
     (error: unknown) => {
-      throw inListTerms(error, named);
+      throw inListTerms(error, named, session.workspace);
     },
   );
   if (result.patch === "" && edits.every(({ oldText, newText }) => oldText === newText))

@@ -12,7 +12,7 @@ export const globTool = builtIn({
     pattern: required(searching.globs("Such as src/**/*.ts or *.ts,*.tsx. Without a /, at any depth", "glob")),
     path: text("Folder. Default .", "dir", "directory"),
     newest_first: boolean("Sort by last change"),
-    include_ignored: searching.includeIgnored,
+    include_ignored: boolean("Also ignored files, node_modules", "no_ignore"),
     offset: searching.offset,
     limit: integer("Most results. Default 500", "max_results"),
   },

@@ -23,7 +23,7 @@ export const grepTool = builtIn({
     after: integer("Lines after", "-A"),
     ignore_case: boolean("Ignore letter case", "-i", "case_insensitive"),
     literal: boolean("The pattern is plain text", "fixed_strings"),
-    structural: boolean("The pattern is code, such as f($A, $$$REST)", "ast"),
+    structural: boolean("The pattern is code, such as f($$$ARGS)", "ast"),
     multiline: boolean("Let a match span lines"),
     mode: choice(["content", "files_with_matches", "count"], "Default content", "output_mode"),
     include_ignored: searching.includeIgnored,

@@ -1,10 +1,11 @@
 import { relative, resolve, sep } from "node:path";
 import { CALL, withCall, type CallOptions } from "../call.js";
 import { rewrite, type RewriteResult } from "../edit/rewrite.js";
-import { findFiles, type Findings } from "./replace/files.js";
+import { findFiles, notesOn, type Findings } from "./replace/files.js";
 import { replaceInput, type ReplaceInput } from "./replace/input.js";
+import { leftovers } from "./replace/leftovers.js";
 import { report, untouchedNote } from "./replace/report.js";
-import { keptEscapeNote, ruleOf } from "./replace/rule.js";
+import { keptEscapeNote, lineEndingsNote, ruleOf } from "./replace/rule.js";
 import { confine } from "./runtime/confine.js";
 import { dryRunNote, fileTool, patchBase } from "./runtime/editing.js";
 import { codeOf, ToolError } from "./runtime/failure.js";
@@ -12,6 +13,7 @@ import { headOf, withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
 import { planSearch } from "./runtime/searching.js";
 import { builtIn, type RunContext } from "./runtime/tool.js";
+import { NO_REMARKS } from "./runtime/uses.js";
 
 /** The plan adds what its search has found. */
 type PlannedInput = ReplaceInput & { findings?: Findings };
@@ -21,18 +23,20 @@ function inOwnTerms(error: unknown, { literal, structural }: ReplaceInput): unkn
   const [code = "", { message }] = [codeOf(error), error as Error];
   if (code === "ERR_INVALID_PATTERN")
     return new ToolError(
-      `${message}.${literal || structural ? "" : " If both are plain text, pass literal=true."}`,
+      `${message.replace(/write \$\$$/, "write \\$")}.${literal || structural ? "" : " If both are plain text, pass literal=true."}`,
       code,
     );
   if (code !== "ERR_ENCODING" && code !== "ERR_BINARY_FILE") return error;
   const advice = "Leave that file out with a glob that starts with !, and change it with edit and its encoding";
-  return new ToolError(`${message}\nNothing was changed. ${advice}.`, code);
+  const problem = message.replace(/\. [^.]*the option `encoding`.*/, "");
+  return new ToolError(`${problem}\nNothing was changed. ${advice}.`, code);
 }
 
-async function run(input: PlannedInput, context: RunContext): Promise<Reply> {
+async function run(input: PlannedInput, context: RunContext, isPreview = false): Promise<Reply> {
   const { session, signal, reads, writes } = context;
-  const [{ refusal, skipped }, { dry_run: dryRun = false }] = [input.findings!, input];
-  if (refusal) throw new ToolError(refusal, "ERR_NO_MATCH");
+  const [findings, { dry_run: dryRun = false }] = [input.findings!, input];
+  if ("refusal" in findings) throw new ToolError(findings.refusal, "ERR_NO_MATCH");
+  const { searched } = findings;
   const cwd = patchBase(reads[0]!.path, session.workspace);
   const versions = writes.map(({ path, version }) => [relative(cwd, path).replaceAll(sep, "/"), version] as const);
   const scope = { cwd, files: versions.map(([name]) => name), expectVersions: Object.fromEntries(versions), dryRun };
@@ -46,15 +50,21 @@ async function run(input: PlannedInput, context: RunContext): Promise<Reply> {
   const untouched = untouchedNote(result, show);
   if (result.files.length === 0) {
     const why = result.replacements > 0 ? ": each match is the same as its replacement" : "";
-    throw new ToolError(withNotes(`Nothing was changed${why}.`, untouched, skipped), "ERR_NO_MATCH");
+    const notes = [lineEndingsNote(input), untouched, ...notesOn(searched, NO_REMARKS, context)];
+    throw new ToolError(withNotes(`Nothing was changed${why}.`, ...notes), "ERR_NO_MATCH");
   }
-  const notes = [untouched, skipped, keptEscapeNote(input), dryRun && dryRunNote];
+  // A preview gives only the patch.
+  const remarks =
+    input.structural && !isPreview ? await leftovers(input, searched, { result, cwd }, context) : NO_REMARKS;
+  const notes = [untouched, ...notesOn(searched, remarks, context), keptEscapeNote(input), dryRun && dryRunNote];
+  const { text, shownInFull } = report(result, dryRun, notes, show, context);
   return {
-    text: report(result, dryRun, notes, show, context),
+    text,
     wrote: Object.entries(result.versions).map(([name, version]) => ({
       path: resolve(cwd, name),
       version,
       isUnnamed: true,
+      isUnshown: !shownInFull.has(name),
     })),
     details: { patch: result.files.map(({ patch }) => patch).join(""), replacements: result.replacements },
     patchBase: cwd,

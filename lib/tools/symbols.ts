@@ -3,7 +3,8 @@ import { codeOf, ToolError } from "./runtime/failure.js";
 import { boolean, integer, required, text } from "./runtime/input.js";
 import { headOf, lineSpan } from "./runtime/output.js";
 import * as searching from "./runtime/searching.js";
-import { builtIn } from "./runtime/tool.js";
+import { builtIn, type RunContext } from "./runtime/tool.js";
+import { lookUp, placeOf, type UsesScope } from "./runtime/uses.js";
 
 const MAX_RESULTS = 2000;
 
@@ -20,6 +21,14 @@ function adviceFor(name: string, references: boolean | undefined): string {
   if (references) return `No code uses ${shown}. grep also finds it in comments and strings, and as part of a name`;
   const alone = last ? `name=${headOf(last, 60)} alone, ` : "";
   return `No definition of ${shown} was found. Try ${alone}references=true for its uses and imports, or grep for part of it`;
+}
+
+/** A name without a definition may have a prototype or an import, which say where it comes from. */
+async function firstUseNote(name: string, scope: UsesScope, context: RunContext): Promise<string | false> {
+  const [first] = (await lookUp({ ...scope, name, references: true, maxCount: 1 }, context)).matches;
+  return (
+    first !== undefined && `${headOf(first.name, 60)} is first used at ${placeOf(first, context)}: ${first.signature}`
+  );
 }
 
 export const symbolsTool = builtIn({
@@ -53,6 +62,9 @@ export const symbolsTool = builtIn({
       };
     });
     const isUnknown = matches.length === 0 && offset === 0 && !result.timedOut;
-    return searching.searchReply(items, result, offset, context, () => [isUnknown && adviceFor(name, references)]);
+    const notes = isUnknown
+      ? [adviceFor(name, references), !references && (await firstUseNote(name, scan, context))]
+      : [];
+    return searching.searchReply(items, result, offset, context, () => notes);
   },
 });

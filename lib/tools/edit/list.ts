@@ -2,6 +2,7 @@
 import type { Edit } from "../../index.js";
 import { codeOf, describeFailure, ToolError } from "../runtime/failure.js";
 import { boolean, objects, required, verbatim, type InputOf } from "../runtime/input.js";
+import type { Workspace } from "../runtime/workspace.js";
 
 const oldText = (description = "") => verbatim(description, "old_string", "old_str");
 const newText = (description = "") => verbatim(description, "new_string", "new_str");
@@ -65,10 +66,10 @@ export function orderNote(edits: NamedEdit[]): string | false {
 }
 
 /** A failure of `editFile`, with each edit named as the model has given it. */
-export function inListTerms(error: unknown, edits: NamedEdit[]): unknown {
+export function inListTerms(error: unknown, edits: NamedEdit[], workspace: Workspace): unknown {
   if (!edits.some(({ place }) => place)) return error;
   const index = (error as { edit?: number }).edit;
-  const [first = "", ...quoted] = describeFailure(error).split("\n");
+  const [first = "", ...quoted] = describeFailure(error, workspace).split("\n");
   const renamed = first.replace(/^old_text\b|\bedits\[(\d+)](?:\.(old|new)Text)?/g, (text, at = "0", side = "") => {
     const named = edits[Number(at)];
     if (!named) return text;

@@ -1,6 +1,7 @@
 // What `grep` asks of a search, by text or by structure, and what it gets back.
 import type { ContextLine, ScanOptions } from "../../index.js";
 import type { SearchMatch } from "../details.js";
+import type { Note } from "../runtime/output.js";
 import type { SearchSummary } from "../runtime/searching.js";
 
 export const MAX_COLUMNS = 400;
@@ -39,5 +40,5 @@ export interface Findings extends SearchSummary {
   hits: Hit[];
   filesSearched: number;
   /** On how the pattern was read. */
-  notes: (string | false)[];
+  notes: Note[];
 }

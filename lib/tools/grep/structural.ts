@@ -4,7 +4,8 @@ import { ToolError } from "../runtime/failure.js";
 import { headOf } from "../runtime/output.js";
 import { CAPTURES_NOTE, inPatternTerms, languageOf } from "../runtime/patterns.js";
 import { orPartial } from "../runtime/searching.js";
-import type { Context } from "../runtime/tool.js";
+import type { Context, RunContext } from "../runtime/tool.js";
+import { apartFrom, NO_REMARKS, otherForms } from "../runtime/uses.js";
 import { MAX_COLUMNS, type Findings, type Hit, type Query } from "./query.js";
 
 /** A match may be a whole class. */
@@ -65,7 +66,7 @@ async function withLines(matches: AstMatch[], { before, after }: Query, context:
   });
 }
 
-export async function searchCode(query: Query, context: Context): Promise<Findings> {
+export async function searchCode(query: Query, context: RunContext): Promise<Findings> {
   const { pattern, mode, offset, limit } = query;
   const unfit = (["literal", "ignore_case"] as const).find((name) => query[name]);
   if (unfit) throw new ToolError(`${unfit} does not go with structural. Leave one of them out.`);
@@ -75,10 +76,13 @@ export async function searchCode(query: Query, context: Context): Promise<Findin
     files_with_matches: { maxCountPerFile: 1, maxCount: offset + limit + 1 },
     count: {},
   }[mode];
-  const search = astGrep({ ...query.scope, pattern, language: languageOf(query.type), ...window });
-  const result = await orPartial(search).catch(inPatternTerms);
-  const files = byFile(result.matches);
-  const notes = [files.length === 0 && offset === 0 && !result.timedOut && CAPTURES_NOTE];
+  const scope = { ...query.scope, language: languageOf(query.type) };
+  const found = await orPartial(astGrep({ ...scope, pattern, ...window })).catch(inPatternTerms);
+  const files = byFile(found.matches);
+  const hasNoMatch = files.length === 0 && offset === 0 && !found.timedOut;
+  const remarks = hasNoMatch ? await otherForms(pattern, scope, found.skipped, context) : NO_REMARKS;
+  const result = { ...found, skipped: apartFrom(remarks, found.skipped) };
+  const notes = [hasNoMatch && CAPTURES_NOTE, ...remarks.notes];
   if (mode === "content") {
     const hits = [];
     for (const [, matches] of files) hits.push(...(await withLines(matches, query, context)));

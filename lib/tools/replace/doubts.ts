@@ -12,6 +12,17 @@ const MAX_DOTS = 30;
 const CALL_OR_INDEX = /\w(\([^|()?]*\)|\[\w+])(?![?*+{])/;
 /** `f(.*)`, whose group would take in the brackets of a call. */
 const OPEN_CALL = /(?<!\w)\w+\((?=\.[*+]|\[\^)/;
+/** As in `string | null` or `a += b`. An expression has little use for one between spaces. */
+const SPACED_OPERATOR = /(?<= )[|+*?]{1,2}=?(?= )/;
+/** As in `a+b`, `i++`, `char *p`, `a?.b` or `a?: b`. */
+const TIGHT_OPERATOR = /(?<=\w)(?:(?:[+*]=?|\*\*|\?\.)(?=\w)|\+\+|\?(?=: ))|(?<=\w )\*(?=\w)/;
+
+/** An operator of code that an expression takes for its own. */
+function operatorIn(pattern: string): string | undefined {
+  const bare = pattern.replace(/\\.|\[(?:\\.|[^\\\]])*]/gs, "\0");
+  const showsIntent = /\\|^\^|\$$|\.[*+]|][*+?{]/.test(pattern);
+  return (SPACED_OPERATOR.exec(bare) ?? (showsIntent ? null : TIGHT_OPERATOR.exec(bare)))?.[0];
+}
 
 async function strayDot(pattern: string, locate: Locate): Promise<string | false> {
   const parts = pattern.split(".");
@@ -29,6 +40,9 @@ async function doubtAbout({ pattern, replacement }: RewriteRule, locate: Locate)
   if (isPlain(pattern)) return strayDot(pattern, locate);
   const place = await locate(pattern, true);
   if (place) return `it matches other text than itself, which is at ${place}`;
+  const operator = operatorIn(pattern);
+  if (operator)
+    return `its ${operator} ${operator.startsWith("|") ? "parts alternatives" : "repeats or drops what is before it"}, and does not match itself`;
   const usesGroups = /\$[1-9{]/.test(replacement);
   if (!pattern.includes("\\") && !usesGroups && CALL_OR_INDEX.test(pattern)) return "its brackets match no brackets";
   const [call] = OPEN_CALL.exec(pattern) ?? [];

@@ -8,21 +8,37 @@ import { withNotes, type Note } from "../runtime/output.js";
 import { CAPTURES_NOTE, HAS_CAPTURE, inPatternTerms, namesLineBreak } from "../runtime/patterns.js";
 import * as searching from "../runtime/searching.js";
 import type { RunContext } from "../runtime/tool.js";
+import { apartFrom, NO_REMARKS, otherForms, type Remarks, type UsesScope } from "../runtime/uses.js";
 import { contains } from "../runtime/workspace.js";
+import { dependenciesNote, dependencyFolders } from "./dependencies.js";
 import { refusalIfInDoubt, type Locate } from "./doubts.js";
+import { refusalOfGroup } from "./groups.js";
 import type { ReplaceInput } from "./input.js";
+import { lineEndingsNote } from "./rule.js";
+import { checkGlobsAgree, checkTypesAgree } from "./single-file.js";
 
 const MAX_FILES = 5000;
 const SKIPPED_ADVICE = { ignored: "give one as path", otherLanguages: "replace there without structural" };
 
-export interface Findings {
-  /** Real paths. There are none beside a `refusal`. */
-  files: string[];
-  /** The note on what the search left out. */
-  skipped: Note;
-  /** It tells of the files' contents, so the model gets it only after the host's yes to that read. */
-  refusal?: string | undefined;
+/** Where a search went, and what it left out. */
+export interface Searched {
+  scope: UsesScope;
+  skipped: searching.SearchSummary["skipped"];
+  dependencies: Note;
 }
+
+export type Findings =
+  /** Real paths. */
+  | { files: string[]; searched: Searched }
+  /** It tells of the files' contents, so the model gets it only after the host's yes to that read. */
+  | { files: []; refusal: string };
+
+/** `remarks`, and then what the search has left out. */
+export const notesOn = ({ skipped, dependencies }: Searched, remarks: Remarks, { session }: RunContext): Note[] => [
+  ...remarks.notes,
+  searching.skippedNote(apartFrom(remarks, skipped), session.workspace, SKIPPED_ADVICE),
+  dependencies,
+];
 
 type Scope = Omit<GrepOptions, "pattern">;
 type Found = Pick<searching.SearchSummary, "skipped"> & { files: string[]; hasNoFile: boolean };
@@ -30,7 +46,8 @@ type Found = Pick<searching.SearchSummary, "skipped"> & { files: string[]; hasNo
 /** The call's plan names `path` as all that it reads. */
 async function globsInside(input: ReplaceInput, context: RunContext): Promise<string[] | undefined> {
   if (!input.glob) return undefined;
-  const [{ root }, { path }] = [context.session.workspace, context.reads[0]!];
+  const [{ root }, { path, isFolder }] = [context.session.workspace, context.reads[0]!];
+  if (!isFolder) return checkGlobsAgree(input.glob, context).then(() => undefined);
   const { reads = [] } = await searching.previewGlobs(input.glob, context);
   if (!reads.every((place) => contains(path, resolve(root, place)))) throw new ToolError(searching.LEADS_OUT);
   return searching.globsFor(input.glob, input, context);
@@ -66,9 +83,12 @@ async function adviceOnNoMatch({ syntax, pattern }: RewriteRule, locate: Locate)
 }
 
 async function findingsOf(rule: RewriteRule, input: ReplaceInput, context: RunContext): Promise<Findings> {
-  const [{ workspace }, { path: searched }] = [context.session, context.reads[0]!];
+  const [{ workspace }, { path, isFolder }] = [context.session, context.reads[0]!];
   const glob = await globsInside(input, context);
-  const scope = (): Scope => ({ ...searching.scanOptions(searched, false, context), glob, type: input.type });
+  if (input.type && !isFolder && rule.syntax !== "structural") await checkTypesAgree(input.type, context);
+  const exclude = dependencyFolders(input.glob);
+  const scan = () => searching.scanOptions(path, false, context);
+  const scope = (): Scope => ({ ...scan(), glob, exclude, type: input.type });
   const locate: Locate = async (pattern, fixedStrings) => {
     // A language need not be one of grep's types.
     const type = rule.syntax === "structural" ? undefined : input.type;
@@ -78,8 +98,12 @@ async function findingsOf(rule: RewriteRule, input: ReplaceInput, context: RunCo
   };
 
   const found = await search(rule, scope());
-  const skipped = searching.skippedNote(found.skipped, workspace, SKIPPED_ADVICE);
-  const refuse = (refusal: string): Findings => ({ files: [], skipped, refusal });
+  const searched: Searched = {
+    scope: { ...scan(), glob, exclude, language: rule.language },
+    skipped: found.skipped,
+    dependencies: await dependenciesNote(exclude, scan(), context),
+  };
+  const refuse = (refusal: string): Findings => ({ files: [], refusal });
   const unsearched = found.skipped.errors.find(({ code }) => code === "ERR_LIMIT");
   if (unsearched) {
     const name = workspace.show(unsearched.path);
@@ -92,14 +116,19 @@ async function findingsOf(rule: RewriteRule, input: ReplaceInput, context: RunCo
   if (found.files.length === 0) {
     const advice =
       (found.hasNoFile && (await searching.noFileNote(input, context))) || (await adviceOnNoMatch(rule, locate));
-    return refuse(withNotes(`Nothing was changed: the pattern has no match. ${advice}.`, skipped));
+    const remarks =
+      rule.syntax === "structural"
+        ? await otherForms(rule.pattern, searched.scope, found.skipped, context)
+        : NO_REMARKS;
+    const notes = [lineEndingsNote(input), ...notesOn(searched, remarks, context)];
+    return refuse(withNotes(`Nothing was changed: the pattern has no match. ${advice}.`, ...notes));
   }
   // A glob can go through a link, and so lead anywhere, or to one file by two names.
   const paths = found.files.map((file) => resolve(workspace.root, file));
-  const files = glob ? await Promise.all(paths.map((path) => workspace.confine(path, "The glob"))) : paths;
-  if (!files.every((file) => contains(searched, file))) throw new ToolError(searching.LEADS_OUT);
-  const refusal = await refusalIfInDoubt(rule, locate);
-  return refusal ? refuse(refusal) : { files: [...new Set(files)], skipped };
+  const files = glob ? await Promise.all(paths.map((file) => workspace.confine(file, "The glob"))) : paths;
+  if (!files.every((file) => contains(path, file))) throw new ToolError(searching.LEADS_OUT);
+  const refusal = (await refusalIfInDoubt(rule, locate)) ?? (await refusalOfGroup(rule, files, context));
+  return refusal ? refuse(refusal) : { files: [...new Set(files)], searched };
 }
 
 /** Never those of a search that is incomplete. */
@@ -107,7 +136,7 @@ export async function findFiles(rule: RewriteRule, input: ReplaceInput, context:
   try {
     return await findingsOf(rule, input, context);
   } catch (error) {
-    if (codeOf(error) === "ERR_LIMIT") return { files: [], skipped: false, refusal: `${(error as Error).message}.` };
+    if (codeOf(error) === "ERR_LIMIT") return { files: [], refusal: `${(error as Error).message}.` };
     if (codeOf(error) !== "ETIMEDOUT") throw error;
     throw new ToolError("Nothing was changed: the search ran out of time. Narrow it with path or glob.", "ETIMEDOUT");
   }

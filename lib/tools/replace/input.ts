@@ -9,7 +9,7 @@ export const replaceInput = {
   glob: globs("As in grep", "include"),
   type: types("As in grep", "language", "lang"),
   literal: boolean("Both are plain text", "fixed_strings"),
-  structural: boolean("Both are code, such as f($A, $$$REST)", "ast"),
+  structural: boolean("Both are code, such as f($$$ARGS)", "ast"),
   dry_run: dryRun,
 };
 

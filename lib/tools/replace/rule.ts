@@ -76,6 +76,11 @@ export function ruleOf({ pattern, replacement, literal, structural, type }: Repl
   return { syntax: "regex", pattern, replacement: regexReplacement(pattern, replacement), multiline };
 }
 
+/** A file keeps its line endings, whatever the pattern or the replacement says. */
+export const lineEndingsNote = ({ pattern, replacement }: ReplaceInput): string | false =>
+  (/\r|\\(r|x0[dD])/.test(pattern) || replacement.includes("\r")) &&
+  "replace keeps each file's line endings. To change them, use write with line_ending";
+
 /** In a string of code, it is more likely meant as it stands. */
 export const keptEscapeNote = ({ pattern, replacement, literal, structural }: ReplaceInput): string | false =>
   escapesIn(replacement).includes("\\n") &&

@@ -15,12 +15,12 @@ export const dryRunNote = "A dry run: nothing was written";
 
 /** A file tool's `run`, with the check of syntax, and the `preview` that a dry run of it gives. So the two cannot differ. */
 export const fileTool = <Input extends { dry_run: boolean | undefined; encoding?: string | undefined }>(
-  run: (input: Input, context: RunContext) => Promise<Reply>,
+  run: (input: Input, context: RunContext, isPreview?: boolean) => Promise<Reply>,
 ) => ({
   isFileTool: true,
   run: async (input: Input, context: RunContext) => withSyntaxErrors(await run(input, context), input, context),
   preview: async (input: Input, context: RunContext): Promise<Preview> => ({
-    patch: (await run({ ...input, dry_run: true }, context)).details?.patch,
+    patch: (await run({ ...input, dry_run: true }, context, true)).details?.patch,
   }),
 });
 

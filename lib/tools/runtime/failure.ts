@@ -1,5 +1,7 @@
 // Errors, as text from which a model can correct itself.
+import { sep } from "node:path";
 import type { CodedError } from "../../errors.js";
+import type { Workspace } from "./workspace.js";
 
 /** Its message is written for the model, and says what to try next. */
 export class ToolError extends Error {
@@ -41,9 +43,20 @@ const NO_BASH =
 
 export const codeOf = (error: unknown): string | undefined => (error as CodedError | undefined)?.code;
 
-export function describeFailure(error: unknown): string {
+/** The message of `error`, with its file named from the working folder. */
+function messageOf(error: unknown, { root }: Workspace): string {
+  const { message = String(error) } = (error ?? {}) as Error;
+  const folder = root + sep;
+  const at = message.indexOf(folder);
+  // After a quote or a line break, it may be part of the file's text.
+  const namesFile = at >= 0 && /^([^"`\n]* )?$/.test(message.slice(0, at));
+  return namesFile ? message.slice(0, at) + message.slice(at + folder.length) : message;
+}
+
+export function describeFailure(error: unknown, workspace: Workspace): string {
   if (error instanceof ToolError) return error.message;
-  const { message = String(error), closest } = (error ?? {}) as Error & { closest?: { line: number; text: string } };
+  const message = messageOf(error, workspace);
+  const { closest } = (error ?? {}) as { closest?: { line: number; text: string } };
   const [, whyNoBash] = /^(Failed to start the shell: .*);[^;]* `shell` option /.exec(message) ?? [];
   if (whyNoBash) return `${whyNoBash}\n${NO_BASH}`;
   const nearest = closest && !message.includes(closest.text) && `Closest, at line ${closest.line}:\n${closest.text}`;

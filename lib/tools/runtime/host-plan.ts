@@ -16,7 +16,7 @@ export async function planForHost(tool: ToolDefinition, plan: FullPlan, context:
   } catch (failure) {
     context.signal.throwIfAborted();
     // It may quote a file, so the model gets it only if the host allows that read.
-    error = describeFailure(failure);
+    error = describeFailure(failure, workspace);
   }
   const readOnly = tool.readOnly || Boolean(plan.isDryRun ?? plan.onlyLooks) || error !== undefined;
   const reads = [

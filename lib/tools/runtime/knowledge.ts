@@ -22,6 +22,8 @@ interface Known {
   whole: string[];
   /** Of a version that it is reading in parts: how far it has seen each line, by the line's index. */
   seen?: { version: string; columns: Map<number, number>; wholeLines: number };
+  /** The last version that came of a change which the model was not shown in full. */
+  unshown?: string;
   onDisk?: { fingerprint: string; version: string };
 }
 
@@ -134,9 +136,10 @@ export class Knowledge {
       const isStale = known !== undefined && known.version !== version && !this.wasJobRunning(mtimeMs);
       if (needs === "fresh" && !isStale) this.#learn(path, version, false);
       if (needs === "fresh" ? !isStale : size === 0) continue;
-      const [problem, advice] = isStale
-        ? ["has changed since you read it", "Read it again first"]
-        : ["has content that you have not read", "Read all of it first"];
+      const [problem, advice] =
+        isStale || (known?.unshown === version && known.whole.length > 0)
+          ? ["has changed since you read it", "Read it again first"]
+          : ["has content that you have not read", "Read all of it first"];
       throw new ToolError(
         `${this.workspace.show(path)} ${problem}, so nothing was written. ${[advice, otherwise].filter(Boolean).join(", or ")}.`,
       );
@@ -151,14 +154,18 @@ export class Knowledge {
       .map((file) => {
         const source = file.from ?? file.path;
         const [known, old] = [this.#files.get(source), replaced.get(source) ?? ABSENT];
-        const isWhole = file.isAuthored || (known?.whole.includes(old) ?? false);
+        const wasWhole = file.isAuthored || (known?.whole.includes(old) ?? false);
         return {
           ...file,
-          isWhole,
-          isStale: !isWhole && known !== undefined && known.version !== old && old !== ABSENT,
+          isWhole: wasWhole && !file.isUnshown,
+          isStale: !wasWhole && known !== undefined && known.version !== old && old !== ABSENT,
         };
       });
-    for (const { path, version, isWhole, isStale } of learnt) if (!isStale) this.#learn(path, version, isWhole);
+    for (const { path, version, isWhole, isStale, isUnshown } of learnt) {
+      if (isStale) continue;
+      const known = this.#learn(path, version, isWhole);
+      if (isUnshown) known.unshown = version;
+    }
   }
 
   /** The version on disk of each file that is not too large. Only those whose `stat` has changed are read. */

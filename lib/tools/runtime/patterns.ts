@@ -5,7 +5,7 @@ import { codeOf, ToolError } from "./failure.js";
 export const HAS_CAPTURE = /(?<!\\)\$(\$\$|[A-Z_]+\b)/;
 
 export const CAPTURES_NOTE =
-  "A pattern matches whole pieces of code: $A stands for one, and $$$ for any number, as in f($A, $$$)";
+  "A pattern matches whole pieces of code: $A stands for one, and $$$ for any number, as in f($$$)";
 
 /** It has a line break, or `\n` outside a class that excludes it. */
 export const namesLineBreak = (pattern: string): boolean =>

@@ -10,6 +10,8 @@ export interface PendingWrite {
   tool: string;
   /** As they were typed, but absolute. They are known once it has had its turn. */
   paths: string[];
+  /** While it waits to search again, it may come to write anything at this path. */
+  mayWriteIn?: string | undefined;
   done: Promise<void>;
   end(): void;
 }
@@ -32,12 +34,18 @@ export class PendingWrites {
   /** Those of `calls` that have yet to write one of `paths`. */
   at(paths: string[], calls: PendingWrite[]): PendingWrite[] {
     const wanted = new Set(paths);
-    return calls.filter((call) => this.#calls.has(call) && call.paths.some((path) => wanted.has(path)));
+    const writesThere = ({ paths: own, mayWriteIn }: PendingWrite): boolean =>
+      mayWriteIn ? paths.some((path) => contains(mayWriteIn, path)) : own.some((path) => wanted.has(path));
+    return calls.filter((call) => this.#calls.has(call) && writesThere(call));
   }
 
   /** The same for anything in `folder`. */
   within(folder: string, calls: PendingWrite[]): PendingWrite[] {
-    return calls.filter((call) => this.#calls.has(call) && call.paths.some((path) => contains(folder, path)));
+    const writesThere = ({ paths, mayWriteIn }: PendingWrite): boolean =>
+      mayWriteIn
+        ? contains(folder, mayWriteIn) || contains(mayWriteIn, folder)
+        : paths.some((path) => contains(folder, path));
+    return calls.filter((call) => this.#calls.has(call) && writesThere(call));
   }
 
   /** Gives `calls` a moment to end. */

@@ -128,7 +128,8 @@ class ToolCall {
   async #waitForBasis(plan: FullPlan, given: object, context: Context): Promise<FullPlan> {
     const { tool, session } = this;
     if (!this.#ownWrite) return plan;
-    this.#ownWrite.paths = (plan.writes ?? []).map(({ path }) => session.workspace.absolute(path));
+    const pathsOf = ({ writes = [] }: Plan): string[] => writes.map(({ path }) => session.workspace.absolute(path));
+    this.#ownWrite.paths = pathsOf(plan);
     const basis = plan.searched
       ? session.pendingWrites.within(plan.searched, this.#earlierWrites)
       : session.pendingWrites.at(this.#ownWrite.paths, this.#earlierWrites);
@@ -138,10 +139,13 @@ class ToolCall {
         () => true,
       );
     if (basis.length === 0 || !(plan.searched || (await wouldFail()))) return plan;
+    this.#ownWrite.mayWriteIn = plan.searched;
     this.#turn.release();
     await unlessStopped(Promise.all(basis.map(({ done }) => done)), context.signal);
     this.#turn = session.writeQueue.reserve();
-    return this.#planInTurn(given, context);
+    const next = await this.#planInTurn(given, context);
+    [this.#ownWrite.paths, this.#ownWrite.mayWriteIn] = [pathsOf(next), undefined];
+    return next;
   }
 
   /** No time limit runs meanwhile. */

@@ -10,6 +10,8 @@ export interface Written {
   isAuthored?: boolean;
   /** A search has chosen it, so the model knows no more of it than before. */
   isUnnamed?: boolean;
+  /** The result does not show all of the change, so what the model has read of the file is out of date. */
+  isUnshown?: boolean;
   /** Where it was moved from. */
   from?: string;
 }

@@ -42,7 +42,7 @@ export async function toResult(
     images = [],
     isError = false,
     details,
-  } = reply ?? { text: stopped || describeFailure(error), isError: true };
+  } = reply ?? { text: stopped || describeFailure(error, session.workspace), isError: true };
   const all = {
     ...details,
     ...(error instanceof Refusal && { refused: error.kind }),

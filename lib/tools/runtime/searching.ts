@@ -13,7 +13,7 @@ import type { Context, RunContext } from "./tool.js";
 import { contains, type Workspace } from "./workspace.js";
 
 export const offset = integer("Results to skip");
-export const includeIgnored = boolean("Also ignored files, node_modules", "no_ignore");
+export const includeIgnored = boolean("Also ignored files", "no_ignore");
 
 /** At the commas outside braces and classes, and at a space between two globs, as in `*.ts *.tsx`. */
 function splitGlobs(text: string): string[] {
@@ -189,7 +189,7 @@ export async function orPartial<T extends object>(search: Promise<T>): Promise<T
 }
 
 export interface SearchSummary {
-  skipped: Skipped & { otherLanguages?: string[] };
+  skipped: Skipped & { otherLanguages?: string[]; inMacros?: { path: string; line: number }[] };
   limitReached: boolean;
   timedOut?: true;
 }
@@ -202,12 +202,13 @@ export function hasNoFile({ filesSearched, skipped, timedOut }: SearchSummary & 
 
 /** What was left out, so that "not found" is not taken for "not there". */
 export function skippedNote(
-  { ignored, binary, special, tooLarge, errors, otherLanguages = [] }: SearchSummary["skipped"],
+  { ignored, binary, special, tooLarge, errors, otherLanguages = [], inMacros = [] }: SearchSummary["skipped"],
   workspace: Workspace,
   advice = { ignored: "include_ignored=true searches them", otherLanguages: "a plain grep searches them" },
 ): string | false {
   const failed = errors.map(({ path, code }) => `${workspace.show(path)} (${code})`);
   const unparsed = otherLanguages.map((path) => workspace.show(path));
+  const macros = [...new Set(inMacros.map(({ path, line }) => `${workspace.show(path)}:${line}`))];
   const parts = [
     ignored > 0 && `${ignored} ignored (${advice.ignored})`,
     binary > 0 && plural(binary, "binary file"),
@@ -215,6 +216,7 @@ export function skippedNote(
     tooLarge > 0 && `${tooLarge} too large`,
     failed.length > 0 && `failed: ${someOf(failed, 3)}`,
     unparsed.length > 0 && `in other languages, with the same words: ${someOf(unparsed, 3)} (${advice.otherLanguages})`,
+    macros.length > 0 && `in macros, with the same words: ${someOf(macros, 3)} (${advice.otherLanguages})`,
   ].filter(Boolean);
   return parts.length > 0 && `Skipped: ${parts.join(", ")}`;
 }

@@ -1,6 +1,6 @@
 // Tells a model of the syntax errors that its change has added.
 import { resolve } from "node:path";
-import { addedSyntaxErrors } from "../../syntax/added-errors.js";
+import { addedSyntaxErrors, type AddedErrors } from "../../syntax/added-errors.js";
 import type { AddedSyntaxError } from "../details.js";
 import { headOf, plural, roomForWarning } from "./output.js";
 import type { Reply } from "./reply.js";
@@ -10,11 +10,16 @@ import type { Context } from "./tool.js";
 const MAX_CHECK_MS = 3000;
 const MAX_NAMED = 5;
 const MAX_IN_DETAILS = 100;
+/** The check lists no more of one file. */
+const MAX_IN_FILE = 50;
+
+const mayHaveMore = ({ errors, limitReached }: AddedErrors & { limitReached?: boolean }): boolean =>
+  limitReached ?? errors.length >= MAX_IN_FILE;
 
 /** With as many of them as fit, and at least the start of one. */
-function warningOf(errors: AddedSyntaxError[], isDryRun: boolean, { session }: Context): string {
+function warningOf(errors: AddedSyntaxError[], isPartial: boolean, isDryRun: boolean, { session }: Context): string {
   const room = roomForWarning(session.maxOutputChars);
-  const title = `This ${isDryRun ? "would add" : "added"} ${plural(errors.length, "syntax error")}`;
+  const title = `This ${isDryRun ? "would add" : "added"} ${isPartial ? "at least " : ""}${plural(errors.length, "syntax error")}`;
   const places = errors
     .slice(0, MAX_NAMED)
     .map(({ path, line, column, message }) => `${session.workspace.show(path)}:${line}:${column} ${message}`);
@@ -41,5 +46,5 @@ export async function withSyntaxErrors(
   });
   if (errors.length === 0) return reply;
   const details = { ...reply.details, syntaxErrors: errors.slice(0, MAX_IN_DETAILS) };
-  return { ...reply, details, warning: warningOf(errors, isDryRun, context) };
+  return { ...reply, details, warning: warningOf(errors, files.some(mayHaveMore), isDryRun, context) };
 }
