@@ -39,6 +39,15 @@ test("every other byte stays, and new lines end as their neighbours do", async (
 });
 
 const REWRITES = [
+  [
+    "a branch stays with its statement",
+    "a.sh",
+    "if a; then b; else c; fi",
+    "if $A; then $$$B; fi",
+    "if ! $A; then $$$B; fi",
+    "if ! a; then b; else c; fi",
+  ],
+  ["a block stays with its call", "a.rb", "a.f(1) { b }", "$R.f($A)", "$R.g($A)", "a.g(1) { b }"],
   ["a match in a capture is replaced too", "a.js", "f(f(1), f(2));", "f($$$A)", "g($$$A)", "g(g(1), g(2));"],
   ["also in a capture that moves", "a.js", "f(f(1, 2), 3);", "f($A, $B)", "g($B, $A)", "g(3, g(2, 1));"],
   ["a match in what is dropped goes with it", "a.js", "f(1, f(2, 3));", "f($A, $B)", "g($A)", "g(1);"],
@@ -210,6 +219,13 @@ for (const [title, name, source, pattern, replacement, expected] of REWRITES) {
 }
 
 const REFUSALS = [
+  [
+    "a.sh",
+    "if a; then b; else c; fi",
+    "if $A; then $$$B; fi",
+    "if $A; then $$$B; d; fi",
+    "its body is captured with an `else`",
+  ],
   ["a.js", "async function b() { 2; }", "function $F() { $$$B }", "const $F = () => { $$$B }", 'it would lose "async"'],
   ["a.js", "f(() => { if (a) b(); else c(); });", "f(() => { if ($A) $B })", "g($A)", 'it would lose "else"'],
   ["a.py", "from m import x, y", "from m import x", "from n import x", 'it goes on with ", y"'],

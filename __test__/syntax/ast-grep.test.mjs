@@ -180,6 +180,15 @@ test("the words of a pattern in a macro are reported, as its text is no tree", a
   );
 });
 
+test("the many matches of one file come in order, and can be paged", async (t) => {
+  const path = tree(t, { "a.js": Array.from({ length: 5000 }, (_, n) => `f(${n});\n`).join("") });
+  const { matches, limitReached } = await astGrep({ path, pattern: "f($A)", offset: 1000, maxCount: 3000 });
+  assert.deepEqual(
+    [matches.map(({ captures }) => Number(captures.A)), limitReached],
+    [Array.from({ length: 3000 }, (_, n) => 1000 + n), true],
+  );
+});
+
 test("the walker's options and paging work as in grep", async (t) => {
   const path = tree(t, { "a.js": "f(1); f(2); f(3);", "lib/b.js": "f(4);", "lib/c.test.js": "f(5);" });
   const page = async (options) => {

@@ -23,7 +23,7 @@ function inOwnTerms(error: unknown, { literal, structural }: ReplaceInput): unkn
   const [code = "", { message }] = [codeOf(error), error as Error];
   if (code === "ERR_INVALID_PATTERN")
     return new ToolError(
-      `${message.replace(/write \$\$$/, "write \\$")}.${literal || structural ? "" : " If both are plain text, pass literal=true."}`,
+      `${message}.${literal || structural ? "" : " If both are plain text, pass literal=true."}`,
       code,
     );
   if (code !== "ERR_ENCODING" && code !== "ERR_BINARY_FILE") return error;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use self::reading::Verdict;
 pub(crate) use self::{
     leaves::is_separator,
-    matching::{Found, find, span},
+    matching::{Found, find, is_branch, span},
     reading::{Reading, is_code},
     spelling::{is_superglobal, leading_name},
 };

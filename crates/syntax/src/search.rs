@@ -30,6 +30,9 @@ const MAX_LISTED: usize = 100;
 /// Matches inside matches repeat their text, so that of one file could grow with the square of its size.
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
+/// The host parses a batch in one turn of its event loop.
+const BATCH_BYTES: usize = 64 << 10;
+
 pub trait Question: Sync {
     /// Every file with an answer holds all of these. The rarest comes first.
     fn words(&self) -> &[String];
@@ -47,22 +50,30 @@ pub struct Answers<'a> {
     pub path: &'a str,
     /// Where an answer may be hidden.
     pub lines_in_macros: Vec<usize>,
-    records: Records,
+    batches: Vec<Records>,
+    bytes: usize,
     room: usize,
+    is_full: bool,
 }
 
 impl Answers<'_> {
     /// No more are wanted, and there was one more.
     pub fn is_full(&self) -> bool {
-        self.records.capped
+        self.is_full
     }
 
     pub fn push(&mut self, answer: &impl Serialize) -> Result<()> {
-        self.records.capped = self.records.len() == self.room;
-        if !self.records.capped {
-            self.records.push(answer);
-        }
-        if self.records.bytes() > MAX_RECORD_BYTES {
+        let Some(room) = self.room.checked_sub(1) else {
+            self.is_full = true;
+            return Ok(());
+        };
+        self.room = room;
+        let mut batch = self.batches.pop_if(|last| last.bytes() < BATCH_BYTES).unwrap_or_default();
+        self.bytes -= batch.bytes();
+        batch.push(answer);
+        self.bytes += batch.bytes();
+        self.batches.push(batch);
+        if self.bytes > MAX_RECORD_BYTES {
             return Err(Error::limit(format!("The matches in {} are too long", self.path)));
         }
         Ok(())
@@ -91,7 +102,7 @@ pub struct Totals {
 }
 
 enum Finding {
-    Parsed(Records, Vec<(String, usize)>),
+    Parsed { batches: Vec<Records>, is_capped: bool, in_macros: Vec<(String, usize)> },
     OtherLanguage(String),
 }
 
@@ -135,11 +146,14 @@ impl Search {
         let new_visitor =
             || SourceVisitor { search: self, question, filter: &filter, is_one_file, met: &met, buffer: Vec::new() };
         let mut collect = |finding| match finding {
-            Finding::Parsed(records, places) => {
+            Finding::Parsed { batches, is_capped, in_macros: places } => {
                 in_macros.extend(places.into_iter().take(MAX_LISTED - in_macros.len()));
                 *parsed += 1;
-                let has_room = matches.offer(page.admit(&records), token)?;
-                page.capped |= records.capped && records.is_empty();
+                let mut has_room = true;
+                for batch in &batches {
+                    has_room = matches.offer(page.admit(batch), token)?;
+                }
+                page.capped |= is_capped;
                 Ok(if page.overflowed { Flow::Stop } else { Flow::pause_unless(has_room) })
             }
             Finding::OtherLanguage(path) => {
@@ -231,13 +245,14 @@ impl SourceVisitor<'_> {
         };
         check_source_size(document.path, bytes.len())?;
         let room = max_per_file.min(offset.saturating_add(max_count).saturating_add(1));
-        let mut answers = Answers { path: &path, lines_in_macros: Vec::new(), records: Records::default(), room };
+        let mut answers =
+            Answers { path: &path, lines_in_macros: Vec::new(), batches: Vec::new(), bytes: 0, room, is_full: false };
         let has_parsed = self.question.answer(Source::of(&document, Some(language))?, &mut answers, token)?;
         out.counts.searched += 1;
         if has_parsed {
-            let held = answers.records.bytes();
-            let in_macros = answers.lines_in_macros.into_iter().take(MAX_LISTED).map(|line| (path.clone(), line));
-            out.push(Finding::Parsed(answers.records, in_macros.collect()), held);
+            let Answers { lines_in_macros, batches, bytes, is_full, .. } = answers;
+            let in_macros = lines_in_macros.into_iter().take(MAX_LISTED).map(|line| (path.clone(), line)).collect();
+            out.push(Finding::Parsed { batches, is_capped: is_full, in_macros }, bytes);
             out.flush();
         }
         Ok(())

@@ -144,7 +144,7 @@ fn parse(replacement: &str, groups: &[&Capture]) -> Result<Vec<Part>> {
             None if length == 0 => Part::Text(sign.into()),
             None => {
                 let typed = &after[..after.floor_char_boundary(length.min(40))];
-                return Err(invalid(format!("the pattern has no group ${typed}. For a dollar sign, write $$")));
+                return Err(invalid(format!("the pattern has no group ${typed}. For a dollar sign, write \\$")));
             }
         });
         rest = &after[length..];

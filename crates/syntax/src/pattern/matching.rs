@@ -35,6 +35,11 @@ pub fn span(nodes: &[Node]) -> Option<Range<usize>> {
     Some(nodes.first()?.start_byte()..nodes.last()?.end_byte())
 }
 
+pub fn is_branch(node: &Node) -> bool {
+    node.is_named()
+        && matches!(node.kind(), "else_clause" | "elif_clause" | "except_clause" | "finally_clause" | "else" | "elsif")
+}
+
 /// Gives `take` the matches by where they start, each before those inside it, while it returns true.
 ///
 /// Returns where the pattern's words stand in macros, whose text is no tree.
@@ -87,11 +92,10 @@ fn captured<'a>(
         return Vec::from_iter(found.get_env().get_match(&variable.name).map(inner));
     }
     let mut nodes = Vec::from_iter(found.get_env().get_labels(&variable.name).into_iter().flatten().map(inner));
-    // In some grammars the other branches are siblings of a body, and the matcher adds them to it.
-    let is_branch = |node: &Node| {
-        matches!(node.kind(), "else_clause" | "elif_clause" | "except_clause" | "finally_clause" | "else" | "elsif")
-    };
-    if let Some(branch) = nodes.iter().position(|node| node.is_named() && is_branch(node)).filter(|place| *place > 0) {
+    // In Python the other branches are siblings of the body, and the matcher adds them to it.
+    if let Some(branch) =
+        nodes.iter().position(is_branch).filter(|place| *place > 0 && nodes[place - 1].kind() == "block")
+    {
         if nodes[nodes.len() - 1].end_byte() == *matched_end {
             *matched_end = nodes[branch - 1].end_byte();
         }

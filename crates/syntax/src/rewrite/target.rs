@@ -9,7 +9,7 @@ use super::template::{Template, place_of};
 use crate::{
     outline::signature,
     parse::{Step, walk},
-    pattern::{Found, is_separator, span},
+    pattern::{Found, is_branch, is_separator, span},
 };
 
 pub struct Target {
@@ -65,22 +65,25 @@ impl Target {
         };
         let captures: Vec<_> = template.names.iter().map(capture).collect::<Result<_>>()?;
 
-        let mut cursor = node.walk();
-        let rest = node.named_children(&mut cursor).find(|child| child.start_byte() >= range.end && !child.is_extra());
-        // More of a list, such as arguments, belongs after its last item. A branch belongs to the whole.
-        let last = captures.last().and_then(Option::as_ref).filter(|_| template.ends_with_capture());
-        let is_branch =
-            |rest: Node| rest.kind().contains("clause") || text[range.end..].trim_start().starts_with("els");
-        let keeps_rest = |rest: Node| {
-            !template.is_empty() && (is_branch(rest) || last.is_some_and(|last| last.code.end == range.end))
-        };
+        let rest =
+            node.named_children(&mut node.walk()).find(|child| child.start_byte() >= range.end && !child.is_extra());
         let lost = unmatched.into_iter().find(|token| !template.is_empty() && !template.has_token(token));
+        // More of a list, such as arguments, belongs after its last item. A branch or a block belongs to the whole.
+        let last = captures.last().and_then(Option::as_ref).filter(|_| template.ends_with_capture());
+        let is_of_whole = |rest: Node| {
+            rest.kind().contains("clause")
+                || ["alternative", "block"].iter().any(|field| node.child_by_field_name(field) == Some(rest))
+        };
+        let keeps_rest =
+            |rest| !template.is_empty() && (is_of_whole(rest) || last.is_some_and(|last| last.code.end == range.end));
         let refusal = if let Some(lost) = lost {
             Some(format!("it would lose {:?}", excerpt(lost)))
         } else if rest.is_some_and(|rest| !keeps_rest(rest)) {
             Some(format!("it goes on with {:?}", excerpt(&text[range.end..node.end_byte()])))
+        } else if template.is_empty() {
+            is_whole_body(found).then(|| "the next statement would take its place".into())
         } else {
-            (template.is_empty() && is_whole_body(found)).then(|| "the next statement would take its place".into())
+            misplaces_branch(found, template).then(|| "its body is captured with an `else`".into())
         };
         let is_sound = !found.parent.unwrap_or(node).has_error();
         Ok(Self {
@@ -110,6 +113,20 @@ fn is_whole_body(Found { node, parent, .. }: &Found) -> bool {
         ["consequence", "alternative", "body"].iter().any(|field| parent.child_by_field_name(field) == Some(*node))
     };
     !node.kind().contains("clause") && parent.is_some_and(|parent| parent.kind() == "else_clause" || is_field(parent))
+}
+
+/// In bash and Ruby, the list before `fi` or `end` has the other branches too. That is right only if it still comes last.
+fn misplaces_branch(found: &Found, template: &Template) -> bool {
+    let mut with_branches =
+        found.reading.names().zip(&found.captures).filter(|(_, nodes)| nodes.iter().skip(1).any(is_branch));
+    with_branches.any(|(name, _)| {
+        let after =
+            template.names.iter().position(|used| Some(&**used) == name).map(|place| &template.texts[place + 1]);
+        let next_word = after.and_then(|after| {
+            after.split(|sign: char| sign.is_whitespace() || sign == ';').find(|word| !word.is_empty())
+        });
+        !matches!(next_word, Some("fi" | "end"))
+    })
 }
 
 /// A list of comments alone has no code, at the place of the first.
