@@ -102,3 +102,61 @@ test("what is no name, and a kind that there is not, are refused", async (t) => 
   await refused({ name: "start", kind: "func" }, /^Invalid kind: expected one of function, method/);
   await refused({ name: "start", kind: "function", references: true }, /references go by name alone/);
 });
+
+test("a name may be written as its language writes it", async (t) => {
+  const path = tree(t, {
+    "a.js": "Foo.prototype.p1 = function () {};\nconst $el = 1, el = 2, prop = 3;\n",
+    "C.java": "/*\npackage of things\n*/\npackage com.x;\nclass C {}\n",
+    "org/y/D.java": "class D {}\n",
+    "a.go": "package pk // A comment.\ntype A int\n",
+    "a.php": "<?php\nclass U {\n  static $prop;\n  function prop() {}\n}\n",
+    "a.rs": "impl S { fn r#match() {} }\n",
+  });
+  const expected = {
+    "Foo.prototype.p1": ["a.js:1 method Foo"],
+    $el: ["a.js:2 constant"],
+    "com.x.C": ["C.java:5 class"],
+    "org.y.D": ["org/y/D.java:1 class"],
+    "org.y.C": [],
+    "pk.A": ["a.go:2 type"],
+    "U::$prop": ["a.php:3 field U"],
+    $prop: ["a.php:3 field U"],
+    "r#match": ["a.rs:1 method S"],
+    "S::r#match": ["a.rs:1 method S"],
+  };
+  for (const [name, found] of Object.entries(expected)) assert.deepEqual(await places({ path, name }), found, name);
+});
+
+const usesIn = async (t, files, name) => places({ path: tree(t, files), name, references: true });
+
+test("the uses of PHP's `$prop` are those of the property, without its definition", async (t) => {
+  const files = { "a.php": "<?php\nclass U { static $prop; }\nU::$prop;\nprop();\n", "b.php": "<?php\n$u->prop;\n" };
+  assert.deepEqual(await usesIn(t, files, "$prop"), ["a.php:3 reference", "b.php:2 reference"]);
+});
+
+test("a promoted field belongs to its class, and what follows it to the constructor", async (t) => {
+  const files = { "a.ts": "class A {\n  constructor(private svc: S) {\n    svc.run();\n  }\n}\n" };
+  assert.deepEqual(await places({ path: tree(t, files), name: "A.svc" }), ["a.ts:2 field A"]);
+  assert.deepEqual(await usesIn(t, files, "svc"), ["a.ts:3 reference A.constructor"]);
+});
+
+test("a name in the format of a Rust macro is a use", async (t) => {
+  const uses = ['println!("{n}")', 'write!(f, r"{{{n:?}")', 'vec![format!("{0:n$}", 1)]', 'assert_eq!(a, b, "{n}")'];
+  const others = ['println!("n {{n}} n$")', 'f("{n}")', 'vec!["{n}"]', 'assert_eq!(a, "{n}")'];
+  const found = await usesIn(t, { "a.rs": `fn f() {\n${[...uses, ...others].join(";\n")}\n}\n` }, "n");
+  assert.deepEqual(
+    found,
+    [2, 3, 4, 5].map((line) => `a.rs:${line} reference f`),
+  );
+});
+
+test("a function of bash is used by its whole name", async (t) => {
+  const files = { "a.sh": "a::c() { :; }\na.d() { :; }\na::c 1\na.d\ntrap a::c EXIT\ncat a.d; ./a.d\n" };
+  assert.deepEqual(await usesIn(t, files, "a::c"), ["a.sh:3 reference", "a.sh:5 reference"]);
+  assert.deepEqual(await usesIn(t, files, "a.d"), ["a.sh:4 reference"]);
+});
+
+test("what TypeScript only declares is found, but not the signature of an overload", async (t) => {
+  const path = tree(t, { "a.ts": "declare function f(): void;\n", "b.ts": "function f(): void;\nfunction f() {}\n" });
+  assert.deepEqual(await places({ path, name: "f" }), ["a.ts:1 function", "b.ts:2 function"]);
+});

@@ -47,6 +47,7 @@ class Box 3-21 | export abstract class Box<T> extends Base
   field label 8-8 | label: string
   method onClick 9-9 | onClick = (event: Event) =>
   method constructor 10-10 | constructor(private size: number)
+  field size 10-10 | private size: number
   method area 11-16 | get area(): number
   method? open 17-17 | open(a: string): void
   method open 18-18 | open(a: unknown)
@@ -580,4 +581,33 @@ heading Guide *one* 5-18 | # Guide *one*
 heading Last 20-22 | # Last
 `;
   await assertOutline(t, "a.md", text, expected);
+});
+
+test("a constructor's parameter with a modifier is a field of the class", async (t) => {
+  const typescript = `
+class A 1-3 | class A
+  method constructor 2-2 | constructor(private readonly svc: S, plain: P, readonly b?: B)
+  field svc 2-2 | private readonly svc: S
+  field b 2-2 | readonly b?: B`;
+  const members = "constructor(private readonly svc: S, plain: P, readonly b?: B) {}";
+  await assertOutline(t, "a.ts", `class A {\n  ${members}\n}\n`, typescript);
+  const php = `
+class A 1-1 | class A
+  method __construct 1-1 | function __construct(private int $promo, $plain)
+  field promo 1-1 | private int $promo`;
+  await assertOutline(t, "a.php", "<?php class A { function __construct(private int $promo, $plain) {} }", php);
+});
+
+test("a group of Go on one line is read", async (t) => {
+  const expected = "constant C1 2-2 | C1 = iota\nconstant C2 2-2 | C2\nvariable a 3-3 | a int\nvariable b 3-3 | b = 2";
+  await assertOutline(t, "a.go", "package a\nconst ( C1 = iota; C2 )\nvar (a int; b = 2)\n", expected);
+});
+
+test("each name of a nested pattern is listed", async (t) => {
+  for (const [name, text] of [
+    ["a.py", "a, (h, [i, *j]) = x"],
+    ["a.js", "let { a, b: [h, { i } = {}, ...j] } = x"],
+  ]) {
+    await assertOutline(t, name, text, [..."ahij"].map((each) => `variable ${each} 1-1 | ${text}`).join("\n"));
+  }
 });

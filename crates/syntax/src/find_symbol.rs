@@ -19,7 +19,9 @@ pub struct FindSymbol {
     /// The parts of `Class.method`.
     parts: Vec<String>,
     /// The last part, as it is written in code.
-    word: [String; 1],
+    word: String,
+    /// What a file must hold to be read.
+    needle: [String; 1],
     /// Empty for all.
     kinds: Vec<Kind>,
     references: bool,
@@ -44,7 +46,9 @@ struct Match<'a> {
 
 /// Each language has its own sign between a class and its member, and a caller may use any.
 fn parts(name: &str) -> impl DoubleEndedIterator<Item = &str> {
-    name.split(['.', ':', '#', '\\']).filter(|part| !part.is_empty())
+    // Rust's `r#match` is the name `match`.
+    let steps = name.split(['.', ':', '\\']).map(|step| step.strip_prefix("r#").unwrap_or(step));
+    steps.flat_map(|step| step.split('#')).filter(|part| !part.is_empty())
 }
 
 impl FindSymbol {
@@ -67,21 +71,44 @@ impl FindSymbol {
             })?;
             Ok(kind)
         };
+        let word = if is_private { format!("#{last}") } else { last.into() };
         Ok(Self {
             parts: parts(name).map(String::from).collect(),
-            word: [if is_private { format!("#{last}") } else { last.into() }],
+            // PHP's `$size` is also used as `$this->size`.
+            needle: [without_dollar(&word).filter(|_| references).unwrap_or(&word).into()],
+            word,
             kinds: if references { Vec::new() } else { kinds.iter().map(kind).collect::<Result<_>>()? },
             references,
         })
     }
 
+    /// The word without its `$`, if that is no part of a name in `language`.
+    fn php_variable(&self, language: Language) -> Option<&str> {
+        without_dollar(&self.word).filter(|_| language == Language::Php)
+    }
+
+    /// The parts as the outlines of `language` have them.
+    fn parts_in(&self, language: Language) -> Vec<&str> {
+        let mut parts = Vec::from_iter(self.parts.iter().map(String::as_str));
+        let last = parts.pop();
+        if matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx) {
+            parts.retain(|part| *part != "prototype");
+        }
+        parts.extend(self.php_variable(language).or(last));
+        parts
+    }
+
     /// Where the word stands whole.
-    fn places(&self, text: &str, token: &CancelToken) -> Result<Vec<usize>> {
-        let [word] = &self.word;
+    fn places(&self, Source { text, language, .. }: Source, token: &CancelToken) -> Result<Vec<usize>> {
+        let variable = self.php_variable(language);
+        let word = variable.unwrap_or(&self.word);
         let (starts_word, ends_word) = (word.starts_with(is_in_word), word.ends_with(is_in_word));
         let mut places = Vec::new();
         for at in memchr::memmem::find_iter(text.as_bytes(), word) {
             token.heartbeat()?;
+            if variable.is_some() && !text[..at].ends_with('$') && !text[..at].ends_with("->") {
+                continue;
+            }
             if !(starts_word && text[..at].ends_with(is_in_word)
                 || ends_word && text[at + word.len()..].starts_with(is_in_word))
             {
@@ -91,30 +118,36 @@ impl FindSymbol {
         Ok(places)
     }
 
-    fn is_meant(&self, symbols: &[Symbol], index: usize, path: &str) -> bool {
+    /// `modules` are the names that the file goes by.
+    fn is_meant(&self, wanted: &[&str], symbols: &[Symbol], index: usize, modules: &[&str]) -> bool {
         let symbol = &symbols[index];
         let is_of_kind =
             if self.kinds.is_empty() { symbol.kind != Kind::Impl } else { self.kinds.contains(&symbol.kind) };
         if !is_of_kind || symbol.is_declaration {
             return false;
         }
-        let mut wanted = self.parts.iter().rev();
+        let mut wanted = wanted.iter().rev();
         if !names_outward(symbols, Some(index))
             .flat_map(|name| parts(name).rev())
             .zip(&mut wanted)
-            .all(|(found, wanted)| found == wanted)
+            .all(|(found, wanted)| found == *wanted)
         {
             return false;
         }
-        // What is left names the module or the package, which is the file or a folder.
-        wanted.all(|wanted| path.split('/').any(|step| step.split('.').next() == Some(wanted)))
+        wanted.all(|wanted| modules.contains(wanted))
     }
 
     pub(crate) fn definitions(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<()> {
         let (symbols, lines, path) = (outline::outline(source, token)?.symbols, Lines::new(source.text), answers.path);
+        let files = path.split('/').filter_map(|step| step.split('.').next());
+        let modules = Vec::from_iter(files.chain(package(source, token)?.split('.').take(MAX_SCOPE)));
+        let (wanted, needs_dollar) = (self.parts_in(source.language), self.php_variable(source.language).is_some());
         for (index, symbol) in symbols.iter().enumerate() {
             token.heartbeat()?;
-            if !answers.is_full() && self.is_meant(&symbols, index, path) {
+            if needs_dollar && !source.text.as_bytes()[..symbol.name_start].ends_with(b"$") {
+                continue;
+            }
+            if !answers.is_full() && self.is_meant(&wanted, &symbols, index, &modules) {
                 let (container, scope) = scope_of(names_outward(&symbols, Some(index)).skip(1));
                 answers.push(&Match {
                     path,
@@ -133,20 +166,21 @@ impl FindSymbol {
     }
 
     fn uses(&self, source: Source, places: &[usize], answers: &mut Answers, token: &CancelToken) -> Result<()> {
-        let [word] = &self.word;
+        let word = self.php_variable(source.language).unwrap_or(&self.word);
         let (outline, identifiers) = outline::outline_and_identifiers(source, places, word.len(), token)?;
         let (symbols, mut lines, path) = (outline.symbols, Lines::new(source.text), answers.path);
         let defining = symbols.iter().filter(|symbol| !symbol.is_declaration && symbol.kind != Kind::Impl);
         let defining: std::collections::HashSet<_> = defining.map(|symbol| symbol.name_start).collect();
-        let (mut begun, mut around) = (0, None);
+        // By their ranges, as a promoted field stands in another symbol than its parent.
+        let (mut begun, mut open) = (0, Vec::new());
         for place in identifiers.into_iter().filter(|place| !defining.contains(place)) {
             token.heartbeat()?;
             while symbols.get(begun).is_some_and(|symbol| symbol.range.start <= place) {
-                (around, begun) = (Some(begun), begun + 1);
+                open.push(begun);
+                begun += 1;
             }
-            while let Some(ended) = around.map(|index| &symbols[index]).filter(|symbol| symbol.range.end <= place) {
-                around = ended.parent;
-            }
+            while open.pop_if(|index| symbols[*index].range.end <= place).is_some() {}
+            let around = open.last().copied();
             // A prototype is a use of its name, and does not stand inside itself.
             let inside = around
                 .and_then(|index| if symbols[index].name_start == place { symbols[index].parent } else { around });
@@ -173,7 +207,7 @@ impl FindSymbol {
 
 impl Question for FindSymbol {
     fn words(&self) -> &[String] {
-        &self.word
+        &self.needle
     }
 
     fn check(&self, _: Language) -> Result<()> {
@@ -181,7 +215,7 @@ impl Question for FindSymbol {
     }
 
     fn answer(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<bool> {
-        let places = self.places(source.text, token)?;
+        let places = self.places(source, token)?;
         if places.is_empty() || !self.references && !outline::may_define(source, &places, token)? {
             return Ok(false);
         }
@@ -191,6 +225,23 @@ impl Question for FindSymbol {
         }
         Ok(true)
     }
+}
+
+fn without_dollar(word: &str) -> Option<&str> {
+    word.strip_prefix('$').filter(|rest| rest.starts_with(is_in_word))
+}
+
+/// The name in the `package` line of Java or Go, or nothing.
+fn package<'a>(source: Source<'a>, token: &CancelToken) -> Result<&'a str> {
+    for line in source.text.lines().take_while(|_| matches!(source.language, Language::Java | Language::Go)) {
+        token.heartbeat()?;
+        let name = line.trim_start().strip_prefix("package ").and_then(|rest| rest.split([';', '/']).next());
+        // A line of a comment may start with the word too.
+        if let Some(name) = name.map(str::trim).filter(|name| !name.contains(' ') && name.ends_with(is_in_word)) {
+            return Ok(name);
+        }
+    }
+    Ok("")
 }
 
 fn is_in_word(character: char) -> bool {

@@ -68,6 +68,7 @@ impl Sections<'_> {
             parent: self.open.last().map(|(_, place)| *place),
             owner: None,
             is_declaration: false,
+            is_promoted: false,
         });
         self.open.push((level, self.symbols.len() - 1));
     }

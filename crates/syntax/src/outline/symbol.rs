@@ -26,6 +26,8 @@ pub struct Symbol {
     pub owner: Option<String>,
     /// Its definition is elsewhere, as for a prototype in C.
     pub is_declaration: bool,
+    /// A constructor's parameter that is also a field. It stands in the constructor, and its parent is the class.
+    pub is_promoted: bool,
 }
 
 pub const MAX_SIGNATURE_CHARS: usize = 200;

@@ -6,6 +6,7 @@
 mod arrange;
 mod collect;
 mod definition;
+mod format_strings;
 mod identifiers;
 mod mend;
 mod rules;
@@ -14,8 +15,8 @@ use natives_base::{CancelToken, Result};
 
 use super::Outline;
 use crate::{
-    Source,
-    parse::{Tree, parse},
+    Language, Source,
+    parse::{Step, Tree, parse, walk},
 };
 
 pub fn outline(source: Source, token: &CancelToken) -> Result<Outline> {
@@ -32,8 +33,21 @@ pub fn outline_and_identifiers(
     Ok((outline_of(&tree, source, token)?, identifiers::among(places, length, tree.root(), source, token)?))
 }
 
+/// Go's grammar wants a `;` before the `)` of `const (a; b)`. The tree does not show that it is missing, and is sound.
+fn is_damaged(tree: &Tree, language: Language, token: &CancelToken) -> Result<bool> {
+    if language != Language::Go {
+        return Ok(tree.root().has_error());
+    }
+    let mut shows_error = false;
+    walk(tree.root(), token, |node, _| {
+        shows_error |= node.is_error() || node.is_missing();
+        Ok(if node.has_error() && !shows_error { Step::Enter } else { Step::PassOver })
+    })?;
+    Ok(shows_error)
+}
+
 fn outline_of(tree: &Tree, source: Source, token: &CancelToken) -> Result<Outline> {
-    let may_be_incomplete = tree.root().has_error();
+    let may_be_incomplete = is_damaged(tree, source.language, token)?;
     let mut symbols = collect::symbols(tree.root(), source, token)?;
     if may_be_incomplete {
         symbols = mend::symbols(tree.root(), symbols, source, token)?;

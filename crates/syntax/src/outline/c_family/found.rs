@@ -90,6 +90,7 @@ pub fn symbols(mut all: Vec<Found>, text: &str, cancel: &CancelToken) -> Result<
             parent: parents.last().copied(),
             owner: found.owner(text),
             is_declaration: found.is_declaration,
+            is_promoted: false,
             range: found.range,
         });
         if found.is_parent {

@@ -24,6 +24,9 @@ pub fn nested(mut symbols: Vec<Symbol>, source: Source, token: &CancelToken) -> 
         symbol.parent = open.last().copied();
         if let Some(parent) = symbol.parent {
             symbol.range.end = symbol.range.end.min(nested[parent].range.end);
+            if symbol.is_promoted && nested[parent].kind == Kind::Method {
+                symbol.parent = nested[parent].parent;
+            }
         }
         let is_assignment = assignments_define && matches!(symbol.kind, Kind::Variable | Kind::Constant | Kind::Field);
         if !is_assignment || assigned.insert((symbol.parent, symbol.name.clone())) {

@@ -24,12 +24,22 @@ pub struct Definition {
     pub shared_head: Range<usize>,
     pub owner: Option<Range<usize>>,
     pub is_declaration: bool,
+    pub is_promoted: bool,
 }
 
 impl Definition {
     pub fn new(kind: Kind, name: Range<usize>, node: Node) -> Self {
         let range = node.byte_range();
-        Self { kind, name, range, body_start: None, shared_head: 0..0, owner: None, is_declaration: false }
+        Self {
+            kind,
+            name,
+            range,
+            body_start: None,
+            shared_head: 0..0,
+            owner: None,
+            is_declaration: false,
+            is_promoted: false,
+        }
     }
 
     /// Takes in a node around it, such as an `export`.
@@ -65,6 +75,7 @@ impl Definition {
             parent: None,
             owner: owner.map(|owner| text[owner].replace("::", ".").replace('\\', ".")),
             is_declaration: self.is_declaration,
+            is_promoted: self.is_promoted,
         })
     }
 

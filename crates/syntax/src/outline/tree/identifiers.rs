@@ -3,9 +3,9 @@
 use natives_base::{CancelToken, Result};
 use tree_sitter::Node;
 
-use super::rules::Rules;
+use super::{format_strings, rules::Rules};
 use crate::{
-    Source,
+    Language, Source,
     parse::{Step, walk},
 };
 
@@ -13,14 +13,34 @@ use crate::{
 pub fn among(places: &[usize], length: usize, root: Node, source: Source, token: &CancelToken) -> Result<Vec<usize>> {
     let rules = Rules::of(source.language)?;
     let (mut rest, mut kept) = (places, Vec::new());
-    walk(root, token, |node, _| {
+    walk(root, token, |node, ancestors| {
         rest = &rest[rest.iter().take_while(|place| **place < node.start_byte()).count()..];
         let Some(&place) = rest.first().filter(|place| **place < node.end_byte()) else { return Ok(Step::PassOver) };
+        let text = source.text;
+        if source.language == Language::Rust && node.kind() == "string_content" {
+            if format_strings::is_format(text, ancestors) {
+                for &place in rest.iter().take_while(|place| **place < node.end_byte()) {
+                    token.heartbeat()?;
+                    if format_strings::is_argument(&text[..place], &text[place + length..]) {
+                        kept.push(place);
+                    }
+                }
+            }
+            return Ok(Step::PassOver);
+        }
+        if source.language == Language::Bash && node.kind() == "word" {
+            let inside = &rest[..rest.partition_point(|place| *place < node.end_byte())];
+            let last = inside.last().filter(|place| **place + length == node.end_byte());
+            kept.extend(last.filter(|place| {
+                text.get(node.start_byte()..**place).is_some_and(|before| is_bash_prefix(before, ancestors))
+            }));
+            return Ok(Step::PassOver);
+        }
         let is_identifier = node.kind().ends_with("identifier") || rules.other_identifiers.contains(&node.kind());
         let is_sigil = |before: &str| before.is_empty() || rules.sigils.contains(&before);
         if is_identifier
             && node.end_byte() == place + length
-            && source.text.get(node.start_byte()..place).is_some_and(is_sigil)
+            && text.get(node.start_byte()..place).is_some_and(is_sigil)
         {
             kept.push(place);
             return Ok(Step::PassOver);
@@ -28,6 +48,17 @@ pub fn among(places: &[usize], length: usize, root: Node, source: Source, token:
         Ok(Step::Enter)
     })?;
     Ok(kept)
+}
+
+/// Whether a word names a function or a variable by what follows `before`, as a call of `a::b` or `a.b` names `b`.
+fn is_bash_prefix(before: &str, ancestors: &[Node]) -> bool {
+    match ancestors.last().map(Node::kind) {
+        _ if before.is_empty() => true,
+        Some("function_definition") => false,
+        Some("command_name") => before.ends_with([':', '.']) && !before.contains('/'),
+        // In an argument, a dot is more likely that of a file's name.
+        _ => before.ends_with("::"),
+    }
 }
 
 #[cfg(test)]

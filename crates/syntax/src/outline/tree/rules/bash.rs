@@ -7,7 +7,7 @@ use crate::outline::{
 };
 
 pub const RULES: Rules =
-    Rules { visit, scope_inside, attributes: &[], other_identifiers: &["word", "variable_name"], sigils: &[] };
+    Rules { visit, scope_inside, attributes: &[], other_identifiers: &["variable_name"], sigils: &[] };
 
 /// An assignment in a `command` holds only for that command.
 fn scope_inside(kind: &str) -> Option<Scope> {

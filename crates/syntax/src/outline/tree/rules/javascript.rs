@@ -39,6 +39,7 @@ fn visit(at: &mut Visit) -> Option<()> {
         "method_definition" | "abstract_method_signature" => member(at, Kind::Method)?,
         "method_signature" if is_in_named_type(at) => member(at, Kind::Method)?,
         "property_signature" if is_in_named_type(at) => member(at, Kind::Field)?,
+        "required_parameter" | "optional_parameter" => parameter_property(at)?,
         "enum_assignment" => member(at, Kind::Variant)?,
         "property_identifier" | "string" if at.ancestor_kind(1) == "enum_body" => {
             at.define_as(Kind::Variant, key_name(at.node)?);
@@ -88,6 +89,16 @@ fn member(at: &mut Visit, kind: Kind) -> Option<()> {
     let (name, owner) = (key_name(at.field("name")?)?, bindings::owner_of_object(at));
     let is_signature = at.kind == "method_signature";
     at.define_as(kind, name).owned_by(owner).is_declaration = is_signature;
+    Some(())
+}
+
+/// As in `constructor(private size: number)`.
+fn parameter_property(at: &mut Visit) -> Option<()> {
+    let name = at.field("pattern").filter(|_| at.ancestor_kind(2) == "method_definition")?;
+    let is_modifier = |child: Node| matches!(child.kind(), "accessibility_modifier" | "override_modifier" | "readonly");
+    if at.node.children(&mut at.node.walk()).any(is_modifier) {
+        at.define_as(Kind::Field, name.byte_range()).is_promoted = true;
+    }
     Some(())
 }
 

@@ -26,6 +26,7 @@ fn visit(at: &mut Visit) -> Option<()> {
         "namespace_definition" => return namespace(at),
         "const_declaration" => return members(at, Kind::Constant),
         "property_declaration" => return members(at, Kind::Field),
+        "property_promotion_parameter" => return promoted_property(at),
         "function_call_expression" => return defined_constant(at),
         "assignment_expression" => return closure(at),
         _ => return None,
@@ -47,6 +48,13 @@ fn members(at: &mut Visit, kind: Kind) -> Option<()> {
         at.add(Definition::new(kind, written.named_child(0).unwrap_or(written).byte_range(), element));
         None
     });
+    None
+}
+
+fn promoted_property(at: &mut Visit) -> Option<()> {
+    let inwards = std::iter::successors(at.field("name"), |outer| outer.named_child(0));
+    let name = inwards.take(3).find(|inner| inner.kind() == "name")?;
+    at.add(Definition::new(Kind::Field, name.byte_range(), at.node)).is_promoted = true;
     None
 }
 

@@ -49,10 +49,19 @@ fn assignment(at: &mut Visit) -> Option<()> {
     let lambda = at.field("right").filter(|value| value.kind() == "lambda");
     if let (Some(lambda), "identifier") = (lambda, target.kind()) {
         at.define_as(at.function_or_method(), target.byte_range()).with_body(lambda.child_by_field_name("body"));
-    } else if matches!(target.kind(), "pattern_list" | "tuple_pattern" | "list_pattern") {
-        at.for_children(target, variable);
-    } else {
-        variable(at, target);
+        return None;
+    }
+    let mut targets = vec![target];
+    while let Some(target) = targets.pop() {
+        at.token.heartbeat().ok()?;
+        if matches!(target.kind(), "pattern_list" | "tuple_pattern" | "list_pattern" | "list_splat_pattern") {
+            at.for_children(target, |_, part| {
+                targets.push(part);
+                None
+            });
+        } else {
+            variable(at, target);
+        }
     }
     None
 }

@@ -36,18 +36,22 @@ pub fn variables(at: &mut Visit) {
             at.add(Definition::new(kind, name.byte_range(), declarator));
             return None;
         }
-        at.for_children(name, |at, part| {
-            let part = part.child_by_field_name("value").unwrap_or(part);
-            let part = if part.kind().ends_with("assignment_pattern") || part.kind() == "rest_pattern" {
-                part.named_child(0)?
-            } else {
-                part
-            };
-            if matches!(part.kind(), "identifier" | "shorthand_property_identifier_pattern") {
-                at.add(Definition::new(kind, part.byte_range(), declarator));
-            }
-            None
-        });
+        let mut patterns = vec![name];
+        while let Some(pattern) = patterns.pop() {
+            at.for_children(pattern, |at, part| {
+                let part = part.child_by_field_name("value").unwrap_or(part);
+                let is_wrapped = part.kind().ends_with("assignment_pattern") || part.kind() == "rest_pattern";
+                let part = if is_wrapped { part.named_child(0)? } else { part };
+                match part.kind() {
+                    "identifier" | "shorthand_property_identifier_pattern" => {
+                        at.add(Definition::new(kind, part.byte_range(), declarator));
+                    }
+                    "object_pattern" | "array_pattern" => patterns.push(part),
+                    _ => {}
+                }
+                None
+            });
+        }
         None
     });
 }
