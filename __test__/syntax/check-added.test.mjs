@@ -7,16 +7,21 @@ import { test } from "node:test";
 import { applyPatch, diff, editFile } from "agent-natives";
 import { unixOnly } from "../support/files.mjs";
 import { tree } from "../support/fixtures.mjs";
+import { FENCED, LOOKS_BROKEN, PARSES_BUT_BROKEN } from "./support/checks.mjs";
 
 const require = createRequire(import.meta.url);
 const native = require(Object.keys(require.cache).find((path) => /agent-natives.*\.node$/.test(path)));
 
-async function added(patch, cwd, isApplied, encoding) {
+async function addedToFiles(patch, cwd, isApplied, encoding) {
   const call = new native.Call();
   await native.addedSyntaxErrors(call, patch, cwd, isApplied, encoding);
   let sent = "";
   while (!call.isFinished()) sent += (await call.next()) ?? "";
-  return JSON.parse(`[${sent.slice(0, -1)}]`).flatMap(({ path, errors }) =>
+  return JSON.parse(`[${sent.slice(0, -1)}]`);
+}
+
+async function added(patch, cwd, isApplied, encoding) {
+  return (await addedToFiles(patch, cwd, isApplied, encoding)).flatMap(({ path, errors }) =>
     errors.map(({ line, column, message }) => `${path}:${line}:${column} ${message}`),
   );
 }
@@ -114,9 +119,43 @@ test("valid code that a grammar does not know raises no alarm", async (t) => {
   for (const [name, text] of files) assert.deepEqual(await addedByPatch(t, {}, newFile(name, text)), [], text);
 });
 
+test("errors that a grammar lets through are named, and their valid neighbours are not", async (t) => {
+  for (const [name, text, error] of [...PARSES_BUT_BROKEN, ...FENCED]) {
+    assert.equal((await addedByPatch(t, {}, newFile(name, text)))[0], `${name}:${error}`, text);
+  }
+  for (const [name, text] of LOOKS_BROKEN) assert.deepEqual(await addedByPatch(t, {}, newFile(name, text)), [], text);
+});
+
+test("such an error is not added if it was there", async (t) => {
+  for (const [name, text] of [...PARSES_BUT_BROKEN, ...FENCED]) {
+    assert.deepEqual(await addedByEdit(t, name, `${text}\nlast\n`, "last", "other"), [], text);
+  }
+  assert.deepEqual(await addedByEdit(t, "a.js", "f(,1);\n\ng(1);\n", "g(", "g(,"), ['a.js:3:3 unexpected ","']);
+  assert.deepEqual(await addedByEdit(t, "a.js", "f(,1);\n\nlet a = ;\n", "= ", "= 1"), []);
+});
+
+test("a file of Python 2 may get another print", async (t) => {
+  for (const above of ["print 'a'", "print >>f, 'a'", "#!/usr/bin/python2"]) {
+    assert.deepEqual(await addedByEdit(t, "a.py", `${above}\nb()\n`, "b()", "print 'b'"), [], above);
+  }
+});
+
+test("the added errors are cut at 50, and the result says so", async (t) => {
+  const cwd = tree(t, { "a.js": "a();\n" });
+  for (const line of ["f(1;\n", "let a = ;\nb();\n", "f(,1);\n"]) {
+    for (const count of [50, 51, 200]) {
+      const { patch } = await diff("a();\n", line.repeat(count), { oldPath: "a.js", newPath: "a.js" });
+      const [{ errors, limitReached }] = await addedToFiles(patch, cwd, false);
+      assert.deepEqual([errors.length, limitReached], [50, count > 50], line);
+    }
+  }
+});
+
 test("bash is judged beside code that its grammar refuses", async (t) => {
   const text = "for a in; do b; done\n\nif c; then\n  d\nfi\n";
   assert.deepEqual(await addedByEdit(t, "a.sh", text, "fi\n", ""), ['a.sh:4:4 missing "fi"']);
+  const script = "for i do echo $i; done\ncat <<A <<B\na\nA\nb\nB\nf() { }";
+  assert.deepEqual(await addedByPatch(t, {}, newFile("a.sh", script)), ['a.sh:7:5 expected a command after "{"']);
 });
 
 test("each file of a patch is judged by its first and its last text", async (t) => {

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { checkSyntax } from "agent-natives";
 import { random } from "../support/fixtures.mjs";
+import { FENCED, LOOKS_BROKEN, PARSES_BUT_BROKEN } from "./support/checks.mjs";
 
 async function problems(text, path) {
   const { errors } = await checkSyntax(text, { path });
@@ -94,6 +95,27 @@ test("an error is named at its cause, whatever the line endings and the byte-ord
     }
   }
   assert.deepEqual(wrong, []);
+});
+
+test("errors that a grammar lets through are found", async () => {
+  for (const [path, text, error] of [...PARSES_BUT_BROKEN, ...FENCED]) {
+    assert.equal((await problems(`${text}\n`, path))[0], error, text);
+  }
+});
+
+test("valid code that is near a rule, or in a gap of its grammar, has no errors", async () => {
+  for (const [path, text] of LOOKS_BROKEN) assert.deepEqual(await problems(`${text}\n`, path), [], text);
+  assert.deepEqual((await checkSyntax("export const a: 1;", { language: "ts" })).errors, []);
+});
+
+test("a gap hides no error beside it", async () => {
+  assert.deepEqual(await problems("class A<in out T> { b = ; }", "a.ts"), ['1:25 unexpected ";"']);
+  assert.deepEqual(await problems("def f():\n    x = (a +\nb)\n    y = = 1\n", "a.py"), ['4:9 unexpected "="']);
+  const script = "for i do echo $i; done\ncat <<A <<B\na\nA\nb\nB\nf() { }\n";
+  assert.deepEqual(await problems(script, "a.sh"), ['7:5 expected a command after "{"']);
+  for (const text of ["f(a, out b, c);", "export type * from;", 'let a: import("x").[];']) {
+    assert.notDeepEqual(await problems(text, "a.ts"), [], text);
+  }
 });
 
 test("JSON has comments and trailing commas only where that is the custom", async () => {

@@ -9,6 +9,8 @@ export interface AddedErrors {
   path: string;
   /** By their places in the new text. */
   errors: SyntaxProblem[];
+  /** The change has added more errors than the 50 that are listed. */
+  limitReached: boolean;
 }
 
 interface Change {

@@ -2,11 +2,13 @@
 //!
 //! There are two witnesses. A `grammar` sees most errors, but also refuses valid code that it does not know, and puts a
 //! lost bracket far from its place. So a `lexer` finds the `layout` of a text, in which `pairs` and `indentation` find the
-//! structural faults: those are sure, and at their cause. A `reading` joins the two, and `added` compares two readings.
+//! structural faults: those are sure, and at their cause. `rules` add the errors that a grammar lets through, and `respell`
+//! helps it over some that are none. A `reading` joins all these, and `added` compares two readings.
 
 mod added;
 mod bash;
 mod fault;
+mod fence;
 mod gaps;
 mod grammar;
 mod indentation;
@@ -16,6 +18,8 @@ mod layout;
 mod lexer;
 mod pairs;
 mod reading;
+mod respell;
+mod rules;
 
 use std::path::Path;
 
@@ -35,6 +39,7 @@ pub struct SyntaxError {
     pub message: String,
 }
 
+#[derive(Default)]
 pub struct Errors {
     /// In the order of the text.
     pub errors: Vec<SyntaxError>,

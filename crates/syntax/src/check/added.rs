@@ -7,7 +7,9 @@ use natives_base::{CancelToken, Result};
 use natives_edit::patch::{ChangedFile, changed_files};
 use serde::Serialize;
 
-use super::{Reading, SyntaxError, bash, fault::Fault, gaps, into_errors, json, lexer::is_script};
+use super::{
+    Errors, Reading, SyntaxError, bash, fault::Fault, fence, gaps, into_errors, json, lexer::is_script, rules::python,
+};
 use crate::{
     Language::{self, *},
     Source,
@@ -17,9 +19,12 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_MILLISECONDS: f64 = 2000.0;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AddedErrors {
     pub path: String,
     pub errors: Vec<SyntaxError>,
+    /// The change has added more errors than those listed.
+    pub limit_reached: bool,
 }
 
 /// `patch` is one that the edit crate has written, with names from `cwd`. The files are as it leaves them if `is_applied`.
@@ -35,26 +40,26 @@ pub fn added_by_patch(
     let budget = CancelToken::new(Some(MAX_MILLISECONDS), Some(token.child().abort_token()))?;
     let judge = |file: &ChangedFile| match file.texts(cwd, is_applied, encoding, MAX_FILE_BYTES, &budget)? {
         Some([old, new]) => added_errors(&cwd.join(&file.path), &old, &new, &budget),
-        None => Ok(Vec::new()),
+        None => Ok(Errors::default()),
     };
     let mut added = Vec::new();
     for file in changed_files(patch, &budget).unwrap_or_default().iter().take_while(|_| budget.reason().is_none()) {
         token.heartbeat()?;
-        if let Some(errors) = judge(file).ok().filter(|errors| !errors.is_empty()) {
-            added.push(AddedErrors { path: file.path.clone(), errors });
+        if let Some(Errors { errors, limit_reached }) = judge(file).ok().filter(|found| !found.errors.is_empty()) {
+            added.push(AddedErrors { path: file.path.clone(), errors, limit_reached });
         }
     }
     token.heartbeat()?;
     Ok(added)
 }
 
-fn added_errors(path: &Path, old: &str, new: &str, token: &CancelToken) -> Result<Vec<SyntaxError>> {
+fn added_errors(path: &Path, old: &str, new: &str, token: &CancelToken) -> Result<Errors> {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or("");
     let language = Language::of_file(name, new).filter(|language| *language != Markdown && old != new);
-    let Some(language) = language else { return Ok(Vec::new()) };
+    let Some(language) = language else { return Ok(Errors::default()) };
     let [old, new] = [old, new].map(|text| Reading::new(Source { text, language, name }, path, token));
     let text = new.source.text;
-    Ok(into_errors(text, Comparison { old, new, token }.added_faults()?).errors)
+    Ok(into_errors(text, Comparison { old, new, token }.added_faults()?))
 }
 
 struct Comparison<'a> {
@@ -66,6 +71,11 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn added_faults(&mut self) -> Result<Vec<Fault>> {
         let source @ Source { language, .. } = self.new.source;
+        match [self.old.source, source].map(fence::at_start) {
+            [None, Some(fence)] => return Ok(vec![fence]),
+            [Some(_), Some(_)] => return Ok(Vec::new()),
+            [_, None] => {}
+        }
         match language {
             Json => return self.added_to_json(),
             Bash => return self.added_to_bash(),
@@ -75,7 +85,7 @@ impl Comparison<'_> {
         if !structural.is_empty() {
             // The lexer guesses at regular expressions and JSX.
             if is_script(language) && !self.new.tree()?.root().has_error() {
-                return Ok(Vec::new());
+                return self.added_by_rules();
             }
             return self.added_structural(structural);
         }
@@ -83,7 +93,7 @@ impl Comparison<'_> {
             return Ok(Vec::new());
         }
         let faults = self.new.grammar_faults()?;
-        if faults.is_empty() { Ok(faults) } else { self.added_by_grammar(faults) }
+        if faults.is_empty() { self.added_by_rules() } else { self.added_by_grammar(faults) }
     }
 
     fn added_to_bash(&mut self) -> Result<Vec<Fault>> {
@@ -96,7 +106,7 @@ impl Comparison<'_> {
         }
         // There is an error for sure, but the grammar may also see some that are none.
         let [_, changed] = self.changed_ranges()?;
-        let faults = structural.into_iter().chain(self.new.grammar_faults()?);
+        let faults = structural.into_iter().chain(self.new.grammar_faults()?).chain(self.new.rule_faults()?);
         Ok(Vec::from_iter(faults.min_by_key(|fault| distance(&fault.span, &changed))))
     }
 
@@ -111,13 +121,35 @@ impl Comparison<'_> {
         self.added_structural(structural)
     }
 
-    /// Their places are guesses, so only their numbers are compared. Those nearest to the change are taken to be new.
-    fn added_structural(&mut self, mut faults: Vec<Fault>) -> Result<Vec<Fault>> {
+    /// Their places are guesses, so only their numbers are compared.
+    fn added_structural(&mut self, faults: Vec<Fault>) -> Result<Vec<Fault>> {
         let old_faults = self.old.structural_faults()?;
         // An old fault hides others, which mending it brings to light.
         if old_faults.len() >= faults.len() || self.old.is_derailed && !self.new.is_derailed {
             return Ok(Vec::new());
         }
+        self.surplus(faults, old_faults)
+    }
+
+    fn added_by_rules(&mut self) -> Result<Vec<Fault>> {
+        let mut faults = self.new.rule_faults()?;
+        if faults.is_empty() {
+            return Ok(faults);
+        }
+        let old_faults = self.old.rule_faults()?;
+        if python::has_old_print(self.old.source.text, &old_faults) {
+            faults.retain(|fault| !python::is_old_print(fault));
+        }
+        // The rules have not seen all of the old text.
+        if gaps::is_beyond_grammar(self.old.source) || self.old.tree()?.root().has_error() {
+            let [_, changed] = self.changed_ranges()?;
+            faults.retain(|fault| distance(&fault.span, &changed) == 0);
+        }
+        self.surplus(faults, old_faults)
+    }
+
+    /// What is left of `faults` once each old one has taken one of its class. Those nearest to the change are left.
+    fn surplus(&self, mut faults: Vec<Fault>, old_faults: Vec<Fault>) -> Result<Vec<Fault>> {
         let mut old_counts = HashMap::<_, usize>::new();
         for fault in old_faults {
             *old_counts.entry(fault.class).or_default() += 1;

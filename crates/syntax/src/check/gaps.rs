@@ -50,17 +50,14 @@ pub fn may_be_valid(Source { text, language, .. }: Source, fault: &Fault) -> boo
         JavaScript => is_script_gap() || has(&[" as "]),
         TypeScript | Tsx => {
             is_script_gap()
-                || has(&["<in ", "<out ", ", in ", ", out ", "import(", "export type *", "keyof readonly"])
+                || has(&["<in ", "<out ", ", in ", ", out ", "import(", "keyof readonly"])
                 || has(&["abstract override", "(any)", "export default function", ">`"])
                 || starts(&["in ", "out ", "in:", "in?:", "abstract:", "abstract?:"])
         }
         Python => {
             let is_default_type =
                 token.starts_with('=') && has(&["["]) && starts(&["type ", "class ", "def ", "async def "]);
-            // Between brackets, the grammar still minds a line that is indented less.
-            let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-            let is_wrapped = token.starts_with('\n') && !next.is_empty() && indent(next) < indent(lines);
-            is_default_type || is_wrapped || starts(&["lazy "])
+            is_default_type || starts(&["lazy "])
         }
         Rust => {
             has(&["#[", "$", "~", "try!", "str!", "safe fn ", "safe static ", "for<", " where ", "become "])

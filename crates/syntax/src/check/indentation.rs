@@ -1,8 +1,14 @@
-//! Python's rules for blocks, which its grammar does not enforce.
+//! Python's rules for lines and blocks, which its grammar does not enforce.
 
 use natives_base::{CancelToken, Result};
 
-use super::{MAX_ERRORS, fault::Fault, layout::Layout, pace};
+use super::{
+    MAX_ERRORS,
+    fault::{Fault, quoted},
+    layout::Layout,
+    lexer::is_in_word,
+    pace,
+};
 
 /// A logical line.
 #[derive(Clone, Copy)]
@@ -14,6 +20,8 @@ struct Statement<'a> {
     margin_bytes: usize,
     keyword: &'a str,
     starts_block: bool,
+    /// Its last line of code.
+    tail: &'a str,
 }
 
 /// The brackets of `layout` pair up.
@@ -26,7 +34,7 @@ pub fn faults(layout: &Layout, token: &CancelToken) -> Result<Vec<Fault>> {
     for (step, statement) in statements(layout, token)?.into_iter().enumerate() {
         pace(step, token)?;
         let above = levels.last().copied();
-        let mut fault = above.and_then(|above| lacks_body(above, Some(statement)));
+        let mut fault = above.and_then(|above| lacks_operand(above).or_else(|| lacks_body(above, Some(statement))));
         let mut has_left_block = false;
         while let Some(left) = levels.pop_if(|level| level.indent > statement.indent) {
             fault = fault.or_else(|| lacks_handler(left, None));
@@ -54,8 +62,8 @@ pub fn faults(layout: &Layout, token: &CancelToken) -> Result<Vec<Fault>> {
             return Ok(faults);
         }
     }
-    let empty_block = levels.last().and_then(|last| lacks_body(*last, None));
-    faults.extend(empty_block.or_else(|| levels.iter().find_map(|level| lacks_handler(*level, None))));
+    let unfinished = levels.last().and_then(|last| lacks_operand(*last).or_else(|| lacks_body(*last, None)));
+    faults.extend(unfinished.or_else(|| levels.iter().find_map(|level| lacks_handler(*level, None))));
     Ok(faults)
 }
 
@@ -67,11 +75,19 @@ fn statements<'a>(layout: &Layout<'a>, token: &CancelToken) -> Result<Vec<Statem
         let (code, start, end) = (layout.code(index), row.code.start, row.code.end);
         let starts_block = code.ends_with(':');
         match statements.last_mut() {
-            Some(last) if depth > 0 => *last = Statement { end, starts_block, ..*last },
+            Some(last) if depth > 0 => *last = Statement { end, starts_block, tail: code, ..*last },
             _ => {
                 let margin_bytes = layout.text[..start].bytes().rev().take_while(|byte| b" \t".contains(byte)).count();
                 let keyword = code.split(|each: char| !each.is_alphanumeric() && each != '_').next().unwrap_or("");
-                statements.push(Statement { start, end, indent: row.indent, margin_bytes, keyword, starts_block });
+                statements.push(Statement {
+                    start,
+                    end,
+                    indent: row.indent,
+                    margin_bytes,
+                    keyword,
+                    starts_block,
+                    tail: code,
+                });
             }
         }
         while let Some(delimiter) = delimiters.next_if(|delimiter| delimiter.row() == index) {
@@ -84,6 +100,24 @@ fn statements<'a>(layout: &Layout<'a>, token: &CancelToken) -> Result<Vec<Statem
 fn is_compound(keyword: &str) -> bool {
     let keywords = ["if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "class", "async"];
     keywords.contains(&keyword)
+}
+
+/// The grammar would take the operand from the next line.
+fn lacks_operand(Statement { tail, end, .. }: Statement) -> Option<Fault> {
+    fn last_word(code: &str) -> &str {
+        &code[code.len() - code.bytes().rev().take_while(|byte| is_in_word(*byte)).count()..]
+    }
+    let before = tail.trim_end_matches(['=', '+', '-', '*', '/', '%', '&', '|', '^', '<', '>', '@', '~', '.']);
+    let (last, is_open) = match &tail[before.len()..] {
+        "" => (last_word(tail), matches!(last_word(tail), "and" | "or" | "not" | "in" | "is" | "as" | "import")),
+        "*" => ("*", last_word(before.trim_end_matches([' ', '\t', '\n', '\\'])) != "import"),
+        // As in `1.` and `x=...`.
+        signs if signs.ends_with('.') => {
+            (signs, signs == "." && !last_word(before).starts_with(|first: char| first.is_ascii_digit()))
+        }
+        signs => (signs, true),
+    };
+    is_open.then(|| Fault::new(end, format!("something is missing after {}", quoted(last))))
 }
 
 fn lacks_body(head: Statement, next: Option<Statement>) -> Option<Fault> {

@@ -17,6 +17,7 @@ use self::{
 use super::{
     MAX_ERRORS,
     fault::Fault,
+    fence::{self, FENCE},
     layout::{Layout, Pair},
     pace,
 };
@@ -127,6 +128,9 @@ impl<'a> Lexer<'a> {
             self.at += run(rest, |byte| byte.is_ascii_whitespace());
         } else if let Some((pair, is_opener)) = Pair::of_bracket(rest[0]) {
             self.bracket(pair, is_opener);
+        } else if rest.starts_with(FENCE.as_bytes()) {
+            self.faults.push(fence::fault(self.at));
+            self.at = self.line_end();
         } else if !self.skip_comment()? && !self.open_string() {
             if is_in_word(rest[0]) { self.word() } else { self.punctuation()? }
         }
@@ -274,7 +278,7 @@ pub fn is_script(language: Language) -> bool {
     matches!(language, JavaScript | TypeScript | Tsx)
 }
 
-fn is_in_word(byte: u8) -> bool {
+pub fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
 }
 

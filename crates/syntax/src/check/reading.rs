@@ -1,12 +1,10 @@
 //! Puts together what the lexer and the grammar find in one text.
 
-use std::sync::Arc;
-
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use natives_base::{CancelToken, Result};
 
-use super::{bash, fault::Fault, grammar, indentation, json, keywords, lexer, pairs};
+use super::{bash, fault::Fault, fence, gaps, grammar, indentation, json, keywords, lexer, pairs, respell, rules};
 use crate::{
     Language::*,
     Source,
@@ -29,8 +27,17 @@ impl<'a> Reading<'a> {
     }
 
     pub fn tree(&mut self) -> Result<&Tree> {
-        let tree = self.tree.take().map_or_else(|| parse(self.source.text, self.source.language, self.token), Ok)?;
+        let tree = self.tree.take().map_or_else(|| self.parse(), Ok)?;
         Ok(self.tree.insert(tree))
+    }
+
+    fn parse(&self) -> Result<Arc<Tree>> {
+        let (source, token) = (self.source, self.token);
+        let tree = parse(source.text, source.language, token)?;
+        let respelled = if tree.root().has_error() { respell::for_grammar(source, token)? } else { None };
+        let Some(text) = respelled else { return Ok(tree) };
+        drop(tree);
+        parse(&text, source.language, token)
     }
 
     /// Brackets, strings, comments and blocks that do not close, and Python's indentation.
@@ -53,15 +60,30 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// Those that the grammar lets through. They are sure only if it has found none itself.
+    pub fn rule_faults(&mut self) -> Result<Vec<Fault>> {
+        let (source, token) = (self.source, self.token);
+        if source.language == Json || gaps::is_beyond_grammar(source) {
+            return Ok(Vec::new());
+        }
+        rules::faults(source, self.tree()?, token)
+    }
+
     /// All of them, but for those that are likely to be the results of others.
     pub fn faults(&mut self) -> Result<Vec<Fault>> {
         let Source { text, language, .. } = self.source;
+        if let Some(fence) = fence::at_start(self.source) {
+            return Ok(vec![fence]);
+        }
         if language == Bash && bash::is_valid(text) == Some(true) {
             return Ok(Vec::new());
         }
         let mut faults = self.grammar_faults()?;
-        if faults.is_empty() && (language == Json || lexer::is_script(language)) {
-            return Ok(faults);
+        if faults.is_empty() {
+            faults = self.rule_faults()?;
+            if language == Json || lexer::is_script(language) {
+                return Ok(faults);
+            }
         }
         let structural = self.structural_faults()?;
         let Some(first) = structural.iter().map(|fault| fault.span.start).min() else { return Ok(faults) };
