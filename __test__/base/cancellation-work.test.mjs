@@ -63,7 +63,9 @@ async function runAndStop(start, ms) {
 }
 
 test("every call that computes is a heavy call", () => {
-  const computing = BUSY_CALLS.filter(({ domain }) => ["search", "files", "checkpoints", "content"].includes(domain));
+  const computing = BUSY_CALLS.filter(({ domain }) =>
+    ["search", "files", "syntax", "checkpoints", "content"].includes(domain),
+  );
   const heavy = new Set(Object.keys(HEAVY_CALLS).map((name) => name.split(" ")[0]));
   assert.deepEqual([...heavy, ...BRIEF].sort(), computing.map(({ name }) => name).sort());
 });

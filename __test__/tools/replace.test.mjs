@@ -124,7 +124,7 @@ test("it names what it has skipped, and the matches that it has left", async (t)
   const structural = { pattern: "function $F() {}", replacement: "const $F = () => {};", structural: true };
   assert.match(
     await ok("replace", structural),
-    /\n\[1 match left unchanged, .*: d\.js:2 \(async\)\. Use edit there]\n/,
+    /\n\[1 match left unchanged: d\.js:2 \(it would lose "async"\)\. Use edit there]\n/,
   );
   const text = await ok("replace", { pattern: "log($A)", replacement: "say($A)", structural: true });
   assert.match(text, /\n\[Skipped: 1 ignored \(give one as path\).*other languages.*: c\.kt /);

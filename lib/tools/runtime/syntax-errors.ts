@@ -1,6 +1,6 @@
 // Tells a model of the syntax errors that its change has added.
 import { resolve } from "node:path";
-import { addedSyntaxErrors, type AddedErrors } from "../../syntax/added-errors.js";
+import { addedSyntaxErrors } from "../../syntax/added-errors.js";
 import type { AddedSyntaxError } from "../details.js";
 import { headOf, plural, roomForWarning } from "./output.js";
 import type { Reply } from "./reply.js";
@@ -10,12 +10,6 @@ import type { Context } from "./tool.js";
 const MAX_CHECK_MS = 3000;
 const MAX_NAMED = 5;
 const MAX_IN_DETAILS = 100;
-/** The check lists no more of one file. */
-const MAX_IN_FILE = 50;
-
-const mayHaveMore = ({ errors, limitReached }: AddedErrors & { limitReached?: boolean }): boolean =>
-  limitReached ?? errors.length >= MAX_IN_FILE;
-
 /** With as many of them as fit, and at least the start of one. */
 function warningOf(errors: AddedSyntaxError[], isPartial: boolean, isDryRun: boolean, { session }: Context): string {
   const room = roomForWarning(session.maxOutputChars);
@@ -46,5 +40,14 @@ export async function withSyntaxErrors(
   });
   if (errors.length === 0) return reply;
   const details = { ...reply.details, syntaxErrors: errors.slice(0, MAX_IN_DETAILS) };
-  return { ...reply, details, warning: warningOf(errors, files.some(mayHaveMore), isDryRun, context) };
+  return {
+    ...reply,
+    details,
+    warning: warningOf(
+      errors,
+      files.some(({ limitReached }) => limitReached),
+      isDryRun,
+      context,
+    ),
+  };
 }

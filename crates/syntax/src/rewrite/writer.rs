@@ -175,7 +175,9 @@ impl Writer<'_> {
         // In brackets of its own, a comma would make a tuple.
         let is_alone =
             before.trim_end().strip_suffix(['(', '[']).is_some_and(|head| closer == "]" || !head.ends_with(is_in_word));
-        if is_closed && !gap.is_empty() && (capture.is_list || !is_alone || !gap.starts_with(',')) {
+        // The last command of a branch brings its own end.
+        let is_ended = after.starts_with(';') && text[capture.code.clone()].ends_with([';', '&']);
+        if is_closed && (!gap.is_empty() || is_ended) && (capture.is_list || !is_alone || !gap.starts_with(',')) {
             this.take_comments(trail);
             self.output.keep(trail.clone(), this.shift.as_ref())?;
             return Ok(rest);
