@@ -30,6 +30,18 @@ const LANGUAGES = {
   php: ["PHP", ".php", "function class interface trait"],
   bash: ["Sh", ".sh .bash", "function"],
 };
+/** What ctags takes for a definition by mistake: its kind, and what its line looks like. @type {Record<string, [string, RegExp]>} */
+const MISREAD = {
+  // `import { type A }`
+  typescript: ["alias", /^(?!.*\btype \w+ *[=<])/],
+  tsx: ["alias", /^(?!.*\btype \w+ *[=<])/],
+  // `a = {`
+  javascript: ["class", /^(?!.*\b(class|function|prototype)\b).*[=:] *\{/],
+  // `using A = B;`
+  csharp: ["typedef", /^\s*using /],
+  // `a=()`
+  bash: ["function", /= *\(\)/],
+};
 const OUR_KINDS = new Set("function method class struct union interface trait enum type".split(" "));
 const MADE_UP_NAME = /^(__anon|Anonymous(Function|Class)|anonymous(Function|Object|Class))[0-9a-f]{8,}/;
 const SAMPLE = Number(process.env.SAMPLE ?? 15);
@@ -62,13 +74,15 @@ function grouped(items, keyOf) {
   return groups;
 }
 
+/** @param {{ path: string, line: number }} place */
+const lineOf = ({ path, line }) => readFileSync(path, "utf8").split("\n")[line - 1] ?? "";
+
 /** @param {string} title @param {Tag[]} tags */
 function printSample(title, tags) {
   console.log(`\n${title}`);
   const count = Math.min(SAMPLE, tags.length);
   for (const { path, line, kind, name } of Array.from({ length: count }, (_, at) => evenPick(tags, at / count))) {
-    const text = readFileSync(path, "utf8").split("\n")[line - 1] ?? "";
-    console.log(`  ${path}:${line} ${kind} ${name} | ${text.trim().slice(0, 100)}`);
+    console.log(`  ${path}:${line} ${kind} ${name} | ${lineOf({ path, line }).trim().slice(0, 100)}`);
   }
 }
 
@@ -115,6 +129,9 @@ for (const path of paths) {
 
 console.log(`${language}: ${paths.length} files, of which ${incompleteFiles} may be incomplete`);
 console.log(`We find ${share(theirCount - missed.length, theirCount)} of ctags' functions, methods and types`);
+const [misreadKind, misreadLine] = MISREAD[language] ?? [];
+const misread = missed.filter((tag) => tag.kind === misreadKind && misreadLine?.test(lineOf(tag))).length;
+console.log(`Without its ${misread} misreadings, ${share(theirCount - missed.length, theirCount - misread)}`);
 console.log(`ctags lacks ${share(onlyOurs.length, ourCount)} of ours`);
 printSample("Only in ctags:", missed);
 printSample("Only in ours:", onlyOurs);

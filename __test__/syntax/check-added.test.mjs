@@ -85,6 +85,8 @@ test("a new error is named beside an old one", async (t) => {
     assert.deepEqual(await addedByEdit(t, "a.ts", broken + below, "h(1)", "h(1"), ['a.ts:3:4 "(" is never closed']);
   }
   assert.deepEqual(await addedByEdit(t, "a.ts", `let a = ;${below}`, "h(1)", "h(1 b)"), ['a.ts:3:7 unexpected "b"']);
+  const unended = "#ifdef A\nvoid g() {\n  h(1);\n}\n";
+  assert.deepEqual(await addedByEdit(t, "a.c", unended, "h(1)", "h(1"), ['a.c:3:4 "(" is never closed']);
   const template = '{\n  "a": {{ b }},\n  "c": [1]\n}\n';
   assert.deepEqual(await addedByEdit(t, "a.json", template, "[1]", "[1"), ['a.json:3:8 "[" is never closed']);
 });

@@ -7,6 +7,7 @@ use crate::{
     Language, Lines, Source,
     outline::{self, Kind, Symbol},
     search::{Answers, Question},
+    word::{is_in_word, whole_places},
 };
 
 const MAX_NAME_BYTES: usize = 1000;
@@ -101,21 +102,9 @@ impl FindSymbol {
     /// Where the word stands whole.
     fn places(&self, Source { text, language, .. }: Source, token: &CancelToken) -> Result<Vec<usize>> {
         let variable = self.php_variable(language);
-        let word = variable.unwrap_or(&self.word);
-        let (starts_word, ends_word) = (word.starts_with(is_in_word), word.ends_with(is_in_word));
-        let mut places = Vec::new();
-        for at in memchr::memmem::find_iter(text.as_bytes(), word) {
-            token.heartbeat()?;
-            if variable.is_some() && !text[..at].ends_with('$') && !text[..at].ends_with("->") {
-                continue;
-            }
-            if !(starts_word && text[..at].ends_with(is_in_word)
-                || ends_word && text[at + word.len()..].starts_with(is_in_word))
-            {
-                places.push(at);
-            }
-        }
-        Ok(places)
+        let is_meant = |at: &usize| variable.is_none() || text[..*at].ends_with('$') || text[..*at].ends_with("->");
+        let places = whole_places(text, variable.unwrap_or(&self.word)).filter(is_meant);
+        places.map(|at| token.heartbeat().map(|()| at)).collect()
     }
 
     /// `modules` are the names that the file goes by.
@@ -242,10 +231,6 @@ fn package<'a>(source: Source<'a>, token: &CancelToken) -> Result<&'a str> {
         }
     }
     Ok("")
-}
-
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 /// A call, a head or a regular expression would find nothing, with no sign of why.

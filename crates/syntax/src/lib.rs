@@ -16,6 +16,7 @@ mod pattern;
 mod rewrite;
 mod search;
 mod source;
+mod word;
 
 pub use self::{
     find_symbol::FindSymbol,

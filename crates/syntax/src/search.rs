@@ -188,7 +188,7 @@ impl Visitor for SourceVisitor<'_> {
         }
         let (name, selection) = (entry.name(), self.search.selection);
         // Without words, any other file could be said to hold a match.
-        let reports_others = selection.is_any() && !self.question.words().is_empty();
+        let reports_others = selection.is_any() && !self.question.words().is_empty() && !is_prose(name);
         if !reports_others && !selection.may_include(name) {
             return Ok(());
         }
@@ -237,8 +237,7 @@ impl SourceVisitor<'_> {
         };
         self.met.add(self.question, || language);
         let Some(language) = language.filter(|language| self.question.check(*language).is_ok()) else {
-            let is_code = !(self.question.words().is_empty() || is_prose(name));
-            if language.is_some() || selection.is_any() && is_code {
+            if language.is_some() || selection.is_any() && !self.question.words().is_empty() {
                 out.push(Finding::OtherLanguage(path.clone()), path.len());
             }
             return Ok(());
@@ -261,7 +260,5 @@ impl SourceVisitor<'_> {
 
 /// A name there is no definition and no call, so the result is whole without it.
 fn is_prose(name: &str) -> bool {
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    ["rst", "txt", "adoc", "lock", "log", "map"].contains(&extension)
-        || matches!(Language::of_name(name), Some(Language::Markdown | Language::Json))
+    matches!(name.rsplit_once('.'), Some((_, "md" | "rst" | "txt" | "adoc" | "json" | "lock" | "log" | "map")))
 }

@@ -73,11 +73,13 @@ pub struct Layout<'a> {
     pub text: &'a str,
     pub rows: Vec<Row>,
     pub delimiters: Vec<Delimiter>,
+    /// Where an `#if` starts that has no `#endif`. Unlike an open string, it hides no bracket.
+    pub open_conditional: Option<usize>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, rows: Vec::new(), delimiters: Vec::new() }
+        Self { text, rows: Vec::new(), delimiters: Vec::new(), open_conditional: None }
     }
 
     /// Tokens come in order. A comment is none.

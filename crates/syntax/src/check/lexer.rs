@@ -268,8 +268,9 @@ impl<'a> Lexer<'a> {
             self.faults.retain(|fault| fault.span.end < runaway.at);
             self.faults.push(runaway);
         } else if self.faults.is_empty() {
-            self.faults.extend(left_open.or_else(|| self.conditionals.never_closed()));
+            self.faults.extend(left_open);
         }
+        self.layout.open_conditional = self.conditionals.last_open();
         (self.layout, self.faults)
     }
 }

@@ -48,7 +48,11 @@ impl<'a> Reading<'a> {
             language => lexer::scan(source.text, language, token)?,
         };
         self.is_derailed = !faults.is_empty();
-        let faults = if self.is_derailed { faults } else { pairs::faults(&layout, token)? };
+        if self.is_derailed {
+            return Ok(faults);
+        }
+        let mut faults = pairs::faults(&layout, token)?;
+        faults.extend(layout.open_conditional.map(|start| Fault::never_closed(start, "#if")));
         if faults.is_empty() && source.language == Python { indentation::faults(&layout, token) } else { Ok(faults) }
     }
 

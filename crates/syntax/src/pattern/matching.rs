@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Source,
     parse::{Step, Tree, walk},
+    word::whole_places,
 };
 
 pub struct Found<'a> {
@@ -117,7 +118,5 @@ fn place_in_macro(node: Node, parent: Option<Node>, reading: &Reading, text: &st
         _ => false,
     };
     let own = text.get(node.byte_range()).filter(|_| is_hidden)?;
-    let is_in_word = |sign: char| sign.is_alphanumeric() || sign == '_';
-    let is_whole = |at: &usize| !own[..*at].ends_with(is_in_word) && !own[at + word.len()..].starts_with(is_in_word);
-    Some(node.start_byte() + own.match_indices(word.as_str()).map(|(at, _)| at).find(is_whole)?)
+    Some(node.start_byte() + whole_places(own, word).next()?)
 }

@@ -2,7 +2,10 @@
 
 use natives_base::{Error, Result};
 
-use crate::pattern::{Reading, is_superglobal, leading_name};
+use crate::{
+    pattern::{Reading, is_superglobal, leading_name},
+    word::whole_places,
+};
 
 pub struct Template {
     /// The text before each of `names`, and then the text after the last.
@@ -43,19 +46,12 @@ impl Template {
 
     /// A word has to stand whole.
     pub fn has_token(&self, token: &str) -> bool {
-        self.texts.iter().any(|text| match token.chars().all(char::is_alphabetic) {
-            true => text.split(|sign: char| !is_in_word(sign)).any(|word| word == token),
-            false => text.contains(token),
-        })
+        self.texts.iter().any(|text| whole_places(text, token).next().is_some())
     }
 
     pub fn ends_with_capture(&self) -> bool {
         !self.names.is_empty() && self.texts[self.names.len()].trim().is_empty()
     }
-}
-
-pub fn is_in_word(sign: char) -> bool {
-    sign.is_alphanumeric() || sign == '_'
 }
 
 /// The place of a capture among those of `reading`.

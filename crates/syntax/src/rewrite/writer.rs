@@ -7,9 +7,10 @@ use natives_base::{CancelToken, Error, Result};
 use super::{
     output::{Output, Shift},
     target::{Capture, Target},
-    template::{Template, is_in_word},
+    template::Template,
     verify::{Piece, Written},
 };
+use crate::word::is_in_word;
 
 /// Each level of matches inside matches takes frames of the stack.
 const MAX_DEPTH: usize = 200;

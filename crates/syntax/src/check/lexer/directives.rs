@@ -27,8 +27,8 @@ impl Conditionals {
         self.balance[pair as usize] += if is_opener { 1 } else { -1 };
     }
 
-    pub fn never_closed(&self) -> Option<Fault> {
-        self.open.last().map(|conditional| Fault::never_closed(conditional.start, "#if"))
+    pub fn last_open(&self) -> Option<usize> {
+        self.open.last().map(|conditional| conditional.start)
     }
 }
 

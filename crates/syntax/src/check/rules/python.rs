@@ -1,6 +1,7 @@
 //! Python 3.
 
 use super::{Fault, Subject};
+use crate::word::is_in_word;
 
 const OLD_PRINT: &str = "\"print\" needs brackets in Python 3";
 
@@ -43,7 +44,6 @@ fn late_required_parameter(at: &Subject) -> Option<Fault> {
 /// `print (a), b`, `print -1` and `print >>f` are expressions in Python 3 too.
 fn old_print(at: &Subject) -> Option<Fault> {
     let printed = at.text_of(at.children().nth(1)?);
-    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
     let word = printed.split(|character| !is_in_word(character)).next()?;
     let is_operand =
         printed.starts_with(['"', '\'']) || !matches!(word, "" | "and" | "or" | "not" | "in" | "is" | "if");
