@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
+  astGrep,
   executeShell,
   fitImage,
   grep,
@@ -19,6 +20,11 @@ const path = mkdtempSync(join(tmpdir(), "smoke-"));
 writeFileSync(join(path, "a.txt"), "hay\n".repeat(1000) + "needle\n");
 for (const cache of [false, true])
   assert.equal((await grep({ path, pattern: "ne+dle", cache })).matches[0].lineNumber, 1001);
+// The parser has to be unwound from the second, which depends on how the platform's C was compiled.
+writeFileSync(join(path, "a.java"), "class A { int a = b(1); }");
+writeFileSync(join(path, "b.java"), `class B { int b = ${"a<".repeat(20_000)}; }`);
+const { matches, skipped } = await astGrep({ path, pattern: "b($A)" });
+assert.deepEqual([matches[0].text, skipped.errors], ["b(1)", [{ path: "b.java", code: "ERR_LIMIT" }]]);
 rmSync(path, { recursive: true });
 
 assert.equal((await executeShell({ command: "echo $((6 * 7))" })).output, "42\n");
