@@ -1,7 +1,6 @@
 // Errors, as text from which a model can correct itself.
 import { sep } from "node:path";
 import type { CodedError } from "../../errors.js";
-import type { Workspace } from "./workspace.js";
 
 /** Its message is written for the model, and says what to try next. */
 export class ToolError extends Error {
@@ -44,7 +43,7 @@ const NO_BASH =
 export const codeOf = (error: unknown): string | undefined => (error as CodedError | undefined)?.code;
 
 /** The message of `error`, with its file named from the working folder. */
-function messageOf(error: unknown, { root }: Workspace): string {
+function messageOf(error: unknown, root: string): string {
   const { message = String(error) } = (error ?? {}) as Error;
   const folder = root + sep;
   const at = message.indexOf(folder);
@@ -53,9 +52,9 @@ function messageOf(error: unknown, { root }: Workspace): string {
   return namesFile ? message.slice(0, at) + message.slice(at + folder.length) : message;
 }
 
-export function describeFailure(error: unknown, workspace: Workspace): string {
+export function describeFailure(error: unknown, { root }: { root: string }): string {
   if (error instanceof ToolError) return error.message;
-  const message = messageOf(error, workspace);
+  const message = messageOf(error, root);
   const { closest } = (error ?? {}) as { closest?: { line: number; text: string } };
   const [, whyNoBash] = /^(Failed to start the shell: .*);[^;]* `shell` option /.exec(message) ?? [];
   if (whyNoBash) return `${whyNoBash}\n${NO_BASH}`;
