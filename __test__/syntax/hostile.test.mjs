@@ -43,17 +43,21 @@ const SCRIPT = `
   outcomes.afterwards = (await natives.checkSyntax("f(", { language: "js" })).errors.length > 0;
   console.log(JSON.stringify(outcomes));`;
 
-/** A cap on data counts what is mapped to write, and so not the address space that V8 only reserves. */
+const run = promisify(execFile);
+
+/** A cap on data counts what is mapped to write. Some versions of Node map half a gigabyte at their start, so it is on top of that. */
 async function underCap(megabytes, script, ...args) {
-  const command = [`--data=${megabytes << 20}`, process.execPath, "--input-type=module", "-e", script, ...args];
-  return JSON.parse((await promisify(execFile)("prlimit", command, { cwd: packageRoot })).stdout);
+  const { stdout: status } = await run(process.execPath, ["-p", 'fs.readFileSync("/proc/self/status", "utf8")']);
+  const cap = Number(/VmData:\s*(\d+)/.exec(status)[1]) * 1024 + (megabytes << 20);
+  const command = [`--data=${cap}`, process.execPath, "--input-type=module", "-e", script, ...args];
+  return JSON.parse((await run("prlimit", command, { cwd: packageRoot })).stdout);
 }
 
 for (const [title, [extension, text, isPastLimit]] of Object.entries(HOSTILE)) {
   test(`the host survives ${title}`, needsPrograms("prlimit"), async (t) => {
     const path = `${tree(t, { [`a.${extension}`]: text })}/a.${extension}`;
     // The first leaves room for the parser's own limit, and the second does not.
-    for (const megabytes of [1500, 400]) {
+    for (const megabytes of [1500, 300]) {
       const { afterwards, ...outcomes } = await underCap(megabytes, SCRIPT, path);
       assert.equal(afterwards, true);
       for (const outcome of Object.values(outcomes)) assert.match(outcome, /^(ok|ERR_LIMIT)$/);
