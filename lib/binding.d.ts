@@ -755,7 +755,7 @@ export interface RestoreSummary {
 }
 
 /** The stream has the changed files, and then the matches that stay. */
-export declare function rewrite(call: Call, rule: RewriteRule, files: Array<string>, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<RewriteSummary>
+export declare function rewrite(call: Call, rule: RewriteRule, files: Array<string>, cwd: string, dryRun: boolean, expectVersions: Record<string, string>): Promise<RewriteSummary>
 
 export interface RewriteRule {
   syntax: "structural" | "regex" | "literal"
@@ -765,7 +765,6 @@ export interface RewriteRule {
   language?: string
   /** For the other two, as in `grep`. */
   multiline?: boolean
-  ignoreCase?: boolean
 }
 
 export interface RewriteSummary {

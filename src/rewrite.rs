@@ -28,7 +28,6 @@ pub struct RewriteRule {
     pub language: Option<String>,
     /// For the other two, as in `grep`.
     pub multiline: Option<bool>,
-    pub ignore_case: Option<bool>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -48,7 +47,6 @@ fn run(rule: RewriteRule, files: &[String], settings: &Settings, token: &CancelT
         text: rule.pattern.replace("\r\n", "\n"),
         fixed_strings: rule.syntax == "literal",
         multiline: rule.multiline.unwrap_or(false),
-        ignore_case: rule.ignore_case.unwrap_or(false),
         ..PatternSpec::default()
     };
     let substitution = Substitution::new(&spec, &replacement, token)?;
@@ -69,12 +67,10 @@ pub fn rewrite(
     files: Vec<String>,
     cwd: String,
     dry_run: bool,
-    encoding: Option<String>,
     expect_versions: HashMap<String, String>,
 ) -> js::Result<Promise<RewriteSummary>> {
     check_size("replacement", rule.replacement.len())?;
-    let encoding = encoding.as_deref().map(check::encoding).transpose()?;
-    let settings = Settings { cwd: check::path("cwd", &cwd)?, encoding, dry_run, expect_versions };
+    let settings = Settings { cwd: check::path("cwd", &cwd)?, encoding: None, dry_run, expect_versions };
     let sender = call.sender()?;
     Ok(task::blocking("rewrite", call.token(), move |token| {
         let Rewritten { files, versions, replacements, untouched } = run(rule, &files, &settings, token)?;

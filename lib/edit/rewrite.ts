@@ -30,15 +30,14 @@ export interface RewriteScope {
   files: string[];
   expectVersions?: Record<string, string> | undefined;
   dryRun?: boolean | undefined;
-  encoding?: string | undefined;
 }
 
 /** Either every file changes or none does. The rule is checked even if there are no files. */
 export async function rewrite(call: Call, rule: RewriteRule, scope: RewriteScope): Promise<RewriteResult> {
-  const { cwd, files, expectVersions = {}, dryRun = false, encoding } = scope;
+  const { cwd, files, expectVersions = {}, dryRun = false } = scope;
   call.throwIfStopped();
   checkWritableText("replacement", rule.replacement);
-  const work = native.rewrite(call.native, rule, files, cwd, dryRun, encoding, expectVersions);
+  const work = native.rewrite(call.native, rule, files, cwd, dryRun, expectVersions);
   const { versions, replacements } = await call.result(work);
   const items = await itemsOf<PatchedFile | UntouchedMatch>(call);
   return {

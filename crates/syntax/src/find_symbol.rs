@@ -126,7 +126,7 @@ impl FindSymbol {
         wanted.all(|wanted| modules.contains(wanted))
     }
 
-    pub(crate) fn definitions(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<()> {
+    fn definitions(&self, source: Source, answers: &mut Answers, token: &CancelToken) -> Result<()> {
         let (symbols, lines, path) = (outline::outline(source, token)?.symbols, Lines::new(source.text), answers.path);
         let files = path.split('/').filter_map(|step| step.split('.').next());
         let modules = Vec::from_iter(files.chain(package(source, token)?.split('.').take(MAX_SCOPE)));
