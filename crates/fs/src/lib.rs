@@ -37,7 +37,7 @@ pub use self::{
     metadata::copy_metadata,
     names::{check_spelling, folded},
     paths::{joined, verbatim, with_slashes, without_verbatim_prefix},
-    read::{CHUNK_BYTES, failed, is_missing, open_regular, read_up_to},
+    read::{CHUNK_BYTES, failed, is_missing, open_regular, read_unless_larger, read_up_to},
     root::{Root, is_in_git},
     snapshot::Snapshot,
     staged::{Staged, overwrite},

@@ -42,6 +42,13 @@ fn check_regular(path: &Path, metadata: io::Result<Metadata>) -> Result<()> {
     }
 }
 
+/// The file's bytes, or `None` if it has more than `max_bytes`.
+pub fn read_unless_larger(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    open_regular(path)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(failed("read", path))?;
+    Ok(Some(bytes).filter(|bytes| bytes.len() <= max_bytes))
+}
+
 /// Fills `buffer`, or as much of it as the file has.
 pub fn read_up_to(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     let mut length = 0;

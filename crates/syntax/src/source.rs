@@ -1,6 +1,6 @@
 //! A text and its language.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Error, Result};
@@ -42,19 +42,16 @@ impl<'a> Source<'a> {
         token: &CancelToken,
         work: impl FnOnce(Source) -> Result<T>,
     ) -> Result<(T, String)> {
-        let mut bytes = Vec::new();
-        let mut file = natives_fs::open_regular(path)?.take(MAX_SOURCE_BYTES as u64 + 1);
-        file.read_to_end(&mut bytes).map_err(natives_fs::failed("read", path))?;
-        check_source_size(path, bytes.len())?;
+        let bytes = natives_fs::read_unless_larger(path, MAX_SOURCE_BYTES)?.ok_or_else(|| too_large(path))?;
         let document = Document::new(path, &bytes, encoding, Literally::default(), token)?;
         Ok((work(Source::of(&document, language)?)?, Version::of(&bytes)))
     }
 }
 
 pub fn check_source_size(path: &Path, bytes: usize) -> Result<()> {
-    if bytes > MAX_SOURCE_BYTES {
-        let limit = MAX_SOURCE_BYTES >> 20;
-        return Err(Error::limit(format!("{} is too large to parse: the limit is {limit} MiB", path.display())));
-    }
-    Ok(())
+    if bytes > MAX_SOURCE_BYTES { Err(too_large(path)) } else { Ok(()) }
+}
+
+fn too_large(path: &Path) -> Error {
+    Error::limit(format!("{} is too large to parse: the limit is {} MiB", path.display(), MAX_SOURCE_BYTES >> 20))
 }

@@ -1,6 +1,6 @@
 //! Gives the texts before and after a patch of our own, from the one that is on disk. Such a patch fits exactly or not at all.
 
-use std::{collections::HashMap, io::Read, path::Path};
+use std::{collections::HashMap, path::Path};
 
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Result};
@@ -73,15 +73,11 @@ impl ChangedFile<'_> {
         max_bytes: usize,
         token: &CancelToken,
     ) -> Result<Option<[String; 2]>> {
-        let mut bytes = Vec::new();
-        if let Some(name) = if is_applied { Some(&self.path) } else { self.origin.as_ref() } {
-            let path = cwd.join(name);
-            let mut file = natives_fs::open_regular(&path)?.take(max_bytes as u64 + 1);
-            file.read_to_end(&mut bytes).map_err(natives_fs::failed("read", &path))?;
-        }
-        if bytes.len() > max_bytes {
-            return Ok(None);
-        }
+        let bytes = match if is_applied { Some(&self.path) } else { self.origin.as_ref() } {
+            Some(name) => natives_fs::read_unless_larger(&cwd.join(name), max_bytes)?,
+            None => Some(Vec::new()),
+        };
+        let Some(bytes) = bytes else { return Ok(None) };
         let path = Path::new(&self.path);
         let on_disk = Document::new(path, &bytes, encoding, Literally::default(), token)?;
         let mut other = on_disk.stored.clone();
