@@ -1,0 +1,1 @@
+//! Keeps confined commands from changing what git runs.
