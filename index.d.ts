@@ -98,6 +98,8 @@ interface CommandResult {
 	stateLost?: boolean;
 	/** What went wrong with `userEnvironment`. Only the first result has them. */
 	warnings?: Array<string>;
+	/** With `sandbox`, what the command was not let do. */
+	refusals?: Array<Refusal>;
 }
 /** Limits on decoding. */
 export interface DecodeOptions {
@@ -367,6 +369,8 @@ export interface PtyResult {
 	cancelled: boolean;
 	/** It was stopped by `timeoutMs`. */
 	timedOut: boolean;
+	/** In a sandbox, what the program was not let do. */
+	refusals?: Array<Refusal>;
 }
 /** What a person would see on the terminal. */
 export interface PtyScreen {
@@ -376,6 +380,17 @@ export interface PtyScreen {
 	cursor: PtyCursor;
 	/** The rows above the screen, oldest first. Only from `screen({ scrollback: true })`. */
 	scrollback?: Array<string>;
+}
+/** Something that the sandbox did not let a command do. */
+export interface Refusal {
+	/** `protected` is a change to what git runs, which has been put back. */
+	kind: "write" | "read" | "connect" | "protected";
+	/** A real path, or a host and its port. */
+	target: string;
+	/** What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret. */
+	grant?: SandboxGrant;
+	/** For `protected`, where the command's version is kept. */
+	keptAt?: string;
 }
 interface RestoreSummary {
 	/** The id of a checkpoint of the tree as it was before. Restore that to take this restore back. */
@@ -387,6 +402,22 @@ interface RestoreSummary {
 	leftOut: Array<string>;
 	/** The ids of the checkpoints that were removed to make room for `undo`, oldest first. */
 	evicted: Array<string>;
+}
+/** What confined commands may do beyond the defaults. */
+export interface SandboxGrant {
+	/** Folders and files that they may change. One that does not exist has to end in `/`, and is made as a folder. */
+	writable?: Array<string> | null | undefined;
+	/** Hosts that they may reach: `example.com`, `*.example.com` for those below it, or an address with its port. */
+	hosts?: Array<string> | null | undefined;
+	/** Ports on this machine's loopback that they may connect to. */
+	ports?: Array<number> | null | undefined;
+}
+/** Whether commands can be confined here. */
+export interface SandboxSupport {
+	/** If it is false, a call with `sandbox` rejects with `ERR_UNSUPPORTED`. */
+	supported: boolean;
+	/** Why not. */
+	reason?: string;
 }
 /** What `Checkpoints.save` resolves to. */
 export interface SaveResult {
@@ -1092,6 +1123,8 @@ declare class Job implements AsyncDisposable {
 	get result(): ShellResult | undefined;
 	/** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
 	get omittedBytes(): number;
+	/** What the sandbox has refused it so far. */
+	get refusals(): Refusal[];
 	/** The output since the last read. */
 	read(): string;
 	/** Queues standard input, up to 64 MiB, and never blocks. It does nothing once the job or its input has ended. */
@@ -1155,10 +1188,19 @@ export declare function parseCommand(text: string): ParsedCommand;
 export declare function killTree(pid: number, signal?: NodeJS.Signals | number | null | undefined): number;
 /** The ids of a process's living children, their children and so on. */
 export declare function listDescendants(pid: number): number[];
+/** What confined commands may do. The lists add to the defaults. */
+export interface SandboxOptions extends SandboxGrant {
+	/** Files and folders that they may not read, beside the well-known ones. None may be inside a writable folder. */
+	secrets?: string[] | null | undefined;
+}
+/** Whether `sandbox` can be had on this system, and if not, why. */
+export declare function sandboxSupport(): SandboxSupport;
 /** The options of `new Shell`. */
 export interface ShellOptions extends SessionOptions {
 	/** The directory to start in. Default: the host's. */
 	cwd?: string | null | undefined;
+	/** Confine the commands, jobs and terminals to `cwd`, with no secrets and no network. Linux alone. Default: false. */
+	sandbox?: boolean | SandboxOptions | null | undefined;
 }
 /** The options of `shell.start`. */
 export interface StartOptions extends CommandOptions, CallOptions {
@@ -1171,7 +1213,7 @@ export interface RunOptions extends StartOptions {
 	jobKeepsTimeout?: boolean | null | undefined;
 }
 /** The options of `executeShell`. */
-export interface ExecuteShellOptions extends StartOptions, SessionOptions {
+export interface ExecuteShellOptions extends StartOptions, SessionOptions, Pick<ShellOptions, "sandbox"> {
 }
 /** A persistent bash. It starts at the first run, and an idle one does not keep the host alive. */
 export declare class Shell implements AsyncDisposable {
@@ -1185,6 +1227,11 @@ export declare class Shell implements AsyncDisposable {
 	background(): boolean;
 	/** Starts a background job now, with the state that the last finished run left. It throws on bad options. */
 	start(options: StartOptions, onChunk?: OnChunk | null | undefined): Job;
+	/**
+	 * Adds to what the sandbox permits, or rejects and adds nothing. Hosts and ports hold at once, also for what is running.
+	 * Paths hold from the next command on, which keeps the shell's state.
+	 */
+	allow(grant: SandboxGrant, options?: CallOptions | null | undefined): Promise<void>;
 	/** Stops the running and the queued commands, and resolves when they are gone. Jobs go on, and so does the session. */
 	abort(options?: CallOptions | null | undefined): Promise<void>;
 	/** Ends everything that the session started. A stop of this call only ends the wait. */
@@ -1195,8 +1242,10 @@ export declare class Shell implements AsyncDisposable {
 export declare function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk | null | undefined): Promise<ShellResult>;
 /** The options of `pty.start`. */
 export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
-	/** Start with this session's directory and state, under its bash. Nothing flows back. */
+	/** Start with this session's directory, state and sandbox, under its bash. Nothing flows back. */
 	from?: Shell | null | undefined;
+	/** Confine the program to `cwd`, with no secrets and no network. Linux alone. Default: false, or that of `from`. */
+	sandbox?: boolean | SandboxOptions | null | undefined;
 }
 /** The options of `pty.screen`. */
 export interface PtyScreenOptions {
@@ -1214,6 +1263,8 @@ export declare class PtySession implements AsyncDisposable {
 	constructor();
 	/** The program's process id, from the moment that `start` returns until it settles. */
 	get pid(): number | undefined;
+	/** What the sandbox has refused the latest program so far. */
+	get refusals(): Refusal[];
 	/**
 	 * Starts a program, and resolves when it has ended, what it started is gone, and `onChunk` has had all its output.
 	 * A stop resolves with `cancelled` or `timedOut`.

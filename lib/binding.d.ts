@@ -43,6 +43,7 @@ export declare class NativeJob {
   endInput(): void
   signal(signal: string): void
   wait(call: Call): Promise<CommandResult>
+  refusals(): Array<Refusal>
   /** The ids of the processes that have outlived the job. */
   leftovers(): Array<number>
   /** Waits for a port. False if the job ends first, and all that it has left running. */
@@ -52,9 +53,10 @@ export declare class NativeJob {
 
 export declare class NativePty {
   /** Starts the program, so that its pid is known at once. */
-  constructor(options: PtyProgramOptions, hostEnv: Environment, launcher?: object | undefined)
+  constructor(options: PtyProgramOptions, hostEnv: Environment, launcher?: object | undefined, sandbox?: SandboxRequest | undefined | null)
   finish(call: Call, streams: boolean): Promise<PtyResult>
   pid(): number
+  refusals(): Array<Refusal>
   write(data: string | Uint8Array): void
   resize(cols: number, rows: number): void
   signal(signal: string): void
@@ -77,12 +79,29 @@ export declare class NativePty {
   screenChanged(call: Call, since: number): Promise<undefined>
 }
 
+/** A shell's policy. Paths given to it are real. */
+export declare class NativeSandbox {
+  mayRead(path: string): boolean
+  mayWrite(path: string): boolean
+  /** Those that do not exist too. */
+  secrets(): Array<string>
+  /** Checks a grant as `allow` would, and gives it with real paths. */
+  preview(grant: SandboxGrant): Required<SandboxGrant>
+  granted(): Required<SandboxGrant>
+  allowsHost(host: string, port: number): boolean
+  /** For an address that an allowed name has resolved to. */
+  allowsAddress(address: string, port: number): boolean
+  /** It is as quick as a few `stat` calls, and holds for each run that is queued from now on. */
+  allow(grant: SandboxGrant): void
+}
+
 export declare class NativeShell {
   /** With `is_single`, it closes after its one run. */
-  constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean)
+  constructor(options: SessionOptions, cwd: string | undefined | null, hostEnv: Record<string, string>, isSingle: boolean, sandbox?: SandboxRequest | undefined | null)
   run(call: Call, options: CommandOptions, streams: boolean, backgroundAfterMs?: number | undefined | null, jobKeepsTimeout?: boolean | undefined | null): Promise<RunEnd>
   background(): void
   cwd(): string
+  sandbox(): NativeSandbox | null
   /** The result of a run that was stopped before its turn. */
   notRun(call: Call): CommandResult
   start(call: Call, options: CommandOptions, streams: boolean): NativeJob
@@ -287,6 +306,8 @@ export interface CommandResult {
   stateLost?: boolean
   /** What went wrong with `userEnvironment`. Only the first result has them. */
   warnings?: Array<string>
+  /** With `sandbox`, what the command was not let do. */
+  refusals?: Array<Refusal>
 }
 
 /** Called once per JavaScript environment. */
@@ -723,6 +744,8 @@ export interface PtyResult {
   cancelled: boolean
   /** It was stopped by `timeoutMs`. */
   timedOut: boolean
+  /** In a sandbox, what the program was not let do. */
+  refusals?: Array<Refusal>
 }
 
 /** What a person would see on the terminal. */
@@ -740,6 +763,18 @@ export declare function readImageFromClipboard(call: Call): Promise<Buffer | nul
 export declare function readText(call: Call, path: string, window: TextWindow, encoding?: string | undefined | null): Promise<TextInfo>
 
 export declare function readTextFromClipboard(call: Call): Promise<string | null>
+
+/** Something that the sandbox did not let a command do. */
+export interface Refusal {
+  /** `protected` is a change to what git runs, which has been put back. */
+  kind: "write" | "read" | "connect" | "protected"
+  /** A real path, or a host and its port. */
+  target: string
+  /** What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret. */
+  grant?: SandboxGrant
+  /** For `protected`, where the command's version is kept. */
+  keptAt?: string
+}
 
 /** What `Checkpoints.restore` reports, besides its changes. */
 export interface RestoreSummary {
@@ -775,6 +810,33 @@ export interface RewriteSummary {
 export interface RunEnd {
   result: CommandResult
   job?: NativeJob
+}
+
+/** What confined commands may do beyond the defaults. */
+export interface SandboxGrant {
+  /** Folders and files that they may change. One that does not exist has to end in `/`, and is made as a folder. */
+  writable?: Array<string>
+  /** Hosts that they may reach: `example.com`, `*.example.com` for those below it, or an address with its port. */
+  hosts?: Array<string>
+  /** Ports on this machine's loopback that they may connect to. */
+  ports?: Array<number>
+}
+
+export interface SandboxRequest {
+  grant: SandboxGrant
+  secrets: Array<string>
+  /** The writable folder, if it is not the one that the command starts in. */
+  project?: string
+}
+
+export declare function sandboxSupport(): SandboxSupport
+
+/** Whether commands can be confined here. */
+export interface SandboxSupport {
+  /** If it is false, a call with `sandbox` rejects with `ERR_UNSUPPORTED`. */
+  supported: boolean
+  /** Why not. */
+  reason?: string
 }
 
 export declare function sanitizeText(text: unknown): string

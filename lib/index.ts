@@ -29,6 +29,8 @@ export type { Job, JobExitedError, ShellResult } from "./exec/job.js";
 export type { TextTarget, WaitCondition } from "./exec/wait.js";
 export * from "./exec/parse-command.js";
 export * from "./exec/processes.js";
+export type { Refusal, SandboxGrant, SandboxSupport } from "./binding.js";
+export { sandboxSupport, type SandboxOptions } from "./exec/sandbox.js";
 export * from "./exec/shell.js";
 
 export type { PtyCursor, PtyResult, PtyScreen } from "./binding.js";

@@ -17,6 +17,7 @@ pub mod pool;
 pub mod ps;
 pub mod pty;
 pub mod rewrite;
+pub mod sandbox;
 pub mod scan;
 pub mod shell;
 pub mod steps;

@@ -2,7 +2,10 @@
 
 mod options;
 
-use std::sync::{Arc, Weak};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Weak},
+};
 
 use napi::{
     Either, Env,
@@ -14,9 +17,15 @@ use natives_exec::{
     process::{Condition, Environment, EnvironmentChanges, Exit, Launcher, Signal, Startup},
     pty::{PtyRun, Screen},
 };
+use natives_sandbox::Confinement;
 
 use self::options::check_size;
-use crate::{call::Call, js, task};
+use crate::{
+    call::Call,
+    js,
+    sandbox::{Refusal, SandboxRequest, to_refusals},
+    task,
+};
 
 /// What runs on a terminal.
 #[napi(object, object_to_js = false)]
@@ -55,6 +64,8 @@ pub struct PtyResult {
     pub cancelled: bool,
     /// It was stopped by `timeoutMs`.
     pub timed_out: bool,
+    /// In a sandbox, what the program was not let do.
+    pub refusals: Option<Vec<Refusal>>,
 }
 
 /// A place on the screen.
@@ -94,6 +105,8 @@ pub struct NativePty {
     run: Weak<PtyRun>,
     screen: Option<Arc<Screen>>,
     scrollback: Option<usize>,
+    confinement: Option<Arc<Confinement>>,
+    cwd: PathBuf,
 }
 
 #[napi]
@@ -104,12 +117,22 @@ impl NativePty {
         options: PtyProgramOptions,
         host_env: Environment,
         #[napi(ts_arg_type = "object | undefined")] launcher: Option<&External<Box<dyn Launcher>>>,
+        sandbox: Option<SandboxRequest>,
     ) -> js::Result<Self> {
-        let plan = options.check(host_env, launcher.map(|launcher| &***launcher))?;
+        let plan = options.check(host_env, launcher.map(|launcher| &***launcher), sandbox)?;
         let scrollback = plan.scrollback;
         let (run, startup) = PtyRun::spawn(plan)?;
         let (pid, screen, run) = (run.tree.pid(), run.screen.clone(), Arc::new(run));
-        Ok(Self { pid, screen, scrollback, run: Arc::downgrade(&run), unstarted: Some((run, startup)) })
+        let (confinement, cwd) = (run.tree.confinement.clone(), run.cwd.clone());
+        Ok(Self {
+            pid,
+            screen,
+            scrollback,
+            confinement,
+            cwd,
+            run: Arc::downgrade(&run),
+            unstarted: Some((run, startup)),
+        })
     }
 
     #[napi(catch_unwind)]
@@ -129,6 +152,7 @@ impl NativePty {
                 signal: exit.and_then(Exit::signal_name),
                 cancelled: exit.is_none() && !timed_out,
                 timed_out,
+                refusals: run.tree.refusals(&run.cwd).await.map(to_refusals),
             })
         })
     }
@@ -136,6 +160,11 @@ impl NativePty {
     #[napi]
     pub fn pid(&self) -> u32 {
         self.pid
+    }
+
+    #[napi(catch_unwind)]
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.confinement.as_ref().map(|confinement| to_refusals(confinement.refusals(&self.cwd))).unwrap_or_default()
     }
 
     #[napi(catch_unwind)]

@@ -13,10 +13,15 @@ use napi_derive::napi;
 use natives_base::{AbortReason, check};
 use natives_exec::{
     process::{Condition, EnvironmentChanges, Launcher, Signal},
-    shell::{Background, Job, Outcome, Shell},
+    shell::{Background, Job, Shell},
 };
 
-use crate::{call::Call, js, task};
+use crate::{
+    call::Call,
+    js,
+    sandbox::{NativeSandbox, Refusal, SandboxRequest, to_refusals},
+    task,
+};
 
 /// How a session starts.
 #[napi(object, object_to_js = false)]
@@ -93,6 +98,8 @@ pub struct CommandResult {
     pub state_lost: Option<bool>,
     /// What went wrong with `userEnvironment`. Only the first result has them.
     pub warnings: Option<Vec<String>>,
+    /// With `sandbox`, what the command was not let do.
+    pub refusals: Option<Vec<Refusal>>,
 }
 
 #[napi]
@@ -116,10 +123,13 @@ impl NativeShell {
         cwd: Option<String>,
         host_env: HashMap<String, String>,
         is_single: bool,
+        sandbox: Option<SandboxRequest>,
     ) -> js::Result<Self> {
         let has_user = options.user_environment.unwrap_or(false);
-        let (config, cwd) = (options.check(host_env)?, check::path("cwd", cwd.as_deref().unwrap_or(""))?);
-        Ok(Self { shell: Shell::new(config, cwd, has_user, is_single), is_single })
+        let (mut config, path) = (options.check(host_env)?, check::path("cwd", cwd.as_deref().unwrap_or(""))?);
+        let open = |request: SandboxRequest| request.open(cwd.as_deref(), &config.host_env, Some(&config.session_env));
+        config.sandbox = sandbox.map(open).transpose()?;
+        Ok(Self { shell: Shell::new(config, path, has_user, is_single), is_single })
     }
 
     #[napi(catch_unwind)]
@@ -160,10 +170,15 @@ impl NativeShell {
         self.shell.cwd().to_string_lossy().into()
     }
 
+    #[napi]
+    pub fn sandbox(&self) -> Option<NativeSandbox> {
+        self.shell.sandbox().cloned().map(|sandbox| NativeSandbox { sandbox })
+    }
+
     /// The result of a run that was stopped before its turn.
     #[napi]
     pub fn not_run(&self, call: &Call) -> CommandResult {
-        CommandResult::new(Outcome::not_run(self.shell.cwd()), &call.token())
+        CommandResult::new(self.shell.not_run(), &call.token())
     }
 
     #[napi(catch_unwind)]
@@ -277,6 +292,11 @@ impl NativeJob {
     pub fn wait<'env>(&self, env: &'env Env, call: &Call) -> js::Result<PromiseRaw<'env, CommandResult>> {
         let (job, token) = (self.job.clone(), call.token());
         task::future(env, "job.wait", async move { Ok(CommandResult::new(token.race(job.wait()).await??, &job.token)) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn refusals(&self) -> Vec<Refusal> {
+        to_refusals(self.job.refusals())
     }
 
     /// The ids of the processes that have outlived the job.

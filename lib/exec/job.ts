@@ -1,4 +1,4 @@
-import type { CommandResult, NativeJob } from "../binding.js";
+import type { CommandResult, NativeJob, Refusal } from "../binding.js";
 import { beginAndWait, CALL, invoke, withCall, type Call, type CallOptions } from "../call.js";
 import { codedError, type CodedError } from "../errors.js";
 import { checkArgument } from "../options/check.js";
@@ -74,6 +74,11 @@ export class Job implements AsyncDisposable {
   /** How many bytes the calls to `read` have left out so far, because more than `maxOutputBytes` was waiting. */
   get omittedBytes(): number {
     return this.#omittedBytes;
+  }
+
+  /** What the sandbox has refused it so far. */
+  get refusals(): Refusal[] {
+    return this.#native.refusals();
   }
 
   /** @internal */

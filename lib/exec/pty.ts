@@ -1,4 +1,4 @@
-import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen } from "../binding.js";
+import type { NativePty, PtyProgramOptions, PtyResult, PtyScreen, Refusal } from "../binding.js";
 import { beginAndWait, CALL, withCall, type Call, type CallOptions } from "../call.js";
 import { checkCallback, codedError, invalidType, show, type CodedError } from "../errors.js";
 import { native } from "../native.js";
@@ -8,6 +8,7 @@ import { deliverChunks, type OnChunk } from "./chunks.js";
 import { hostEnvironment, variables } from "./environment.js";
 import { encodeKey } from "./keys.js";
 import { LAUNCHER } from "./launcher.js";
+import { SANDBOX, sandboxRequest, sandboxRule, type SandboxOptions } from "./sandbox.js";
 import type { Shell } from "./shell.js";
 import {
   describeTarget,
@@ -21,8 +22,10 @@ import {
 
 /** The options of `pty.start`. */
 export interface PtyStartOptions extends PtyProgramOptions, CallOptions {
-  /** Start with this session's directory and state, under its bash. Nothing flows back. */
+  /** Start with this session's directory, state and sandbox, under its bash. Nothing flows back. */
   from?: Shell;
+  /** Confine the program to `cwd`, with no secrets and no network. Linux alone. Default: false, or that of `from`. */
+  sandbox?: boolean | SandboxOptions;
 }
 
 const PTY_START: Schema<PtyStartOptions> = {
@@ -36,6 +39,7 @@ const PTY_START: Schema<PtyStartOptions> = {
   screen: flag,
   scrollback: number,
   from: object,
+  sandbox: sandboxRule,
   killGraceMs: number,
   ...CALL,
 };
@@ -79,6 +83,11 @@ export class PtySession implements AsyncDisposable {
     return this.#running && this.#program?.pid();
   }
 
+  /** What the sandbox has refused the latest program so far. */
+  get refusals(): Refusal[] {
+    return this.#program?.refusals() ?? [];
+  }
+
   /** @internal What the tools need in order to tell a program's answer from what was typed. */
   get typing(): Pick<NativePty, "lineMode" | "markScreen" | "newLines"> {
     if (!this.#program) throw notStarted("read the screen");
@@ -94,13 +103,20 @@ export class PtySession implements AsyncDisposable {
       checkCallback("onChunk", onChunk);
       if (this.#isClosed) throw codedError("ERR_CLOSED", "Failed to start the program: the session is closed");
       if (this.#running) throw codedError("ERR_INVALID_STATE", "Failed to start the program: another is running");
-      const { from } = options;
+      const { from, sandbox } = options;
       if (from && !(LAUNCHER in from)) throw invalidType("from", "a Shell", from);
       const launcher = from?.[LAUNCHER]();
+      const isConfined = Boolean(from ? from[SANDBOX]() : sandbox);
+      if (from && sandbox !== undefined && sandbox !== isConfined) {
+        const advice = "a terminal has the sandbox of the shell in `from`, so give the option to that shell";
+        throw codedError("ERR_INVALID_ARG_VALUE", `Invalid sandbox: ${advice}`);
+      }
       this.#wasStarted = true;
       this.#program = undefined;
-      if (call.stopped) return { cancelled: call.reason !== "Timeout", timedOut: call.reason === "Timeout" };
-      const program = (this.#program = new native.NativePty(options, hostEnvironment(), launcher));
+      const timedOut = call.reason === "Timeout";
+      if (call.stopped) return { cancelled: !timedOut, timedOut, ...(isConfined && { refusals: [] }) };
+      const request = from ? undefined : sandboxRequest(sandbox);
+      const program = (this.#program = new native.NativePty(options, hostEnvironment(), launcher, request));
       const work = program.finish(call.native, onChunk != null);
       this.#running = { call, gone: work.catch(() => {}) };
       try {

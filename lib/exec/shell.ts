@@ -1,19 +1,22 @@
-import type { CommandOptions, NativeShell, RunEnd, SessionOptions } from "../binding.js";
+import type { CommandOptions, NativeSandbox, NativeShell, RunEnd, SandboxGrant, SessionOptions } from "../binding.js";
 import { beginAndWait, CALL, Call, withCall, type CallOptions } from "../call.js";
 import { checkCallback, codedError } from "../errors.js";
 import { native } from "../native.js";
-import { checkOptions, type Schema } from "../options/check.js";
+import { checkArgument, checkOptions, type Schema } from "../options/check.js";
 import { flag, number, required, string, stringOrBytes } from "../options/rules.js";
 import { SerialQueue } from "../queue.js";
 import { deliverChunks, type OnChunk } from "./chunks.js";
 import { hostEnvironment, variables } from "./environment.js";
 import { Job, type ShellResult } from "./job.js";
 import { LAUNCHER } from "./launcher.js";
+import { grantRule, SANDBOX, sandboxRequest, sandboxRule, type SandboxOptions } from "./sandbox.js";
 
 /** The options of `new Shell`. */
 export interface ShellOptions extends SessionOptions {
   /** The directory to start in. Default: the host's. */
   cwd?: string;
+  /** Confine the commands, jobs and terminals to `cwd`, with no secrets and no network. Linux alone. Default: false. */
+  sandbox?: boolean | SandboxOptions;
 }
 
 const SHELL: Schema<ShellOptions> = {
@@ -23,6 +26,7 @@ const SHELL: Schema<ShellOptions> = {
   resetShellOptions: flag,
   snapshotPath: string,
   shell: string,
+  sandbox: sandboxRule,
 };
 
 /** The options of `shell.start`. */
@@ -54,7 +58,7 @@ export interface RunOptions extends StartOptions {
 const RUN: Schema<RunOptions> = { ...START, backgroundAfterMs: number, jobKeepsTimeout: flag };
 
 /** The options of `executeShell`. */
-export interface ExecuteShellOptions extends StartOptions, SessionOptions {}
+export interface ExecuteShellOptions extends StartOptions, SessionOptions, Pick<ShellOptions, "sandbox"> {}
 
 const EXECUTE_SHELL: Schema<ExecuteShellOptions> = { ...START, ...SHELL };
 
@@ -65,7 +69,7 @@ interface Run {
 }
 
 function open(options: ShellOptions, isSingle: boolean): NativeShell {
-  return new native.NativeShell(options, options.cwd, hostEnvironment(), isSingle);
+  return new native.NativeShell(options, options.cwd, hostEnvironment(), isSingle, sandboxRequest(options.sandbox));
 }
 
 /** A persistent bash. It starts at the first run, and an idle one does not keep the host alive. */
@@ -163,6 +167,24 @@ export class Shell implements AsyncDisposable {
     }
   }
 
+  /**
+   * Adds to what the sandbox permits, or rejects and adds nothing. Hosts and ports hold at once, also for what is running.
+   * Paths hold from the next command on, which keeps the shell's state.
+   */
+  allow(grant: SandboxGrant, options: CallOptions = {}): Promise<void> {
+    return withCall(CALL, options, (call) => {
+      const [checked, sandbox] = [checkArgument("grant", grantRule, grant), this[SANDBOX]()];
+      if (!sandbox) throw codedError("ERR_INVALID_STATE", "Failed to allow it: the shell has no sandbox");
+      call.throwIfStopped();
+      return Promise.resolve(sandbox.allow(checked));
+    });
+  }
+
+  /** @internal */
+  [SANDBOX](): NativeSandbox | undefined {
+    return this.#usable().sandbox() ?? undefined;
+  }
+
   /** @internal */
   [LAUNCHER](): object {
     return this.#usable().launcher();
@@ -198,8 +220,14 @@ export function executeShell(options: ExecuteShellOptions, onChunk?: OnChunk): P
   return withCall(EXECUTE_SHELL, options, async (call, options) => {
     checkCallback("onChunk", onChunk);
     const shell = open(options, true);
-    if (call.stopped) return shell.notRun(call.native);
-    const work = shell.run(call.native, { ...options, cwd: undefined }, onChunk != null);
-    return (await (onChunk ? deliverChunks(call, work, onChunk) : work)).result;
+    let work: Promise<RunEnd> | undefined;
+    try {
+      if (call.stopped) return shell.notRun(call.native);
+      work = shell.run(call.native, { ...options, cwd: undefined }, onChunk != null);
+      return (await (onChunk ? deliverChunks(call, work, onChunk) : work)).result;
+    } finally {
+      // A run closes it. Without one, a sandbox's proxy would wait for the collector.
+      if (!work && options.sandbox) await shell.close();
+    }
   });
 }

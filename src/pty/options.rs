@@ -7,13 +7,19 @@ use natives_exec::{
 };
 
 use super::PtyProgramOptions;
+use crate::sandbox::SandboxRequest;
 
 /// The emulator keeps two screens, at 24 bytes a cell.
 const MAX_CELLS: usize = 1_000_000;
 const MAX_SCROLLBACK_CELLS: usize = 4_000_000;
 
 impl PtyProgramOptions {
-    pub fn check(self, host_env: Environment, launcher: Option<&dyn Launcher>) -> Result<PtyPlan<'_>> {
+    pub fn check(
+        self,
+        host_env: Environment,
+        launcher: Option<&dyn Launcher>,
+        sandbox: Option<SandboxRequest>,
+    ) -> Result<PtyPlan<'_>> {
         let (program, args) = match (self.command, self.file, self.args) {
             (Some(command), None, None) => {
                 check_text("command", &command)?;
@@ -38,7 +44,8 @@ impl PtyProgramOptions {
             changes.insert(name, value);
         }
 
-        let program = PtyProgram::new(program, args, cwd, changes, host_env, launcher)?;
+        let sandbox = sandbox.map(|request| request.open(cwd.as_deref(), &host_env, Some(&changes))).transpose()?;
+        let program = PtyProgram::new(program, args, cwd, changes, host_env, launcher, sandbox)?;
 
         let scrollback = check::bound_or("scrollback", self.scrollback, 0)?;
         if scrollback > 0 && self.screen != Some(true) {

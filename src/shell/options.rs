@@ -10,14 +10,15 @@ use natives_exec::{
 };
 
 use super::{CommandOptions, CommandResult, SessionOptions, into_bytes};
-use crate::task::CancelToken;
+use crate::{sandbox::to_refusals, task::CancelToken};
 
 const MAX_COMMAND_BYTES: usize = 16 << 20;
 /// Half of the longest string that V8 can hold.
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 
 impl CommandResult {
-    pub fn new(Outcome { exit, output, cwd, reset, has_lost_state, warnings }: Outcome, token: &CancelToken) -> Self {
+    pub fn new(outcome: Outcome, token: &CancelToken) -> Self {
+        let Outcome { exit, output, cwd, reset, has_lost_state, warnings, refusals } = outcome;
         let timed_out = exit.is_none() && token.reason() == Some(AbortReason::Timeout);
         let stdout = output.stdout;
         Self {
@@ -37,6 +38,7 @@ impl CommandResult {
             session_reset: reset,
             state_lost: has_lost_state.then_some(true),
             warnings: Some(warnings).filter(|warnings| !warnings.is_empty()),
+            refusals: refusals.map(to_refusals),
         }
     }
 }

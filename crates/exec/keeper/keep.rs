@@ -1,11 +1,21 @@
 use core::ffi::CStr;
 
-use crate::sys::{self, CURRENT_DIRECTORY, Environment, PollFd, Word};
+use crate::{
+    confine::confine,
+    folders,
+    sys::{self, CURRENT_DIRECTORY, Environment, PollFd, Word},
+};
 
 const HOST: isize = 0;
 const REPORTS: isize = 1;
-const DEVICE: usize = 3;
-const PROGRAM: usize = 4;
+const SCRATCH: usize = 1;
+const SANDBOX_FOLDER: usize = 2;
+const TERMINAL: usize = 3;
+const DEVICE: usize = 4;
+const PROGRAM: usize = 5;
+const NOT_CONFINED: isize = -4096;
+const SHARED_LOCK: usize = 1 | 4;
+const EXCLUSIVE_LOCK: usize = 2 | 4;
 const SIGCONT: usize = 18;
 
 const LAST_SIGNAL: usize = 64;
@@ -28,15 +38,18 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
     for number in 1..=LAST_SIGNAL {
         sys::reset_signal(number);
     }
+    let sandbox_folder = folders::open(CURRENT_DIRECTORY, arguments[SANDBOX_FOLDER].text());
+    sys::lock(sandbox_folder, SHARED_LOCK);
     let (pid, failure) = start(arguments, environment);
     report(pid as i32, -failure as i32);
     // Holding the directory would keep its file system from being unmounted.
     sys::change_directory(c"/");
     supervise(pid);
 
-    let scratch = arguments[1].text();
-    for_each_entry(scratch, &mut |dir, name| _ = sys::remove_file(dir, name));
-    sys::remove_directory(scratch);
+    folders::remove(arguments[SCRATCH].text());
+    if sys::lock(sandbox_folder, EXCLUSIVE_LOCK) == 0 {
+        folders::remove(arguments[SANDBOX_FOLDER].text());
+    }
 }
 
 fn report(first: i32, second: i32) {
@@ -70,10 +83,15 @@ fn become_program(arguments: &mut [Word], environment: Environment) -> isize {
     if device < 0 {
         return device;
     }
+    if !arguments[SANDBOX_FOLDER].text().is_empty()
+        && let failure @ ..0 = confine()
+    {
+        return NOT_CONFINED + failure;
+    }
     for stream in 0..3 {
         sys::duplicate(device, stream);
     }
-    if !arguments[2].text().is_empty()
+    if !arguments[TERMINAL].text().is_empty()
         && let failure @ ..0 = sys::take_terminal(0)
     {
         return failure;
@@ -139,7 +157,8 @@ fn supervise(mut program: isize) {
 fn kill_children() {
     const MAX_PID: isize = 1 << 22;
     let mut has_found = false;
-    for_each_entry(c"/proc", &mut |_, name| has_found |= number(name.to_bytes()).is_some_and(kill_if_child));
+    let processes = sys::open(CURRENT_DIRECTORY, c"/proc", 0);
+    folders::for_each_entry(processes, &mut |_, name| has_found |= number(name.to_bytes()).is_some_and(kill_if_child));
     // With no `/proc`, or that of another namespace, the ids after our own are tried.
     let (own_pid, mut tried) = (sys::own_pid(), 0);
     while (!has_found || tried % 4096 != 0) && tried < MAX_PID {
@@ -171,20 +190,4 @@ fn join<'a>(buffer: &'a mut [u8], parts: &[&[u8]]) -> Option<&'a CStr> {
         *slots.next()? = *byte;
     }
     CStr::from_bytes_until_nul(buffer).ok()
-}
-
-/// Calls `visit` with the open directory and each name in it.
-fn for_each_entry(path: &CStr, visit: &mut dyn FnMut(isize, &CStr)) {
-    const LENGTH_AT: usize = 16;
-    const NAME_AT: usize = 19;
-    let (dir, mut buffer) = (sys::open(CURRENT_DIRECTORY, path, 0), [0; 4096]);
-    while let filled @ 1.. = sys::entries(dir, &mut buffer) {
-        let mut rest = &buffer[..filled as usize];
-        while !rest.is_empty() {
-            let (entry, after) = rest.split_at(u16::from_ne_bytes([rest[LENGTH_AT], rest[LENGTH_AT + 1]]).into());
-            visit(dir, CStr::from_bytes_until_nul(&entry[NAME_AT..]).unwrap_or(c""));
-            rest = after;
-        }
-    }
-    sys::close(dir);
 }

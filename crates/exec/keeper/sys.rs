@@ -76,7 +76,12 @@ calls! {
     pipe(ends: &mut [i32; 2]) = [293, 59], [ends.as_mut_ptr() as usize, CLOSE_ON_EXEC];
     entries(fd: isize, buffer: &mut [u8]) = [217, 61], [fd as usize, buffer.as_mut_ptr() as usize, buffer.len()];
     remove_file(dir: isize, name: &CStr) = [263, 35], [dir as usize, name.as_ptr() as usize];
-    remove_directory(path: &CStr) = [263, 35], [CURRENT_DIRECTORY as usize, path.as_ptr() as usize, 0x200];
+    remove_directory(dir: isize, name: &CStr) = [263, 35], [dir as usize, name.as_ptr() as usize, 0x200];
+    change_mode(dir: isize, name: &CStr, mode: usize) = [268, 53], [dir as usize, name.as_ptr() as usize, mode];
+    lock(fd: isize, how: usize) = [73, 32], [fd as usize, how];
+    forbid_new_privileges() = [157, 167], [38, 1];
+    drop_from_bounding_set(capability: usize) = [157, 167], [24, capability];
+    restrict_self(ruleset: isize) = [446, 446], [ruleset as usize];
     change_directory(path: &CStr) = [80, 49], [path.as_ptr() as usize];
     take_terminal(fd: usize) = [16, 29], [fd, 0x540e];
     new_session() = [112, 157], [];
@@ -104,6 +109,56 @@ pub struct PollFd {
     pub fd: i32,
     pub events: i16,
     pub returned: i16,
+}
+
+/// Of the first 32. All others go.
+pub fn keep_capabilities(mask: u32) -> isize {
+    const VERSION_3: u32 = 0x2008_0522;
+    let (mut header, sets) = ([VERSION_3, 0], [mask, mask, 0, 0, 0, 0]);
+    // SAFETY: they are the header and the two triples of sets that this version takes.
+    unsafe { call([126, 91], [header.as_mut_ptr() as usize, sets.as_ptr() as usize]) }
+}
+
+/// Each instruction is two words. Returns the listener.
+pub fn install_filter(flags: u32, filter: &[u32]) -> isize {
+    let program = [filter.len() / 2, filter.as_ptr() as usize];
+    // SAFETY: `program` is a `sock_fprog`, whose count is the low end of its first word.
+    unsafe { call([317, 277], [1, flags as usize, program.as_ptr() as usize]) }
+}
+
+/// A `cmsghdr` with one descriptor.
+#[repr(C)]
+struct Attachment {
+    length: usize,
+    level_and_type: [i32; 2],
+    descriptor: i32,
+}
+
+impl Attachment {
+    fn of(descriptor: isize) -> Self {
+        Self { length: 20, level_and_type: [1, 1], descriptor: descriptor as i32 }
+    }
+
+    /// `sendmsg` or `recvmsg`. Returns the result, and the message's flags.
+    fn transfer(&mut self, numbers: [usize; 2], socket: isize, data: &mut [u32], flags: usize) -> (isize, u32) {
+        let vector = [data.as_mut_ptr() as usize, size_of_val(data)];
+        let mut header = [0, 0, vector.as_ptr() as usize, 1, &raw mut *self as usize, size_of::<Self>(), 0];
+        // SAFETY: `header` is a `msghdr`, whose pointers come from references of the sizes that it gives.
+        (unsafe { call(numbers, [socket as usize, header.as_mut_ptr() as usize, flags]) }, header[6] as u32)
+    }
+}
+
+pub fn send_descriptor(socket: isize, descriptor: isize) -> isize {
+    Attachment::of(descriptor).transfer([46, 211], socket, &mut [0], 0).0
+}
+
+/// The number of words of a whole message that is waiting, and its descriptor.
+pub fn receive_descriptor(socket: isize, data: &mut [u32]) -> Option<(usize, isize)> {
+    const NO_WAIT_CLOSE_ON_EXEC: usize = 0x4000_0040;
+    const TRUNCATED: u32 = 0x28;
+    let mut attachment = Attachment::of(-1);
+    let (bytes, flags) = attachment.transfer([47, 212], socket, data, NO_WAIT_CLOSE_ON_EXEC);
+    (bytes > 0 && flags & TRUNCATED == 0).then_some((bytes as usize / 4, attachment.descriptor as isize))
 }
 
 /// Returns only if it fails.

@@ -33,10 +33,12 @@ use std::{
     ffi::OsString,
     io,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
 use natives_base::{Error, Result};
+use natives_sandbox::Sandbox;
 
 pub use self::{
     environment::{Environment, EnvironmentChanges},
@@ -46,7 +48,7 @@ pub use self::{
     wait::Condition,
 };
 pub(crate) use self::{
-    environment::{change_environment, find_program, host_environment, respell},
+    environment::{change_environment, confine_environment, find_program, host_environment, respell},
     epoch::Epoch,
     escalation::Escalation,
     launcher::Spawn,
@@ -73,6 +75,7 @@ pub struct Launch {
     pub terminal: Option<PathBuf>,
     /// A folder, with none inside, to remove once the tree is empty.
     pub scratch: Option<PathBuf>,
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

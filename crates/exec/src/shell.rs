@@ -17,6 +17,7 @@
 
 mod bash;
 mod command;
+mod confined_variables;
 #[cfg(linux_design)]
 mod descriptors;
 mod driver;
@@ -44,10 +45,16 @@ mod transcript;
 mod trees;
 mod user_environment;
 mod user_overrides;
+mod user_shell;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use natives_base::{AbortReason, CancelToken, Result, bridge::Sender, task::thread_end};
+use natives_base::{
+    AbortReason, CancelToken, Result,
+    bridge::Sender,
+    task::{off_worker, thread_end},
+};
+use natives_sandbox::Sandbox;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -118,11 +125,12 @@ impl Shell {
         let (session, state, closing) = (self.session.clone(), self.state.clone(), self.closing.clone());
         self.to_background = CancellationToken::new();
         let (asked, is_single) = (self.to_background.clone(), self.is_single);
+        let refusals = self.sandbox().map(|_| Vec::new());
         async move {
             let timer = tokio::time::sleep(background.after);
             let to_background = async { asked.run_until_cancelled(timer).await.unwrap_or(()) };
             let Ok(mut session) = token.race(session.lock_owned()).await else {
-                return Ok((Outcome::not_run(state.lock().cwd.clone()), None));
+                return Ok((Outcome { refusals, ..Outcome::not_run(state.lock().cwd.clone()) }, None));
             };
             let ran = session.run(&command, Followers { callback, job: None }, &token, to_background).await;
             *state.lock() = session.state.clone();
@@ -141,6 +149,14 @@ impl Shell {
 
     pub fn move_to_background(&self) {
         self.to_background.cancel();
+    }
+
+    pub fn not_run(&self) -> Outcome {
+        Outcome { refusals: self.sandbox().map(|_| Vec::new()), ..Outcome::not_run(self.cwd()) }
+    }
+
+    pub fn sandbox(&self) -> Option<&Arc<Sandbox>> {
+        self.owner.config.sandbox.as_ref()
     }
 
     pub fn cwd(&self) -> PathBuf {
@@ -173,4 +189,7 @@ async fn end(session: &mut Session, closing: &CancelToken, grace: Duration) {
         user.state().await;
     }
     session.owner.trees.end(grace).await;
+    if let Some(sandbox) = session.owner.config.sandbox.clone() {
+        let _ = off_worker(move || sandbox.close()).await;
+    }
 }

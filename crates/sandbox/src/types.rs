@@ -1,6 +1,18 @@
 //! What a caller asks of a sandbox, and what it is told.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
+
+use natives_base::Error;
+
+pub struct Settings<'a> {
+    /// Absolute. It is writable, and relative paths start from it.
+    pub project: PathBuf,
+    pub grant: Grant,
+    pub secrets: Vec<String>,
+    pub host_env: &'a HashMap<String, String>,
+    /// The `HOME` that commands get, if it is not the host's.
+    pub session_home: Option<&'a str>,
+}
 
 /// What commands may do beyond the defaults.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -28,4 +40,8 @@ pub struct Refusal {
     pub grant: Option<Grant>,
     /// Where the version that was taken back is now.
     pub kept_at: Option<PathBuf>,
+}
+
+pub fn unsupported(reason: impl std::fmt::Display) -> Error {
+    Error::new("ERR_UNSUPPORTED", format!("Failed to set up the sandbox: {reason}"))
 }

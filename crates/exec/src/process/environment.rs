@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use natives_sandbox::Sandbox;
+
 pub type Environment = HashMap<String, String>;
 /// `None` removes a variable.
 pub type EnvironmentChanges = HashMap<String, Option<String>>;
@@ -28,6 +30,12 @@ pub fn host_environment(env: Environment) -> Environment {
         env.entry(respelled("PATHEXT".into(), &env)).or_insert_with(|| PROGRAM_EXTENSIONS.join(";"));
     }
     env
+}
+
+/// What is left of the host's variables inside `sandbox`, with those that it sets.
+pub fn confine_environment(env: &mut Environment, sandbox: &Sandbox) {
+    env.retain(|name, value| !sandbox.hides_variable(name, value));
+    change_environment(env, sandbox.variables().clone());
 }
 
 /// The program that a name or a path stands for.

@@ -20,7 +20,8 @@ use std::{
     time::Duration,
 };
 
-use natives_base::task::off_worker;
+use natives_base::{Error, Result, task::off_worker};
+use natives_sandbox::{Confinement, Handover, Sandbox, unsupported};
 use parking_lot::Mutex;
 use rustix::fs::{MemfdFlags, memfd_create};
 use tokio::{io::AsyncReadExt, net::unix::pipe, sync::watch};
@@ -33,23 +34,37 @@ use super::{
 };
 
 static KEEPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/keeper"));
+/// The keeper adds it to the errno of a program that could not be confined.
+const NOT_CONFINED: i32 = 4096;
 
 pub enum TreeHandle {
     Kept(KeptTree),
-    /// The sandbox lets no keeper run.
+    /// The system lets no keeper run.
     Guarded(GuardedTree),
 }
 
 impl TreeHandle {
     pub fn spawn(launch: &Launch, report: watch::Sender<TreeStatus>) -> io::Result<(Self, Process)> {
-        for program in [installed_keeper, keeper_in_memory].into_iter().filter_map(|locate| locate()) {
-            match start_keeper(&program, launch) {
-                Ok(keeper) => return KeptTree::new(keeper, report).map(|(tree, root)| (Self::Kept(tree), root)),
-                Err(cause) if matches!(cause.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound) => {}
-                Err(cause) => return Err(cause),
-            }
+        match start_any_keeper(launch, None)? {
+            Some(keeper) => KeptTree::new(keeper, None, report).map(|(tree, root, _)| (Self::Kept(tree), root)),
+            None => GuardedTree::spawn(launch, report).map(|(tree, root)| (Self::Guarded(tree), root)),
         }
-        GuardedTree::spawn(launch, report).map(|(tree, root)| (Self::Guarded(tree), root))
+    }
+
+    pub fn spawn_confined(
+        launch: &Launch,
+        sandbox: &Arc<Sandbox>,
+        report: watch::Sender<TreeStatus>,
+    ) -> Result<(Self, Process, Arc<Confinement>)> {
+        let failed = |cause: io::Error| match cause.raw_os_error() {
+            Some(errno @ NOT_CONFINED..) => unsupported(io::Error::from_raw_os_error(errno - NOT_CONFINED)),
+            _ => Error::io(format_args!("start {}", launch.program.display()), cause),
+        };
+        let handover = sandbox.hand_over(launch.scratch.as_deref(), launch.terminal.as_deref())?;
+        let keeper = start_any_keeper(launch, Some(&handover)).map_err(failed)?;
+        let keeper = keeper.ok_or_else(|| unsupported("this system does not let the package's keeper run"))?;
+        let (tree, root, confinement) = KeptTree::new(keeper, Some(handover), report).map_err(failed)?;
+        Ok((Self::Kept(tree), root, confinement.ok_or_else(|| Error::internal("A tree lost its sandbox"))?))
     }
 
     /// The processes from which the rest of the tree descends.
@@ -90,9 +105,25 @@ pub struct KeptTree {
     lifeline: Lifeline,
 }
 
-fn start_keeper(program: &Path, launch: &Launch) -> io::Result<Child> {
+/// `None` if none may run.
+fn start_any_keeper(launch: &Launch, handover: Option<&Handover>) -> io::Result<Option<Child>> {
+    // The keeper is not confined, and the package is often in the project.
+    let is_safe = |path: &PathBuf| launch.sandbox.as_ref().is_none_or(|sandbox| !sandbox.may_tamper_with(path));
+    for program in
+        installed_keeper().filter(is_safe).into_iter().chain(std::iter::once_with(keeper_in_memory).flatten())
+    {
+        match start_keeper(&program, launch, handover) {
+            Err(cause) if matches!(cause.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound) => {}
+            started => return started.map(Some),
+        }
+    }
+    Ok(None)
+}
+
+fn start_keeper(program: &Path, launch: &Launch, handover: Option<&Handover>) -> io::Result<Child> {
     Command::new(program)
         .arg(launch.scratch.as_deref().unwrap_or(Path::new("")))
+        .arg(handover.map_or(Path::new(""), Handover::temporary_folder))
         .arg(if launch.terminal.is_some() { "terminal" } else { "" })
         .arg(launch.terminal.as_deref().unwrap_or(Path::new("/dev/null")))
         .arg(&launch.program)
@@ -102,19 +133,26 @@ fn start_keeper(program: &Path, launch: &Launch) -> io::Result<Child> {
         .current_dir(&launch.cwd)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null())
+        .stderr(handover.map(Handover::socket).transpose()?.map_or_else(Stdio::null, Stdio::from))
         .spawn()
 }
 
 impl KeptTree {
-    fn new(mut keeper: Child, report: watch::Sender<TreeStatus>) -> io::Result<(Self, Process)> {
+    fn new(
+        mut keeper: Child,
+        handover: Option<Handover>,
+        report: watch::Sender<TreeStatus>,
+    ) -> io::Result<(Self, Process, Option<Arc<Confinement>>)> {
         let (mut line, mut message) = (keeper.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?, [0; 8]);
         let started = line.read_exact(&mut message).and_then(|()| match numbers(message) {
-            (pid, 0) => Ok((pid as u32, pipe::Receiver::from_owned_fd(OwnedFd::from(line))?)),
+            (pid, 0) => {
+                let confinement = handover.map(|handover| handover.supervise(keeper.id(), pid as u32)).transpose()?;
+                Ok((pid as u32, pipe::Receiver::from_owned_fd(OwnedFd::from(line))?, confinement))
+            }
             (_, errno) => Err(io::Error::from_raw_os_error(errno)),
         });
         // Waiting closes the lifeline first.
-        let (pid, line) = started.inspect_err(|_| drop(keeper.wait()))?;
+        let (pid, line, confinement) = started.inspect_err(|_| drop(keeper.wait()))?;
         let root = find(pid).filter(|found| found.parent == keeper.id() || !knows_parents());
         let root = root.unwrap_or(Process::gone(pid));
         let tree = Self {
@@ -123,8 +161,9 @@ impl KeptTree {
             has_session_ended: Arc::default(),
             lifeline: Arc::new(keeper.stdin.take().into()),
         };
-        tokio::spawn(follow(keeper, root, line, tree.lifeline.clone(), tree.has_session_ended.clone(), report));
-        Ok((tree, root))
+        let (lifeline, has_session_ended) = (tree.lifeline.clone(), tree.has_session_ended.clone());
+        tokio::spawn(follow(keeper, root, line, lifeline, has_session_ended, confinement.clone(), report));
+        Ok((tree, root, confinement))
     }
 }
 
@@ -134,6 +173,7 @@ async fn follow(
     mut line: pipe::Receiver,
     lifeline: Lifeline,
     has_session_ended: Arc<AtomicBool>,
+    confinement: Option<Arc<Confinement>>,
     report: watch::Sender<TreeStatus>,
 ) {
     let mut message = [0; 8];
@@ -149,6 +189,7 @@ async fn follow(
                     has_session_ended.store(true, Relaxed);
                 }
             }
+            confinement.iter().for_each(|confinement| confinement.end());
             exit
         }
         // Somebody killed the keeper. What is still recognisable goes with it.

@@ -62,7 +62,7 @@ pub fn adapt(program: &Path, launch: &Launch) -> Option<Launch> {
         env.insert("__natives_script".into(), text.to_string_lossy().into());
     }
     let program = root.join(r"usr\bin").join(program.file_name()?);
-    Some(Launch { program, args, env, cwd: launch.cwd.clone(), terminal: None, scratch: None })
+    Some(Launch { program, args, env, cwd: launch.cwd.clone(), terminal: None, scratch: None, sandbox: None })
 }
 
 /// Where git looks for the user's settings and keys. In a company that may be a share, and not the profile.

@@ -1,10 +1,15 @@
 use std::{
     collections::HashSet,
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use natives_base::{Error, Result, task::runtime};
+use natives_base::{
+    Error, Result,
+    task::{off_worker, runtime},
+};
+use natives_sandbox::{Confinement, Refusal};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +30,7 @@ pub struct ProcessTree {
     root: Process,
     handle: Arc<sys::TreeHandle>,
     status: watch::Receiver<TreeStatus>,
+    pub confinement: Option<Arc<Confinement>>,
 }
 
 impl ProcessTree {
@@ -32,9 +38,14 @@ impl ProcessTree {
     pub fn spawn(launch: &Launch) -> Result<Self> {
         let _inside = runtime()?.enter();
         let (report, status) = watch::channel(TreeStatus::default());
+        #[cfg(linux_design)]
+        if let Some(sandbox) = &launch.sandbox {
+            let (handle, root, confinement) = sys::TreeHandle::spawn_confined(launch, sandbox, report)?;
+            return Ok(Self { root, handle: handle.into(), status, confinement: Some(confinement) });
+        }
         let (handle, root) = sys::TreeHandle::spawn(launch, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, handle: handle.into(), status })
+        Ok(Self { root, handle: handle.into(), status, confinement: None })
     }
 
     /// Like `spawn`, with a pseudo-console for the terminal.
@@ -44,7 +55,7 @@ impl ProcessTree {
         let (report, status) = watch::channel(TreeStatus::default());
         let (handle, root) = sys::TreeHandle::spawn_on(Some(console), launch, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, handle: handle.into(), status })
+        Ok(Self { root, handle: handle.into(), status, confinement: None })
     }
 
     /// Has everything killed once `end` is cancelled, even in the middle of a grace period. Call it inside the runtime.
@@ -68,6 +79,15 @@ impl ProcessTree {
             let _ = status.wait_for(|status| status.is_empty).await;
             drop(value);
         });
+    }
+
+    /// What the sandbox has refused so far, if there is one. `cwd` is where the tree works.
+    pub async fn refusals(&self, cwd: &Path) -> Option<Vec<Refusal>> {
+        let (confinement, cwd) = (self.confinement.clone()?, cwd.to_owned());
+        if !confinement.has_denials() {
+            return Some(confinement.refusals(&cwd));
+        }
+        Some(off_worker(move || confinement.refusals(&cwd)).await.unwrap_or_default())
     }
 
     pub fn pid(&self) -> u32 {

@@ -1,12 +1,14 @@
 //! What is to run on a terminal.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use natives_base::{Error, Result};
+use natives_sandbox::Sandbox;
 
 use super::sys;
 use crate::process::{
-    Environment, EnvironmentChanges, Launch, Launcher, change_environment, check_directory, host_environment,
+    Environment, EnvironmentChanges, Launch, Launcher, change_environment, check_directory, confine_environment,
+    host_environment,
 };
 
 pub enum PtyProgram<'a> {
@@ -23,6 +25,7 @@ impl<'a> PtyProgram<'a> {
         changes: EnvironmentChanges,
         host_env: Environment,
         launcher: Option<&'a dyn Launcher>,
+        sandbox: Option<Arc<Sandbox>>,
     ) -> Result<Self> {
         Ok(match launcher {
             Some(launcher) => {
@@ -38,6 +41,7 @@ impl<'a> PtyProgram<'a> {
                     .map_err(|cause| Error::io("resolve cwd", cause))?;
                 check_directory(&cwd)?;
                 let mut env = host_environment(host_env);
+                sandbox.iter().for_each(|sandbox| confine_environment(&mut env, sandbox));
                 env.insert("PWD".into(), cwd.to_string_lossy().into());
                 change_environment(&mut env, changes);
                 let (program, args) = match program {
@@ -45,7 +49,7 @@ impl<'a> PtyProgram<'a> {
                     None => (sys::SHELL.to_owned(), [vec!["-c".to_owned()], args].concat()),
                 };
                 let args = args.into_iter().map(Into::into).collect();
-                Self::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None })
+                Self::Direct(Launch { program: program.into(), args, cwd, env, terminal: None, scratch: None, sandbox })
             }
         })
     }

@@ -1,6 +1,6 @@
 //! One program on a terminal, from its start until nothing of it is left.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc, time::Duration};
 
 use natives_base::{
     CancelToken, Error, Result,
@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     output::{Activity, Decoder, TimeSlice},
-    process::{Condition, Exit, ProcessTree, Startup, Watched},
+    process::{Condition, Exit, Launch, ProcessTree, Startup, Watched},
 };
 
 const MAX_UNREAD_INPUT_BYTES: usize = 64 << 20;
@@ -42,6 +42,8 @@ pub struct PtyPlan<'a> {
 
 pub struct PtyRun {
     pub tree: Arc<ProcessTree>,
+    /// Where its first program started.
+    pub cwd: PathBuf,
     pub screen: Option<Arc<Screen>>,
     pub paused: watch::Sender<bool>,
     pub cursor_keys: Mutex<CursorKeys>,
@@ -58,18 +60,25 @@ impl PtyRun {
     pub fn spawn(PtyPlan { program, size, scrollback, grace }: PtyPlan) -> Result<(Self, Startup)> {
         let _inside = runtime()?.enter();
         let mut spawned = None;
-        let mut spawn = |launch| {
+        let mut spawn = |launch: Launch| {
+            let cwd = launch.cwd.clone();
             let (terminal, tree) = Terminal::spawn(launch, size)?;
             tree.die_with(thread_end());
-            Ok(spawned.insert((terminal, Arc::new(tree))).1.clone())
+            Ok(spawned.insert((terminal, Arc::new(tree), cwd)).1.clone())
         };
         let startup: Startup = match program {
-            PtyProgram::Direct(launch) => spawn(launch).map(|_| Box::pin(async { Ok(()) }))?,
+            PtyProgram::Direct(launch) => {
+                let (sandbox, spawned) = (launch.sandbox.clone(), spawn(launch));
+                // It is this program's alone, and what it holds now goes with the tree.
+                sandbox.iter().for_each(|sandbox| sandbox.close());
+                spawned.map(|_| Box::pin(async { Ok(()) }))?
+            }
             PtyProgram::UnderShell { launcher, command, cwd, env } => launcher.launch(command, cwd, env, &mut spawn)?,
         };
-        let (terminal, tree) = spawned.ok_or_else(|| Error::internal("A launcher started nothing"))?;
+        let (terminal, tree, cwd) = spawned.ok_or_else(|| Error::internal("A launcher started nothing"))?;
         let run = Self {
             tree,
+            cwd,
             screen: scrollback.map(|scrollback| Arc::new(Screen::new(size, scrollback))),
             paused: watch::Sender::new(false),
             cursor_keys: Mutex::default(),
@@ -189,6 +198,7 @@ impl PtyRun {
                     let _ = self.queue_input(answers.as_bytes());
                 }
             }
+            self.tree.confinement.iter().for_each(|confinement| confinement.note_output(bytes));
             self.activity.note_output(bytes);
             if let Some(chunks) = &chunks {
                 chunks.push(decoder.decode(bytes));

@@ -8,6 +8,7 @@ use std::{
 };
 
 use natives_base::{Error, Result, task::runtime};
+use natives_sandbox::Sandbox;
 
 use super::{
     driver,
@@ -31,7 +32,7 @@ impl Program {
         // Bash keeps the spelling of its directory, links included, if PWD names it.
         env.insert("PWD".into(), cwd.to_string_lossy().into());
         let args = ["-c", script, &self.name].map(Into::into).into();
-        Launch { program: self.path.clone(), args, cwd: cwd.into(), env, terminal: None, scratch: None }
+        Launch { program: self.path.clone(), args, cwd: cwd.into(), env, terminal: None, scratch: None, sandbox: None }
     }
 }
 
@@ -56,11 +57,12 @@ impl Bash {
         cwd: &Path,
         mut env: Environment,
         keeps_state: bool,
+        sandbox: Option<Arc<Sandbox>>,
         on_terminal: Option<Spawn>,
     ) -> Result<Self> {
         let _inside = runtime()?.enter();
         let failed = |cause| Error::io("set up the shell's channels in the temporary folder", cause);
-        let mut scratch = Scratch::new()?;
+        let mut scratch = Scratch::new(sandbox.as_deref())?;
         let request = scratch.file("request").map_err(failed)?;
         let notes = scratch.file("notes").map_err(failed)?.path;
         let wake = WakeFifo::open(&scratch).map_err(failed)?;
@@ -74,7 +76,8 @@ impl Bash {
         ];
         env.extend(driver::environment(keeps_state).chain(settings.map(driver::variable)));
         let bootstrap = if on_terminal.is_some() { driver::TERMINAL_BOOTSTRAP } else { driver::BOOTSTRAP };
-        let launch = Launch { scratch: scratch.folder().map(Into::into), ..program.launch(bootstrap, cwd, env) };
+        let launch =
+            Launch { scratch: scratch.folder().map(Into::into), sandbox, ..program.launch(bootstrap, cwd, env) };
         let tree = match on_terminal {
             Some(spawn) => spawn(launch)?,
             None => Arc::new(ProcessTree::spawn(&launch)?),
@@ -97,6 +100,11 @@ impl Bash {
     pub fn is_usable(&self) -> bool {
         let paths = [self.wake.path(), self.reader.path(), &self.request.path];
         self.tree.exit().is_none() && paths.into_iter().all(sys::exists)
+    }
+
+    /// Whether its sandbox has been granted a path since, or a file has come that it has no rule for.
+    pub fn has_outdated_rules(&self) -> bool {
+        self.tree.confinement.as_ref().is_some_and(|confinement| confinement.is_outdated())
     }
 
     /// Waits for the reply that the driver sends when it starts.

@@ -1,8 +1,13 @@
 //! A checked command, the session it is for, and how it ended.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use natives_base::{Error, Result};
+use natives_sandbox::{Refusal, Sandbox};
 
 use super::{
     bash::Program,
@@ -12,7 +17,8 @@ use super::{
     transcript::{Output, OutputOptions},
 };
 use crate::process::{
-    Environment, EnvironmentChanges, Exit, change_environment, find_program, host_environment, respell,
+    Environment, EnvironmentChanges, Exit, change_environment, confine_environment, find_program, host_environment,
+    respell,
 };
 
 /// How a session starts.
@@ -25,6 +31,8 @@ pub struct Config {
     pub session_env: EnvironmentChanges,
     pub snapshot: Option<PathBuf>,
     pub resets_options: bool,
+    /// Every bash of the session is in it, as saved state is code and must never reach a freer one.
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 /// For commands that have no terminal, where an editor or a prompt would hang and buffered output would come late.
@@ -47,18 +55,20 @@ impl Config {
         let mut host_env = host_environment(host_env);
         host_env.retain(|name, _| !is_bash_setting(name));
         let (search_path, session_env) = (host_env.get("PATH").cloned(), respell(session_env, &host_env));
-        Self { shell, search_path, host_env, session_env, snapshot, resets_options }
+        Self { shell, search_path, host_env, session_env, snapshot, resets_options, sandbox: None }
     }
 
     /// What the session puts on top of the host's variables, or of the user's.
     pub fn changes(&self) -> EnvironmentChanges {
         let defaults = UNATTENDED.iter().map(|(name, value)| (name.to_string(), Some(value.to_string())));
-        defaults.chain(self.session_env.clone()).collect()
+        let of_sandbox = self.sandbox.iter().flat_map(|sandbox| sandbox.variables().clone());
+        defaults.chain(of_sandbox).chain(self.session_env.clone()).collect()
     }
 
     /// What bash starts with.
     pub fn env(&self) -> Environment {
         let mut env = self.host_env.clone();
+        self.sandbox.iter().for_each(|sandbox| confine_environment(&mut env, sandbox));
         change_environment(&mut env, self.changes());
         env
     }
@@ -73,7 +83,10 @@ impl Config {
     }
 
     pub fn program(&self) -> Result<Program> {
-        let Config { shell, search_path, .. } = self;
+        let (shell, mut search_path) = (&self.shell, self.search_path.clone());
+        if let (Some(sandbox), Some(path)) = (&self.sandbox, &mut search_path) {
+            *path = trusted_search_path(path, sandbox);
+        }
         let path = match shell {
             Some(shell) => {
                 find_program(shell.as_ref(), search_path.as_ref(), &std::env::current_dir().unwrap_or_default())
@@ -85,6 +98,14 @@ impl Config {
             || format!("Failed to start the shell: {name} was not found; set the `shell` option to the path of a bash");
         Ok(Program { path: path.ok_or_else(|| Error::new("ENOENT", missing()))?, name })
     }
+}
+
+/// Without the folders in which a confined command could leave a program.
+pub fn trusted_search_path(path: &str, sandbox: &Sandbox) -> String {
+    let is_trusted = |folder: &&str| folder.starts_with('/') && !sandbox.may_tamper_with(Path::new(folder));
+    let folders: Vec<&str> = path.split(':').filter(is_trusted).collect();
+    // An empty one would stand for the current folder.
+    if folders.is_empty() { "/usr/bin:/bin".into() } else { folders.join(":") }
 }
 
 pub struct Command {
@@ -105,10 +126,20 @@ pub struct Outcome {
     pub reset: bool,
     pub has_lost_state: bool,
     pub warnings: Vec<String>,
+    /// `None` with no sandbox.
+    pub refusals: Option<Vec<Refusal>>,
 }
 
 impl Outcome {
     pub fn not_run(cwd: PathBuf) -> Self {
-        Self { exit: None, output: Output::default(), cwd, reset: false, has_lost_state: false, warnings: Vec::new() }
+        Self {
+            exit: None,
+            output: Output::default(),
+            cwd,
+            reset: false,
+            has_lost_state: false,
+            warnings: Vec::new(),
+            refusals: None,
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! A command's standard input.
 
-use std::{io::Write, sync::Arc};
+use std::sync::Arc;
 
 use natives_base::{Error, Result, task::off_worker};
-use tempfile::NamedTempFile;
 
 use super::scratch::Scratch;
 
@@ -18,25 +17,28 @@ pub enum Input {
 #[derive(Default)]
 pub struct Stdin {
     path: Option<String>,
-    _file: Option<NamedTempFile>,
+    is_to_be_removed: bool,
+}
+
+impl Drop for Stdin {
+    fn drop(&mut self) {
+        if let Some(path) = self.path.as_ref().filter(|_| self.is_to_be_removed) {
+            let _ = std::fs::remove_file(path);
+        }
+    }
 }
 
 impl Stdin {
     pub async fn open(input: &Input, scratch: &Scratch) -> Result<Self> {
         match input {
-            Input::Path(path) => Ok(Self { path: Some(path.clone()), _file: None }),
+            Input::Path(path) => Ok(Self { path: Some(path.clone()), is_to_be_removed: false }),
             Input::Bytes(bytes) if !bytes.is_empty() => {
-                let bytes = bytes.clone();
-                let failed = |cause| Error::io("store stdin", cause);
-                // The scratch folder may be in memory, and small, so it comes second.
-                let Ok(mut file) = off_worker(|| NamedTempFile::with_prefix(".agent-natives-")).await? else {
-                    let mut file = scratch.file("stdin").map_err(failed)?;
-                    let path = off_worker(move || file.overwrite(&bytes).map(|()| file.path)).await?.map_err(failed)?;
-                    return Ok(Self { path: Some(path), _file: None });
-                };
-                let file =
-                    off_worker(move || file.as_file_mut().write_all(&bytes).map(|()| file)).await?.map_err(failed)?;
-                Ok(Self { path: Some(file.path().to_string_lossy().into()), _file: Some(file) })
+                let (bytes, failed) = (bytes.clone(), |cause| Error::io("store stdin", cause));
+                // It may be a script, so it is no more within a sandbox's reach than the command is.
+                let mut file = scratch.file("stdin").map_err(failed)?;
+                let stdin = Self { path: Some(file.path.clone()), is_to_be_removed: scratch.folder().is_some() };
+                off_worker(move || file.overwrite(&bytes)).await?.map_err(failed)?;
+                Ok(stdin)
             }
             // Programs such as rg read any pipe or file that they are given, in place of their usual work.
             _ => Ok(Self::default()),

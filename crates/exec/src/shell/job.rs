@@ -7,6 +7,7 @@ use natives_base::{
     bridge::Sender,
     task::{self, runtime},
 };
+use natives_sandbox::Refusal;
 use parking_lot::Mutex;
 use tokio::{
     io::AsyncWriteExt,
@@ -36,6 +37,8 @@ pub struct Job {
     pub output: Arc<JobOutput>,
     pub token: CancelToken,
     processes: JobProcesses,
+    /// Where it started.
+    cwd: PathBuf,
     grace: Duration,
     /// The queue for the input pipe, and its path.
     input: Mutex<Option<(mpsc::UnboundedSender<Piece>, Arc<PathBuf>)>>,
@@ -52,7 +55,7 @@ impl Job {
         token: CancelToken,
     ) -> Result<Self> {
         let _inside = runtime()?.enter();
-        session.directory_for(command.cwd.as_deref())?;
+        let cwd = session.directory_for(command.cwd.as_deref())?.unwrap_or_else(|| session.state.cwd.clone());
         let bash = session.spawn(None)?;
         let processes = JobProcesses { tree: bash.tree.clone(), since: None };
         let (queue, mut pieces) = mpsc::unbounded_channel::<Piece>();
@@ -78,7 +81,7 @@ impl Job {
 
         let output = JobOutput::new(command.output.capture);
         let followers = Followers { callback, job: Some(output.clone()) };
-        let job = Self::supervise(processes, command.grace, output, token.clone(), async move {
+        let job = Self::supervise(processes, cwd, command.grace, output, token.clone(), async move {
             let outcome =
                 task::traced("shell.start", session.run(&command, followers, &token, std::future::pending())).await;
             feeder.abort();
@@ -92,7 +95,7 @@ impl Job {
         let output = JobOutput::new(capture);
         let so_far = run.pipes.transcript.hand_over(output.clone());
         let processes = JobProcesses { tree: run.bash.tree.clone(), since: run.bash.epoch };
-        let job = Self::supervise(processes, run.grace, output, token.clone(), async move {
+        let job = Self::supervise(processes, run.cwd.clone(), run.grace, output, token.clone(), async move {
             let exit = run.wait(&token).await;
             let (bash, outcome) = run.finish(exit).await;
             bash.tree.signal(Signal::KILL);
@@ -105,6 +108,7 @@ impl Job {
 
     fn supervise(
         processes: JobProcesses,
+        cwd: PathBuf,
         grace: Duration,
         output: Arc<JobOutput>,
         token: CancelToken,
@@ -121,7 +125,7 @@ impl Job {
             to_close.end();
         });
         let input_room = Arc::new(Semaphore::new(MAX_UNREAD_INPUT_BYTES));
-        Self { output, token, processes, grace, input: Mutex::default(), input_room, outcome }
+        Self { output, token, processes, cwd, grace, input: Mutex::default(), input_room, outcome }
     }
 
     pub fn pid(&self) -> u32 {
@@ -160,6 +164,11 @@ impl Job {
         }
         let living = self.processes.living_in(&ProcessTable::read());
         living.iter().map(|process| process.pid).filter(|pid| *pid != self.pid()).collect()
+    }
+
+    /// So far, with those of what it has left running.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.processes.tree.confinement.as_ref().map(|confinement| confinement.refusals(&self.cwd)).unwrap_or_default()
     }
 
     pub fn outcome(&self) -> Option<Result<Outcome>> {

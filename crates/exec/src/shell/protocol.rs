@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use super::{quoting::Assignments, state::Saved};
 
 pub const NULL_DEVICE: &str = "/dev/null";
+/// A command can write to the channel too. A save with a longer record counts as lost.
+const MAX_RECORD_BYTES: usize = 256 << 20;
 
 /// What the driver does when the command has ended.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -80,6 +82,7 @@ pub struct Replies {
     /// The state, if bash has saved it and run nothing since.
     pub saved: Option<Saved>,
     saving: Saved,
+    is_save_spoilt: bool,
     unfinished_record: Vec<u8>,
 }
 
@@ -94,6 +97,9 @@ impl Replies {
             bytes = &bytes[end + 1..];
         }
         self.unfinished_record.extend(bytes);
+        if self.unfinished_record.len() > MAX_RECORD_BYTES {
+            (self.unfinished_record, self.is_save_spoilt) = (Vec::new(), true);
+        }
     }
 
     fn read_record(&mut self, name: &[u8], text: &[u8]) {
@@ -118,9 +124,9 @@ impl Replies {
             }
             b"overrides" => self.are_overrides_set = Some(text.is_empty()),
             b"exiting" => self.position = Position::Exiting,
-            b"saving" => self.saving = Saved::new(text == b"3"),
+            b"saving" => (self.saving, self.is_save_spoilt) = (Saved::new(text == b"3"), false),
             b"saved" => {
-                self.saved = Some(std::mem::take(&mut self.saving));
+                self.saved = Some(std::mem::take(&mut self.saving)).filter(|_| !self.is_save_spoilt);
                 if matches!(self.position, Position::Exiting | Position::Trap) {
                     self.position = Position::Saved;
                 }

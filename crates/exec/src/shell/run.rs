@@ -29,6 +29,7 @@ impl Run {
         }
         self.pipes.close().await;
         let cwd = self.bash.replies.cwd.take().unwrap_or(self.cwd);
-        (self.bash, Outcome { exit, output: self.pipes.transcript.finish().await, ..Outcome::not_run(cwd) })
+        let refusals = self.bash.tree.refusals(&cwd).await;
+        (self.bash, Outcome { exit, output: self.pipes.transcript.finish().await, refusals, ..Outcome::not_run(cwd) })
     }
 }

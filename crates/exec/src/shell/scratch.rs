@@ -2,11 +2,12 @@
 
 use std::{
     fs::File,
-    io::{self, Seek, Write},
+    io::{self, Read, Seek, Write},
     path::Path,
 };
 
 use natives_base::{Error, Result};
+use natives_sandbox::Sandbox;
 use tempfile::TempDir;
 
 use crate::process::ProcessTree;
@@ -19,22 +20,33 @@ pub enum Scratch {
 
 impl Scratch {
     /// A folder that is private to the user. The dot keeps it out of `rm -rf /tmp/*`.
-    pub fn new() -> Result<Self> {
+    fn in_folder(parent: &Path) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(".agent-natives-");
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        // Each write to a FIFO updates its time, which on a disk goes through the journal.
-        let prefers_memory = cfg!(linux_design) && std::env::var_os("TMPDIR").is_none();
-        let in_memory = prefers_memory.then(|| builder.tempdir_in("/dev/shm")).and_then(io::Result::ok);
-        let scratch = in_memory.map_or_else(|| builder.tempdir(), Ok).map(Self::Folder);
+        builder.tempdir_in(parent).map(Self::Folder)
+    }
+
+    /// Bash runs what is in it, so it is where no sandbox can write, also for a bash that is in none.
+    pub fn new(_sandbox: Option<&Sandbox>) -> Result<Self> {
         #[cfg(linux_design)]
-        let scratch = scratch.or_else(|cause| {
-            super::descriptors::Descriptors::new()
-                .map(|descriptors| Self::Descriptors(descriptors.into()))
-                .or(Err(cause))
-        });
+        let scratch = match _sandbox {
+            Some(sandbox) => Self::in_folder(&sandbox.shells_folder()),
+            None => (natives_sandbox::shells_folder().and_then(|parent| Self::in_folder(&parent).ok()))
+                .or_else(|| Some(Self::Descriptors(super::descriptors::Descriptors::new().ok()?.into())))
+                // With no `/proc` there is no sandbox either.
+                .map_or_else(|| Self::in_folder(&std::env::temp_dir()), Ok),
+        };
+        #[cfg(not(linux_design))]
+        let scratch = Self::in_folder(&std::env::temp_dir());
         scratch.map_err(|cause| Error::io("create the shell's temporary folder; set TMPDIR to a writable one", cause))
+    }
+
+    /// The flag with which its names are opened. Those in `/proc` are links.
+    #[cfg(unix)]
+    pub fn link_flag(&self) -> rustix::fs::OFlags {
+        if self.folder().is_some() { rustix::fs::OFlags::NOFOLLOW } else { rustix::fs::OFlags::empty() }
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -81,7 +93,9 @@ impl Scratch {
             #[cfg(linux_design)]
             Self::Descriptors(descriptors) => descriptors.new_file(name)?,
         };
-        Ok(ScratchFile { file: File::create(&path)?, path })
+        // A new file is never opened through a link.
+        let file = File::options().read(true).write(true).create_new(self.folder().is_some()).open(&path)?;
+        Ok(ScratchFile { file, path })
     }
 }
 
@@ -95,6 +109,13 @@ impl ScratchFile {
     pub fn overwrite(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.rewind()?;
         self.file.write_all(bytes)
+    }
+
+    /// Up to `max_bytes` of what bash has written to it.
+    pub fn read(&mut self, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.file.rewind()?;
+        (&self.file).take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
     }
 
     pub fn clear(&self) -> io::Result<()> {

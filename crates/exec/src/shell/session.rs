@@ -11,7 +11,7 @@ use natives_fs::joined;
 use super::{
     bash::Bash,
     command::{Command, Config, Outcome},
-    driver,
+    confined_variables, driver,
     input::Stdin,
     overrides::Overrides,
     pipes::OutputPipes,
@@ -79,7 +79,7 @@ impl Session {
             let mut env = config.env();
             // What these did is part of the saved state.
             env.retain(|name, _| !has_started || (name != "BASH_ENV" && !name.starts_with("BASH_FUNC_")));
-            Bash::spawn(&config.program()?, &cwd, env, keeps_state, on_terminal)
+            Bash::spawn(&config.program()?, &cwd, env, keeps_state, config.sandbox.clone(), on_terminal)
         }
     }
 
@@ -117,8 +117,9 @@ impl Session {
         let env = &self.owner.config.for_bash(command.env.clone());
         let overrides = Overrides { cwd: self.directory_for(command.cwd.as_deref())?, env };
         let transcript = Transcript::new(command.output, followers)?;
-        let was_lost = self.is_prepared && self.bash.as_ref().is_some_and(|bash| !bash.is_usable());
-        if was_lost {
+        let is_unfit = |bash: &Bash| !bash.is_usable() || bash.has_outdated_rules();
+        let is_replaced = self.is_prepared && self.bash.as_ref().is_some_and(is_unfit);
+        if is_replaced {
             self.release();
         }
         let (mut outcome, run) = match token.race(self.prepare()).await.flatten() {
@@ -130,10 +131,14 @@ impl Session {
                     tree.end(command.grace).await;
                 }
                 token.unless_stopped(Err(error))?;
-                (Outcome { output: transcript.finish().await, ..Outcome::not_run(self.state.cwd.clone()) }, None)
+                let refusals = self.owner.config.sandbox.as_ref().map(|_| Vec::new());
+                (
+                    Outcome { output: transcript.finish().await, refusals, ..Outcome::not_run(self.state.cwd.clone()) },
+                    None,
+                )
             }
         };
-        outcome.reset |= was_lost;
+        outcome.reset |= is_replaced;
         outcome.has_lost_state = std::mem::take(&mut self.has_lost_state);
         outcome.warnings = self.owner.user.as_ref().map(|user| user.take_warnings()).unwrap_or_default();
         Ok((outcome, run))
@@ -142,7 +147,10 @@ impl Session {
     pub async fn finish_saving(&mut self) {
         let (Some(pending), Some(bash)) = (self.pending_save.take(), &mut self.bash) else { return };
         match bash.saved().await {
-            Some(saved) => pending.fill(saved),
+            Some(saved) => {
+                bash.tree.confinement.iter().for_each(|confinement| confinement.end_run());
+                pending.fill(saved);
+            }
             None => {
                 self.has_lost_state = true;
                 bash.tree.signal(Signal::KILL);
@@ -179,11 +187,14 @@ impl Session {
                 saved = load(bash, &script).await?;
             }
             if let Some(path) = &config.snapshot {
-                let source = snapshot::SourcedFile::open(path.clone(), &bash.scratch).await?;
+                let source = snapshot::SourcedFile::open(path.clone(), &bash.scratch, config.sandbox.clone()).await?;
                 saved = load(bash, &source.script).await?;
                 if bash.replies.status.is_some_and(|status| status != 0) {
                     source.check_syntax()?;
                 }
+            }
+            if let Some(script) = saved.as_ref().and_then(|saved| confined_variables::after_start_up(&config, saved)) {
+                saved = load(bash, &script).await?;
             }
         }
         let (Some(saved), Some(_)) = (saved, bash.replies.status) else {
@@ -241,7 +252,8 @@ impl Session {
             cleanup += &overrides.revert_script(&earlier, &self.state.cwd);
         }
         let mut bash = self.bash.take().ok_or_else(no_shell)?;
-        let sent = OutputPipes::open(&bash.scratch, transcript)
+        bash.tree.confinement.iter().for_each(|confinement| confinement.begin_run());
+        let sent = OutputPipes::open(&bash.scratch, transcript.showing_to(bash.tree.confinement.clone()))
             .map_err(|cause| Error::io("open the output pipe", cause))
             .and_then(|pipes| {
                 let request = Request {
@@ -275,10 +287,14 @@ impl Session {
         };
         // Both come before the output, which in a flood would leave them none of the task's budget.
         let Some(exit) = run.pipes.pump_during(ended_or_moved).await else {
-            return Ok((Outcome { reset: true, ..Outcome::not_run(run.cwd.clone()) }, Some(run)));
+            let refusals = run.bash.tree.refusals(&run.cwd).await;
+            return Ok((Outcome { reset: true, refusals, ..Outcome::not_run(run.cwd.clone()) }, Some(run)));
         };
         let (bash, outcome) = run.finish(exit).await;
         let checked = bash.check_overrides();
+        if !self.is_single {
+            bash.tree.confinement.iter().for_each(|confinement| confinement.forget_refusals());
+        }
         self.take_back(bash, &outcome, overrides, cleanup);
         checked.map(|()| (Outcome { reset: !self.is_single && self.bash.is_none(), ..outcome }, None))
     }

@@ -132,6 +132,15 @@ impl Saved {
         joined.with_exports(changes)
     }
 
+    /// The names of the variables for whose name and value `is_wanted` holds. The value may have escapes.
+    pub fn names_where(&self, is_wanted: impl Fn(&str, &str) -> bool) -> Vec<&str> {
+        let has_wanted_value = |(name, line): &(&str, &[u8])| {
+            let line = String::from_utf8_lossy(line);
+            line.split_once('=').is_some_and(|(_, value)| is_wanted(name, value.trim_matches('"')))
+        };
+        self.declarations().into_iter().filter(has_wanted_value).map(|(name, _)| name).collect()
+    }
+
     pub fn with_exports(self, changes: &EnvironmentChanges) -> Self {
         let mut declarations = self.declarations();
         declarations.retain(|name, _| !changes.contains_key(*name));
@@ -254,7 +263,7 @@ pub fn check_changes(option: &str, changes: &EnvironmentChanges) -> Result<()> {
     })
 }
 
-fn is_name(name: &str) -> bool {
+pub fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.bytes().all(|byte| byte == b'_' || byte.is_ascii_alphanumeric())
 }

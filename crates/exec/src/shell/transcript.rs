@@ -4,6 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use encoding_rs::Encoding;
 use natives_base::{Result, bridge::Sender};
+use natives_sandbox::Confinement;
 
 use super::{job_output::JobOutput, spill::Spill};
 use crate::output::{Capture, CaptureOptions, Captured, Decoder};
@@ -39,6 +40,7 @@ pub struct Transcript {
     followers: Followers,
     spill: Option<Spill>,
     is_plain: bool,
+    confinement: Option<Arc<Confinement>>,
 }
 
 impl Transcript {
@@ -46,7 +48,12 @@ impl Transcript {
         let stream = |_| (Decoder::new(options.encoding), Capture::new(options.capture));
         let streams = (0..=usize::from(options.split_stderr)).map(stream).collect();
         let spill = options.spill.then(Spill::create).transpose()?;
-        Ok(Self { streams, followers, spill, is_plain: options.capture.plain })
+        Ok(Self { streams, followers, spill, is_plain: options.capture.plain, confinement: None })
+    }
+
+    /// A sandbox reads the output for what it has refused.
+    pub fn showing_to(self, confinement: Option<Arc<Confinement>>) -> Self {
+        Self { confinement, ..self }
     }
 
     pub fn splits_stderr(&self) -> bool {
@@ -80,7 +87,9 @@ impl Transcript {
             spill.write(bytes);
         }
         let (decoder, capture) = &mut self.streams[stream];
-        pass_on(decoder.decode(bytes), capture, &self.followers);
+        let text = decoder.decode(bytes);
+        self.confinement.iter().for_each(|confinement| confinement.note_output(text.as_bytes()));
+        pass_on(text, capture, &self.followers);
     }
 
     /// Returns the output so far. What follows goes to `job`, and no longer to the callback.

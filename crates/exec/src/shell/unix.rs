@@ -36,7 +36,7 @@ fn open_path(path: &str, access: OFlags) -> io::Result<File> {
 
 fn open(scratch: &Scratch, name: &str, access: OFlags) -> io::Result<(File, String)> {
     let path = scratch.fifo(name)?;
-    Ok((open_path(&path, access)?, path))
+    Ok((open_path(&path, access | scratch.link_flag())?, path))
 }
 
 /// What bash writes to.
@@ -141,10 +141,12 @@ impl WakeFifo {
 pub fn input_pipe(scratch: &Scratch) -> io::Result<(String, impl Future<Output = io::Result<pipe::Sender>> + use<>)> {
     let path = scratch.fifo("input")?;
     // An anonymous pipe opens at once, and has to before bash reads.
-    let mut opened = Some(pipe::OpenOptions::new().open_sender(&path));
-    Ok((path.clone(), async move {
+    let (name, access) = (path.clone(), OFlags::WRONLY | scratch.link_flag());
+    let open = move || open_path(&name, access).and_then(pipe::Sender::from_file);
+    let mut opened = Some(open());
+    Ok((path, async move {
         loop {
-            match opened.take().unwrap_or_else(|| pipe::OpenOptions::new().open_sender(&path)) {
+            match opened.take().unwrap_or_else(&open) {
                 // A FIFO has no event for the arrival of a reader.
                 Err(cause) if cause.raw_os_error() == Some(libc::ENXIO) => {
                     tokio::time::sleep(Duration::from_millis(1)).await

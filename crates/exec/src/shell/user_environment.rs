@@ -12,22 +12,24 @@ use tokio::sync::watch;
 
 use super::{
     command::Config,
-    driver,
+    confined_variables, driver,
     pipes::OutputPipes,
     protocol::Replies,
-    scratch::Scratch,
+    scratch::{Scratch, ScratchFile},
     search_path::keep_hosts_front,
     standard_commands::users_variables,
-    state::Saved,
+    state::{Saved, is_name},
     transcript::{Followers, OutputOptions, Transcript},
     trees::ProcessTrees,
+    user_shell::UserShell,
 };
 use crate::{
     output::CaptureOptions,
-    process::{Environment, Exit, ProcessTree, change_environment},
+    process::{Environment, Exit, Launch, ProcessTree},
 };
 
 const START_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_REPORT_BYTES: u64 = 256 << 20;
 const MESSAGES: OutputOptions = OutputOptions {
     capture: CaptureOptions { max_bytes: 2000, plain: true, mark_omitted: true },
     encoding: encoding_rs::UTF_8,
@@ -107,22 +109,24 @@ impl UserEnvironment {
 
     /// Returns how the user's shell ended unless it was stopped, its errors, and its state.
     async fn run_shell(&self, uses_input: bool, deadline: Instant) -> Result<(Option<Exit>, String, Option<Saved>)> {
-        let (scratch, failed) = (Scratch::new()?, |cause| Error::io("set up the shell's channels", cause));
-        let report = scratch.file("report").map_err(failed)?.path;
+        let (config, cwd) = (self.config.clone(), self.cwd.clone());
+        let UserShell { program, cwd, mut env, sandbox, withheld } =
+            off_worker(move || UserShell::plan(&config, cwd)).await??;
+        let (scratch, failed) =
+            (Scratch::new(sandbox.as_deref())?, |cause| Error::io("set up the shell's channels", cause));
+        let mut report = scratch.file("report").map_err(failed)?;
         let mut pipes =
             OutputPipes::open(&scratch, Transcript::new(MESSAGES, Followers::default())?).map_err(failed)?;
-        // Without our defaults, which start-up files would take for the user's choice.
-        let mut env = self.config.host_env.clone();
-        change_environment(&mut env, self.config.session_env.clone());
         let main = format!("{} {}", *driver::ALIAS_WITHOUT_ASKING, *driver::START_USER_SHELL);
         let settings = [
             ("main", main.as_str()),
-            ("report", &report),
+            ("report", &report.path),
             ("messages", pipes.path(0).unwrap_or_default()),
             ("uses_input", if uses_input { "1" } else { "" }),
         ];
         env.extend(settings.map(driver::variable));
-        let launch = self.config.program()?.launch(driver::BOOTSTRAP, &self.cwd, env);
+        let launch = program.launch(driver::BOOTSTRAP, &cwd, env);
+        let launch = Launch { scratch: sandbox.as_ref().and(scratch.folder()).map(Into::into), sandbox, ..launch };
         let tree = Arc::new(off_worker(move || ProcessTree::spawn(&launch)).await??);
         // What the files leave running, such as `ssh-agent`, lives as long as the session.
         self.trees.add(tree.clone());
@@ -133,19 +137,25 @@ impl UserEnvironment {
             tree.end(Duration::ZERO).await;
         } else {
             let config = self.config.clone();
-            state = off_worker(move || read_report(&report, &config.host_env)).await?;
+            state = off_worker(move || read_report(&mut report, &config, withheld)).await?;
         }
         Ok((exit, pipes.transcript.finish().await.stdout.text, state))
     }
 }
 
 /// What the session takes of the state that the user's shell has written, if it has.
-fn read_report(report: &str, host_env: &Environment) -> Option<Saved> {
-    let printed = std::fs::read(report).ok()?;
+fn read_report(report: &mut ScratchFile, config: &Config, withheld: Environment) -> Option<Saved> {
+    let printed = report.read(MAX_REPORT_BYTES).ok()?;
     let path = printed.split(|byte| *byte == 0).find_map(|record| record.strip_prefix(b"path="))?;
-    let changes = std::str::from_utf8(path).map(|path| keep_hosts_front(host_env, path)).unwrap_or_default();
+    let changes = std::str::from_utf8(path).map(|path| keep_hosts_front(&config.host_env, path)).unwrap_or_default();
     let mut replies = Replies::default();
     replies.push(&printed);
     replies.push(b"\0saved=\0");
-    Some(users_variables(replies.saved?).with_exports(&changes))
+    let theirs = users_variables(replies.saved?);
+    let declared = theirs.declarations();
+    let restored = (withheld.into_iter())
+        .filter(|(name, _)| is_name(name) && !declared.contains_key(name.as_str()))
+        .map(|(name, value)| (name, Some(value)));
+    let changes = restored.chain(changes).collect();
+    Some(confined_variables::without_secrets(config, theirs.with_exports(&changes)))
 }

@@ -1,0 +1,183 @@
+//! Finds the files that Landlock has refused, in the "Permission denied" lines of the output.
+
+use std::{
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use memchr::{memchr, memmem::Finder, memrchr};
+use natives_fs::follow_links;
+use rustix::fs::{Access, access};
+
+use super::files::Files;
+use crate::{Refusal, RefusalKind};
+
+const MAX_LINES: usize = 128;
+const MAX_LINE_BYTES: usize = 2048;
+const MAX_PATHS_IN_LINE: usize = 4;
+const MAX_PATH_DEPTH: usize = 64;
+/// With either first letter, and as Java says it.
+const MARKS: [&str; 2] = ["ermission denied", "AccessDeniedException"];
+const QUOTES: [(char, char); 4] = [('\'', '\''), ('"', '"'), ('‘', '’'), ('`', '`')];
+/// These change the folder, and not the file.
+const FOLDER_VERBS: [&str; 8] = ["remove", "unlink", "rename", "move", "rmdir", "mkdir", "create directory", "delete"];
+
+static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| MARKS.map(Finder::new));
+
+#[derive(Default)]
+pub struct Denials {
+    lines: Vec<String>,
+    open_line: Vec<u8>,
+}
+
+impl Denials {
+    pub fn push(&mut self, bytes: &[u8]) {
+        let (Some(first), Some(last)) = (memchr(b'\n', bytes), memrchr(b'\n', bytes)) else {
+            return self.extend_line(bytes);
+        };
+        self.extend_line(&bytes[..first]);
+        let line = std::mem::take(&mut self.open_line);
+        self.scan(&line);
+        self.scan(&bytes[first..last]);
+        self.extend_line(&bytes[last + 1..]);
+    }
+
+    /// It keeps the end, which is where a message follows a bar of progress.
+    fn extend_line(&mut self, bytes: &[u8]) {
+        self.open_line.extend(&bytes[bytes.len().saturating_sub(MAX_LINE_BYTES)..]);
+        self.open_line.drain(..self.open_line.len().saturating_sub(MAX_LINE_BYTES));
+    }
+
+    fn scan(&mut self, text: &[u8]) {
+        for at in FINDERS.iter().flat_map(|finder| finder.find_iter(text)).take(MAX_LINES - self.lines.len()) {
+            let (before, after) =
+                (&text[at.saturating_sub(MAX_LINE_BYTES)..at], &text[at..text.len().min(at + MAX_LINE_BYTES)]);
+            let start = at - before.iter().rev().take_while(|byte| !b"\r\n".contains(byte)).count();
+            let line = String::from_utf8_lossy(&text[start..at + memchr(b'\n', after).unwrap_or(after.len())]).into();
+            if !self.lines.contains(&line) {
+                self.lines.push(line);
+            }
+        }
+    }
+
+    pub fn has_lines(&mut self) -> bool {
+        self.scan(&self.open_line.clone());
+        !self.lines.is_empty()
+    }
+
+    pub fn take_lines(&mut self) -> Vec<String> {
+        self.has_lines();
+        std::mem::take(&mut self.lines)
+    }
+}
+
+/// Only what the policy denies and the host could do counts, as the system refuses things too.
+pub fn explain(line: &str, cwd: &Path, files: &Files) -> Option<Refusal> {
+    let line = without_colours(line);
+    let paths: Vec<PathBuf> = (paths_in(&line).into_iter().take(MAX_PATHS_IN_LINE))
+        .map(|path| cwd.join(path))
+        .filter(|path| path.components().count() <= MAX_PATH_DEPTH)
+        .filter_map(|path| follow_links(&path).ok())
+        .collect();
+    if let Some(secret) = paths.iter().find(|path| files.is_secret(path) && access(*path, Access::READ_OK).is_ok()) {
+        return Some(Refusal {
+            kind: RefusalKind::Read,
+            target: secret.to_string_lossy().into(),
+            grant: None,
+            kept_at: None,
+        });
+    }
+    let needs_folder = line
+        .split([' ', ':'])
+        .collect::<Vec<_>>()
+        .windows(2)
+        .any(|pair| FOLDER_VERBS.contains(&pair[0]) || FOLDER_VERBS.contains(&pair.join(" ").as_str()));
+    let path = paths.iter().find(|path| !files.may_write(path) && could_write(path, needs_folder))?;
+    Some(files.write_refusal(path, needs_folder))
+}
+
+fn could_write(path: &Path, needs_folder: bool) -> bool {
+    let Some((existing, meta)) =
+        path.ancestors().skip(needs_folder.into()).find_map(|path| Some((path, path.metadata().ok()?)))
+    else {
+        return false;
+    };
+    // Root has given up its right to what another user keeps private, and no grant is about that.
+    let is_private = meta.uid() != rustix::process::geteuid().as_raw() && meta.mode() & 0o044 == 0;
+    !is_private && access(existing, Access::WRITE_OK).is_ok()
+}
+
+/// The likeliest first: of two, the second is where something was to go.
+fn paths_in(line: &str) -> Vec<&str> {
+    let mut paths = Vec::new();
+    let mut rest = line;
+    while let Some((at, (open, close))) = opening_quote(rest) {
+        let Some((path, after)) = rest[at + open.len_utf8()..].split_once(close) else { break };
+        paths.push(path);
+        rest = after;
+    }
+    if paths.is_empty() {
+        let at = MARKS.iter().find_map(|mark| line.find(mark)).unwrap_or_default();
+        // As in `bash: line 1: my file: Permission denied` and `open /a/b: permission denied`.
+        let subject = line[..at].rsplit(": ").nth(1).unwrap_or_default().trim();
+        let is_whole = subject.starts_with(['/', '.']);
+        let word = || subject.find(" /").map_or_else(|| subject.rsplit(' ').next(), |space| subject.get(space + 1..));
+        paths.extend(if is_whole { Some(subject) } else { word() });
+        paths.extend(line[at..].split_whitespace().filter(|word| word.starts_with('/')));
+    }
+    paths.into_iter().rev().filter(|path| !path.is_empty() && !path.contains('\0')).collect()
+}
+
+/// One inside a word is an apostrophe.
+fn opening_quote(text: &str) -> Option<(usize, (char, char))> {
+    text.char_indices().find_map(|(at, character)| {
+        let quotes = QUOTES.into_iter().find(|(open, _)| *open == character)?;
+        (!text[..at].ends_with(char::is_alphanumeric)).then_some((at, quotes))
+    })
+}
+
+fn without_colours(line: &str) -> String {
+    let mut parts = line.trim_end().split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    [first]
+        .into_iter()
+        .chain(parts.filter_map(|part| Some(part.split_once(|end: char| end.is_ascii_alphabetic())?.1)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_path_in_what_programs_print() {
+        for (line, path) in [
+            ("/bin/bash: line 1: /a/my file: Permission denied", "/a/my file"),
+            ("cat: ../x: Permission denied", "../x"),
+            ("sh: 1: cannot create /a/b: Permission denied", "/a/b"),
+            ("mkdir: cannot create directory ‘/a/é’: Permission denied", "/a/é"),
+            ("mv: cannot move 'x' to '/a/b': Permission denied", "/a/b"),
+            ("python3: can't open file '/a/b': [Errno 13] Permission denied", "/a/b"),
+            ("Error: EACCES: permission denied, open '/a/b'", "/a/b"),
+            ("go: open /a/b: permission denied", "/a/b"),
+            ("error: could not lock config file /a/b: Permission denied", "/a/b"),
+            ("zsh:1: permission denied: /a/b", "/a/b"),
+            ("x: Permission denied @ rb_sysopen - /a/b (Errno::EACCES)", "/a/b"),
+            ("\x1b[1;31mjava.nio.file.AccessDeniedException\x1b[0m: /a/b\r", "/a/b"),
+        ] {
+            assert_eq!(paths_in(&without_colours(line)).first(), Some(&path), "{line}");
+        }
+    }
+
+    #[test]
+    fn finds_the_same_lines_however_the_output_is_cut() {
+        let text = b"one\na: Permission denied\ntwo\nb: permission denied\n\n10%\rc: Permission denied";
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let mut denials = Denials::default();
+            text.chunks(random.usize(1..=text.len())).for_each(|chunk| denials.push(chunk));
+            assert_eq!(denials.take_lines(), ["a: Permission denied", "b: permission denied", "c: Permission denied"]);
+        }
+    }
+}
