@@ -37,6 +37,7 @@ const OTHER_CALLS = {
   "new Checkpoints": ["exclude", () => new Checkpoints(scene.root, { ignore: "*" })],
   "new ProcessPool": ["size", () => new ProcessPool({ concurrency: 1 })],
   "new Shell": ["sessionEnv", (t) => shellFor(t, { env: {} }).run({ command: "true" })],
+  "Shell#allow": ["writable", (t) => shellFor(t).allow({ writeable: [] })],
   "PtySession#screen": ["scrollback", () => new PtySession().screen({ scrollBack: true })],
   "ProcessPool#addTask": ["retryCount", (t) => poolFor(t).addTask({ ...errand(), retries: 0 })],
   "ProcessPool#addAgent": ["keepAlive", (t) => poolFor(t).addAgent("a", { ...errand(), keepalive: false })],
@@ -62,7 +63,8 @@ const BY_POSITION = {
 };
 
 const WITHOUT_OPTIONS = `
-  escapeGlob listDescendants parseCommand sanitizeText Shell#background Job#read Job#write Job#end PhotonImage#close
+  escapeGlob listDescendants parseCommand sandboxSupport sanitizeText
+  Shell#background Job#read Job#write Job#end PhotonImage#close
   PtySession#write PtySession#press PtySession#resize PtySession#pause PtySession#resume
   ProcessPool#stop ProcessPool#start ProcessPool#stats ProcessPool#broadcast ProcessPool#sendToAgent
   Worker#before Worker#after Worker#sendToWorker Worker#sendToAgent Worker#reportProgress`

@@ -100,16 +100,15 @@ test("the state does not depend on the words in a command", async (t) => {
   }
 });
 
-test("a result says when the state was lost", async (t) => {
-  const TMPDIR = tree(t);
+test("a result says when the state was lost", async () => {
   const { stdout } = await host(
     `const shell = new natives.Shell();
-     for (const ending of ["kill -9 $$", 'rm -rf "$TMPDIR"/.agent*', 'rm "$TMPDIR"/.agent*/*']) {
+     for (const ending of ["kill -9 $$", 'rm -r "$(dirname "$__natives_notes")"', 'rm "$(dirname "$__natives_notes")"/*']) {
        await shell.run({ command: "x=earlier" });
        const { exitCode, sessionReset, stateLost } = await shell.run({ command: "x=later; " + ending + "; (exit 7)" });
        console.log(exitCode, sessionReset, stateLost, (await shell.run({ command: "printf $x" })).output);
      }`,
-    { env: { TMPDIR, NO_COLOR: "1" } },
+    { env: { NO_COLOR: "1" } },
   );
   assert.equal(stdout, "undefined true true earlier\n" + "7 true true earlier\n".repeat(2));
 });

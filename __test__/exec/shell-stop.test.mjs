@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { test } from "node:test";
 import { executeShell, killTree, listDescendants } from "agent-natives";
 import { bun, hasLinuxDesign, host, linuxOnly, needsPrograms, random, tree } from "../support/fixtures.mjs";
@@ -96,7 +97,7 @@ test("executeShell ends what its command left", setsid, async () => {
   assert.deepEqual([exitCode, pidsIn(output).map(isAlive)], [0, [false]]);
 });
 
-test("nothing survives the host, however it ends", async (t) => {
+test("nothing survives the host, however it ends", async () => {
   const ownGroups = `${SLEEPER} | cat & set -m; ${SLEEPER} & (${SLEEPER} & wait) & (trap '' TERM; ${SLEEPER}) &`;
   const started = hasLinuxDesign ? ESCAPEES : ownGroups;
   for (const [runtime, ending] of [
@@ -104,18 +105,16 @@ test("nothing survives the host, however it ends", async (t) => {
     [process.execPath, "process.exit()"],
     [bun, 'process.kill(process.pid, "SIGKILL")'],
   ]) {
-    const TMPDIR = tree(t);
     const { stdout } = await host(
       `let seen = "";
-       await new natives.Shell().run({ command: ${JSON.stringify(`${started} echo pid=$$; wait`)} }, (chunk) => {
-         if ((seen += chunk).match(/pid=/g).length === 5) process.stdout.write(seen, () => ${ending});
+       await new natives.Shell().run({ command: ${JSON.stringify(`echo "notes=$__natives_notes"; ${started} echo pid=$$; wait`)} }, (chunk) => {
+         if ((seen += chunk).match(/pid=/g)?.length === 5) process.stdout.write(seen, () => ${ending});
        });`,
-      { runtime, env: { TMPDIR } },
+      { runtime },
     );
     assert.equal(pidsIn(stdout).length, 5);
-    await eventually(
-      () => !pidsIn(stdout).some(isAlive) && !readdirSync(TMPDIR).some((name) => name.includes("agent")),
-    );
+    const scratch = dirname(/^notes=(.+)/m.exec(stdout)[1]);
+    await eventually(() => !pidsIn(stdout).some(isAlive) && !existsSync(scratch));
   }
 });
 

@@ -10,9 +10,9 @@ const members = (owner, names) => names.split(" ").map((name) => `${owner}#${nam
 /** The calls that are not in busy-calls.mjs. */
 export const SYNCHRONOUS = [
   ...["search", "hasMatch", "escapeGlob", "invalidateFsScanCache", "killTree", "listDescendants", "parseCommand"],
-  ...["serveQueue", "createTools", "defineTool"],
+  ...["serveQueue", "createTools", "defineTool", "sandboxSupport"],
   ...["visibleWidth", "truncateToWidth", "wrapTextWithAnsi", "sliceWithWidth", "extractSegments", "sanitizeText"],
-  ...members("Shell", "background"),
+  ...members("Shell", "background allow"),
   ...members("Job", "read write end"),
   ...members("PtySession", "write press resize kill pause resume screen"),
   ...members("PhotonImage", "close"),

@@ -20,7 +20,9 @@ mod types;
 mod unsupported;
 
 #[cfg(all(target_os = "linux", not(feature = "macos-design")))]
-pub use self::linux::{Confinement, Handover, ProxyRequest, Sandbox, check_support, parse_request, shells_folder};
+pub use self::linux::{
+    Confinement, Denials, Handover, ProxyRequest, Sandbox, check_support, parse_request, paths_in, shells_folder,
+};
 pub use self::types::{Grant, Refusal, RefusalKind, Settings, unsupported};
 #[cfg(not(all(target_os = "linux", not(feature = "macos-design"))))]
 pub use self::unsupported::{Confinement, Sandbox, check_support};

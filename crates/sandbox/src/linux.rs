@@ -34,6 +34,7 @@ use parking_lot::{Mutex, RwLock};
 
 pub use self::{
     confinement::Confinement,
+    denials::{Denials, paths_in},
     folders::shells_folder,
     handover::Handover,
     proxy::{ProxyRequest, parse_request},
@@ -192,5 +193,5 @@ impl Sandbox {
 }
 
 fn guards_of(writable: &[PathBuf]) -> impl Iterator<Item = Arc<GitGuard>> {
-    writable.iter().filter(|folder| folder.join(".git").exists()).map(|folder| GitGuard::of(folder, &[]))
+    writable.iter().filter(|folder| folder.is_dir()).map(|folder| GitGuard::of(folder, &[]))
 }

@@ -107,8 +107,12 @@ pub struct KeptTree {
 
 /// `None` if none may run.
 fn start_any_keeper(launch: &Launch, handover: Option<&Handover>) -> io::Result<Option<Child>> {
-    // The keeper is not confined, and the package is often in the project.
-    let is_safe = |path: &PathBuf| launch.sandbox.as_ref().is_none_or(|sandbox| !sandbox.may_tamper_with(path));
+    // The keeper is not confined, and the package is often in the project. Once a command could change it, no tree uses it.
+    static IS_TAINTED: AtomicBool = AtomicBool::new(false);
+    let is_safe = |path: &PathBuf| {
+        let is_exposed = launch.sandbox.as_ref().is_some_and(|sandbox| sandbox.may_tamper_with(path));
+        !IS_TAINTED.fetch_or(is_exposed, Relaxed) && !is_exposed
+    };
     for program in
         installed_keeper().filter(is_safe).into_iter().chain(std::iter::once_with(keeper_in_memory).flatten())
     {

@@ -147,10 +147,7 @@ impl Session {
     pub async fn finish_saving(&mut self) {
         let (Some(pending), Some(bash)) = (self.pending_save.take(), &mut self.bash) else { return };
         match bash.saved().await {
-            Some(saved) => {
-                bash.tree.confinement.iter().for_each(|confinement| confinement.end_run());
-                pending.fill(saved);
-            }
+            Some(saved) => pending.fill(saved),
             None => {
                 self.has_lost_state = true;
                 bash.tree.signal(Signal::KILL);
@@ -292,8 +289,9 @@ impl Session {
         };
         let (bash, outcome) = run.finish(exit).await;
         let checked = bash.check_overrides();
-        if !self.is_single {
-            bash.tree.confinement.iter().for_each(|confinement| confinement.forget_refusals());
+        if let Some(confinement) = bash.tree.confinement.as_ref().filter(|_| !self.is_single) {
+            confinement.end_run();
+            confinement.forget_refusals();
         }
         self.take_back(bash, &outcome, overrides, cleanup);
         checked.map(|()| (Outcome { reset: !self.is_single && self.bash.is_none(), ..outcome }, None))

@@ -55,13 +55,20 @@ impl UserShell {
         Path::new(self.env.get("HOME").map_or("/", String::as_str))
     }
 
-    /// As in a repository of dotfiles.
+    /// As in a repository of dotfiles, or where a start-up file sources one of the project's.
     fn has_writable_part(&self, sandbox: &Sandbox) -> bool {
-        let chosen = CHOOSERS.iter().filter_map(|name| self.env.get(*name)).map(PathBuf::from);
-        (START_UP_FILES.split(' ').map(|name| self.home().join(name)))
-            .chain(chosen)
-            .chain([self.program.path.clone()])
-            .any(|path| sandbox.may_tamper_with(&self.home().join(path)))
+        let files: Vec<PathBuf> = START_UP_FILES.split(' ').map(|name| self.home().join(name)).collect();
+        let chosen = CHOOSERS.iter().filter_map(|name| self.env.get(*name)).map(|path| self.home().join(path));
+        let home = self.home().to_string_lossy();
+        let uses_writable = |line: &str| {
+            let expanded =
+                ["${HOME}", "$HOME", "~"].iter().fold(line.replace('"', ""), |line, name| line.replace(name, &home));
+            !line.starts_with('#') && !line.starts_with("alias ") && names_writable(&expanded, sandbox)
+        };
+        let mut texts = files.iter().filter(|path| path.is_file()).filter_map(|path| std::fs::read(path).ok());
+        (files.iter().cloned().chain(chosen).chain([self.program.path.clone()]))
+            .any(|path| sandbox.may_tamper_with(&path))
+            || texts.any(|text| String::from_utf8_lossy(&text).lines().map(str::trim_start).any(uses_writable))
     }
 
     fn keep_away_from(&mut self, sandbox: &Sandbox) {
@@ -70,11 +77,12 @@ impl UserShell {
         if let Some(path) = self.env.get_mut("PATH") {
             *path = trusted_search_path(path, sandbox);
         }
-        let leads_inside = |value: &str| {
-            let words = value.split([':', ' ', '=', ',', '"', '\'']).chain(value.split(':'));
-            words.filter(|word| word.starts_with('/')).any(|word| sandbox.may_tamper_with(Path::new(word)))
-        };
-        self.withheld = self.env.extract_if(|_, value| leads_inside(value)).collect();
+        self.withheld = self.env.extract_if(|_, value| names_writable(value, sandbox)).collect();
         self.withheld.retain(|name, _| !["PWD", "OLDPWD"].contains(&name.as_str()));
     }
+}
+
+fn names_writable(text: &str, sandbox: &Sandbox) -> bool {
+    let words = text.split([':', ' ', '=', ',', ';', '(', ')', '"', '\'']).chain(text.split([':', '=']));
+    words.filter(|word| word.starts_with('/')).any(|word| sandbox.may_tamper_with(Path::new(word)))
 }

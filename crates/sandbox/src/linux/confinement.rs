@@ -85,7 +85,7 @@ impl Confinement {
         }
     }
 
-    /// For a shell that now waits for its next command. Call it inside the runtime.
+    /// For a shell whose command has ended. Call it inside the runtime.
     pub fn end_run(&self) {
         let (run, this) = (self.guarding.lock().runs, self.this.clone());
         if !self.rest_after(run) {
@@ -100,7 +100,7 @@ impl Confinement {
     /// False while something that `run` has left is still there.
     fn rest_after(&self, run: u64) -> bool {
         let mut guarding = self.guarding.lock();
-        if guarding.runs == run && guarding.resources.is_some() {
+        if guarding.runs == run && !guarding.watches.is_empty() {
             if !self.is_shell_alone() {
                 return false;
             }

@@ -1,4 +1,4 @@
-//! Finds the files that Landlock has refused, in the "Permission denied" lines of the output.
+//! Finds in the output what the kernel has refused unseen: files, and names that a program has tried to resolve by itself.
 
 use std::{
     os::unix::fs::MetadataExt,
@@ -10,7 +10,10 @@ use memchr::{memchr, memmem::Finder, memrchr};
 use natives_fs::follow_links;
 use rustix::fs::{Access, access};
 
-use super::files::Files;
+use super::{
+    files::Files,
+    hosts::{Host, connect_refusal, parse_host},
+};
 use crate::{Refusal, RefusalKind};
 
 const MAX_LINES: usize = 128;
@@ -19,11 +22,13 @@ const MAX_PATHS_IN_LINE: usize = 4;
 const MAX_PATH_DEPTH: usize = 64;
 /// With either first letter, and as Java says it.
 const MARKS: [&str; 2] = ["ermission denied", "AccessDeniedException"];
+/// The name follows.
+const LOOKUP_MARKS: [&str; 3] = ["getaddrinfo EAI_AGAIN ", "Could not resolve host: ", "Could not resolve hostname "];
 const QUOTES: [(char, char); 4] = [('\'', '\''), ('"', '"'), ('‘', '’'), ('`', '`')];
 /// These change the folder, and not the file.
 const FOLDER_VERBS: [&str; 8] = ["remove", "unlink", "rename", "move", "rmdir", "mkdir", "create directory", "delete"];
 
-static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| MARKS.map(Finder::new));
+static FINDERS: LazyLock<Vec<Finder>> = LazyLock::new(|| MARKS.iter().chain(&LOOKUP_MARKS).map(Finder::new).collect());
 
 #[derive(Default)]
 pub struct Denials {
@@ -75,6 +80,11 @@ impl Denials {
 /// Only what the policy denies and the host could do counts, as the system refuses things too.
 pub fn explain(line: &str, cwd: &Path, files: &Files) -> Option<Refusal> {
     let line = without_colours(line);
+    if let Some((_, rest)) = LOOKUP_MARKS.iter().find_map(|mark| line.split_once(mark)) {
+        // No grant helps a program that does not use the proxy.
+        let Host::Name(name) = parse_host(rest.split([' ', ':']).next()?)? else { return None };
+        return Some(connect_refusal(name, None));
+    }
     let paths: Vec<PathBuf> = (paths_in(&line).into_iter().take(MAX_PATHS_IN_LINE))
         .map(|path| cwd.join(path))
         .filter(|path| path.components().count() <= MAX_PATH_DEPTH)
@@ -109,7 +119,7 @@ fn could_write(path: &Path, needs_folder: bool) -> bool {
 }
 
 /// The likeliest first: of two, the second is where something was to go.
-fn paths_in(line: &str) -> Vec<&str> {
+pub fn paths_in(line: &str) -> Vec<&str> {
     let mut paths = Vec::new();
     let mut rest = line;
     while let Some((at, (open, close))) = opening_quote(rest) {

@@ -28,6 +28,13 @@ pub static FILTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
     guard_files(&mut program);
     guard_devices(&mut program);
     guard_network(&mut program);
+    // In a namespace a path or a port is not what the supervisor takes it for. With no capabilities, each takes a user's first.
+    for call in [libc::SYS_clone, libc::SYS_unshare] {
+        program.choose(call, &[(vec![has(0, libc::CLONE_NEWUSER)], fail(EPERM))], ALLOW);
+    }
+    program.always(&[libc::SYS_setns], fail(EPERM));
+    // Its flags are out of a filter's sight, and libc falls back on `clone`.
+    program.always(&[libc::SYS_clone3], fail(ENOSYS));
     // Calls in a ring pass no filter.
     program.always(&[libc::SYS_io_uring_setup, libc::SYS_io_uring_enter, libc::SYS_io_uring_register], fail(ENOSYS));
     // Keyrings hold secrets, and a fault that is never answered would hold the supervisor.
@@ -65,9 +72,6 @@ fn guard_files(program: &mut Program) {
     // An access list is a mode too.
     program.always(&[libc::SYS_setxattr, libc::SYS_lsetxattr, libc::SYS_fsetxattr], fail(EOPNOTSUPP));
     program.always(&[libc::SYS_removexattr, libc::SYS_lremovexattr, libc::SYS_fremovexattr], fail(EOPNOTSUPP));
-    // In a user namespace these make mounts that are attached nowhere, where a file would have another path.
-    program.always(&[libc::SYS_open_tree, libc::SYS_fsopen, libc::SYS_fspick, libc::SYS_fsmount], fail(EPERM));
-    program.always(&[libc::SYS_mount_setattr, libc::SYS_open_by_handle_at], fail(EPERM));
 }
 
 /// File systems change flags, make snapshots and delete volumes through descriptors that are open only to read.

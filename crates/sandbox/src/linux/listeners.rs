@@ -86,7 +86,7 @@ impl Listeners {
     }
 
     pub fn check_room(&mut self) -> Result<(), Errno> {
-        if self.prune().is_ok() && self.known.len() < MAX_LISTENERS { Ok(()) } else { Err(Errno::NOBUFS) }
+        if self.prune().is_ok_and(|count| count < MAX_LISTENERS) { Ok(()) } else { Err(Errno::NOBUFS) }
     }
 
     pub fn add(&mut self, socket: &OwnedFd, inode: u64, endpoint: Endpoint) -> Result<(), Errno> {
@@ -100,8 +100,9 @@ impl Listeners {
         Ok(())
     }
 
-    fn prune(&mut self) -> io::Result<()> {
-        let Some(open) = &self.open else { return Ok(()) };
+    /// Returns the size of the set, in which a socket that was shut down stays until it is closed.
+    fn prune(&mut self) -> io::Result<usize> {
+        let Some(open) = &self.open else { return Ok(0) };
         let mut events = [MaybeUninit::uninit(); 64];
         while let (ended @ [_, ..], _) = epoll::wait(open, &mut events, Some(&Timespec::default()))? {
             self.known.retain(|listener| ended.iter().all(|event| { event.data }.u64() != listener.id));
@@ -110,7 +111,7 @@ impl Listeners {
         let id = |line: &str| u64::from_str_radix(line.split_once("data:")?.1.split_whitespace().next()?, 16).ok();
         let living: HashSet<u64> = listing.lines().filter_map(id).collect();
         self.known.retain(|listener| living.contains(&listener.id));
-        Ok(())
+        Ok(living.len())
     }
 }
 

@@ -81,7 +81,9 @@ impl<'a> Rules<'a> {
             return Ok(());
         }
         let Some(parent) = open(CWD, folder, OFlags::DIRECTORY | OFlags::NOFOLLOW)? else { return Ok(()) };
-        let watched = Watched::folder(folder)?;
+        let mut watched = Watched::folder(folder)?;
+        let inside = self.closed.iter().filter(|secret| secret.parent() == Some(folder));
+        watched.closed_names = inside.filter_map(|secret| secret.file_name()).map(Into::into).collect();
         for Entry { name, inode, is_link } in watched.entries.iter().flatten() {
             let path = folder.join(name);
             let is_open = !self.closed.contains(&*path) && !self.above_closed.contains(&*path);
@@ -141,11 +143,12 @@ pub struct Watched {
     /// It had been still for longer than a tick of its clock, so any change since shows in `changed_at`.
     is_settled: bool,
     entries: Option<HashSet<Entry>>,
+    closed_names: Vec<OsString>,
 }
 
 impl Watched {
     fn file(path: PathBuf) -> Self {
-        Self { changed_at: changed_at(&path), path, is_settled: true, entries: None }
+        Self { changed_at: changed_at(&path), path, is_settled: true, entries: None, closed_names: Vec::new() }
     }
 
     fn folder(path: &Path) -> io::Result<Self> {
@@ -167,21 +170,24 @@ impl Watched {
         if entries.len() == MAX_SPLIT_ENTRIES {
             return Err(io::Error::other(format!("{} holds a secret among too many entries", path.display())));
         }
-        Ok(Self { path: path.into(), changed_at, is_settled, entries: Some(entries) })
+        Ok(Self { path: path.into(), changed_at, is_settled, entries: Some(entries), closed_names: Vec::new() })
     }
 
-    /// An entry that has only gone does no harm.
+    /// An entry that has gone does no harm. Nor does a new version of a secret, such as a shell's history, if it has no rule.
     pub fn has_news(&mut self) -> bool {
         if self.is_settled && changed_at(&self.path) == self.changed_at {
             return false;
         }
-        match (&self.entries, Self::folder(&self.path)) {
-            (Some(known), Ok(now)) if now.entries.iter().flatten().all(|entry| known.contains(entry)) => {
-                *self = now;
-                false
-            }
-            _ => true,
+        let (Some(known), Ok(now)) = (&self.entries, Self::folder(&self.path)) else { return true };
+        let is_closed = |entry: &Entry| self.closed_names.contains(&entry.name);
+        let has_rule = |entry: &Entry| known.iter().any(|old| old.inode == entry.inode && !is_closed(old));
+        let is_covered =
+            |entry: &Entry| known.contains(entry) || (is_closed(entry) && !entry.is_link && !has_rule(entry));
+        let has_news = !now.entries.iter().flatten().all(is_covered);
+        if !has_news {
+            (self.changed_at, self.is_settled) = (now.changed_at, now.is_settled);
         }
+        has_news
     }
 }
 

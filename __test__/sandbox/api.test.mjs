@@ -1,0 +1,259 @@
+// The options, the grants and the refusals, as a host sees them.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, linkSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { test } from "node:test";
+import { executeShell, PtySession, sandboxSupport, Shell } from "agent-natives";
+import { bun, hasLinuxDesign, host, linuxOnly, needsPrograms, tree, write } from "../support/fixtures.mjs";
+import { eventually, shellFor } from "../support/processes.mjs";
+
+const confined = hasLinuxDesign ? needsPrograms("curl", "python3") : linuxOnly("the sandbox");
+
+function scene(t, files) {
+  const root = tree(t, { "project/": "", "outside/file": "kept", "home/.ssh/id": "made-up", ...files });
+  const [cwd, outside, home] = ["project", "outside", "home"].map((name) => join(root, name));
+  const options = (sandbox = true, more) => ({
+    cwd,
+    sandbox,
+    ...more,
+    sessionEnv: { HOME: home, ...more?.sessionEnv },
+  });
+  return { root, cwd, outside, home, options, shell: (...args) => shellFor(t, options(...args)) };
+}
+
+async function serve(t, ...address) {
+  const server = createServer((_, response) => response.end("served")).listen(...address);
+  t.after(() => server.close());
+  await once(server, "listening");
+  return server.address().port;
+}
+
+test("where there is no sandbox, every call says so and runs nothing", { skip: hasLinuxDesign }, async (t) => {
+  const options = { cwd: tree(t), sandbox: true };
+  const [command, unsupported] = [{ command: "echo > ran" }, { code: "ERR_UNSUPPORTED", message: /Linux/ }];
+  assert.deepEqual(sandboxSupport(), { supported: false, reason: "it needs Linux 5.19 or later" });
+  await assert.rejects(shellFor(t, options).run(command), unsupported);
+  assert.throws(() => shellFor(t, options).start(command), unsupported);
+  await assert.rejects(executeShell({ ...options, ...command }), unsupported);
+  await assert.rejects(new PtySession().start({ ...options, ...command }), unsupported);
+  assert.deepEqual(readdirSync(options.cwd), []);
+});
+
+test("with no sandbox a result has no refusals, and there is nothing to allow", async (t) => {
+  const shell = shellFor(t, { sandbox: false });
+  assert.equal("refusals" in (await shell.run({ command: "true" })), false);
+  await assert.rejects(shell.allow({ ports: [1] }), { code: "ERR_INVALID_STATE" });
+});
+
+test("a bad option is refused with its reason, and nothing runs", confined, async (t) => {
+  const { cwd, home, outside, options } = scene(t);
+  for (const [sandbox, code, message] of [
+    ["yes", "ERR_INVALID_ARG_TYPE", /sandbox/],
+    [new Map(), "ERR_INVALID_ARG_TYPE", /sandbox/],
+    [{ host: [] }, "ERR_INVALID_ARG_VALUE", /"hosts"/],
+    [{ hosts: "a.test" }, "ERR_INVALID_ARG_TYPE", /sandbox\.hosts/],
+    [{ hosts: ["https://a.test"] }, "ERR_INVALID_ARG_VALUE", /no URL/],
+    [{ hosts: ["10.0.0.5"] }, "ERR_INVALID_ARG_VALUE", /needs its port/],
+    [{ hosts: ["localhost"] }, "ERR_INVALID_ARG_VALUE", /`ports`/],
+    [{ hosts: Array(10_001).fill("a.test") }, "ERR_LIMIT", /10000/],
+    [{ ports: [0] }, "ERR_INVALID_ARG_VALUE", /ports/],
+    [{ writable: [""] }, "ERR_INVALID_ARG_VALUE", /empty/],
+    [{ writable: [join(outside, "new")] }, "ENOENT", /end it in \//],
+    [{ writable: ["~"] }, "ERR_INVALID_ARG_VALUE", /could then read .*\.ssh/],
+    [{ writable: [join(home, ".ssh/id")] }, "ERR_INVALID_ARG_VALUE", /closed/],
+    [{ writable: ["/dev"] }, "ERR_INVALID_ARG_VALUE", /round the sandbox/],
+    [{ writable: ["/var/tmp"] }, "ERR_INVALID_ARG_VALUE", /agent-natives/],
+    [{ writable: Array(1001).fill(".") }, "ERR_LIMIT", /1000/],
+    [{ secrets: [".env"] }, "ERR_INVALID_ARG_VALUE", /could then read .*\.env/],
+    [{ secrets: ["~/*.pem"] }, "ERR_INVALID_ARG_VALUE", /pattern/],
+  ]) {
+    await assert.rejects(executeShell({ ...options(sandbox), command: "echo > ran" }), { code, message });
+  }
+  await assert.rejects(executeShell({ ...options(), cwd: join(cwd, "none"), command: "" }), { code: "ENOENT" });
+  assert.deepEqual(readdirSync(cwd), []);
+});
+
+test("each refusal's grant lifts it, and the shell keeps its state", confined, async (t) => {
+  const { outside, home, shell: open } = scene(t, { "a/old": "", "b/f": "", "c/my é/": "", "d/f": "", "e/": "" });
+  const [port, socket] = [await serve(t, 0, "127.0.0.1"), join(outside, "socket")];
+  await serve(t, socket);
+  const [shell, at] = [open(), (name) => join(outside, "..", name)];
+  await shell.run({ command: "x=kept; f() { echo $x; }" });
+  for (const [command, kind, target, grant] of [
+    ["rm ../a/old", "write", at("a/old"), { writable: [at("a")] }],
+    ["echo >> ../b/f", "write", at("b/f"), { writable: [at("b/f")] }],
+    ["touch '../c/my é/new'", "write", at("c/my é/new"), { writable: [at("c/my é")] }],
+    ["chmod 700 ../d/f", "write", at("d/f"), { writable: [at("d/f")] }],
+    [`python3 -c "open('../e/new', 'w')"`, "write", at("e/new"), { writable: [at("e")] }],
+    ["mkdir -p ~/.tool/cache", "write", join(home, ".tool"), { writable: [join(home, ".tool/")] }],
+    [`curl -s 127.0.0.1:${port}`, "connect", `127.0.0.1:${port}`, { ports: [port] }],
+    [`curl -s --unix-socket ${socket} http://a/`, "connect", socket, { writable: [socket] }],
+  ]) {
+    const refused = await shell.run({ command });
+    assert.notEqual(refused.exitCode, 0, command);
+    assert.deepEqual(refused.refusals, [{ kind, target, grant }]);
+    await shell.allow(grant);
+    const { exitCode, refusals, output } = await shell.run({ command: `${command} && f` });
+    assert.deepEqual([exitCode, refusals, output.endsWith("kept\n")], [0, [], true], command);
+  }
+});
+
+test("what no grant can lift has none, and what the system refuses is no refusal", confined, async (t) => {
+  const { home, shell: open } = scene(t, { "project/script": "" });
+  const refusalsOf = async (command) => (await shell.run({ command })).refusals;
+  const shell = open();
+  assert.deepEqual(await refusalsOf("cat ~/.ssh/id"), [{ kind: "read", target: join(home, ".ssh/id") }]);
+  assert.deepEqual(await refusalsOf("echo > ~/.ssh/new"), [{ kind: "write", target: join(home, ".ssh/new") }]);
+  const unresolved = await refusalsOf("echo 'curl: (6) Could not resolve host: a.test'");
+  assert.deepEqual(unresolved, [{ kind: "connect", target: "a.test" }]);
+  assert.deepEqual(await refusalsOf("./script; echo 'me@a.test: Permission denied (publickey).'"), []);
+});
+
+test("a grant is whole or nothing", confined, async (t) => {
+  const { outside, shell: open } = scene(t);
+  const shell = open();
+  await assert.rejects(shell.allow({ writable: [outside], hosts: ["*"] }), { code: "ERR_INVALID_ARG_VALUE" });
+  await assert.rejects(shell.allow({ writable: [outside] }, { signal: AbortSignal.abort() }), { code: "ABORT_ERR" });
+  assert.equal((await shell.run({ command: "touch ../outside/new" })).exitCode, 1);
+  await shell.close();
+  await assert.rejects(shell.allow({}), { code: "ERR_CLOSED" });
+});
+
+test("a granted path that becomes a link grants nothing more", confined, async (t) => {
+  const { outside, shell: open } = scene(t, { "project/sub/": "", "other/": "" });
+  const shell = open({ writable: ["sub"] });
+  await shell.run({ command: "rmdir sub; ln -s ../outside sub" });
+  await shell.allow({ writable: ["../other"] });
+  const { exitCode, sessionReset } = await shell.run({ command: "echo changed > sub/file" });
+  assert.deepEqual([exitCode, sessionReset, readFileSync(join(outside, "file"), "utf8")], [1, true, "kept"]);
+});
+
+test("a job and a terminal have their own refusals, while they run and at their end", confined, async (t) => {
+  const { outside, options, shell: open } = scene(t);
+  const [shell, command] = [open(), "echo >> ../outside/file; read line"];
+  const target = join(outside, "file");
+  const expected = [{ kind: "write", target, grant: { writable: [target] } }];
+  const job = shell.start({ command });
+  await job.waitFor("denied");
+  assert.deepEqual([job.refusals, (await shell.run({ command: "true" })).refusals], [expected, []]);
+  job.end();
+  assert.deepEqual((await job.wait()).refusals, expected);
+  for (const start of [{ from: shell }, { from: shell, sandbox: true }, { cwd: options().cwd, sandbox: true }]) {
+    const pty = new PtySession();
+    const ended = pty.start({ ...start, command, screen: true });
+    await pty.waitFor(/denied/);
+    assert.deepEqual(pty.refusals, expected);
+    pty.write("\r");
+    assert.deepEqual([(await ended).refusals, pty.refusals], [expected, expected]);
+  }
+  for (const start of [
+    { from: shell, sandbox: false },
+    { from: shell, sandbox: {} },
+    { from: shellFor(t), sandbox: true },
+  ]) {
+    await assert.rejects(new PtySession().start({ ...start, command }), { code: "ERR_INVALID_ARG_VALUE" });
+  }
+});
+
+test(
+  "a file that comes beside a secret is readable at the next run, and one that becomes a secret is not",
+  confined,
+  async (t) => {
+    const { home, shell: open } = scene(t, {
+      "home/.gitconfig": "old",
+      "home/draft": "made-up",
+      "home/.pgpass": "made-up",
+    });
+    linkSync(join(home, ".pgpass"), join(home, "second-name"));
+    const shell = open();
+    const cat = async (name) => (await shell.run({ command: `cat ~/${name} 2>/dev/null` })).output;
+    assert.deepEqual([await cat(".gitconfig"), await cat("draft"), await cat(".pgpass")], ["old", "made-up", ""]);
+    writeFileSync(join(home, "lock"), "new");
+    renameSync(join(home, "lock"), join(home, ".gitconfig"));
+    assert.equal(await cat(".gitconfig"), "new");
+    renameSync(join(home, "draft"), join(home, ".netrc"));
+    assert.equal(await cat(".netrc"), "");
+  },
+);
+
+test("the keys that a secret folder links to are secret", confined, async (t) => {
+  const { home, shell } = scene(t, { "home/dotfiles/key": "made-up", "home/dotfiles/vimrc": "plain" });
+  symlinkSync("../dotfiles/key", join(home, ".ssh/key"));
+  assert.equal((await shell().run({ command: "cat ~/dotfiles/* 2>/dev/null" })).output, "plain");
+});
+
+test("npm and cargo keep the user's settings, and get no credentials", confined, async (t) => {
+  const npmrc = "\ufeffinit-author-name=Made Up\r\n//localhost/:_authToken=made-up-token\r\n";
+  const { shell } = scene(t, { "home/.npmrc": npmrc, "home/.cargo/config.toml": "# mine\n" });
+  const command = `cat ~/.npmrc "$npm_config_userconfig" "$CARGO_HOME/config.toml"; touch "$CARGO_HOME/x" && echo wrote`;
+  const { output } = await shell().run({ command });
+  assert.match(output, /Permission denied\n.init-author-name=Made Up\r\n(# mine\n)?wrote/);
+  assert.equal(output.includes("# mine"), process.env.CARGO_HOME === undefined);
+  assert.doesNotMatch(output, /made-up-token/);
+});
+
+test("start-up files run outside unless a command could have a hand in them", confined, async (t) => {
+  const { cwd, home, shell } = scene(t, { "project/env.sh": "" });
+  const startsOutside = async (profile, sessionEnv) => {
+    write(home, {
+      ".bash_profile": `${profile}\nexport SETTING=on MY_TOKEN=made-up; echo > ~/mark && export MARKED=yes`,
+    });
+    const more = { userEnvironment: true, sessionEnv: { SHELL: "/bin/bash", ...sessionEnv } };
+    const { output } = await shell(true, more).run({ command: 'echo "$SETTING,$MY_TOKEN,$INSIDE,$MARKED"' });
+    return output.trim();
+  };
+  assert.equal(await startsOutside("alias p='cd ~/../project'"), "on,,,yes");
+  assert.equal(await startsOutside('[ -z "$INSIDE" ] || exit', { INSIDE: cwd }), `on,,${cwd},yes`);
+  assert.equal(await startsOutside(`. "${cwd}/env.sh"`), "on,,,");
+});
+
+test("a snapshot's secrets are removed, and sessionEnv wins", confined, async (t) => {
+  const { cwd, shell } = scene(t, { "project/rc": "export A_TOKEN=a B_TOKEN=b TMPDIR=/none SETTING=on" });
+  const more = { snapshotPath: join(cwd, "rc"), sessionEnv: { B_TOKEN: "b" } };
+  const { output } = await shell(true, more).run({ command: 'echo "$A_TOKEN,$B_TOKEN,$SETTING"; mktemp >/dev/null' });
+  assert.equal(output, ",b,on\n");
+});
+
+test("the temporary folder goes with the last user of its sandbox, whatever is in it", confined, async (t) => {
+  const { options } = scene(t);
+  const fill =
+    'mkdir -p "$TMPDIR/a/b"; ln -s "$PWD" "$TMPDIR/a/link"; echo > kept; chmod 0 "$TMPDIR/a"; printf %s "$TMPDIR"';
+  assert.equal(existsSync((await executeShell({ ...options(), command: fill })).output), false);
+  const [shell, pty] = [new Shell(options()), new PtySession()];
+  const { output: folder } = await shell.run({ command: fill });
+  const ended = pty.start({ from: shell, command: 'echo ready; read line; touch "$TMPDIR/late"', screen: true });
+  await pty.waitFor("ready");
+  await shell.close();
+  pty.write("\r");
+  assert.equal((await ended).exitCode, 0);
+  await eventually(() => !existsSync(folder));
+  assert.deepEqual(readdirSync(options().cwd), ["kept"]);
+});
+
+test("a sandbox holds no descriptor or thread once it is over, and does not hold the host", confined, async (t) => {
+  const source = `
+    import { readdirSync, readFileSync } from "node:fs";
+    const options = { cwd: ${JSON.stringify(tree(t))}, sandbox: true };
+    const isSupervisor = (id) => { try { return readFileSync("/proc/self/task/" + id + "/comm", "utf8") === "agent-sandbox\\n" } catch {} };
+    const count = () => readdirSync("/proc/self/fd").length + readdirSync("/proc/self/task").filter(isSupervisor).length;
+    const kept = [];
+    async function round() {
+      const [shell, pty] = [new natives.Shell(options), new natives.PtySession()];
+      const job = shell.start({ command: "python3 -c 'import socket; socket.socket().listen()'" });
+      await Promise.all([job.wait(), pty.start({ ...options, command: "true" }), natives.executeShell({ ...options, command: "true" })]);
+      await natives.executeShell({ ...options, command: "true", signal: AbortSignal.abort() });
+      await shell.close();
+      kept.push(shell, pty, job);
+    }
+    await round();
+    const before = count();
+    for (let left = 10; left > 0; left--) await round();
+    for (let tries = 0; tries < 1000 && count() > before; tries++) await new Promise((done) => setTimeout(done, 10));
+    console.log(count() <= before, (await new natives.Shell(options).run({ command: "touch ../x" })).refusals.length);`;
+  for (const runtime of [process.execPath, bun]) {
+    const { stdout, stderr } = await host(source, { runtime, env: { NO_COLOR: "1" } });
+    assert.equal(stdout + stderr, "true 1\n");
+  }
+});
