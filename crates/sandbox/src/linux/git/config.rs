@@ -6,6 +6,9 @@ use gix_config::parse::{EventRef, Events};
 
 use super::harmless::is_harmless;
 
+/// The parser takes many times the size of its input.
+const MAX_BYTES: usize = 1 << 20;
+
 #[derive(Clone, Default)]
 pub struct Entry {
     /// In lower case, as is the key.
@@ -64,7 +67,7 @@ pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     // Parsers differ on these.
     let has_lone_return = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
-    if has_lone_return || bytes.contains(&0) {
+    if has_lone_return || bytes.contains(&0) || bytes.len() > MAX_BYTES {
         return None;
     }
     let (mut entries, mut entry, mut names_length) = (Vec::new(), Entry::default(), 0);
@@ -97,7 +100,7 @@ pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
                 }
                 // Each entry has a copy of its header, and a long one must not multiply.
                 names_length += 64 + entry.section.len() + entry.subsection.as_ref().map_or(0, Vec::len);
-                if names_length > 8 << 20 {
+                if names_length > 8 * MAX_BYTES {
                     return None;
                 }
                 entries.push(entry.clone());
