@@ -26,8 +26,12 @@ pub fn folders_outside(cwd: &Path, homes: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// The git folder to which a `.git` file or link leads, if it is inside the work tree, as `.bare` often is.
+/// With no `.git`, it is the folder itself if that is a git folder.
 pub fn folder_inside(work_tree: &Path) -> Option<PathBuf> {
     let dot_git = work_tree.join(".git");
+    if dot_git.symlink_metadata().is_err() {
+        return is_repository(work_tree).then(|| work_tree.to_owned());
+    }
     let target = if dot_git.is_symlink() { dot_git.canonicalize().ok()? } else { target_of_file(work_tree)? };
     (target.starts_with(work_tree) && target != work_tree && is_repository(&target)).then_some(target)
 }

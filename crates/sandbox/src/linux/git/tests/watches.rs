@@ -28,6 +28,16 @@ fn linked_worktrees_share_a_guard() {
 }
 
 #[test]
+fn a_folder_that_is_itself_a_git_folder_is_guarded() {
+    let fixture = Fixture::new();
+    let library = fixture.root.join("library");
+    let (watch, log) = watch(&GitGuard::of(&library, &[]), &[library]);
+    fixture.run("git push -q ../library main:other; echo x > ../library/hooks/update");
+    drop(watch);
+    assert_eq!((log.all().len(), fixture.has("../library/hooks/update")), (1, false));
+}
+
+#[test]
 fn a_grant_lifts_the_guard_for_its_path_alone() {
     let fixture = Fixture::new();
     let (job, log) = watch(&fixture.guard(), &[]);
