@@ -184,6 +184,16 @@ test("the keys that a secret folder links to are secret", confined, async (t) =>
   assert.equal((await shell().run({ command: "cat ~/dotfiles/* 2>/dev/null" })).output, "plain");
 });
 
+test("a secret that comes later is closed also where its folder is a link", confined, async (t) => {
+  const { home, shell: open } = scene(t, { "home/dotfiles/config/plain": "plain" });
+  symlinkSync("dotfiles/config", join(home, ".config"));
+  const job = open().start({ command: "echo ready; read line; cat ~/.config/plain ~/.config/gh/* 2>/dev/null" });
+  await job.waitFor("ready");
+  write(home, { ".config/gh/hosts.yml": "made-up" });
+  job.end();
+  assert.equal((await job.wait()).output, "ready\nplain");
+});
+
 test("npm and cargo keep the user's settings, and get no credentials", confined, async (t) => {
   const npmrc = "\ufeffinit-author-name=Made Up\r\n//localhost/:_authToken=made-up-token\r\n";
   const { shell } = scene(t, { "home/.npmrc": npmrc, "home/.cargo/config.toml": "# mine\n" });

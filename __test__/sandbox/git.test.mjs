@@ -160,8 +160,6 @@ describe("the guard for git", options, () => {
     const { shell: open, asUser, commitRunsProgram } = repository(t);
     const shell = open();
     await succeeds(shell, "git status");
-    // Bash saves its state after a result, and is idle only then. A job waits for that.
-    await shell.start({ command: "true" }).wait();
     asUser(`${PLANT_HOOK}; git config core.pager cat`);
     assert.deepEqual((await succeeds(shell, "git config user.name B")).refusals, []);
     await shell.close();

@@ -44,12 +44,23 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
     report(pid as i32, -failure as i32);
     // Holding the directory would keep its file system from being unmounted.
     sys::change_directory(c"/");
-    supervise(pid);
+    let was_abandoned = supervise(pid);
 
     folders::remove(arguments[SCRATCH].text());
-    if sys::lock(sandbox_folder, EXCLUSIVE_LOCK) == 0 {
+    if sandbox_folder >= 0 && is_last_holder(sandbox_folder, was_abandoned) {
         folders::remove(arguments[SANDBOX_FOLDER].text());
     }
+}
+
+/// A try that fails gives up the shared lock. A host that is ending lets go of its trees some time before its own lock.
+fn is_last_holder(folder: isize, may_host_be_ending: bool) -> bool {
+    for _ in 0..if may_host_be_ending { 200 } else { 0 } {
+        if sys::lock(folder, EXCLUSIVE_LOCK) == 0 {
+            break;
+        }
+        sys::poll(&mut [], Some(&mut [0, 10_000_000]));
+    }
+    sys::lock(folder, EXCLUSIVE_LOCK) == 0
 }
 
 fn report(first: i32, second: i32) {
@@ -120,11 +131,12 @@ fn become_program(arguments: &mut [Word], environment: Environment) -> isize {
     failure
 }
 
-fn supervise(mut program: isize) {
+/// Returns whether it had to kill the tree.
+fn supervise(mut program: isize) -> bool {
     const READABLE: i16 = 1;
     let signals = sys::child_signals();
     let mut watched = [signals, HOST].map(|fd| PollFd { fd: fd as i32, events: READABLE, returned: 0 });
-    let mut host_is_gone = false;
+    let (mut host_is_gone, mut has_killed) = (false, false);
     loop {
         let (mut status, mut program_status) = (0, None);
         let any_left = loop {
@@ -139,9 +151,10 @@ fn supervise(mut program: isize) {
             report(status, any_left.into());
         }
         if !any_left {
-            return;
+            return has_killed;
         }
         if host_is_gone {
+            has_killed = true;
             kill_children();
         }
         let mut pause = (host_is_gone || signals < 0).then_some([0, 100_000_000]);

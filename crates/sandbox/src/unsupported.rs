@@ -53,10 +53,20 @@ never_called! { Sandbox:
 
 never_called! { Confinement:
     is_outdated() -> bool;
-    begin_run();
-    end_run();
     note_output(&[u8]);
-    has_denials() -> bool;
     refusals(&Path) -> Vec<Refusal>;
-    forget_refusals();
+}
+
+impl Confinement {
+    pub async fn begin_run(&self) {
+        match *self {}
+    }
+
+    pub async fn end_run(&self, _: &[Refusal]) {
+        match *self {}
+    }
+
+    pub async fn final_refusals(&self, _: &Path) -> Vec<Refusal> {
+        match *self {}
+    }
 }

@@ -193,7 +193,9 @@ async fn follow(
                     has_session_ended.store(true, Relaxed);
                 }
             }
-            confinement.iter().for_each(|confinement| confinement.end());
+            if let Some(confinement) = confinement {
+                confinement.end().await;
+            }
             exit
         }
         // Somebody killed the keeper. What is still recognisable goes with it.

@@ -5,10 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use natives_base::{
-    Error, Result,
-    task::{off_worker, runtime},
-};
+use natives_base::{Error, Result, task::runtime};
 use natives_sandbox::{Confinement, Refusal};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -83,11 +80,7 @@ impl ProcessTree {
 
     /// What the sandbox has refused so far, if there is one. `cwd` is where the tree works.
     pub async fn refusals(&self, cwd: &Path) -> Option<Vec<Refusal>> {
-        let (confinement, cwd) = (self.confinement.clone()?, cwd.to_owned());
-        if !confinement.has_denials() {
-            return Some(confinement.refusals(&cwd));
-        }
-        Some(off_worker(move || confinement.refusals(&cwd)).await.unwrap_or_default())
+        Some(self.confinement.as_ref()?.final_refusals(cwd).await)
     }
 
     pub fn pid(&self) -> u32 {

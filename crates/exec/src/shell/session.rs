@@ -249,7 +249,9 @@ impl Session {
             cleanup += &overrides.revert_script(&earlier, &self.state.cwd);
         }
         let mut bash = self.bash.take().ok_or_else(no_shell)?;
-        bash.tree.confinement.iter().for_each(|confinement| confinement.begin_run());
+        if let Some(confinement) = &bash.tree.confinement {
+            confinement.begin_run().await;
+        }
         let sent = OutputPipes::open(&bash.scratch, transcript.showing_to(bash.tree.confinement.clone()))
             .map_err(|cause| Error::io("open the output pipe", cause))
             .and_then(|pipes| {
@@ -290,8 +292,7 @@ impl Session {
         let (bash, outcome) = run.finish(exit).await;
         let checked = bash.check_overrides();
         if let Some(confinement) = bash.tree.confinement.as_ref().filter(|_| !self.is_single) {
-            confinement.end_run();
-            confinement.forget_refusals();
+            confinement.end_run(outcome.refusals.as_deref().unwrap_or_default()).await;
         }
         self.take_back(bash, &outcome, overrides, cleanup);
         checked.map(|()| (Outcome { reset: !self.is_single && self.bash.is_none(), ..outcome }, None))

@@ -3,10 +3,14 @@
 use std::{
     fs,
     path::Path,
-    sync::{Arc, OnceLock, Weak},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
+use natives_base::task::off_worker;
 use parking_lot::Mutex;
 
 use super::{
@@ -26,7 +30,6 @@ const LEFTOVER_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Default)]
 struct Guarding {
     watches: Vec<Watch>,
-    runs: u64,
     /// `None` once no process is left.
     resources: Option<Resources>,
 }
@@ -35,10 +38,10 @@ pub struct Confinement {
     pub(super) sandbox: Arc<Sandbox>,
     pub(super) files: Arc<Files>,
     pub(super) log: Arc<RefusalLog>,
-    this: Weak<Self>,
     watched: Mutex<Vec<Watched>>,
     denials: Mutex<Denials>,
     guarding: Mutex<Guarding>,
+    runs: AtomicU64,
     /// The keeper's, and its first program's.
     pids: OnceLock<(u32, u32)>,
 }
@@ -50,17 +53,17 @@ impl Confinement {
         resources: Resources,
         watched: Vec<Watched>,
     ) -> Arc<Self> {
-        let confinement = Arc::new_cyclic(|this| Self {
+        let confinement = Arc::new(Self {
             sandbox,
             files,
             log: Arc::default(),
-            this: this.clone(),
             watched: watched.into(),
             denials: Mutex::default(),
             guarding: Guarding { resources: Some(resources), ..Guarding::default() }.into(),
+            runs: AtomicU64::default(),
             pids: OnceLock::new(),
         });
-        confinement.begin_run();
+        confinement.guard();
         confinement
     }
 
@@ -74,9 +77,26 @@ impl Confinement {
             || self.watched.lock().iter_mut().any(Watched::has_news)
     }
 
-    pub fn begin_run(&self) {
+    /// Runs a step on the spot if it has no files to look at, as is usual, and otherwise where it holds up no other task.
+    async fn step<T: Default + Send + 'static>(self: &Arc<Self>, step: impl FnOnce(&Self) -> T + Send + 'static) -> T {
+        let are_guards_quiet =
+            |guarding: &Guarding| guarding.resources.iter().flat_map(|all| &all.guards).all(|guard| guard.is_quiet());
+        if self.guarding.try_lock().is_some_and(|guarding| are_guards_quiet(&guarding))
+            && !self.denials.lock().has_lines()
+        {
+            return step(self);
+        }
+        let this = self.clone();
+        off_worker(move || step(&this)).await.unwrap_or_default()
+    }
+
+    pub async fn begin_run(self: &Arc<Self>) {
+        self.step(Self::guard).await;
+    }
+
+    fn guard(&self) {
         let mut guarding = self.guarding.lock();
-        guarding.runs += 1;
+        self.runs.fetch_add(1, Relaxed);
         if guarding.watches.is_empty()
             && let Some(resources) = &guarding.resources
         {
@@ -85,13 +105,19 @@ impl Confinement {
         }
     }
 
-    /// For a shell whose command has ended. Call it inside the runtime.
-    pub fn end_run(&self) {
-        let (run, this) = (self.guarding.lock().runs, self.this.clone());
-        if !self.rest_after(run) {
+    /// For a shell that goes on after a command, whose result has had `told`.
+    pub async fn end_run(self: &Arc<Self>, told: &[Refusal]) {
+        self.log.forget(told);
+        *self.denials.lock() = Denials::default();
+        let (run, this) = (self.runs.load(Relaxed), Arc::downgrade(self));
+        if !self.step(move |this| this.rest_after(run)).await {
             tokio::spawn(async move {
-                while this.upgrade().is_some_and(|this| !this.rest_after(run)) {
+                loop {
                     tokio::time::sleep(LEFTOVER_INTERVAL).await;
+                    let Some(this) = this.upgrade() else { return };
+                    if this.step(move |this| this.rest_after(run)).await {
+                        return;
+                    }
                 }
             });
         }
@@ -100,7 +126,7 @@ impl Confinement {
     /// False while something that `run` has left is still there.
     fn rest_after(&self, run: u64) -> bool {
         let mut guarding = self.guarding.lock();
-        if guarding.runs == run && !guarding.watches.is_empty() {
+        if self.runs.load(Relaxed) == run && !guarding.watches.is_empty() {
             if !self.is_shell_alone() {
                 return false;
             }
@@ -119,7 +145,11 @@ impl Confinement {
     }
 
     /// No process is left.
-    pub fn end(&self) {
+    pub async fn end(self: &Arc<Self>) {
+        self.step(Self::release).await;
+    }
+
+    pub(super) fn release(&self) {
         *self.guarding.lock() = Guarding::default();
     }
 
@@ -128,21 +158,20 @@ impl Confinement {
         self.denials.lock().push(bytes);
     }
 
-    /// Whether `refusals` has files to look at.
-    pub fn has_denials(&self) -> bool {
-        self.denials.lock().has_lines()
+    /// At the end of a command, when the last of its changes to git's files has been put back.
+    pub async fn final_refusals(self: &Arc<Self>, cwd: &Path) -> Vec<Refusal> {
+        let cwd = cwd.to_owned();
+        let check = move |this: &Self| {
+            this.guarding.lock().watches.iter().for_each(Watch::check);
+            this.refusals(&cwd)
+        };
+        self.step(check).await
     }
 
-    /// All so far. Relative paths in the output are taken from `cwd`.
+    /// So far. Relative paths in the output are taken from `cwd`.
     pub fn refusals(&self, cwd: &Path) -> Vec<Refusal> {
-        self.guarding.lock().watches.iter().for_each(Watch::check);
         let lines = self.denials.lock().take_lines();
         lines.iter().filter_map(|line| explain(line, cwd, &self.files)).for_each(|refusal| self.log.add(refusal));
         self.log.all()
-    }
-
-    pub fn forget_refusals(&self) {
-        self.log.clear();
-        *self.denials.lock() = Denials::default();
     }
 }

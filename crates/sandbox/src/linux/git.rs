@@ -46,6 +46,12 @@ impl GitGuard {
         Arc::new(Self { folder: folder.into(), sites })
     }
 
+    /// Whether a watch could begin, check or end without a scan, which a crowded folder makes long.
+    pub fn is_quiet(&self) -> bool {
+        events::take_pending();
+        self.sites.iter().all(|site| site.is_quiet())
+    }
+
     /// Guards until the result is dropped. Items at or below a path of `exempt` that lies inside a git folder may
     /// change. As nothing tells who wrote a file, that holds for all who watch the repository meanwhile.
     pub fn watch(self: &Arc<Self>, exempt: Arc<[PathBuf]>, log: Arc<RefusalLog>) -> Watch {

@@ -68,7 +68,7 @@ impl Handover {
         let supervised = confinement.clone();
         std::thread::Builder::new().name("agent-sandbox".into()).spawn(move || {
             supervisor.run();
-            supervised.end();
+            supervised.release();
         })?;
         Ok(confinement)
     }

@@ -37,9 +37,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const HEAD_START: Duration = Duration::from_millis(250);
 const MAX_ADDRESSES: usize = 4;
 const LINGER: Duration = Duration::from_secs(1);
-
 /// Each holds a thread, and cannot be stopped.
-static LOOKUPS: Semaphore = Semaphore::const_new(8);
+const MAX_LOOKUPS: usize = 8;
 
 /// Dropping it ends the proxy and all its connections.
 pub struct Proxy {
@@ -72,12 +71,12 @@ impl Proxy {
 }
 
 async fn accept_all(listener: TcpListener, network: Arc<Network>) {
-    let mut connections = JoinSet::new();
+    let (mut connections, lookups) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_LOOKUPS)));
     loop {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((client, peer)) => drop(connections.spawn(serve(client, peer, network.clone()))),
+                Ok((client, peer)) => drop(connections.spawn(serve(client, peer, network.clone(), lookups.clone()))),
                 // As when the host has no descriptor left.
                 Err(_) => sleep(Duration::from_millis(100)).await,
             },
@@ -85,7 +84,12 @@ async fn accept_all(listener: TcpListener, network: Arc<Network>) {
     }
 }
 
-async fn serve(mut client: TcpStream, peer: SocketAddr, network: Arc<Network>) -> io::Result<()> {
+async fn serve(
+    mut client: TcpStream,
+    peer: SocketAddr,
+    network: Arc<Network>,
+    lookups: Arc<Semaphore>,
+) -> io::Result<()> {
     let mut bytes = Vec::new();
     let request = timeout(HEAD_TIMEOUT, read_head(&mut client, &mut bytes)).await;
     // By now the supervisor has noted the port, as it does so before it lets the command go on.
@@ -94,7 +98,7 @@ async fn serve(mut client: TcpStream, peer: SocketAddr, network: Arc<Network>) -
         Ok(request) => request,
         Err(problem) => return reject(client, Failure::BadRequest(problem), &log).await,
     };
-    let mut server = match reach(&request.host, request.port, &network).await {
+    let mut server = match reach(&request.host, request.port, &network, lookups).await {
         Ok(server) => server,
         Err(failure) => return reject(client, failure, &log).await,
     };
@@ -122,12 +126,12 @@ async fn read_head(client: &mut TcpStream, bytes: &mut Vec<u8>) -> io::Result<Re
     }
 }
 
-async fn reach(host: &Host, port: u16, network: &Network) -> Result<TcpStream, Failure> {
+async fn reach(host: &Host, port: u16, network: &Network, lookups: Arc<Semaphore>) -> Result<TcpStream, Failure> {
     let (mut addresses, is_resolved) = match host {
         Host::Address(address) => (vec![canonical(*address, port)], false),
         Host::Name(name) if name == "localhost" => (loopback(port).into(), false),
         Host::Name(name) if network.allows_host(host, port) => {
-            (resolve(name, port).await.map_err(Failure::Unreachable)?, true)
+            (resolve(name, port, lookups).await.map_err(Failure::Unreachable)?, true)
         }
         Host::Name(name) => {
             let grant = Grant { hosts: vec![name.clone()], ..Grant::default() };
@@ -143,8 +147,8 @@ async fn reach(host: &Host, port: u16, network: &Network) -> Result<TcpStream, F
     connected.unwrap_or_else(|elapsed| Err(elapsed.into())).map_err(Failure::Unreachable)
 }
 
-async fn resolve(name: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
-    let (name, turn) = (name.to_owned(), LOOKUPS.acquire().await);
+async fn resolve(name: &str, port: u16, lookups: Arc<Semaphore>) -> io::Result<Vec<SocketAddr>> {
+    let (name, turn) = (name.to_owned(), timeout(CONNECT_TIMEOUT, lookups.acquire_owned()).await?);
     let look_up = move || {
         let _turn = turn;
         Ok((name, port).to_socket_addrs()?.map(|address| canonical(address.ip(), port)).collect())

@@ -24,7 +24,7 @@ impl RefusalLog {
         self.0.lock().clone()
     }
 
-    pub fn clear(&self) {
-        self.0.lock().clear();
+    pub fn forget(&self, told: &[Refusal]) {
+        self.0.lock().retain(|refusal| !told.contains(refusal));
     }
 }

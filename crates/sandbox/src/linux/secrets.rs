@@ -1,6 +1,7 @@
 //! Which files commands may not read.
 
 use std::{
+    collections::HashMap,
     fs,
     io::Read,
     os::unix::fs::OpenOptionsExt,
@@ -127,10 +128,15 @@ impl SecretSources {
     pub fn resolve(&self) -> Result<Vec<Secret>> {
         let npm = self.npm_settings().filter(|path| read_settings(path).lines().any(has_credentials));
         let spelled = self.spelled.iter().cloned().chain(npm.map(|path| Secret { path, is_reserved: false }));
-        let mut secrets = Vec::new();
+        let (mut secrets, mut real_folders) = (Vec::new(), HashMap::new());
         for Secret { path, is_reserved } in spelled {
-            // Most do not exist, and then one look is enough.
-            let path = if is_reserved || path.symlink_metadata().is_ok() { real(&path) } else { path };
+            // Most share their folder, and are no links.
+            let path = match (path.parent(), path.file_name()) {
+                (Some(folder), Some(name)) if !path.is_symlink() => {
+                    real_folders.entry(folder.to_owned()).or_insert_with(|| real(folder)).join(name)
+                }
+                _ => real(&path),
+            };
             let linked =
                 if is_reserved && path.ends_with("agent-natives") { Vec::new() } else { self.linked_from(&path) };
             secrets.extend(linked.into_iter().map(|path| Secret { path, is_reserved: false }));

@@ -75,6 +75,10 @@ impl Site {
         state.watchers.push(watcher.clone());
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.state.try_lock().is_some_and(|state| !state.subscription.has_changed() && !state.subscription.is_blind)
+    }
+
     pub fn check(&self) {
         self.update(&mut self.state.lock());
     }
