@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Toolchains from conda-forge, installed on first use with micromamba.
 
-toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/agent-natives
+# Beside the package's own cache, which no sandbox may read.
+toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/agent-natives-toolchains
 
 # use_conda_forge <name> <package>…: puts the packages' programs first on PATH.
 use_conda_forge() {
