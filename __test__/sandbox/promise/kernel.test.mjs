@@ -1,0 +1,3 @@
+import { testPromise } from "./parts.mjs";
+
+testPromise("on this kernel");
