@@ -1,9 +1,10 @@
 // Runs every `*.test.mjs` in `__test__/`, or those whose paths there start with an argument: `search`, `exec/shell`.
 // Node 20 expands no globs itself.
 // With TEST_BASH set to the path of a bash, that one is `bash` for the package and for the tests.
+// With TEST_SANDBOX set, every shell and terminal is in a sandbox. TEST_TIMEOUT_MS is for slow machines.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { availableParallelism, homedir, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -41,8 +42,25 @@ if (process.env.TEST_BASH) {
   symlinkSync(resolve(process.env.TEST_BASH), join(bin, "bash"));
   process.env.PATH = bin + delimiter + process.env.PATH;
 }
-const options = ["--test", "--test-reporter=spec", "--test-timeout=600000"];
+const options = ["--test", "--test-reporter=spec", `--test-timeout=${process.env.TEST_TIMEOUT_MS ?? 600_000}`];
 // Node's default leaves a core idle, and many tests only wait.
 options.push(`--test-concurrency=${availableParallelism()}`);
-if (process.platform === "win32") options.push(`--import=${new URL("../__test__/support/skips.mjs", import.meta.url)}`);
+if (process.env.TEST_SANDBOX) {
+  // Each project gets a cache. A store in the temporary folder would have each new file there replace bash.
+  const store = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "agent-natives");
+  mkdirSync(store, { recursive: true });
+  const fixtures = mkdtempSync(join(tmpdir(), "test-sandbox-"));
+  const cache = mkdtempSync(join(store, "test-sandbox-"));
+  process.on("exit", () => [fixtures, cache].forEach((path) => rmSync(path, { recursive: true })));
+  // A shell's first folder is writable, so it should not be the checkout.
+  process.chdir(fixtures);
+  Object.assign(process.env, {
+    TEST_SANDBOX_FOLDER: fixtures,
+    TMPDIR: fixtures,
+    XDG_CACHE_HOME: cache,
+    NODE_OPTIONS: `--require ${JSON.stringify(join(folder, "sandbox/support/confine-all.cjs"))}`,
+  });
+}
+if (process.platform === "win32" || process.env.TEST_SANDBOX)
+  options.push(`--import=${new URL("../__test__/support/skips.mjs", import.meta.url)}`);
 process.exitCode = spawnSync(process.execPath, [...options, ...files], { stdio: "inherit" }).status ?? 1;

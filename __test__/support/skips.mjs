@@ -1,6 +1,8 @@
-// Skips the tests that `skips-windows.mjs` lists. On Windows, `scripts/test.mjs` loads this ahead of each test file.
+// Skips the tests that cannot apply on Windows, or with TEST_SANDBOX. `scripts/test.mjs` loads this ahead of each file.
 import { createRequire } from "node:module";
-import { SKIPS } from "./skips-windows.mjs";
+
+const list = process.env.TEST_SANDBOX ? "../sandbox/support/skips-confined.mjs" : "./skips-windows.mjs";
+const { SKIPS } = await import(list);
 
 // A pool's workers would inherit it.
 process.execArgv = process.execArgv.filter((flag) => !flag.endsWith("skips.mjs"));
@@ -19,5 +21,5 @@ if (listed && !process.execArgv.includes("--test")) {
       return declare(name, { ...options, skip: options?.skip || listed[name] }, body);
     };
   }
-  process.on("beforeExit", () => unseen.size && console.error("skips-windows.mjs lists no such tests:", ...unseen));
+  process.on("beforeExit", () => unseen.size && console.error(`${list} lists no such tests:`, ...unseen));
 }
