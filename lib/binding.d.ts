@@ -4,6 +4,8 @@
 export declare class Call {
   constructor(timeoutMs?: number | undefined | null)
   abort(reason: StopReason): void
+  /** Call it before the work starts. */
+  setFence(fence: NativeFence): void
   /** The first reason, once the call has stopped. */
   reason(): StopReason | null
   /** Whether the work has begun to change files, so that a stop must wait for it. */
@@ -24,6 +26,12 @@ export declare class CheckpointHistory {
   remove(call: Call, id: string): Promise<undefined>
   /** Frees what is kept between calls. */
   release(): void
+}
+
+/** Keeps the calls that are given it away from secrets, and their changes in place. All its paths are real. */
+export declare class NativeFence {
+  /** Changes stay inside `folders`, and those of an edit or a patch at `targets`. */
+  constructor(secrets: Array<string>, folders: Array<string>, targets: Array<string>)
 }
 
 export declare class NativeJob {

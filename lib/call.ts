@@ -2,6 +2,7 @@
 // napi's own `AbortSignal` would overwrite `onabort`, and a native SIGINT handler could not be removed.
 import type { Call as NativeCall, StopReason } from "./binding.js";
 import { codedError, type CodedError } from "./errors.js";
+import { currentFence } from "./fence.js";
 import { configureTasks, native } from "./native.js";
 import { checkOptions, type Checked, type Schema } from "./options/check.js";
 import { abortSignal, flag, number } from "./options/rules.js";
@@ -36,6 +37,8 @@ export class Call {
     this.#signal = signal;
     // A signal that has already aborted came before even a timeout of 0.
     this.native = new native.Call(signal?.aborted && timeoutMs === 0 ? undefined : timeoutMs);
+    const fence = currentFence();
+    if (fence) this.native.setFence(fence);
     if (signal?.aborted) this.abort("Signal");
     else if (timeoutMs === 0) this.stopped = true;
     if (this.stopped) return;

@@ -15,6 +15,7 @@ use natives_base::{
 use parking_lot::Mutex;
 
 use crate::{
+    fs::NativeFence,
     js,
     task::{self, CancelToken},
 };
@@ -48,6 +49,12 @@ impl Call {
             StopReason::Timeout => AbortReason::Timeout,
             StopReason::User => AbortReason::User,
         });
+    }
+
+    /// Call it before the work starts.
+    #[napi]
+    pub fn set_fence(&self, fence: &NativeFence) {
+        self.token.set_fence(fence.0.clone());
     }
 
     /// The first reason, once the call has stopped.

@@ -1,9 +1,12 @@
 //! The floor for files, for the tools. It is no public API.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use napi_derive::napi;
-use natives_base::check;
+use natives_base::{Fence, check};
 use natives_fs::{ABSENT, Location, Root, Stamp, Version, check_spelling, is_in_git, without_verbatim_prefix};
 
 use crate::{
@@ -28,6 +31,21 @@ pub struct FileStamp {
     pub size: f64,
     /// Any later change gives another. Absent if there is no file, or its last change is too recent for that to be sure.
     pub fingerprint: Option<String>,
+}
+
+/// Keeps the calls that are given it away from secrets, and their changes in place. All its paths are real.
+#[napi]
+pub struct NativeFence(pub(crate) Arc<Fence>);
+
+#[napi]
+impl NativeFence {
+    /// Changes stay inside `folders`, and those of an edit or a patch at `targets`.
+    #[napi(constructor)]
+    pub fn new(secrets: Vec<String>, folders: Vec<String>, targets: Vec<String>) -> Self {
+        let [secrets, folders, targets] =
+            [secrets, folders, targets].map(|paths| paths.into_iter().map(PathBuf::from).collect());
+        Self(Arc::new(Fence { secrets, folders, targets }))
+    }
 }
 
 fn for_node(real: &Path) -> String {

@@ -10,7 +10,7 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Result, check};
+use crate::{Error, Fence, Result, check};
 
 /// Longer timeouts count as none, so that no clock arithmetic can overflow.
 const MAX_TIMEOUT: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
@@ -36,6 +36,7 @@ struct State {
     reason: OnceLock<Option<AbortReason>>,
     has_begun_changes: AtomicBool,
     deadline: OnceLock<Instant>,
+    fence: OnceLock<Arc<Fence>>,
     parent: Option<Arc<State>>,
     /// Wakes `wait`. The reason is always set first.
     wake: CancellationToken,
@@ -111,6 +112,15 @@ impl CancelToken {
             deadline: self.0.deadline().map(OnceLock::from).unwrap_or_default(),
             ..State::default()
         }))
+    }
+
+    /// The tasks that are started with this very token then run inside `fence`.
+    pub fn set_fence(&self, fence: Arc<Fence>) {
+        self.0.fence.get_or_init(|| fence);
+    }
+
+    pub(crate) fn fence(&self) -> Option<Arc<Fence>> {
+        self.0.fence.get().cloned()
     }
 
     pub fn abort_token(&self) -> AbortToken {

@@ -7,6 +7,7 @@ pub mod bridge;
 mod cancel;
 pub mod check;
 mod error;
+mod fence;
 mod image_format;
 mod memory;
 pub mod task;
@@ -16,5 +17,6 @@ pub mod windows;
 pub use self::{
     cancel::{AbortReason, AbortToken, CancelToken},
     error::{Code, Error, Result, io_code},
+    fence::Fence,
     image_format::ImageFormat,
 };

@@ -16,7 +16,7 @@ pub use self::{
     trace::{Unfinished, enable_logging},
 };
 use self::{runtime::spawn_blocking, trace::Trace};
-use crate::{CancelToken, Error, Result};
+use crate::{CancelToken, Error, Fence, Result};
 
 /// Bounds the overflow, so that a thousand calls at once do not starve the host of processor time.
 static OVERFLOW: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new((2 * parallelism()).max(12)));
@@ -28,10 +28,12 @@ pub fn parallelism() -> usize {
 
 /// Runs `work` on this thread and on others, up to `max_threads` in all.
 pub fn on_threads(name: &str, max_threads: usize, work: impl Fn() + Sync) {
+    let fence = Fence::current();
+    let work = || Fence::within(fence.clone(), &work);
     std::thread::scope(|threads| {
         for _ in 1..parallelism().min(max_threads) {
             // With no thread to be had, the work is slower and still right.
-            let _ = std::thread::Builder::new().name(name.into()).spawn_scoped(threads, &work);
+            let _ = std::thread::Builder::new().name(name.into()).spawn_scoped(threads, work);
         }
         work();
     });
@@ -84,7 +86,8 @@ impl<T: Send + 'static> Task<T> {
     }
 
     pub fn run(self) -> Result<T> {
-        self.trace.run(|| self.token.heartbeat().and_then(|()| (self.work)(&self.token)))
+        let work = || self.token.heartbeat().and_then(|()| (self.work)(&self.token));
+        self.trace.run(|| Fence::within(self.token.fence(), work))
     }
 
     pub async fn run_on_tokio(self) -> Result<T> {

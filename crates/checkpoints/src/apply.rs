@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use natives_base::{CancelToken, Error, Result};
+use natives_base::{CancelToken, Error, Fence, Result};
 use natives_fs::{PathLock, is_held_open, is_unsupported};
 use parking_lot::Mutex;
 
@@ -168,6 +168,8 @@ fn change_all(
             }
         }
     };
+    let fence = Fence::current();
+    let work = || Fence::within(fence.clone(), work);
     std::thread::scope(|threads| {
         for _ in 1..MAX_THREADS.min(differences.len() / FILES_PER_THREAD) {
             // With no thread to be had, the work is slower and still right.

@@ -17,7 +17,7 @@ pub fn folder_mode_of(metadata: &Metadata) -> Option<u16> {
 }
 
 pub fn set_folder_mode(folder: &Path, mode: u16) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(mode.into()))
+    fs::set_permissions(natives_fs::fenced::target(folder)?, Permissions::from_mode(mode.into()))
 }
 
 /// Never 0.

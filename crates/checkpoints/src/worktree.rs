@@ -8,7 +8,7 @@ use std::{
 
 use natives_base::{CancelToken, Result};
 use natives_fs::{
-    CHUNK_BYTES, Kind, LockedFile, PathLock, Root, Staged, Stamp, failed, is_held_open, is_in_git, is_missing,
+    CHUNK_BYTES, Kind, LockedFile, PathLock, Root, Staged, Stamp, failed, fenced, is_held_open, is_in_git, is_missing,
     open_unless_link, verbatim,
 };
 
@@ -142,7 +142,7 @@ impl Worktree {
                 return Ok(false);
             }
             // Not a look first: on a mount that ignores letter case, the kernel may still show `a` after `A` has gone.
-            if let Err(cause) = fs::create_dir(self.locate(folder))
+            if let Err(cause) = fenced::create_dir(&self.locate(folder))
                 && !self.is_folder(folder).map_err(|_| cause)?
             {
                 return Ok(false);
@@ -176,7 +176,7 @@ impl Worktree {
 
     /// It fails if the folder has entries.
     pub fn remove_folder(&self, path: &str) -> io::Result<()> {
-        if self.has_folder(path) && !is_in_git(path) { fs::remove_dir(self.locate(path)) } else { Ok(()) }
+        if self.has_folder(path) && !is_in_git(path) { fenced::remove_dir(&self.locate(path)) } else { Ok(()) }
     }
 
     /// Waits until no other host is changing the file at `path`. `None` if there is no file to lock.

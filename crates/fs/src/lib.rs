@@ -6,7 +6,9 @@
 //! - A [`Staged`] file takes its name in one step, so that no reader and no crash meets half of it.
 //! - A [`transaction`] joins these, to change several files or none.
 //! - [`private`] has the folders and files that hold copies of a user's files.
+//! - [`fenced`] keeps the tools of a set with a sandbox away from secrets, whatever links its commands make.
 
+pub mod fenced;
 mod links;
 mod lock;
 #[cfg_attr(unix, path = "metadata/unix.rs")]

@@ -8,7 +8,7 @@ use std::{
 
 use natives_base::{Error, Result};
 
-use super::{names::check_reachable, sys};
+use super::{fenced, names::check_reachable, sys};
 
 /// How much is read or written between two heartbeats.
 pub const CHUNK_BYTES: usize = 4 << 20;
@@ -26,7 +26,7 @@ pub fn is_missing(error: &io::Error) -> bool {
 pub fn open_regular(path: &Path) -> Result<File> {
     check_reachable(path)?;
     check_regular(path, fs::metadata(path))?;
-    let file = sys::open_without_blocking(path).map_err(failed("read", path))?;
+    let file = sys::open_without_blocking(path).and_then(fenced::unless_secret).map_err(failed("read", path))?;
     check_regular(path, file.metadata())?;
     Ok(file)
 }

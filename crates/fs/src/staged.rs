@@ -8,7 +8,7 @@ use std::{
 
 use natives_base::CancelToken;
 
-use super::{read::CHUNK_BYTES, rename, sys};
+use super::{fenced, read::CHUNK_BYTES, rename, sys};
 
 const SUFFIX: &str = ".tmp";
 
@@ -95,7 +95,7 @@ impl Drop for Staged {
 
 /// Writes in place, for a file that cannot be replaced. It grows first, so that a full disk is met before any old byte is lost.
 pub fn overwrite(path: &Path, old: &[u8], new: &[u8], executable: Option<bool>) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).open(path)?;
+    let mut file = OpenOptions::new().write(true).open(fenced::target(path)?)?;
     let shared = old.len().min(new.len());
     let put = |file: &mut File, at: usize, bytes: &[u8]| {
         file.seek(SeekFrom::Start(at as u64)).and_then(|_| file.write_all(bytes))

@@ -11,7 +11,7 @@ use natives_base::{CancelToken, Result};
 
 use self::journal::{Journal, failed_to_place, forbids_replacing};
 use super::{
-    ABSENT, PathLock, Snapshot, Staged, Version, copy_metadata, open_unless_link,
+    ABSENT, PathLock, Snapshot, Staged, Version, copy_metadata, fenced, open_unless_link,
     snapshot::{check_still_real, stale},
     sys,
 };
@@ -59,6 +59,7 @@ pub fn check_version(path: &Path, expected: &str, found: Option<&Snapshot>) -> R
 }
 
 pub fn commit(writes: &[Write], removals: &[Removal], lock: &PathLock, token: &CancelToken) -> Result<()> {
+    fenced::check_targets(writes.iter().map(|write| write.path).chain(removals.iter().map(|gone| gone.path)))?;
     token.begin_changes()?;
     let staged = writes.iter().map(|write| stage(write, token)).collect::<Result<Vec<_>>>()?;
     let read =

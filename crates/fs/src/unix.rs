@@ -16,7 +16,7 @@ use std::{
 
 use rustix::fs::{Access, AtFlags, CWD, FileType, Stat, accessat, fstat, statat};
 
-use super::{Kind, Stamp};
+use super::{Kind, Stamp, fenced};
 
 impl From<FileType> for Kind {
     #[inline]
@@ -66,6 +66,7 @@ pub fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 /// It does not block on a FIFO.
 pub fn open_unless_link(path: &Path) -> io::Result<File> {
+    let path = fenced::entry_to_read(path)?;
     File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }
 
@@ -75,7 +76,7 @@ pub fn options(is_private: bool) -> OpenOptions {
 }
 
 pub fn create_staged(path: &Path, is_private: bool) -> io::Result<File> {
-    options(is_private).write(true).create_new(true).open(path)
+    options(is_private).write(true).create_new(true).open(fenced::entry(path)?)
 }
 
 pub fn create_private_folders(path: &Path) -> io::Result<()> {
@@ -91,12 +92,12 @@ pub fn is_own(metadata: &Metadata) -> bool {
 }
 
 pub fn create_link(target: &[u8], path: &Path) -> io::Result<()> {
-    symlink(OsStr::from_bytes(target), path)
+    symlink(OsStr::from_bytes(target), fenced::entry(path)?)
 }
 
 /// Also a link, wherever it leads.
 pub fn remove_file(path: &Path) -> io::Result<()> {
-    fs::remove_file(path)
+    fs::remove_file(fenced::entry(path)?)
 }
 
 pub fn check_writable(path: &Path) -> io::Result<()> {
@@ -149,5 +150,6 @@ pub fn has_mandatory_locks(#[allow(unused_variables)] file: &File) -> bool {
 }
 
 pub fn reopen_to_write(path: &Path) -> io::Result<File> {
+    let path = fenced::entry(path)?;
     File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
 }

@@ -8,7 +8,7 @@ use std::{
 use tokio::sync::Notify;
 
 use super::{CancelToken, OVERFLOW, off_worker, traced};
-use crate::Result;
+use crate::{Fence, Result};
 
 struct Wakeup(Notify);
 
@@ -28,8 +28,10 @@ pub fn resumable<T: Send + 'static>(
     async move {
         loop {
             let (slot, waker) = (token.race(OVERFLOW.acquire()).await?, Waker::from(wakeup.clone()));
+            let fence = token.fence();
+            let poll = move || (work.as_mut().poll(&mut Context::from_waker(&waker)), work);
             let polled;
-            (polled, work) = off_worker(move || (work.as_mut().poll(&mut Context::from_waker(&waker)), work)).await?;
+            (polled, work) = off_worker(|| Fence::within(fence, poll)).await?;
             drop(slot);
             match polled {
                 Poll::Ready(outcome) => return outcome,

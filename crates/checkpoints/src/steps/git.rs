@@ -7,6 +7,7 @@ use std::{
 
 use gix_hash::Kind;
 use gix_ref::{Target, file::Store};
+use natives_fs::{fenced::leads_to_secret, read_unless_larger};
 use natives_search::walk::git_folders;
 use serde::Serialize;
 
@@ -19,6 +20,7 @@ const OPERATIONS: [(&str, &str); 6] = [
     ("CHERRY_PICK_HEAD", "cherry-pick"),
     ("REVERT_HEAD", "revert"),
 ];
+const MAX_TABLES_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Default, PartialEq, Serialize)]
 struct Head {
@@ -93,13 +95,20 @@ impl Repository {
         }
         let stores =
             [Kind::Sha256, Kind::Sha1].map(|hash| Store::for_linked_worktree(own.clone(), common.clone(), hash));
+        let tables = read_unless_larger(&common.join("reftable/tables.list"), MAX_TABLES_BYTES).ok().flatten();
         let state = State {
             head: stores.iter().find_map(head_of).unwrap_or_default(),
             stash: stash_of(&stores[1]),
             operation: OPERATIONS.iter().find(|(name, _)| own.join(name).exists()).map(|(_, operation)| *operation),
-            tables: std::fs::read_to_string(common.join("reftable/tables.list")).ok(),
+            tables: tables.and_then(|bytes| String::from_utf8(bytes).ok()),
             last_move: last_move_of(&stores[1]),
         };
+        // A command can put a link in the place of any of them.
+        let branch = state.head.branch.as_deref().unwrap_or_default();
+        let sources = ["HEAD", "logs/HEAD", "logs/refs/stash", "packed-refs", &format!("refs/heads/{branch}")];
+        if sources.iter().any(|name| [&own, &common].iter().any(|folder| leads_to_secret(&folder.join(name)))) {
+            return None;
+        }
         let index_written = own.join("index").metadata().and_then(|index| index.modified()).ok();
         Some(Self { worktree: worktree.into(), state, index_written })
     }

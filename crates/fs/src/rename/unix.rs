@@ -8,14 +8,16 @@ use std::{
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use crate::sys::is_unsupported;
+use crate::{fenced, sys::is_unsupported};
 
 pub fn replace(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)
+    fs::rename(fenced::entry(from)?, fenced::entry(to)?)
 }
 
 /// It fails with `AlreadyExists` if the name is taken. NFS lacks the first way, and exFAT and many shares the second too.
 pub fn create(from: &Path, to: &Path) -> io::Result<()> {
+    let pinned = (fenced::entry(from)?, fenced::entry(to)?);
+    let (from, to): (&Path, &Path) = (pinned.0.as_ref(), pinned.1.as_ref());
     match renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).map_err(io::Error::from) {
         Err(cause) if is_unsupported(&cause) => {}
         outcome => return outcome,

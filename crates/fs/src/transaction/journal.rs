@@ -11,7 +11,7 @@ use natives_base::{CancelToken, Error, Result};
 
 use super::{Removal, Write};
 use crate::{
-    PathLock, Snapshot, Staged, failed, folded, is_missing, overwrite,
+    PathLock, Snapshot, Staged, failed, fenced, folded, is_missing, overwrite,
     snapshot::{being_changed, stale},
     sys,
 };
@@ -109,7 +109,7 @@ impl<'a> Journal<'a> {
     fn create(&mut self, path: &'a Path, mut staged: Staged, written: &BTreeSet<&Path>) -> Result<()> {
         let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.is_dir()).collect();
         for folder in missing.into_iter().rev() {
-            match fs::create_dir(folder) {
+            match fenced::create_dir(folder) {
                 Ok(()) => self.done.push(Done::MadeFolder(folder.into())),
                 Err(_) if folder.is_dir() => {}
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
@@ -144,9 +144,9 @@ impl<'a> Journal<'a> {
                 Error::io(format_args!("move {} back to {}", aside.keep().display(), path.display()), cause)
             }),
             // Another call may have put a file in it by now.
-            Done::MadeFolder(folder) => fs::remove_dir(folder).or(Ok(())),
-            Done::RemovedFolder(folder) => fs::create_dir(&folder).map_err(failed("restore", &folder)),
-            Done::Created(path) => match self.when_free(|| fs::remove_file(path)) {
+            Done::MadeFolder(folder) => fenced::remove_dir(&folder).or(Ok(())),
+            Done::RemovedFolder(folder) => fenced::create_dir(&folder).map_err(failed("restore", &folder)),
+            Done::Created(path) => match self.when_free(|| sys::remove_file(path)) {
                 Err(cause) if !is_missing(&cause) => Err(failed("remove", path)(cause)),
                 _ => Ok(()),
             },
@@ -209,7 +209,7 @@ fn remove_empty_folders(folder: &Path, removed: &mut Vec<PathBuf>) -> io::Result
         }
         remove_empty_folders(&entry.path(), removed)?;
     }
-    fs::remove_dir(folder)?;
+    fenced::remove_dir(folder)?;
     removed.push(folder.into());
     Ok(())
 }

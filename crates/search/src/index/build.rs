@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use natives_base::{CancelToken, Error, Result, task};
+use natives_base::{CancelToken, Error, Fence, Result, task};
 
 use super::{
     Freshness,
@@ -78,7 +78,7 @@ fn build(
 ) -> Result<Coverage> {
     let lookup = Lookup::new(root.clone(), freshness);
     let (mut coverage, mapped) = (Coverage::default(), OnceLock::new());
-    let mut work = || {
+    let work = || {
         watcher::lower_thread_priority();
         let new_indexer = || Indexer { lookup: &lookup, mapped: &mapped, chunker: Chunker::default() };
         walk(plan, &lookup, token, &mut SkipCounts::default(), new_indexer, &mut |(size, is_reused)| {
@@ -89,9 +89,11 @@ fn build(
             Ok(ControlFlow::Continue(()))
         })
     };
+    let fence = Fence::current();
+    let work = || Fence::within(fence, work);
     // On a thread of its own, because a thread's priority cannot be raised again.
     std::thread::scope(|threads| {
-        let builder = std::thread::Builder::new().name("agent-index".into()).spawn_scoped(threads, &mut work);
+        let builder = std::thread::Builder::new().name("agent-index".into()).spawn_scoped(threads, work);
         let ended = builder.map_err(|cause| Error::io("start a thread", cause))?.join();
         ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
@@ -112,11 +114,11 @@ pub fn in_background(root: &Arc<IndexRoot>, request: BuildRequest) {
     let shared = root.clone();
     let work = task::Task::new("fsCache.build", root.token.clone(), move |token| {
         let mut next = shared.builds.lock().first().cloned();
-        while let Some(BuildRequest { path, gitignore, freshness }) = next {
+        while let Some(BuildRequest { path, gitignore, freshness, fence }) = next {
             task::runtime()?.block_on(token.race(async { tokio::time::sleep(BUILD_DELAY).await }))?;
             // A folder that has gone since needs no index.
             let _ = Plan::new(&scope_of(&path, gitignore), token)
-                .and_then(|plan| build(&shared, &plan, freshness, token, &mut |_| ()));
+                .and_then(|plan| Fence::within(fence, || build(&shared, &plan, freshness, token, &mut |_| ())));
             let mut builds = shared.builds.lock();
             builds.remove(0);
             next = builds.first().cloned();

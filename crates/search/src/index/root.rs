@@ -44,6 +44,8 @@ pub struct BuildRequest {
     pub path: PathBuf,
     pub gitignore: bool,
     pub freshness: Freshness,
+    /// That of the search which asks for it, so that no secret gets into the index.
+    pub fence: Option<Arc<natives_base::Fence>>,
 }
 
 pub struct IndexRoot {

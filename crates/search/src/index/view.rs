@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use natives_base::{CancelToken, Result};
+use natives_base::{CancelToken, Fence, Result};
 
 use super::{
     FileVersion, Freshness, Needle, Prefilter, build,
@@ -89,7 +89,10 @@ impl Drop for View<'_> {
     fn drop(&mut self) {
         if let Some(Lookup { root, freshness, .. }) = self.lookup.as_ref().filter(|_| self.wants_build.load(Relaxed)) {
             let (path, gitignore) = (self.plan.base.clone(), self.plan.scope.gitignore);
-            build::in_background(root, BuildRequest { path, gitignore, freshness: *freshness });
+            build::in_background(
+                root,
+                BuildRequest { path, gitignore, freshness: *freshness, fence: Fence::current() },
+            );
         }
     }
 }

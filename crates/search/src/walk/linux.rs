@@ -12,7 +12,7 @@ use std::{
 };
 
 use natives_base::CancelToken;
-use natives_fs::{Kind, Stamp};
+use natives_fs::{Kind, Stamp, fenced::unless_secret};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir};
 
 use super::{FileSystem, Listing, Meta};
@@ -83,11 +83,11 @@ impl Dir {
     }
 
     pub fn open(path: &Path, to_list: bool) -> io::Result<Self> {
-        Ok(Self::new(rustix::fs::open(path, flags(to_list), Mode::empty())?))
+        Ok(Self::new(unless_secret(rustix::fs::open(path, flags(to_list), Mode::empty())?)?))
     }
 
     pub fn open_dir(&self, name: &str, to_list: bool) -> io::Result<Self> {
-        Ok(Self::new(rustix::fs::openat(&self.fd, name, flags(to_list), Mode::empty())?))
+        Ok(Self::new(unless_secret(rustix::fs::openat(&self.fd, name, flags(to_list), Mode::empty())?)?))
     }
 
     pub fn open_file(&self, name: &str) -> io::Result<File> {
@@ -100,7 +100,8 @@ impl Dir {
                 self.open_file(name)
             }
             opened => {
-                Ok(File { fd: opened?, ends_at_short_read: self.file_system() == FileSystem::Local, ended: false })
+                let fd = unless_secret(opened?)?;
+                Ok(File { fd, ends_at_short_read: self.file_system() == FileSystem::Local, ended: false })
             }
         }
     }

@@ -11,6 +11,7 @@ use gix_config::{
     path::interpolate,
 };
 use gix_glob::wildmatch::Mode;
+use natives_fs::fenced::leads_to_secret;
 
 use super::tracked::Tracked;
 
@@ -132,7 +133,7 @@ fn included_by(section: &SectionRef, options: init::Options) -> Vec<File> {
 }
 
 fn parse(file: PathBuf, options: init::Options) -> Option<File> {
-    let metadata = is_small_file(&file).then(|| Metadata::from(Source::Local).at(file))?;
+    let metadata = may_read(&file).then(|| Metadata::from(Source::Local).at(file))?;
     File::from_paths_metadata([metadata], options).ok().flatten()
 }
 
@@ -140,11 +141,11 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn is_small_file(path: &Path) -> bool {
-    path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= 16 << 20)
+fn may_read(path: &Path) -> bool {
+    path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() <= 16 << 20) && !leads_to_secret(path)
 }
 
 /// Empty unless `path` is a readable regular file.
 fn read(path: &Path) -> String {
-    is_small_file(path).then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default()
+    may_read(path).then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default()
 }

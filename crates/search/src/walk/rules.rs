@@ -8,7 +8,7 @@ use std::{
 };
 
 use natives_base::Result;
-use natives_fs::Kind;
+use natives_fs::{Kind, fenced::unless_secret};
 use parking_lot::Mutex;
 
 use super::{ignore_file::IgnoreFile, listing::Listing, repository::Repository, tracked::Tracked};
@@ -81,7 +81,12 @@ impl Rules {
             let Repository { exclude_files, ignore_case, tracked } = Repository::at(path);
             rules = Self { git: None, ignore_case, tracked, only_tracked: false, ..rules };
             for file in exclude_files.iter().filter(|file| file.is_file()) {
-                add(&mut rules.git, ".git", read_source(File::open(file)).map(Arc::new), ignore_case)?;
+                add(
+                    &mut rules.git,
+                    ".git",
+                    read_source(File::open(file).and_then(unless_secret)).map(Arc::new),
+                    ignore_case,
+                )?;
             }
         }
         // Like git, this does not follow a link in place of an ignore file.
