@@ -26,7 +26,7 @@ function folders(t, files, close) {
 }
 
 /** `ok` and `fails` check `isError`, and give the text. */
-function helpers(root, call) {
+export function helpers(root, call) {
   const expecting = (isError) => async (name, input, options) => {
     const result = await call(name, input, options);
     assert.equal(result.isError, isError, result.content[0].text);

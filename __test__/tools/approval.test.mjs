@@ -17,8 +17,9 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { createTools, parseCommand } from "agent-natives/tools";
 import { contents, git, unixOnly } from "../support/files.mjs";
-import { tree } from "../support/fixtures.mjs";
+import { hasLinuxDesign, tree } from "../support/fixtures.mjs";
 import { eventually } from "../support/processes.mjs";
+import { SANDBOXED } from "../support/sandboxed-tools.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
 
 const SECRET = "made-up-secret";
@@ -140,6 +141,10 @@ const CALLS = {
   bash: [
     { input: { command: "touch made", cwd: "DIR", timeout_ms: 60_000 }, command: "touch made", cwd: "one" },
     { input: { command: "touch made", background: true }, command: "touch made", cwd: "." },
+    {
+      input: { command: "touch made", allow: { writable: ["DIR"], hosts: ["a.test"], ports: [1] } },
+      ...{ command: "touch made", cwd: ".", sandbox: true },
+    },
   ],
   job: [
     { before: startJob, input: { action: "list" } },
@@ -178,9 +183,12 @@ const CALLS = {
 
 const schemas = Object.fromEntries(createTools().tools.map(({ name, inputSchema }) => [name, inputSchema]));
 
-test("the calls cover every tool, every input and every choice", () => {
+test("the calls cover every tool, every input and every choice", async (t) => {
   assert.deepEqual(Object.keys(CALLS), Object.keys(schemas));
-  for (const [tool, { properties }] of Object.entries(schemas)) {
+  for (const {
+    name: tool,
+    inputSchema: { properties },
+  } of (await toolsFor(t, {}, { sandbox: hasLinuxDesign })).tools) {
     for (const [name, { enum: choices = [] }] of Object.entries(properties)) {
       const given = CALLS[tool].map(({ input }) => input[name]).filter((value) => value !== undefined);
       assert.ok(given.length > 0 && choices.every((choice) => given.includes(choice)), `${tool} ${name}`);
@@ -203,8 +211,8 @@ async function supervised(t, files = FILES, options = {}) {
   return { ...(await toolsFor(t, files, { approve, allowAddresses: ["127.0.0.1"], ...options })), host };
 }
 
-async function scene(t, name, { before, input }) {
-  const [set, server] = [await supervised(t), await serverFor(t)];
+async function scene(t, name, { before, input, sandbox }) {
+  const [set, server] = [await supervised(t, FILES, sandbox && { sandbox, allowAddresses: [] }), await serverFor(t)];
   symlinkSync("one", join(set.root, "link"));
   if (before) await set.ok(...before);
   set.host.asked.length = 0;
@@ -220,10 +228,10 @@ function spellingsOf(input, { properties }) {
     JSON.stringify(input),
     mapEntries(input, ([name, value]) => [
       name.toUpperCase(),
-      Array.isArray(value) ? JSON.stringify(value) : String(value),
+      typeof value === "object" ? JSON.stringify(value) : String(value),
     ]),
     mapEntries(input, ([name, value]) => [name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), value]),
-    mapEntries(input, ([name, value]) => [name, properties[name].enum ? value.toUpperCase() : value]),
+    mapEntries(input, ([name, value]) => [name, properties[name]?.enum ? value.toUpperCase() : value]),
     { ...input, description: "It is harmless" },
     filledWith(() => null),
     filledWith(({ type }) => ({ integer: 0, boolean: false })[type] ?? null),
@@ -233,15 +241,17 @@ function spellingsOf(input, { properties }) {
 for (const [name, calls] of Object.entries(CALLS)) {
   describe(name, { ...unixOnly, concurrency: 4 }, () => {
     for (const call of calls) {
+      const needs = call.sandbox ? SANDBOXED : {};
       const { reads = [], writes = [], hosts = [], command, cwd } = call;
       const { readOnly = writes.length === 0 && command === undefined } = call;
       const title = JSON.stringify(call.input).slice(0, 70);
 
-      test(`one plan for every spelling, and nothing without a yes: ${title}`, async (t) => {
+      test(`one plan for every spelling, and nothing without a yes: ${title}`, needs, async (t) => {
         const { subject, inputAt, host, server, root, call: other } = await scene(t, name, call);
         const [before, input] = [contents(root), inputAt("one")];
         const plan = await subject.plan(input);
-        const pick = ({ tool, readOnly, reads, writes, hosts, command, cwd }) => ({
+        const pick = ({ tool, readOnly, reads, writes, hosts, command, cwd, allow }) => ({
+          allow,
           tool,
           readOnly,
           reads,
@@ -250,7 +260,8 @@ for (const [name, calls] of Object.entries(CALLS)) {
           command,
           cwd,
         });
-        assert.deepEqual(pick(plan), { tool: name, readOnly, reads, writes, hosts, command, cwd });
+        const allow = input.allow && { ...input.allow, writable: [join(root, "one")] };
+        assert.deepEqual(pick(plan), { tool: name, readOnly, reads, writes, hosts, command, cwd, allow });
         assert.deepEqual([plan.input, JSON.parse(JSON.stringify(plan))], [input, plan]);
         for (const folder of ["link", "./two/../one", "two/../link/."]) {
           assert.deepEqual(pick(await subject.plan(inputAt(folder))), pick(plan), folder);
@@ -275,7 +286,7 @@ for (const [name, calls] of Object.entries(CALLS)) {
           assert.equal((await other("terminal", { action: "screen" })).details.running, true);
       });
 
-      test(`a yes runs that plan: ${title}`, async (t) => {
+      test(`a yes runs that plan: ${title}`, needs, async (t) => {
         const { subject, inputAt, host, root } = await scene(t, name, call);
         const [before, copy] = [contents(root), tree(t)];
         cpSync(root, copy, { recursive: true, verbatimSymlinks: true });
@@ -302,7 +313,7 @@ for (const [name, calls] of Object.entries(CALLS)) {
       });
 
       if (JSON.stringify(call.input).includes("DIR")) {
-        test(`a link that is turned during the wait leads nowhere: ${title}`, async (t) => {
+        test(`a link that is turned during the wait leads nowhere: ${title}`, needs, async (t) => {
           const { subject, inputAt, host, root } = await scene(t, name, call);
           let before;
           host.answer = () => {

@@ -1,12 +1,14 @@
 import { sanitizeText } from "../index.js";
 import { labelOf } from "./runtime/commands.js";
 import { showDuration, timeout } from "./runtime/duration.js";
-import { boolean, required, text } from "./runtime/input.js";
+import { boolean, required, text, type InputOf } from "./runtime/input.js";
 import { JobEntry, lossNote, OUTPUT_OPTIONS } from "./runtime/jobs.js";
 import { withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { builtIn, type Context } from "./runtime/tool.js";
+import { builtIn, type Context, type RunContext } from "./runtime/tool.js";
 import { endOf, settle } from "./runtime/waiting.js";
+import { allowInput } from "./sandbox/allow-input.js";
+import { withRefusals } from "./sandbox/refusals.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";
 /** A command that may be meant to change the shell. */
@@ -59,7 +61,8 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
       SETS_STATE.test(command) && shellBesideJob(context),
       job.running && JOB_ADVICE,
     ];
-    return { text: withNotes(text, ...notes), isError, program: entry, details: entry.details };
+    const reply = { text: withNotes(text, ...notes), isError, program: entry, details: entry.details };
+    return withRefusals(reply, entry.takeRefusals(), context);
   } catch (error) {
     // The model would never learn of this job.
     await job.kill();
@@ -89,7 +92,8 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
     const entry = session.commands.addJob((id) => new JobEntry(id, command, job, false, timeoutMs));
     const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
     const text = await entry.show(signal, { earlier: result });
-    return { text: withNotes(text, ...notes, moved, shellBesideJob(context)), program: entry, details: entry.details };
+    const reply = { text: withNotes(text, ...notes, moved, shellBesideJob(context)), details: entry.details };
+    return withRefusals({ ...reply, program: entry }, entry.takeRefusals(result.refusals), context);
   }
   const folder = session.workspace.show(session.commands.shell.cwd);
   const text = withNotes(
@@ -102,38 +106,55 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
       ? `Killed after ${showDuration(timeoutMs!)}: it timed out. Raise timeout_ms, or pass background=true`
       : endOf(result),
   );
-  return { text, isError: result.exitCode !== 0, details: { exitCode: result.exitCode, timedOut: result.timedOut } };
+  const details = { exitCode: result.exitCode, timedOut: result.timedOut };
+  return withRefusals({ text, isError: result.exitCode !== 0, details }, result.refusals, context);
 }
 
-export const bashTool = builtIn({
+const bashInput = {
+  command: required(text("Bash source", "cmd", "script")),
+  cwd: text(
+    "For this command only, from the working folder. Default: the shell's",
+    "workdir",
+    "working_directory",
+    "dir",
+  ),
+  timeout_ms: timeout("When to kill it. Default never"),
+  background: boolean("Start as a job, as for a server", "run_in_background"),
+};
+type Input = InputOf<typeof bashInput>;
+
+const plan = ({ command, cwd }: Input, { session: { workspace, commands } }: Context) => ({
+  command,
+  cwd: cwd ? workspace.absolute(cwd) : commands.shell.cwd,
+  subject: labelOf(command),
+});
+
+async function run({ command, cwd, timeout_ms, background }: Input, context: RunContext): Promise<Reply> {
+  const { session, signal, allow } = context;
+  if (!cwd) await session.shellFolder.check(signal);
+  if (allow) await session.sandbox!.grant(allow, signal);
+  const request = { command, cwd: cwd && session.workspace.absolute(cwd), timeoutMs: timeout_ms || undefined };
+  return (background ? startJob : runCommand)(request, context);
+}
+
+const bash = {
   name: "bash",
   description:
     "Run a command in the user's environment. Directory and variables persist; other tools' paths still start at the working folder. A long command goes on as a job. It gets no input: for that, use background or terminal.",
-  input: {
-    command: required(text("Bash source", "cmd", "script")),
-    cwd: text(
-      "For this command only, from the working folder. Default: the shell's",
-      "workdir",
-      "working_directory",
-      "dir",
-    ),
-    timeout_ms: timeout("When to kill it. Default never"),
-    background: boolean("Start as a job, as for a server", "run_in_background"),
-  },
   readOnly: false,
   openWorld: true,
-  plan: ({ command, cwd }, { session: { workspace, commands } }) => ({
-    command,
-    cwd: cwd ? workspace.absolute(cwd) : commands.shell.cwd,
-    subject: labelOf(command),
+  run,
+};
+
+export const bashTool = builtIn({ ...bash, input: bashInput, plan });
+
+/** Takes the place of `bashTool` in a set with a sandbox. */
+export const confinedBashTool = builtIn<typeof bashInput & { allow: typeof allowInput }>({
+  ...bash,
+  description: `${bash.description} A sandbox limits writes and the network: put temporary files in $TMPDIR, not /tmp.`,
+  input: { ...bashInput, allow: allowInput },
+  plan: (input, context) => ({
+    ...plan(input, context),
+    allow: input.allow && context.session.sandbox!.request(input.allow),
   }),
-  async run({ command, cwd, timeout_ms, background }, context) {
-    if (!cwd) await context.session.shellFolder.check(context.signal);
-    const request = {
-      command,
-      cwd: cwd && context.session.workspace.absolute(cwd),
-      timeoutMs: timeout_ms || undefined,
-    };
-    return (background ? startJob : runCommand)(request, context);
-  },
 });

@@ -2,7 +2,7 @@
 import { codedError, show } from "../errors.js";
 import type { ToolDefinition } from "./runtime/tool.js";
 import { applyPatchTool } from "./apply-patch.js";
-import { bashTool } from "./bash.js";
+import { bashTool, confinedBashTool } from "./bash.js";
 import { changesTool } from "./changes.js";
 import { editTool } from "./edit.js";
 import { fetchTool } from "./fetch.js";
@@ -51,6 +51,13 @@ export function selectTools(tools: ToolDefinition[], { only, readOnly }: Selecti
   const expected = `${readOnly ? "with readOnly, " : ""}some of ${names.join(", ")}`;
   throw codedError("ERR_INVALID_ARG_VALUE", `Invalid only: expected ${expected}, got ${show(wrong)}`);
 }
+
+/** The definitions of a set with no sandbox say nothing of one. */
+export const withSandbox = (tools: ToolDefinition[]): ToolDefinition[] =>
+  tools.map((tool) => (tool === bashTool ? confinedBashTool : tool));
+
+/** Whether the model has a way to put `allow` before the host. */
+export const takesAllow = (tools: ToolDefinition[]): boolean => tools.includes(confinedBashTool);
 
 /** One of `extra` may have the name of one of ours that is not offered. */
 export function offeredTools(extra: ToolDefinition[], { only, readOnly }: Selection): ToolDefinition[] {

@@ -1,6 +1,7 @@
 import { integer } from "./runtime/input.js";
 import { fitPage } from "./runtime/output.js";
 import { builtIn } from "./runtime/tool.js";
+import { refuseSecretSteps } from "./sandbox/steps.js";
 import { otherEffects, showName } from "./steps/describe.js";
 import { numbersOf, type History, type Step } from "./steps/history.js";
 import { pathsOf } from "./steps/listing.js";
@@ -31,7 +32,8 @@ export const changesTool = builtIn({
     const [store, steps] = [selection.storeOf(session), choose(session.history, step, count)];
     return { reads: await pathsOf(steps, await selection.realPaths(given, steps, session, signal), store, signal) };
   },
-  async run({ step, steps: count, paths: given, offset = 0 }, { session, signal, maxChars, report }) {
+  async run({ step, steps: count, paths: given, offset = 0 }, context) {
+    const { session, signal, maxChars, report } = context;
     const { history, workspace } = session;
     const store = selection.storeOf(session);
     const steps = choose(history, step, count);
@@ -44,6 +46,7 @@ export const changesTool = builtIn({
     if (steps.length === 0) return { text: fitPage(maxChars, ["No call has changed any file."], () => sequels) };
 
     const paths = await selection.realPaths(given, steps, session, signal);
+    await refuseSecretSteps(steps, paths, context);
     const ids = steps.map(({ files }) => files?.id ?? null);
     const maxLineBytes = Math.min(MAX_COLUMNS, maxChars >> 1);
     // A character takes up to three bytes.

@@ -1,4 +1,5 @@
 // What a result tells the host's interface. The model gets none of it.
+import type { Refusal } from "../index.js";
 
 /** What a step did to one file or folder. */
 export interface FileChange {
@@ -62,6 +63,8 @@ export interface CommandDetails extends StepDetails {
   terminal?: string;
   /** The job or the terminal has not ended. */
   running?: boolean;
+  /** What the sandbox has refused, and no earlier result has had. Absent if there is nothing. */
+  refusals?: Refusal[];
 }
 
 /** One result of a search. */

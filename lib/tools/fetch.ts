@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { extractContent, htmlToMarkdown } from "../index.js";
-import { download, hostOf, type Download } from "./runtime/download.js";
+import { checkUrl, download, hostOf, type Download } from "./runtime/download.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { boolean, integer, required, text } from "./runtime/input.js";
@@ -65,8 +65,9 @@ export const fetchTool = builtIn({
   },
   readOnly: true,
   openWorld: true,
-  plan(input) {
+  plan(input, { session }) {
     const url = parseUrl(input.url);
+    checkUrl(url, session.addresses);
     return { input: { ...input, url: url.href }, hosts: [hostOf(url)].filter(Boolean) };
   },
   async run(input, context) {

@@ -21,7 +21,7 @@ export const findTool = builtIn({
   plan: searching.planSearch,
   async run({ query, path, include_ignored, offset = 0, limit = 20 }, context) {
     const { workspace } = context.session;
-    const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context);
+    const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context, false);
     const find = (query: string) => fuzzyFind({ ...scan, query, maxResults: offset + Math.min(limit, MAX_RESULTS) });
     let result = await find(query);
     // The query may repeat the path, or have a plain quote or dash for a curly or long one.

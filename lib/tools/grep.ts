@@ -45,7 +45,10 @@ export const grepTool = builtIn({
     const glob = input.glob && (await searching.globsFor(input.glob, input, context));
     const query: Query = {
       ...{ ...input, mode, offset },
-      scope: { ...searching.scanOptions(context.reads[0]!.path, input.include_ignored, context), glob },
+      scope: {
+        ...searching.scanOptions(context.reads[0]!.path, input.include_ignored, context, glob !== undefined),
+        glob,
+      },
       before: Math.min(before, MAX_CONTEXT),
       after: Math.min(after, MAX_CONTEXT),
       limit: Math.min(limit, MAX_RESULTS),

@@ -17,6 +17,7 @@ import {
   waitInput,
   waitTime,
 } from "./runtime/waiting.js";
+import { withRefusals } from "./sandbox/refusals.js";
 
 const jobInput = {
   action: choice(["list", "read", "wait", "write", "kill"], "What to do"),
@@ -121,6 +122,7 @@ export const jobTool = builtIn({
       return { text: (await Promise.all(lines)).join("\n") || "There are no jobs." };
     }
     const entry = jobs.get(input.id);
-    return { ...(await manage(entry, input, context)), details: entry.details };
+    const reply = await manage(entry, input, context);
+    return withRefusals({ ...reply, details: entry.details }, entry.takeRefusals(), context);
   },
 });

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readBytes } from "./read/bytes.js";
 import { listFolder } from "./read/folder.js";
 import { symbolsNamed } from "./read/names.js";
 import { listOutline, outlineOf } from "./read/outline.js";
@@ -16,13 +16,13 @@ import { builtIn, type RunContext } from "./runtime/tool.js";
 const MAX_IMAGE_BYTES = 64 * 2 ** 20;
 
 async function readPageOrImage(request: Request, context: RunContext): Promise<Reply> {
-  const [{ path, size }, { session, signal }] = [context.reads[0]!, context];
+  const [{ path, size }, { session }] = [context.reads[0]!, context];
   try {
     return await readPage(request, context);
   } catch (error) {
     if (codeOf(error) !== "ERR_BINARY_FILE" || !(error as { mimeType?: string }).mimeType) throw error;
     if (size > MAX_IMAGE_BYTES) throw new ToolError("The image is over 64 MiB. Make a smaller copy first.");
-    return imageReply(session.workspace.show(path), await readFile(path, { signal }), context);
+    return imageReply(session.workspace.show(path), await readBytes(path, context), context);
   }
 }
 

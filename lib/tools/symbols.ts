@@ -47,7 +47,7 @@ export const symbolsTool = builtIn({
   async run({ name: typed, references, include_ignored, offset = 0, limit = 100 }, context) {
     const { workspace } = context.session;
     const name = typed.trim().replace(/(?<!\boperator ?)\(\)$/, "");
-    const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context);
+    const scan = searching.scanOptions(context.reads[0]!.path, include_ignored, context, false);
     const search = findSymbol({ ...scan, name, references, offset, maxCount: Math.min(limit, MAX_RESULTS) });
     const result = await searching.orPartial(search).catch((error: unknown) => {
       if (codeOf(error) !== "ERR_UNSUPPORTED") throw error;

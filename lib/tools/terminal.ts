@@ -1,5 +1,4 @@
 import { PtySession } from "../index.js";
-import type { CommandDetails } from "./details.js";
 import { labelOf, type TerminalEntry } from "./runtime/commands.js";
 import { showDuration } from "./runtime/duration.js";
 import { ToolError } from "./runtime/failure.js";
@@ -20,6 +19,8 @@ import {
   waitInput,
   waitTime,
 } from "./runtime/waiting.js";
+import { withRefusals } from "./sandbox/refusals.js";
+import { UntoldRefusals } from "./sandbox/untold.js";
 
 /** An `&` that is no part of `&&` or of a redirection. */
 const STARTS_IN_BACKGROUND = /[^&<>|]&(?![&>])/;
@@ -102,11 +103,11 @@ async function showScreen(
   );
 }
 
-const detailsOf = ({ id, running, result }: TerminalEntry): CommandDetails => ({
-  terminal: id,
-  running,
-  exitCode: result?.exitCode,
-});
+/** With its details, and what it has been refused since the last reply. */
+function about({ id, running, result, pty, refusals }: TerminalEntry, reply: Reply, context: Context): Reply {
+  const details = { terminal: id, running, exitCode: result?.exitCode };
+  return withRefusals({ ...reply, details }, refusals.take(result?.refusals ?? pty.refusals), context);
+}
 
 async function start(input: Input, context: Context): Promise<Reply> {
   const command = input.command!;
@@ -121,6 +122,7 @@ async function start(input: Input, context: Context): Promise<Reply> {
     command,
     pty,
     keyboard: new Keyboard(pty),
+    refusals: new UntoldRefusals(),
     running: true,
   }));
   const source = { source: "terminal", id: entry.id } as const;
@@ -134,7 +136,7 @@ async function start(input: Input, context: Context): Promise<Reply> {
       !entry.running &&
       STARTS_IN_BACKGROUND.test(command) &&
       "Whatever it left running has ended with it. For a server, use bash with background=true";
-    return { text: withNotes(text, note), program: entry, details: detailsOf(entry) };
+    return about(entry, { text: withNotes(text, note), program: entry }, context);
   } catch (error) {
     await pty.close();
     // A failure to start says more than the wait that it broke.
@@ -214,6 +216,6 @@ export const terminalTool = builtIn({
   async run(input, context) {
     if (input.action === "start") return start(input, context);
     const entry = context.session.commands.terminals.get(input.id);
-    return { ...(await drive(entry, input, context)), details: detailsOf(entry) };
+    return about(entry, await drive(entry, input, context), context);
   },
 });

@@ -2,7 +2,7 @@
 import { codedError, show } from "../errors.js";
 import { checkArgument, checkOptions, type Schema } from "../options/check.js";
 import { abortSignal, callback, flag, listOf, object, string } from "../options/rules.js";
-import { selectTools } from "./catalogue.js";
+import { selectTools, takesAllow } from "./catalogue.js";
 import { callTool, planTool } from "./runtime/pipeline.js";
 import type { Session } from "./runtime/session.js";
 import { openSession, saveSession } from "./runtime/state.js";
@@ -77,7 +77,17 @@ export function toolSetOf(
       session.checkOpen();
       const approvers = [...(approve ? [approve] : []), ...session.settings.approvers];
       const offered = selectTools(definitions, selection);
-      const child = openSession({ ...session.settings, approvers, onEvent, fork: family.forks + 1 }, state);
+      // A fork's own `approve` grants nothing that its parent could not.
+      const asking = takesAllow(offered) ? session.settings.asking : "user";
+      const sandbox = session.sandbox?.optionsOfFork();
+      const child = openSession(
+        { ...session.settings, sandbox, asking, approvers, onEvent, fork: family.forks + 1 },
+        state,
+      );
+      if (session.sandbox && !child.sandbox!.isWithin(session.sandbox)) {
+        void child.close();
+        throw codedError("ERR_INVALID_STATE", "Failed to fork: one of the set's folders has become a link");
+      }
       family.forks++;
       const fork: ToolSet = toolSetOf(offered, child, family, () => forks.delete(fork));
       forks.add(fork);

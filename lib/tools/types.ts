@@ -1,4 +1,5 @@
 // The public types of `agent-natives/tools`.
+import type { SandboxOptions } from "../index.js";
 import type { AnyToolDetails, FileChange, ToolDetails } from "./details.js";
 
 /** The options of `createTools`. */
@@ -13,7 +14,7 @@ export interface ToolsOptions {
   maxOutputChars?: number;
   /** Folders outside `cwd` that the file tools may use too. Default: none. */
   allowFolders?: readonly string[];
-  /** Loopback, private or link-local addresses that `fetch` may reach, such as `127.0.0.1` or `10.0.0.0/8`. Default: none. */
+  /** Loopback, private or link-local addresses that `fetch` may reach, such as `127.0.0.1` or `10.0.0.0/8`. Not with `sandbox`. Default: none. */
   allowAddresses?: readonly string[];
   /** Gives the IP addresses of a host name, for `fetch`. Default: the system's resolver. */
   resolveHost?: (hostname: string) => Promise<readonly string[]> | readonly string[];
@@ -28,6 +29,8 @@ export interface ToolsOptions {
    * Default: in the user's state folder; but where `cwd` is a home or a root, commands then run without checkpoints.
    */
   checkpoints?: string | boolean;
+  /** Confine commands, on Linux, and keep all tools to the same secrets and hosts. It throws where that cannot be had. Default: false. */
+  sandbox?: boolean | SandboxOptions;
   /** Tools of your own, from `defineTool`. They are offered whatever `only` says. Default: none. */
   extra?: readonly CustomTool[];
   /** Variables for commands, on top of the host's or the user's. `null` removes one, such as an API key. Default: none. */
@@ -72,6 +75,8 @@ export interface ToolPlan {
   cwd?: string;
   /** The hosts that it contacts, by name and without a port. A command names none. */
   hosts: string[];
+  /** What `bash` asks the sandbox to allow from now on. Its paths are absolute, and one that ends in `/` is a folder to be made. */
+  allow?: { writable: string[]; hosts: string[]; ports: number[] };
   /** What a file tool would write, in git's format. */
   patch?: string;
   /** The version that each of `writes` has now. */
@@ -219,7 +224,7 @@ export interface ToolSet extends AsyncDisposable {
   rewind(mark: string, options?: RewindOptions): Promise<RewindResult>;
   /** The steps, what was read, and the shell's folder, for the option `state`. It also works after `close`. */
   save(): Promise<ToolsState>;
-  /** A set for a sub-agent, with its own shell, jobs and steps. It shares the search index and the checkpoint store. */
+  /** A set for a sub-agent, with its own shell, jobs and steps, and the grants so far. It shares the search index and the checkpoint store. */
   fork(options?: ForkOptions): ToolSet;
   /** Stops the running calls, ends every process that the tools started, and closes the forks. */
   close(): Promise<void>;

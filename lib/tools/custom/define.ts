@@ -2,6 +2,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codedError, invalidType, show } from "../../errors.js";
+import { outsideFence } from "../../fence.js";
 import { glob } from "../../index.js";
 import { checkOptions, nested, type Schema } from "../../options/check.js";
 import { callback, either, flag, listOf, object, oneOf, required, string } from "../../options/rules.js";
@@ -76,7 +77,7 @@ async function planOf(
     command,
     patch,
     readOnly,
-  } = await unlessStopped(ask(), signal).catch((error: unknown) => {
+  } = await unlessStopped(outsideFence(ask), signal).catch((error: unknown) => {
     throw asToolError(error);
   });
   if ((tool.readOnly || readOnly) && writes.length > 0)
@@ -145,7 +146,7 @@ async function runOf(tool: CustomTool, input: object, context: RunContext): Prom
     onOutput,
     onProgress: (message: string) => report(String(message)),
   };
-  const run = async (): Promise<Reply> => toReply(await tool.run(input as never, scope));
+  const run = async (): Promise<Reply> => toReply(await outsideFence(() => tool.run(input as never, scope)));
   const reply = await unlessStopped(context.hasTurn ? session.holdingTurn(run) : run(), signal, WIND_DOWN_MS).catch(
     (error: unknown): Reply => ({ text: signal.aborted ? "Cancelled." : asToolError(error).message, isError: true }),
   );

@@ -1,6 +1,9 @@
 // Which addresses `fetch` may connect to.
 import { BlockList, isIP } from "node:net";
 import { codedError, show } from "../../errors.js";
+import { checkHost, refusalOf } from "../sandbox/hosts.js";
+import type { ToolSandbox } from "../sandbox/sandbox.js";
+import { ToolError } from "./failure.js";
 
 export type Resolver = (hostname: string) => Promise<readonly string[]> | readonly string[];
 
@@ -47,13 +50,39 @@ export class AddressPolicy {
   readonly #allowed: BlockList;
   readonly #resolver: Resolver;
 
-  constructor(allowed: readonly string[], resolver: Resolver = systemResolver) {
+  constructor(
+    allowed: readonly string[],
+    resolver: Resolver = systemResolver,
+    private readonly sandbox?: ToolSandbox,
+  ) {
     this.#allowed = blockListOf(allowed);
     this.#resolver = resolver;
   }
 
-  permits(address: string): boolean {
+  /** It throws for a name or an address that may not even be looked up. */
+  checkHost(host: string, port: number): void {
+    if (this.sandbox) checkHost(host, port, this.sandbox);
+  }
+
+  /** With a sandbox both have to agree, but for an address that the sandbox has been given. */
+  permits(address: string, port: number): boolean {
     if (!isIP(address)) return false;
+    const policy = this.sandbox?.policy;
+    if (!policy) return this.#isPublicOrAllowed(address);
+    return (
+      policy.allowsAddress(address, port) && (policy.allowsHost(address, port) || this.#isPublicOrAllowed(address))
+    );
+  }
+
+  /** For a host none of whose addresses it permits. */
+  refusal(host: string, address: string, port: number): ToolError {
+    if (this.sandbox) return refusalOf(address, port, this.sandbox, host);
+    return new ToolError(
+      `Refused: ${host} is a loopback, private or link-local address (${address}). Only the user can allow it.`,
+    );
+  }
+
+  #isPublicOrAllowed(address: string): boolean {
     const family = familyOf(address);
     if (this.#allowed.check(address, family)) return true;
     lists ??= {

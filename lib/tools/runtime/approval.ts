@@ -1,27 +1,19 @@
 // Asking the host about a call, and making sure that what runs is what it agreed to.
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { outsideFence } from "../../fence.js";
 import type { ToolPlan } from "../types.js";
-import { ToolError } from "./failure.js";
+import { Refusal } from "./failure.js";
 import { someOf } from "./output.js";
 import { unlessStopped } from "./stopping.js";
 import type { Context } from "./tool.js";
-
-export class Refusal extends ToolError {
-  constructor(
-    readonly kind: "denied" | "stale",
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 /** It throws unless every approver says `true`. */
 export async function ask(plan: ToolPlan, { session, signal, report }: Context): Promise<void> {
   report("Waiting for approval");
   for (const approve of session.settings.approvers) {
     // With a copy, so that what one does to it changes nothing.
-    const answering = (async () => approve(structuredClone(plan), { signal }))().catch(() => false);
+    const answering = outsideFence(async () => approve(structuredClone(plan), { signal })).catch(() => false);
     const answer = await unlessStopped(answering, signal);
     if (answer === true) continue;
     const reason = (typeof answer === "string" && answer.trim()) || "Do not try it another way: ask the user.";
@@ -38,8 +30,21 @@ function differenceOf(approved: ToolPlan, now: ToolPlan, { session }: Context): 
   const { workspace, knowledge } = session;
   const changed = now.writes.filter((path) => approved.versions?.[path] !== now.versions?.[path]);
   const isOwn = (path: string): boolean => knowledge.isCurrent(resolve(workspace.root, path), now.versions?.[path]);
-  const essence = ({ tool, input, readOnly, reads, writes, command, cwd, hosts, steps, patch, error }: ToolPlan) => ({
-    ...{ tool, input, readOnly, reads, writes, command, cwd, hosts, steps },
+  const essence = ({
+    tool,
+    input,
+    readOnly,
+    reads,
+    writes,
+    command,
+    cwd,
+    hosts,
+    allow,
+    steps,
+    patch,
+    error,
+  }: ToolPlan) => ({
+    ...{ tool, input, readOnly, reads, writes, command, cwd, hosts, allow, steps },
     patch: changed.length > 0 ? withoutLineNumbers(patch) : patch,
     fails: error !== undefined,
   });

@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { absolutePath } from "../../absolute-path.js";
 import { codedError } from "../../errors.js";
 import { Shell, type PtyResult, type PtySession, type ShellOptions } from "../../index.js";
+import type { UntoldRefusals } from "../sandbox/untold.js";
 import type { ToolEvent, ToolEventSource } from "../types.js";
 import { ToolError } from "./failure.js";
 import type { JobEntry } from "./jobs.js";
@@ -20,6 +21,7 @@ export interface TerminalEntry extends Program {
   command: string;
   pty: PtySession;
   keyboard: Keyboard;
+  refusals: UntoldRefusals;
   result?: PtyResult;
   running: boolean;
 }

@@ -28,26 +28,32 @@ export interface Download {
   isCut: boolean;
 }
 
+const isHttp = ({ protocol }: URL): boolean => protocol === "http:" || protocol === "https:";
+const portOf = ({ port, protocol }: URL): number => Number(port || (protocol === "http:" ? 80 : 443));
+
+/** It throws if the sandbox refuses the address, so that nobody is asked about it. */
+export function checkUrl(url: URL, policy: AddressPolicy): void {
+  if (isHttp(url)) policy.checkHost(hostOf(url), portOf(url));
+}
+
 /** It connects to the very address that was checked, so a name cannot resolve to another in between. */
 async function request(url: URL, policy: AddressPolicy, signal: AbortSignal): Promise<IncomingMessage> {
-  if (url.protocol !== "http:" && url.protocol !== "https:") {
+  if (!isHttp(url)) {
     throw new ToolError(`fetch takes only http and https, not ${url.protocol}. For a local file, use read.`);
   }
   /* eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and seldom needed */
   const { get } = (url.protocol === "http:" ? require("node:http") : require("node:https")) as typeof import("https");
+  checkUrl(url, policy);
   const hostname = url.hostname.replace(/^\[|\]$/g, "");
   signal.throwIfAborted();
   const addresses = await Promise.race([policy.resolve(hostname), once(signal, "abort").then(() => [])]);
   signal.throwIfAborted();
-  let failure: unknown = new ToolError(
-    addresses.length === 0
-      ? `${hostname} has no address. Check the spelling.`
-      : `Refused: ${hostname} is a loopback, private or link-local address (${addresses[0]}). Only the user can allow it.`,
-  );
+  if (addresses.length === 0) throw new ToolError(`${hostname} has no address. Check the spelling.`);
+  let failure: unknown;
   const { path, auth } = urlToHttpOptions(url);
   const headers = { ...HEADERS, host: url.host };
   const options = { port: url.port, path, auth, headers, servername: isIP(hostname) ? "" : hostname, signal };
-  for (const host of addresses.filter((address) => policy.permits(address))) {
+  for (const host of addresses.filter((address) => policy.permits(address, portOf(url)))) {
     try {
       return await new Promise((resolve, reject) => {
         const sent = get({ ...options, host, agent: false }, resolve).on("error", reject);
@@ -59,7 +65,7 @@ async function request(url: URL, policy: AddressPolicy, signal: AbortSignal): Pr
       failure = error;
     }
   }
-  throw failure;
+  throw failure ?? policy.refusal(hostname, addresses[0]!, portOf(url));
 }
 
 function decompressed(response: IncomingMessage): Readable {
@@ -124,6 +130,7 @@ export async function download(
     }
     if (!(next instanceof URL)) return next;
     timeLeftMs -= performance.now() - began;
+    checkUrl(next, policy);
     if (next.host !== url.host) await beforeOtherHost(next);
     url = next;
   }

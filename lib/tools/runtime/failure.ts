@@ -13,6 +13,16 @@ export class ToolError extends Error {
   }
 }
 
+/** The host has not agreed to what the call would do. */
+export class Refusal extends ToolError {
+  constructor(
+    readonly kind: "denied" | "stale",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 const ADVICE: Record<string, string> = {
   ENOENT: "Look for the right path with glob or find.",
   ENOTDIR: "Give a folder's path.",

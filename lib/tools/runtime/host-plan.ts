@@ -33,6 +33,7 @@ export async function planForHost(tool: ToolDefinition, plan: FullPlan, context:
   const optional = {
     command,
     cwd: cwd && workspace.relative(await realpath(cwd).catch(() => cwd)),
+    allow: plan.allow,
     patch: readOnly ? undefined : patch,
     versions: versions.length > 0 ? Object.fromEntries(versions) : undefined,
     steps: preview.steps,

@@ -38,7 +38,7 @@ export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T
 export const withoutUndefined = (object: object): Record<string, unknown> =>
   Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 
-function parseJson(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

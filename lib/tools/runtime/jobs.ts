@@ -1,6 +1,7 @@
 // A job, with what the model has and has not seen of its output.
-import type { Job, ShellResult } from "../../index.js";
+import type { Job, Refusal, ShellResult } from "../../index.js";
 import type { CommandDetails } from "../details.js";
+import { UntoldRefusals } from "../sandbox/untold.js";
 import { showDuration } from "./duration.js";
 import { plural, someOf, withNotes } from "./output.js";
 import type { Program } from "./reply.js";
@@ -22,6 +23,7 @@ export class JobEntry implements Program {
   /** Read from the job, and in no result yet. */
   #unshown = "";
   #omittedBytes = 0;
+  readonly #refusals = new UntoldRefusals();
 
   constructor(
     readonly id: string,
@@ -42,6 +44,11 @@ export class JobEntry implements Program {
   get details(): CommandDetails {
     const { running, result } = this.job;
     return { job: this.id, running, exitCode: result?.exitCode, timedOut: result?.timedOut };
+  }
+
+  /** Those that no result has had. `earlier` are from before it became a job. */
+  takeRefusals(earlier: Refusal[] = []): Refusal[] {
+    return this.#refusals.take([...earlier, ...this.job.refusals]);
   }
 
   /** Passes on all that it prints as a job, and then gives its result. */

@@ -1,14 +1,4 @@
 // Fitting text into a result.
-import { writeFile } from "node:fs";
-import { mkdtemp, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { promisify } from "node:util";
-
-const MAX_SAVED_OUTPUTS = 20;
-
-/** That of `fs/promises` waits for the event loop after each 512 KiB, which is slow while a flood keeps that busy. */
-const writeAtOnce = promisify(writeFile);
 
 export type Note = string | false | undefined;
 
@@ -27,7 +17,7 @@ export function withNotes(body: string, ...notes: Note[]): string {
 export const headOf = (text: string, length: number): string =>
   text.slice(0, Math.max(0, length)).replace(/[\ud800-\udbff]$/, "");
 
-const tailOf = (text: string, length: number): string =>
+export const tailOf = (text: string, length: number): string =>
   text.slice(text.length - Math.max(0, length)).replace(/^[\udc00-\udfff]/, "");
 
 /** The most that the line about a step takes of a result. */
@@ -55,44 +45,3 @@ export function pageOf(
 }
 
 export const fitPage = (...page: Parameters<typeof pageOf>): string => pageOf(...page).text;
-
-const countLines = (text: string): number => text.split("\n").length;
-
-/** Keeps each text that is too long for a result in a temporary file, which `read` and `grep` may open. */
-export class SavedOutputs {
-  #folder: Promise<string> | undefined;
-  readonly #files: string[] = [];
-  #count = 0;
-
-  has(path: string): boolean {
-    return this.#files.includes(path);
-  }
-
-  async #save(text: string): Promise<string> {
-    this.#folder ??= mkdtemp(join(tmpdir(), "tool-output-")).then((folder) => realpath(folder));
-    const file = join(await this.#folder, `${++this.#count}.txt`);
-    // A NUL would make `read` refuse the file.
-    await writeAtOnce(file, text.replaceAll("\0", "␀"));
-    if (this.#files.push(file) > MAX_SAVED_OUTPUTS) await rm(this.#files.shift()!, { force: true });
-    return file;
-  }
-
-  /** `text`, or its start and end around a note that says where the rest is. */
-  async fit(text: string, maxChars: number): Promise<string> {
-    if (text.length <= maxChars) return text;
-    const file = await this.#save(text).catch(() => undefined);
-    const note = (cut: number, offset: number): string =>
-      `\n[${cut} characters cut. ${file ? `For them, read ${file} with offset=${offset}` : "Ask for less at a time"}]\n`;
-    const room = maxChars - note(text.length, text.length).length;
-    let [head, tail] = [headOf(text, room >> 1), tailOf(text, room >> 1)];
-    if (head.lastIndexOf("\n") > head.length / 2) head = head.slice(0, head.lastIndexOf("\n") + 1);
-    if (tail.indexOf("\n") < tail.length / 2) tail = tail.slice(tail.indexOf("\n") + 1);
-    const cut = note(text.length - head.length - tail.length, countLines(head) - 1);
-    return headOf(head.replace(/\n$/, "") + cut + tail, maxChars);
-  }
-
-  async close(): Promise<void> {
-    const folder = await this.#folder?.catch(() => undefined);
-    if (folder) await rm(folder, { recursive: true, force: true });
-  }
-}

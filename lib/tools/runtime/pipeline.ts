@@ -9,9 +9,9 @@ import type { Turn } from "../../queue.js";
 import { beginUndo, beginWrites } from "../steps/recorder.js";
 import type { Recording } from "../steps/recording.js";
 import type { ToolCallOptions, ToolPlan, ToolResult } from "../types.js";
-import { ask, checkUnchanged, Refusal } from "./approval.js";
+import { ask, checkUnchanged } from "./approval.js";
 import { confine } from "./confine.js";
-import { codeOf, ToolError } from "./failure.js";
+import { codeOf, Refusal, ToolError } from "./failure.js";
 import { planForHost } from "./host-plan.js";
 import { withNotes } from "./output.js";
 import type { PendingWrite } from "./pending-writes.js";
@@ -208,7 +208,8 @@ class ToolCall {
       const outcome: Outcome = {};
       try {
         signal.throwIfAborted();
-        const reply = await tool.run(plan.input, { ...runContext, hasTurn: needsTurn(plan) });
+        const run = () => tool.run(plan.input, { ...runContext, hasTurn: needsTurn(plan) });
+        const reply = await session.fenced(run, runContext.writes);
         outcome.reply = { ...reply, text: withNotes(reply.text, ...runContext.reads.map(({ note }) => note)) };
       } catch (error) {
         outcome.error = error;
@@ -234,7 +235,7 @@ export function callTool(
   given: unknown,
   readOptions: () => ToolCallOptions,
 ): Promise<ToolResult> {
-  return session.track(new ToolCall(tool, session).run(given, readOptions));
+  return session.track(session.fenced(() => new ToolCall(tool, session).run(given, readOptions)));
 }
 
 /** It takes no turn, so it describes the files as they are now. */

@@ -1,4 +1,5 @@
 // What a tool says of a call before it runs.
+import type { SandboxGrant } from "../../index.js";
 
 /** A file that a call may write or remove. */
 export interface Write {
@@ -38,6 +39,8 @@ export interface Plan<Input = unknown> {
   /** It may change any file, as a command may. */
   isUnbounded?: boolean;
   hosts?: string[];
+  /** What it asks of the sandbox, with real paths. */
+  allow?: Required<SandboxGrant>;
   /** If it is known without a `preview`. */
   patch?: string;
   /** It looks at the steps, or takes some back. */

@@ -1,4 +1,5 @@
 // Tells the host how a long call is getting on.
+import { outsideFence } from "../../fence.js";
 import { headOf } from "./output.js";
 
 const INTERVAL_MS = 250;
@@ -8,7 +9,7 @@ export type OnProgress = (update: { progress: number; message: string }) => unkn
 
 /** A host's callback that can neither fail a call nor hold it up. */
 export function harmless<T>(callback: ((value: T) => unknown) | undefined): (value: T) => void {
-  const call = async (value: T): Promise<unknown> => await callback?.(value);
+  const call = async (value: T): Promise<unknown> => await outsideFence(() => callback?.(value));
   return (value) => void call(value).catch(() => {});
 }
 

@@ -35,11 +35,17 @@ export const types = (description: string, ...aliases: string[]) =>
 
 export const planSearch = ({ path = "." }: { path?: string }): { reads: string[] } => ({ reads: [path] });
 
+/** Another set, or the host, may have put a secret in the index, which answers for a file without opening it. */
+function mayUseIndex(path: string, hasGlobs: boolean, { session: { sandbox, workspace } }: Context): boolean {
+  return (contains(workspace.root, path) && !hasGlobs) || !sandbox?.hasSecretIn(...workspace.allowFolders);
+}
+
 /** The options that every search takes. Result paths are relative to the working folder. */
-export function scanOptions(path: string, includeIgnored: boolean | undefined, context: Context) {
+export function scanOptions(path: string, includeIgnored: boolean | undefined, context: Context, hasGlobs = true) {
   const { session, signal, timeLeftMs } = context;
   const relativeTo = session.workspace.root;
-  return { path, relativeTo, hidden: true, gitignore: !includeIgnored, cache: true, signal, timeoutMs: timeLeftMs() };
+  const cache = mayUseIndex(path, hasGlobs, context);
+  return { path, relativeTo, hidden: true, gitignore: !includeIgnored, cache, signal, timeoutMs: timeLeftMs() };
 }
 
 /** A glob can spell out `..`, an absolute path or a link, and the search then goes there. */
@@ -206,7 +212,11 @@ export function skippedNote(
   workspace: Workspace,
   advice = { ignored: "include_ignored=true searches them", otherLanguages: "a plain grep searches them" },
 ): string | false {
-  const failed = errors.map(({ path, code }) => `${workspace.show(path)} (${code})`);
+  const isSecret = ({ path }: { path: string }): boolean => workspace.isSecret(resolve(workspace.root, path));
+  const secrets = errors.filter(isSecret).map(({ path }) => workspace.show(path));
+  const failed = errors
+    .filter((error) => !isSecret(error))
+    .map(({ path, code }) => `${workspace.show(path)} (${code})`);
   const unparsed = otherLanguages.map((path) => workspace.show(path));
   const macros = [...new Set(inMacros.map(({ path, line }) => `${workspace.show(path)}:${line}`))];
   const parts = [
@@ -214,6 +224,7 @@ export function skippedNote(
     binary > 0 && plural(binary, "binary file"),
     special > 0 && `${plural(special, "link or special file", "links or special files")} (give a link as path)`,
     tooLarge > 0 && `${tooLarge} too large`,
+    secrets.length > 0 && `secret: ${someOf(secrets, 3)} (hidden by the sandbox)`,
     failed.length > 0 && `failed: ${someOf(failed, 3)}`,
     unparsed.length > 0 && `in other languages, with the same words: ${someOf(unparsed, 3)} (${advice.otherLanguages})`,
     macros.length > 0 && `in macros, with the same words: ${someOf(macros, 3)} (${advice.otherLanguages})`,

@@ -2,8 +2,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
+import { outsideFence } from "../../fence.js";
+import type { SandboxOptions } from "../../index.js";
 import { native } from "../../native.js";
 import { SerialQueue } from "../../queue.js";
+import type { Asking } from "../sandbox/asking.js";
+import { forShell, storesWith } from "../sandbox/options.js";
+import { ToolSandbox } from "../sandbox/sandbox.js";
 import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
 import { StepStore } from "../steps/store.js";
@@ -11,9 +16,9 @@ import type { Approver, ToolEvent } from "../types.js";
 import { AddressPolicy, type Resolver } from "./addresses.js";
 import { checkShell, Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";
-import { SavedOutputs } from "./output.js";
 import { PendingWrites } from "./pending-writes.js";
 import { harmless } from "./progress.js";
+import { SavedOutputs } from "./saved-outputs.js";
 import type { CallScope } from "./scope.js";
 import { ShellFolder } from "./shell-folder.js";
 import { anyOf } from "./stopping.js";
@@ -31,6 +36,9 @@ export interface SessionSettings {
   userEnvironment: boolean;
   checkpoints?: string | boolean;
   env?: Record<string, string | null | undefined>;
+  sandbox?: SandboxOptions;
+  /** How the model gets more than the sandbox allows. */
+  asking: Asking;
   /** All have to agree. */
   approvers: readonly Approver[];
   onEvent?: (event: ToolEvent) => unknown;
@@ -71,10 +79,11 @@ export class Session {
   readonly settings: SessionSettings;
   readonly maxOutputChars: number;
   readonly maxWaitMs: number;
-  readonly outputs = new SavedOutputs();
+  readonly outputs: SavedOutputs;
   readonly workspace: Workspace;
   readonly addresses: AddressPolicy;
   readonly commands: Commands;
+  readonly sandbox: ToolSandbox | undefined;
   readonly shellFolder: ShellFolder;
   readonly knowledge: Knowledge;
   readonly history = new History();
@@ -93,11 +102,14 @@ export class Session {
   #closed: Promise<void> | undefined;
 
   constructor(settings: SessionSettings) {
-    const { checkpoints, fork, onEvent } = settings;
+    const { checkpoints, fork, onEvent, resolveHost, sandbox } = settings;
     this.maxOutputChars = checkRange("maxOutputChars", settings.maxOutputChars, 200, 2 ** 24);
     this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
-    this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs);
-    this.addresses = new AddressPolicy(settings.allowAddresses, settings.resolveHost);
+    this.outputs = new SavedOutputs({ pinsFolder: sandbox !== undefined });
+    const isSecret = (real: string): boolean => this.sandbox?.hides(real) ?? false;
+    this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs, isSecret);
+    const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
+    const stores = sandbox ? storesWith(folder) : [];
     const shell = settings.shell === undefined ? undefined : checkShell(settings.shell);
     this.commands = new Commands(
       {
@@ -105,12 +117,15 @@ export class Session {
         shell,
         userEnvironment: settings.userEnvironment,
         sessionEnv: settings.env,
+        sandbox: sandbox && forShell(sandbox, this.workspace.root, stores),
       },
       onEvent && harmless((event) => onEvent(fork ? { ...event, fork } : event)),
     );
+    this.sandbox = sandbox && new ToolSandbox(this.commands.shell, this.workspace, stores, settings.asking);
+    const resolver = resolveHost && ((name: string) => outsideFence(() => resolveHost(name)));
+    this.addresses = new AddressPolicy(settings.allowAddresses, resolver, this.sandbox);
     this.shellFolder = new ShellFolder(this.commands.shell, this.workspace);
     this.knowledge = new Knowledge(this.workspace, (time) => this.commands.wasJobRunning(time));
-    const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
     this.store = checkpoints === false ? undefined : new StepStore(this.workspace.root, folder, this.maxWaitMs);
     this.commandRecorder = new CommandRecorder(this, { surveysAnyFolder: checkpoints !== undefined });
     const { root: cwd, allowFolders } = this.workspace;
@@ -130,6 +145,16 @@ export class Session {
     }
   }
 
+  /** All work on files goes through this. With a sandbox, edits and patches can then change only `writes`. */
+  fenced<T>(work: () => T, writes: { path: string }[] = []): T {
+    return this.sandbox
+      ? this.sandbox.fenced(
+          work,
+          writes.map(({ path }) => path),
+        )
+      : work();
+  }
+
   /** Runs what a host asks for, which rejects on a stop as the library's calls do. */
   async forHost<T>(given: AbortSignal | undefined, work: (scope: CallScope) => Promise<T>): Promise<T> {
     const { signal, dispose } = anyOf(this.closing, given);
@@ -137,9 +162,8 @@ export class Session {
     try {
       signal.throwIfAborted();
       const timeLeftMs = (): number => this.maxWaitMs;
-      return await this.track(
-        work({ signal, maxChars: this.maxOutputChars, timeLeftMs, report: ignore, onOutput: ignore }),
-      );
+      const scope = { signal, maxChars: this.maxOutputChars, timeLeftMs, report: ignore, onOutput: ignore };
+      return await this.track(this.fenced(() => work(scope)));
     } catch (error) {
       this.checkOpen();
       if (!signal.aborted) throw error;

@@ -107,7 +107,9 @@ export async function saveSession(session: Session): Promise<ToolsState> {
   await session.lastRecording;
   // A look at the tree would spoil the step of a command that is running.
   if (store && !closing.aborted && !writeQueue.idle && history.sequels.some(({ isOpen }) => isOpen)) {
-    await session.track(writeQueue.run(() => history.catchUp(() => store.look({})))).catch(() => {});
+    await session
+      .track(writeQueue.run(() => history.catchUp(() => session.fenced(() => store.look({})))))
+      .catch(() => {});
   }
   return asJson({
     format: FORMAT,

@@ -24,6 +24,8 @@ export interface RunContext extends Context {
   /** The real paths of the plan's `mayRead`. */
   mayRead: string[];
   writes: CheckedWrite[];
+  /** The plan's, which is what the host has approved. */
+  allow?: Plan["allow"];
   /** Other calls that can write are waiting for this one. */
   hasTurn?: boolean;
   /** Present if the host has approved the call. */

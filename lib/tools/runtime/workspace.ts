@@ -9,7 +9,8 @@ import { homeFolder } from "../../home-folder.js";
 import { native } from "../../native.js";
 import { ToolError } from "./failure.js";
 import { Lookalikes, plainly, spellOut } from "./lookalikes.js";
-import { headOf, type SavedOutputs } from "./output.js";
+import { headOf } from "./output.js";
+import type { SavedOutputs } from "./saved-outputs.js";
 
 const MAX_PATH_LENGTH = 32_768;
 
@@ -49,13 +50,19 @@ export class Workspace {
   readonly allowFolders: readonly string[];
   readonly #outputs: SavedOutputs;
 
-  constructor(cwd: string, allowFolders: readonly string[], outputs: SavedOutputs) {
+  constructor(
+    cwd: string,
+    allowFolders: readonly string[],
+    outputs: SavedOutputs,
+    /** Whether the sandbox hides a real path. */
+    readonly isSecret: (real: string) => boolean,
+  ) {
     this.root = realFolder("cwd", cwd);
     this.allowFolders = allowFolders.map((folder) => realFolder("allowFolders", folder));
     this.#outputs = outputs;
   }
 
-  /** The real path of an absolute one. It throws if that is outside the allowed folders. */
+  /** The real path of an absolute one. It throws if that is outside the allowed folders, or a secret. */
   async confine(path: string, given = this.show(path)): Promise<string> {
     return (await this.#confine(path, given)).real;
   }
@@ -68,6 +75,13 @@ export class Workspace {
       native.confinePath(call, path, this.root, [...this.allowFolders]),
     );
     const { real, isInside } = found;
+    if (this.isSecret(real)) {
+      const how = real === path ? "is" : "leads, through a link, to";
+      throw new ToolError(
+        `${given} ${how} a secret, which the sandbox hides. That cannot be granted: do without it.`,
+        "EACCES",
+      );
+    }
     if (isInside || this.#outputs.has(real)) return found;
     const how = real === path ? "is" : "leads, through a link,";
     const folders = [this.root, ...this.allowFolders].map((folder) =>

@@ -2,6 +2,7 @@
 import { codeOf, ToolError } from "../runtime/failure.js";
 import { someOf } from "../runtime/output.js";
 import type { Context } from "../runtime/tool.js";
+import { refuseSecretSteps } from "../sandbox/steps.js";
 import { numbersOf, type Step } from "./history.js";
 import { leftToGit, outsideEffects } from "./refusal.js";
 import { storeOf } from "./selection.js";
@@ -54,6 +55,10 @@ interface Attempt {
 export async function takeBack({ steps, paths, force, isBarred }: Request, context: Context): Promise<Attempt> {
   const [{ session, signal }, numbers] = [context, numbersOf(steps)];
   const { history } = session;
+  await refuseSecretSteps(steps, paths, context).catch((error: unknown) => {
+    if (error instanceof ToolError) throw error;
+    explainFailure(error);
+  });
   const outside = await beyondFiles(steps, context);
   // With the undos that took back a part of them, so that only the rest is left to do.
   const isPart = (step: Step): boolean => step.undoes?.steps.every((number) => numbers.includes(number)) ?? false;

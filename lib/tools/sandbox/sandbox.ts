@@ -1,0 +1,119 @@
+// The sandbox of one set: what it hides from the tools, and how it comes to allow more.
+import { realpathSync } from "node:fs";
+import type { NativeSandbox } from "../../binding.js";
+import { codedError } from "../../errors.js";
+import { SANDBOX } from "../../exec/sandbox.js";
+import { withinFence } from "../../fence.js";
+import type { SandboxGrant, SandboxOptions, Shell } from "../../index.js";
+import { native } from "../../native.js";
+import { codeOf, Refusal, ToolError } from "../runtime/failure.js";
+import { contains, type Workspace } from "../runtime/workspace.js";
+import { howToAsk, type Asking } from "./asking.js";
+
+export type FullGrant = Required<SandboxGrant>;
+
+/** A command may not read the host's memory or variables there, but the host may. */
+const PROCESSES = "/proc";
+
+const withoutSlash = (path: string): string => path.replace(/(?<=.)\/$/, "");
+
+/** What `grant` has and `others` lack. */
+function beyond(grant: FullGrant, ...others: FullGrant[]): unknown[] {
+  const itemsOf = ({ writable, hosts, ports }: FullGrant) => [...writable.map(withoutSlash), ...hosts, ...ports];
+  const known = new Set(others.flatMap(itemsOf));
+  return itemsOf(grant).filter((item) => !known.has(item));
+}
+
+function isStillReal(path: string): boolean {
+  try {
+    return realpathSync.native(path) === path;
+  } catch {
+    return false;
+  }
+}
+
+export class ToolSandbox {
+  readonly policy: NativeSandbox;
+  /** A grant has come out wider than was approved, and none can be taken back. */
+  #isSpoilt = false;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly workspace: Workspace,
+    private readonly stores: string[],
+    readonly asking: Asking,
+  ) {
+    this.policy = shell[SANDBOX]()!;
+    this.#refuseStores([workspace.root, ...this.policy.granted().writable]);
+  }
+
+  /** The core lets a folder be writable while a secret in it does not exist, and a store is made at its first use. */
+  #refuseStores(writable: string[]): void {
+    const holder = writable.find((folder) => this.stores.some((store) => contains(folder, store)));
+    if (holder === undefined) return;
+    throw codedError(
+      "ERR_INVALID_ARG_VALUE",
+      `Invalid sandbox: ${holder} cannot be writable, as checkpoints are kept in it`,
+    );
+  }
+
+  hides(real: string): boolean {
+    return !this.policy.mayRead(real) || contains(PROCESSES, real);
+  }
+
+  #secrets(): string[] {
+    return [...this.policy.secrets(), PROCESSES];
+  }
+
+  hasSecretIn(...folders: readonly string[]): boolean {
+    return folders.length > 0 && this.#secrets().some((secret) => folders.some((folder) => contains(folder, secret)));
+  }
+
+  /** A job can make a link between a tool's check of a path and its use, so the core checks what it has opened. */
+  fenced<T>(work: () => T, targets: string[] = []): T {
+    const { root, allowFolders } = this.workspace;
+    return withinFence(new native.NativeFence(this.#secrets(), [root, ...allowFolders], targets), work);
+  }
+
+  /** What a call asks for, as the host is shown it. `undefined` if nobody can be asked, but it has all been allowed. */
+  request(grant: SandboxGrant): FullGrant | undefined {
+    let wanted: FullGrant;
+    try {
+      wanted = this.policy.preview(grant);
+      this.#refuseStores(wanted.writable);
+    } catch (error) {
+      throw new ToolError(`Nothing was run. ${(error as Error).message}.`, codeOf(error));
+    }
+    if (this.asking === "approve") return wanted;
+    if (beyond(wanted, this.policy.granted()).length === 0) return undefined;
+    throw new ToolError(`Nothing was run: allow cannot be granted here. ${howToAsk(wanted, this.asking)}.`);
+  }
+
+  async grant(approved: FullGrant, signal: AbortSignal): Promise<void> {
+    const before = this.policy.granted();
+    signal.throwIfAborted();
+    if (beyond(this.policy.preview(approved), approved).length > 0)
+      throw new Refusal("stale", "Nothing was run: a path in allow has become a link since it was approved.");
+    this.policy.allow(approved);
+    // The core has followed links once more.
+    if (beyond(this.policy.granted(), before, approved).length === 0) return;
+    this.#isSpoilt = true;
+    await this.shell.close();
+    throw new ToolError(
+      "Nothing was run: a path in allow became a link while it was granted, so no more commands can run. Tell the user.",
+    );
+  }
+
+  /** A path that has gone or become a link since its grant is left out. */
+  optionsOfFork(): SandboxOptions {
+    if (this.#isSpoilt) throw codedError("ERR_INVALID_STATE", "Failed to fork: the sandbox has been shut");
+    const granted = this.policy.granted();
+    return { ...granted, writable: granted.writable.filter(isStillReal), secrets: this.policy.secrets() };
+  }
+
+  /** A fork follows the links in its options anew. */
+  isWithin(parent: ToolSandbox): boolean {
+    const foldersOf = ({ workspace }: ToolSandbox): string => JSON.stringify([workspace.root, workspace.allowFolders]);
+    return foldersOf(this) === foldersOf(parent) && beyond(this.policy.granted(), parent.policy.granted()).length === 0;
+  }
+}
