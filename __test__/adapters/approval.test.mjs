@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { createTools, defineTool } from "agent-natives/tools";
 import { host, write } from "../support/fixtures.mjs";
+import { SANDBOXED } from "../support/sandboxed-tools.mjs";
 import { toolsFor } from "../support/tools.mjs";
 import { HOSTS, NEEDS_NODE_22 } from "./support/hosts.mjs";
 import { call, FAILURE, scriptedModel } from "./support/model.mjs";
@@ -13,6 +14,8 @@ const edit = (id, path, old_text, new_text) => call(id, "edit", { path, old_text
 const EDIT = [edit("a", "file", "old", "new")];
 const bash = (id, command) => call(id, "bash", { command });
 const OVERWRITE = [call("a", "write", { path: "file", content: "new\n", overwrite: true })];
+const WIDENING = call("w", "bash", { command: "touch made", allow: { hosts: ["a.test"] } });
+const CONFINED = { sandbox: true, approve: () => true };
 
 /** A set that knows nothing of what `set` has put up. */
 function another(t, set) {
@@ -22,9 +25,14 @@ function another(t, set) {
 }
 
 /** Runs until the SDK pauses, or to the end. */
-async function start(t, name, replies, { options = forChanges, files = { file: "old\n" }, extra, settings } = {}) {
+async function start(
+  t,
+  name,
+  replies,
+  { options = forChanges, files = { file: "old\n" }, extra, settings, tools } = {},
+) {
   const { sdk, run } = HOSTS[name];
-  const [set, model] = [await toolsFor(t, files, { extra }), await scriptedModel(t, ...replies)];
+  const [set, model] = [await toolsFor(t, files, { extra, ...tools }), await scriptedModel(t, ...replies)];
   const { pendingPlan } = await import(`agent-natives/${sdk}`);
   const { pending, paused } = await run({ set, options, url: model.url, settings });
   const resume = (answers, other) => run({ set, options, url: model.url, settings, paused, answers, ...other });
@@ -110,6 +118,16 @@ for (const name of [
         ["before", "after", "cat", "later"].map((id) => model.result(id).text),
         ["1\told", `1\told${note}`, `old\n[exit 0]${note}`, "1\tnew"],
       );
+    });
+
+    test("a call with allow waits whatever needsApproval says, and needs approve too", SANDBOXED, async (t) => {
+      const options = { needsApproval: () => false };
+      const { set, pending, planOf, resume } = await start(t, name, [[WIDENING]], { options, tools: CONFINED });
+      assert.deepEqual([pending, planOf("w").allow.hosts, set.file("made")], [["w"], ["a.test"], undefined]);
+      await resume({ w: true });
+      assert.equal(set.file("made"), "");
+      const other = await start(t, name, [[WIDENING]], { tools: { sandbox: true } });
+      assert.deepEqual([other.pending, /Only the user/.test(other.model.result("w").text)], [[], true]);
     });
 
     test("a denied call does not run", async (t) => {
@@ -319,6 +337,12 @@ describe("Agents", NEEDS_NODE_22, () => {
     const replies = [EDIT, [edit("b", "file", "new", "newer")], [call("c", "bash", { command: "rm file" })]];
     const { set, resume } = await start(t, name, replies);
     assert.deepEqual([(await resume({ a: "always" })).pending, set.file("file")], [["c"], "newer\n"]);
+  });
+
+  test("alwaysApprove does not cover allow", SANDBOXED, async (t) => {
+    const { set, model, resume } = await start(t, name, [[bash("a", "true")], [WIDENING]], { tools: CONFINED });
+    await resume({ a: "always" });
+    assert.deepEqual([set.file("made"), /nobody is asked/.test(model.result("w").text)], [undefined, true]);
   });
 
   test("alwaysApprove does not cover a call whose plan is lost", async (t) => {

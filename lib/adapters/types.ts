@@ -21,7 +21,7 @@ export interface ListenerOptions {
 
 /** For an SDK that can pause a run until the user has answered. */
 export interface ApprovalOptions {
-  /** Only `false` lets a call run unasked. It is asked again if the plan of such a call changes. Default: no call needs approval. */
+  /** Only `false` lets a call run unasked, and never one with `allow`. It is asked again if the plan of such a call changes. Default: no call needs approval. */
   needsApproval?: (plan: ToolPlan, call: AdapterCall) => boolean | PromiseLike<boolean>;
   /** Gives back what `pendingPlan` gave, for a run that goes on with another set, as in another process. Delete it in `onResult`. */
   storedPlan?: (callId: string) => ToolPlan | null | undefined | PromiseLike<ToolPlan | null | undefined>;

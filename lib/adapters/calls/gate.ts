@@ -10,6 +10,8 @@ const UNASKED =
   "Nothing was done: what this call would do now has not been approved. Repeat it, and the user will be asked.";
 const WAVED_THROUGH =
   "Nothing was done: this call needs approval, and the host's toolApproval kept the user from being asked. Do not repeat it: tell the user.";
+const BEYOND_CONSENT =
+  "Nothing was done: the user has approved all commands, so nobody is asked about allow. Do not repeat it: tell the user what you need.";
 const LOST =
   "This call was not started now, as the plan that was approved is lost. It may have run in an earlier request. Do not repeat it: tell the user that the host has to keep its tool set between requests, or give storedPlan.";
 
@@ -111,8 +113,10 @@ export class Gate {
   }
 
   async #needsApproval(plan: ToolPlan, { id, tool }: ModelCall): Promise<boolean> {
-    const { needsApproval = () => false } = this.options;
-    return (await needsApproval(structuredClone(plan), { id, tool: tool.name })) !== false;
+    const { needsApproval } = this.options;
+    if (!needsApproval) return false;
+    // A rule that finds a command harmless may know nothing of `allow`, which outlasts the command.
+    return (await needsApproval(structuredClone(plan), { id, tool: tool.name })) !== false || plan.allow !== undefined;
   }
 
   /** A call that is put up again keeps its plan even if that is stale, as the user may answer the first question. */
@@ -170,6 +174,8 @@ export class Gate {
 
     const plan = await call.tool.plan(call.input, { signal: options.signal });
     if (first && isDeepStrictEqual(plan, pin.plan)) return first;
+    // A yes to all commands is none to a wider sandbox, and the SDK would not ask about a repeat either.
+    if (call.consent === "tool" && plan.allow) return refusal(BEYOND_CONSENT);
     const mayRun = call.consent === "tool" || !(await this.#needsApproval(plan, call));
     return mayRun ? this.#runAs(plan, call, options, turn) : refusal(UNASKED);
   }
