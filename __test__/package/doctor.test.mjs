@@ -21,7 +21,19 @@ import { eventually, isAlive, whyNoSubshells } from "../support/processes.mjs";
 import { CLI } from "../support/tools.mjs";
 
 const OF_FILES = ["search", "watches", "write", "patch", "checkpoint"];
-const ALL = ["folder", "binary", ...OF_FILES, "bash", "stop", "terminal", "programs", "pages", "images", "pool"];
+const ALL = [
+  "folder",
+  "binary",
+  ...OF_FILES,
+  "bash",
+  "stop",
+  "terminal",
+  "programs",
+  "sandbox",
+  "pages",
+  "images",
+  "pool",
+];
 const unix = (reason) => ({ skip: process.platform === "win32" && `on Windows, ${reason}` });
 const SCRIPTS = unix("a script cannot stand for a program");
 const BINARIES = readdirSync(packageRoot).filter((name) => name.endsWith(".node"));
@@ -39,11 +51,11 @@ function doctor(t, { args = [], env = {}, cli = CLI, command = [process.execPath
     const [program, ...rest] = [...command, cli, "doctor", ...args];
     child = execFile(program, rest, { env, cwd }, (_, stdout, stderr) => resolve({ stdout, stderr }));
   }).then(({ stdout, stderr }) => {
-    const rows = [...stdout.matchAll(/^(ok|FAIL|skip) +(\w+) /gm)].map(([, mark, name]) => [name, mark]);
+    const rows = [...stdout.matchAll(/^(ok|info|FAIL|skip) +(\w+) /gm)].map(([, mark, name]) => [name, mark]);
     assert.deepEqual([readdirSync(home), readdirSync(temp)], [[], []]);
     assert.ok(readdirSync(bunCache).length <= 1, "Bun caches only the script that the user starts");
     assert.equal(stdout.match(/^ +Remedy: /gm)?.length, stdout.match(/^FAIL/gm)?.length);
-    const others = Object.fromEntries(rows.filter(([, mark]) => mark !== "ok"));
+    const others = Object.fromEntries(rows.filter(([, mark]) => mark !== "ok" && mark !== "info"));
     // Under Wine, Bun prints an internal error about folders at each start.
     const text = stdout + stderr.replace(/^Internal error: directory mismatch.*\n/gm, "");
     return { code: child.exitCode, text, names: rows.map(([name]) => name), others };
@@ -64,7 +76,7 @@ function assertReport({ code, text, names, others }, expected) {
 const failed = (...names) => Object.fromEntries(names.map((name) => [name, "FAIL"]));
 const skipped = (...names) => Object.fromEntries(names.map((name) => [name, "skip"]));
 const NO_BINARY = { binary: "FAIL", ...skipped(...ALL.slice(2)) };
-const NO_BASH = { bash: "FAIL", ...skipped("stop", "programs") };
+const NO_BASH = { bash: "FAIL", ...skipped("stop", "programs", "sandbox") };
 
 /** A copy of the package, whose binaries have been through `change`, or are missing. */
 function copyOfPackage(t, change) {
@@ -107,6 +119,7 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
         assert.ok(report.text.includes(part), part);
       }
       assert.match(report.text, hasLinuxDesign ? /glibc[^]*the index watches files/ : /sees changes by stat/);
+      assert.match(report.text, hasLinuxDesign ? /^ok +sandbox /m : /^info +sandbox +cannot be had here: ./m);
     });
 
     test("a missing binary and a corrupt one are told apart", async (t) => {
@@ -200,7 +213,7 @@ test("a given folder is used, whatever its ignore rules, and one that cannot be 
   assertReport(await doctor(t, { args: ["."], cwd: folder }), {});
   assert.deepEqual(readdirSync(folder).sort(), [".git", ".gitignore", ".ignore"]);
   const report = await doctor(t, { args: [join(folder, ".ignore", "made-up share")] });
-  const needFolder = skipped(...OF_FILES, "terminal", "programs", "pool");
+  const needFolder = skipped(...OF_FILES, "terminal", "programs", "sandbox", "pool");
   assertReport(report, { folder: "FAIL", ...needFolder });
   assert.match(report.text, /folder +ENO.*<dir>/);
   assert.doesNotMatch(report.text, /made-up|share/);
@@ -318,6 +331,17 @@ test("an error is printed without names, folders and secrets, however it spells 
     const report = await doctor(t, { cli, env });
     assert.equal(/^FAIL +binary +(.*)/m.exec(report.text)[1], shown);
   }
+});
+
+test("a sandbox that cannot be had is no failure, and one that confines nothing is", async (t) => {
+  const absent = await doctor(t, faultyPackage(t, 'sandboxSupport: () => ({ supported: false, reason: "too old" })'));
+  assertReport(absent, {});
+  assert.match(absent.text, /^info +sandbox +cannot be had here: too old$/m);
+  const source = `sandboxSupport: () => ({ supported: true }),
+    Shell: class extends real.Shell { constructor({ sandbox, ...rest }) { super(rest); } }`;
+  const open = await doctor(t, faultyPackage(t, source));
+  assertReport(open, failed("sandbox"));
+  assert.match(open.text, /wrote outside its folder/);
 });
 
 test("the options of the server are refused", async (t) => {

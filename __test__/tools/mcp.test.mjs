@@ -107,7 +107,7 @@ test("--only and --checkpoints reach the tools", async (t) => {
 
 test("the command line", () => {
   const run = (...args) => spawnSync(process.execPath, [CLI, ...args], { encoding: "utf8", input: "" });
-  assert.match(run("--help").stdout, /^Usage: agent-natives mcp[^]*not a sandbox/);
+  assert.match(run("--help").stdout, /^Usage: agent-natives mcp[^]*Without --sandbox, bash can do whatever/);
   assert.equal(run("--version").stdout.trim(), JSON.parse(readFileSync(join(packageRoot, "package.json"))).version);
   for (const [args, message] of [
     [[], /command is missing/],

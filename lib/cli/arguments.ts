@@ -18,6 +18,10 @@ prune removes the copies of files that the tools keep for undo, which otherwise 
   --only <tools>            offer only these, such as read,grep,fetch; may be repeated
   --allow-folder <dir>      let the file tools use this folder too; may be repeated
   --allow-address <range>   let fetch reach a private address, such as 127.0.0.1 or 10.0.0.0/8; may be repeated
+  --sandbox                 confine commands (Linux): they write only in dir, and no tool reads secrets or reaches a host
+  --allow-host <host>       with --sandbox, a host to reach, such as *.example.com or 10.0.0.5:5432; may be repeated
+  --allow-port <n>          with --sandbox, a port of yours on loopback to reach; may be repeated
+  --allow-write <path>      with --sandbox, a path that commands may write too; may be repeated
   --shell <path>            the bash to use (default: bash on PATH, or on Windows Git's)
   --max-output-chars <n>    the most text in one result (default: 30000)
   --max-wait-ms <n>         when a command moves to the background (default: 45000)
@@ -26,13 +30,17 @@ prune removes the copies of files that the tools keep for undo, which otherwise 
   -h, --help                show this text
   -v, --version             show the version
 
-bash is not a sandbox: it can do whatever you can.`;
+Without --sandbox, bash can do whatever you can.`;
 
 const FLAGS = {
   "read-only": { type: "boolean" },
   only: { type: "string", multiple: true },
   "allow-folder": { type: "string", multiple: true },
   "allow-address": { type: "string", multiple: true },
+  sandbox: { type: "boolean" },
+  "allow-host": { type: "string", multiple: true },
+  "allow-port": { type: "string", multiple: true },
+  "allow-write": { type: "string", multiple: true },
   shell: { type: "string" },
   "max-output-chars": { type: "string" },
   "max-wait-ms": { type: "string" },
@@ -61,10 +69,14 @@ const expandHome = (path: string): string => path.replace(HOME_PREFIX, homeFolde
 
 /** The flags, with each path in them changed. */
 export function mapPaths(flags: Flags, change: (path: string) => string): Flags {
-  const { "allow-folder": folders, shell, checkpoints } = flags;
+  const { "allow-folder": folders, "allow-write": writable, shell, checkpoints } = flags;
   return {
     ...flags,
     ...(folders && { "allow-folder": folders.map((folder) => change(folder)) }),
+    // A final `/` asks for the folder to be made.
+    ...(writable && {
+      "allow-write": writable.map((path) => change(path).replace(/\/?$/, path.endsWith("/") ? "/" : "$&")),
+    }),
     ...(shell && { shell: change(shell) }),
     ...(checkpoints && { checkpoints: change(checkpoints) }),
   };

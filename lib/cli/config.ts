@@ -1,7 +1,8 @@
 // `agent-natives config`. A desktop client has neither the user's PATH nor their folder, so every path is absolute.
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
 import { createTools, type Tool } from "../tools/index.js";
+import { contains } from "../tools/runtime/workspace.js";
 import { mapPaths, type Flags } from "./arguments.js";
 import { serverOptions } from "./server-options.js";
 
@@ -16,19 +17,24 @@ function isProgram(path: string): boolean {
   }
 }
 
-function findOnPath(name: string): string | undefined {
+/** None in `writable`, where a confined command may have put one. */
+function findOnPath(name: string, writable: string[]): string | undefined {
   const files = process.platform === "win32" ? [`${name}.exe`, name] : [name];
   const folders = process.env.PATH?.split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders?.flatMap((folder) => files.map((file) => join(folder, file))).find(isProgram);
+  const isSafe = (path: string): boolean =>
+    !writable.some((folder) => contains(folder, path) || contains(folder, realpathSync.native(path)));
+  return folders
+    ?.flatMap((folder) => files.map((file) => join(folder, file)))
+    .find((path) => isProgram(path) && isSafe(path));
 }
 
 /** The bash that the server would find with this PATH. On Windows it finds Git's with none. */
-function shellFor(given: string | undefined, tools: Tool[]): string | undefined {
+function shellFor(given: string | undefined, tools: Tool[], writable: string[]): string | undefined {
   if (given === undefined) {
     const needsOne = process.platform !== "win32" && tools.some(({ name }) => TOOLS_WITH_BASH.includes(name));
-    return needsOne ? findOnPath("bash") : undefined;
+    return needsOne ? findOnPath("bash", writable) : undefined;
   }
-  const path = basename(given) === given ? findOnPath(given) : given;
+  const path = basename(given) === given ? findOnPath(given, writable) : given;
   if (path === undefined) throw new Error(`--shell ${given} is not on PATH. Give its path.`);
   return path;
 }
@@ -44,7 +50,12 @@ export async function printConfig(cli: string, operands: string[], flags: Flags)
   // It refuses what the server would, and starts no work.
   const set = createTools(options);
   await set.close();
-  const shell = shellFor(flags.shell, set.tools);
+  const writable = flags.sandbox ? [options.cwd, ...(flags["allow-write"] ?? [])] : [];
+  const shell = shellFor(
+    flags.shell,
+    set.tools,
+    writable.flatMap((path) => [resolve(path), realpathSync.native(path)]),
+  );
   const args = [cli, "mcp", resolve(options.cwd), ...toArguments(mapPaths({ ...flags, shell }, resolve))];
   console.log(JSON.stringify({ mcpServers: { "agent-natives": { command: process.execPath, args } } }, null, 2));
 }

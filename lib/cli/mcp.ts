@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { INVALID_PARAMS, ProtocolError, Server, type Tool as ListedTool } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { createTools, type Tool, type ToolProgress, type ToolsOptions } from "../tools/index.js";
+import { IS_SERVER } from "../tools/sandbox/asking.js";
 import { StdioTransport } from "./stdio/transport.js";
 
 /** How long calls may go on once stdin has ended. The SDK's clients send SIGTERM after two seconds. */
@@ -46,7 +47,7 @@ function serverFor(tools: Tool[], version: string, cwd: string): Server {
 }
 
 export function serve(version: string, options: ToolsOptions): void {
-  const set = createTools(options);
+  const set = createTools(Object.assign({ [IS_SERVER]: true }, options));
   const cwd = resolve(options.cwd ?? ".");
   const transport = new StdioTransport(process.stdin, process.stdout);
   // The SDK makes a second server for a client that probes for the new revision and then takes an old one.

@@ -11,6 +11,9 @@ export interface Context {
 /** Resolves to what it saw working, or throws. Neither may quote what a program printed. */
 export type Check = (context: Context) => Promise<string>;
 
+/** What a check throws if this system lacks the feature, and says so as it should. */
+export class Absent extends Error {}
+
 export function verify(isTrue: unknown, otherwise: string): asserts isTrue {
   if (!isTrue) throw new Error(otherwise);
 }

@@ -7,6 +7,7 @@ import { bash, programs, stop, terminal } from "./command-checks.js";
 import { checkpoint, patch, search, watches, write } from "./file-checks.js";
 import { verifyGone } from "./liveness.js";
 import type { CheckName } from "./remedies.js";
+import { sandbox } from "./sandbox-check.js";
 
 const binary: Check = async () => {
   verify(visibleWidth("語a") === 3, "it loads, but measures a text wrongly");
@@ -58,6 +59,7 @@ export const checks: Record<Exclude<CheckName, "folder">, Check> = {
   stop,
   terminal,
   programs,
+  sandbox,
   pages,
   images,
   pool,

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { CodedError } from "../../errors.js";
+import { Absent } from "./check.js";
 import type * as Checks from "./checks.js";
 import type { Outcome, Request } from "./protocol.js";
 import { redact } from "./redact.js";
@@ -32,14 +33,18 @@ export async function runCheck(request: Request): Promise<void> {
   const leave = (): void => void Promise.allSettled(closers.map((close) => close())).then(() => process.exit(0));
   process.on("disconnect", leave);
   if (!process.connected) return leave();
-  const { ok, text } = await perform(request, closers).then(
+  const { text, ...verdict } = await perform(request, closers).then(
     (text): Outcome => ({ ok: true, text }),
-    ({ message, code }: CodedError) => ({
-      ok: false,
-      text: !code || message.includes(code) ? message : `${code}: ${message}`,
-    }),
+    (error: CodedError): Outcome => {
+      const { message, code } = error;
+      if (error instanceof Absent) return { ok: true, isAbsent: true, text: message };
+      return { ok: false, text: !code || message.includes(code) ? message : `${code}: ${message}` };
+    },
   );
-  const outcome: Outcome = { ok, text: redact(text, { "<dir>": request.dir, "<package>": dirname(__dirname) }) };
+  const outcome: Outcome = {
+    ...verdict,
+    text: redact(text, { "<dir>": request.dir, "<package>": dirname(__dirname) }),
+  };
   // With a callback, a channel that has closed meanwhile throws nothing.
   process.send!(outcome, () => {});
 }

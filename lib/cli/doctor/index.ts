@@ -34,8 +34,8 @@ export async function doctor(version: string, dir: string | undefined, shell: st
   process.stdout.on("error", () => {});
 
   const [passed, failed] = [new Set<string>(), new Array<string>()];
-  const report = (name: string, { ok, text }: Outcome, remedy: string): void => {
-    printRow(ok ? "ok" : "FAIL", name, text);
+  const report = (name: string, { ok, isAbsent, text }: Outcome, remedy: string): void => {
+    printRow(isAbsent ? "info" : ok ? "ok" : "FAIL", name, text);
     if (ok) return void passed.add(name);
     printRow("", "", `Remedy: ${remedy}`);
     failed.push(name);

@@ -15,6 +15,8 @@ export interface Request {
 
 export interface Outcome {
   ok: boolean;
+  /** This system lacks what was to be checked, which is no fault. */
+  isAbsent?: boolean;
   /** What was seen to work, or what went wrong. It is printed as it is. */
   text: string;
 }

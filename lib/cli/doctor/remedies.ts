@@ -47,6 +47,10 @@ export const CHECKS = {
       ? `If bash starts no program at all, exempt Git's usr\\bin from mandatory ASLR and from security software. Otherwise ${REPORT}`
       : `Install find and sort (findutils and coreutils), and have /usr/bin and /bin on PATH, ahead of other programs with those names. ${SANDBOX}`,
   },
+  sandbox: {
+    needs: ["bash", "folder"],
+    remedy: `Until this passes, do not rely on --sandbox or the sandbox option. Nothing else needs it. Please ${REPORT}`,
+  },
   pages: { needs: ["binary"], remedy: OUR_FAULT },
   images: { needs: ["binary"], remedy: OUR_FAULT },
   pool: { needs: FILES, remedy: `Only ProcessPool needs this, and the tools do not. ${SANDBOX}` },
