@@ -118,6 +118,12 @@ describe("a refusal", SANDBOXED, () => {
     assert.match(await set.open({ sandbox: false }).ok("bash", { command: "cat ~/.netrc" }), new RegExp(SECRET));
   });
 
+  test("of a look-up points to the proxy", async (t) => {
+    // The sandbox goes by what a program prints, so nothing has to be looked up.
+    const command = "echo 'Error: getaddrinfo EAI_AGAIN a.test'; false";
+    assert.match(await sandboxedTools(t).fails("bash", { command }), /refused looking up a\.test\. .*\$HTTPS_PROXY/);
+  });
+
   test("sends the model to the user where nothing can approve", async (t) => {
     const set = sandboxedTools(t);
     const [command, allow] = [`touch ${set.outside}/a`, { writable: [set.outside] }];

@@ -9,9 +9,14 @@ import { howToAsk, joinGrants, quoted, type Asking } from "./asking.js";
 const MAX_NAMED = 5;
 const ACTS = { write: "writing", read: "reading", connect: "connecting to", protected: "changing" };
 
+/** A program has tried to resolve a name itself, which no grant allows. */
+const isLookUp = ({ kind, target, grant }: Refusal): boolean =>
+  kind === "connect" && !grant && /^[\w.-]+$/.test(target);
+
 function sentences(refusals: Refusal[], count: number, asking: Asking, isRunning: boolean): string[] {
   const putBack = refusals.filter(({ kind }) => kind === "protected");
-  const others = refusals.filter(({ kind }) => kind !== "protected");
+  const others = refusals.filter((refusal) => refusal.kind !== "protected" && !isLookUp(refusal));
+  const names = refusals.filter(isLookUp);
   const [open, closed] = [others.filter(({ grant }) => grant), others.filter(({ grant }) => !grant)];
   const list = (some: Refusal[], show = ({ kind, target }: Refusal) => `${ACTS[kind]} ${quoted(target)}`): string =>
     someOf(some.map(show), count);
@@ -23,6 +28,8 @@ function sentences(refusals: Refusal[], count: number, asking: Asking, isRunning
   return [
     open.length > 0 && `The sandbox refused ${list(open)}. ${howToAsk(grant, asking)}${again}`,
     closed.length > 0 && `The sandbox refused ${list(closed)}. That cannot be granted: do without it`,
+    names.length > 0 &&
+      `The sandbox refused looking up ${list(names, ({ target }) => quoted(target))}. Only a program that uses $HTTPS_PROXY, such as curl, reaches a host by name`,
     putBack.length > 0 &&
       `The sandbox put back what could make the user's git run a program: ${list(putBack, withCopy)}. Ask the user to make that change`,
   ].filter((sentence) => sentence !== false);
