@@ -101,6 +101,8 @@ export declare class NativeSandbox {
   allowsAddress(address: string, port: number): boolean
   /** It is as quick as a few `stat` calls, and holds for each run that is queued from now on. */
   allow(grant: SandboxGrant): void
+  /** For what `preview` gave. It allows nothing, and is false, if a link has since got into a path. */
+  allowAsPreviewed(grant: SandboxGrant): boolean
 }
 
 export declare class NativeShell {

@@ -19,8 +19,6 @@ const SHARED = {
   index: "lib/index.ts",
   tools: "lib/tools/index.ts",
   mcp: "lib/cli/mcp.ts",
-  // A copy would have other symbols.
-  sandbox: "lib/exec/sandbox.ts",
   "json-schema": "lib/tools/custom/json-schema.ts",
 };
 
@@ -80,7 +78,7 @@ async function bundleAdapters() {
 
 export async function bundle() {
   const others = { bullmq: "lib/bullmq.ts", "pool-worker": "lib/pool/guest/main.ts", cli: "lib/cli/main.ts" };
-  const entryPoints = { index: SHARED.index, tools: SHARED.tools, sandbox: SHARED.sandbox, ...others };
+  const entryPoints = { index: SHARED.index, tools: SHARED.tools, ...others };
   await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
   await bundleAdapters();
   await bundleWithPackages("json-schema", { minify: true });

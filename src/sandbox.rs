@@ -166,4 +166,10 @@ impl NativeSandbox {
     pub fn allow(&self, grant: SandboxGrant) -> js::Result<()> {
         Ok(self.sandbox.allow(&grant.check()?)?)
     }
+
+    /// For what `preview` gave. It allows nothing, and is false, if a link has since got into a path.
+    #[napi(catch_unwind)]
+    pub fn allow_as_previewed(&self, grant: SandboxGrant) -> js::Result<bool> {
+        Ok(self.sandbox.allow_as_previewed(&grant.check()?)?)
+    }
 }

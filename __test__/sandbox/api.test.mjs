@@ -109,6 +109,10 @@ test("what no grant can lift has none, and what the system refuses is no refusal
   const unresolved = await refusalsOf("echo 'curl: (6) Could not resolve host: a.test'");
   assert.deepEqual(unresolved, [{ kind: "connect", target: "a.test" }]);
   assert.deepEqual(await refusalsOf("./script; echo 'me@a.test: Permission denied (publickey).'"), []);
+  // Bash's name for a connection is no file.
+  assert.deepEqual(await refusalsOf("echo > /dev/tcp/127.0.0.1/9"), [
+    { kind: "connect", target: "127.0.0.1:9", grant: { ports: [9] } },
+  ]);
 });
 
 test("a grant is whole or nothing", confined, async (t) => {

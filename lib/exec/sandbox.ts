@@ -4,10 +4,10 @@ import { native } from "../native.js";
 import { nested, type Schema } from "../options/check.js";
 import { applyRule, either, flag, isRecord, listOf, number, string, type Rule } from "../options/rules.js";
 
-/** The method that gives a `Shell`'s policy. */
-export const SANDBOX = Symbol("sandbox");
+/** The method that gives a `Shell`'s policy. Both are registered, as the tools' bundle has a copy of this file. */
+export const SANDBOX = Symbol.for("agent-natives.sandbox");
 /** In the options of a sandbox, its writable folder if the shell starts elsewhere. */
-export const PROJECT = Symbol("project");
+export const PROJECT = Symbol.for("agent-natives.project");
 
 /** What confined commands may do. The lists add to the defaults. */
 export interface SandboxOptions extends SandboxGrant {

@@ -132,7 +132,7 @@ const plan = ({ command, cwd }: Input, { session: { workspace, commands } }: Con
 async function run({ command, cwd, timeout_ms, background }: Input, context: RunContext): Promise<Reply> {
   const { session, signal, allow } = context;
   if (!cwd) await session.shellFolder.check(signal);
-  if (allow) await session.sandbox!.grant(allow, signal);
+  if (allow) session.sandbox!.grant(allow, signal);
   const request = { command, cwd: cwd && session.workspace.absolute(cwd), timeoutMs: timeout_ms || undefined };
   return (background ? startJob : runCommand)(request, context);
 }

@@ -41,7 +41,7 @@ pub use self::{
     support::check_support,
 };
 use self::{
-    files::{Files, path_of},
+    files::{Files, Writable, path_of},
     folders::{ProjectCache, TemporaryFolder},
     git::GitGuard,
     hosts::Hosts,
@@ -100,16 +100,28 @@ impl Sandbox {
 
     /// All or nothing. Hosts and ports hold at once, and paths for the trees that start later.
     pub fn allow(&self, grant: &Grant) -> Result<()> {
+        self.allow_if(grant, |_| true).map(drop)
+    }
+
+    /// For what `preview` gave. It allows nothing, and is false, if a link has since got into a path.
+    pub fn allow_as_previewed(&self, grant: &Grant) -> Result<bool> {
+        self.allow_if(grant, |found| found.iter().map(Writable::path).eq(grant.writable.iter().map(Path::new)))
+    }
+
+    fn allow_if(&self, grant: &Grant, is_meant: impl FnOnce(&[Writable]) -> bool) -> Result<bool> {
         let _alone = self.changing.lock();
         let (files, hosts) = (self.files(), self.network.hosts.read().with(grant)?);
         let writable = files.check_grant(&grant.writable)?;
+        if !is_meant(&writable) {
+            return Ok(false);
+        }
         let widened = files.with_writable(&writable)?;
         if let Some(resources) = &mut *self.resources.lock() {
             resources.guards.extend(guards_of(&widened.named()[files.named().len()..]));
         }
         *self.files.write() = widened.into();
         *self.network.hosts.write() = hosts;
-        Ok(())
+        Ok(true)
     }
 
     /// What `allow` would add, with real paths and each host in one spelling.

@@ -37,6 +37,7 @@ impl Sandbox {
 
 never_called! { Sandbox:
     allow(&Grant) -> Result<()>;
+    allow_as_previewed(&Grant) -> Result<bool>;
     preview(&Grant) -> Result<Grant>;
     granted() -> Grant;
     may_read(&Path) -> bool;

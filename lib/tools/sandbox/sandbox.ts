@@ -17,10 +17,10 @@ const PROCESSES = "/proc";
 
 const withoutSlash = (path: string): string => path.replace(/(?<=.)\/$/, "");
 
-/** What `grant` has and `others` lack. */
-function beyond(grant: FullGrant, ...others: FullGrant[]): unknown[] {
+/** What `grant` has and `other` lacks. */
+function beyond(grant: FullGrant, other: FullGrant): unknown[] {
   const itemsOf = ({ writable, hosts, ports }: FullGrant) => [...writable.map(withoutSlash), ...hosts, ...ports];
-  const known = new Set(others.flatMap(itemsOf));
+  const known = new Set(itemsOf(other));
   return itemsOf(grant).filter((item) => !known.has(item));
 }
 
@@ -34,11 +34,9 @@ function isStillReal(path: string): boolean {
 
 export class ToolSandbox {
   readonly policy: NativeSandbox;
-  /** A grant has come out wider than was approved, and none can be taken back. */
-  #isSpoilt = false;
 
   constructor(
-    private readonly shell: Shell,
+    shell: Shell,
     private readonly workspace: Workspace,
     private readonly stores: string[],
     readonly asking: Asking,
@@ -89,24 +87,14 @@ export class ToolSandbox {
     throw new ToolError(`Nothing was run: allow cannot be granted here. ${howToAsk(wanted, this.asking)}.`);
   }
 
-  async grant(approved: FullGrant, signal: AbortSignal): Promise<void> {
-    const before = this.policy.granted();
+  grant(approved: FullGrant, signal: AbortSignal): void {
     signal.throwIfAborted();
-    if (beyond(this.policy.preview(approved), approved).length > 0)
+    if (!this.policy.allowAsPreviewed(approved))
       throw new Refusal("stale", "Nothing was run: a path in allow has become a link since it was approved.");
-    this.policy.allow(approved);
-    // The core has followed links once more.
-    if (beyond(this.policy.granted(), before, approved).length === 0) return;
-    this.#isSpoilt = true;
-    await this.shell.close();
-    throw new ToolError(
-      "Nothing was run: a path in allow became a link while it was granted, so no more commands can run. Tell the user.",
-    );
   }
 
   /** A path that has gone or become a link since its grant is left out. */
   optionsOfFork(): SandboxOptions {
-    if (this.#isSpoilt) throw codedError("ERR_INVALID_STATE", "Failed to fork: the sandbox has been shut");
     const granted = this.policy.granted();
     return { ...granted, writable: granted.writable.filter(isStillReal), secrets: this.policy.secrets() };
   }

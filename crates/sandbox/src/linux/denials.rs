@@ -115,7 +115,8 @@ fn could_write(path: &Path, needs_folder: bool) -> bool {
     };
     // Root has given up its right to what another user keeps private, and no grant is about that.
     let is_private = meta.uid() != rustix::process::geteuid().as_raw() && meta.mode() & 0o044 == 0;
-    !is_private && access(existing, Access::WRITE_OK).is_ok()
+    // What is missing there is no file to be made, as bash's `/dev/tcp` is not.
+    !is_private && existing != Path::new("/dev") && access(existing, Access::WRITE_OK).is_ok()
 }
 
 /// The likeliest first: of two, the second is where something was to go.

@@ -32,6 +32,12 @@ pub struct Writable {
     is_to_be_made: bool,
 }
 
+impl Writable {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
 impl fmt::Display for Writable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.path.display(), if self.is_to_be_made { "/" } else { "" })
