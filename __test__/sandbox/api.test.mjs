@@ -110,8 +110,9 @@ test("what no grant can lift has none, and what the system refuses is no refusal
   assert.deepEqual(unresolved, [{ kind: "connect", target: "a.test" }]);
   assert.deepEqual(await refusalsOf("./script; echo 'me@a.test: Permission denied (publickey).'"), []);
   // Bash's name for a connection is no file.
-  assert.deepEqual(await refusalsOf("echo > /dev/tcp/127.0.0.1/9"), [
-    { kind: "connect", target: "127.0.0.1:9", grant: { ports: [9] } },
+  const port = await serve(t, 0, "127.0.0.1");
+  assert.deepEqual(await refusalsOf(`echo > /dev/tcp/127.0.0.1/${port}`), [
+    { kind: "connect", target: `127.0.0.1:${port}`, grant: { ports: [port] } },
   ]);
 });
 
