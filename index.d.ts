@@ -96,7 +96,7 @@ interface CommandResult {
 	sessionReset: boolean;
 	/** Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's. */
 	stateLost?: boolean;
-	/** What went wrong with `userEnvironment`. Only the first result has them. */
+	/** What went wrong with `userEnvironment`, in the first result; or that a sandbox has replaced a bash that had jobs. */
 	warnings?: Array<string>;
 	/** With `sandbox`, what the command was not let do. */
 	refusals?: Array<Refusal>;
@@ -387,7 +387,7 @@ export interface Refusal {
 	kind: "write" | "read" | "connect" | "protected";
 	/** A real path, or a host and its port. */
 	target: string;
-	/** What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret. */
+	/** What to pass to `allow` in order to permit it. Absent if none is known, as for a secret. */
 	grant?: SandboxGrant;
 	/** For `protected`, where the command's version is kept. */
 	keptAt?: string;

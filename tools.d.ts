@@ -6,7 +6,7 @@ export interface Refusal {
 	kind: "write" | "read" | "connect" | "protected";
 	/** A real path, or a host and its port. */
 	target: string;
-	/** What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret. */
+	/** What to pass to `allow` in order to permit it. Absent if none is known, as for a secret. */
 	grant?: SandboxGrant;
 	/** For `protected`, where the command's version is kept. */
 	keptAt?: string;

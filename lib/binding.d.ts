@@ -30,8 +30,8 @@ export declare class CheckpointHistory {
 
 /** Keeps the calls that are given it away from secrets, and their changes in place. All its paths are real. */
 export declare class NativeFence {
-  /** Changes stay inside `folders`, and those of an edit or a patch at `targets`. */
-  constructor(secrets: Array<string>, folders: Array<string>, targets: Array<string>)
+  /** Changes stay inside `folders`, and those of an edit or a patch at `targets`. `open` is no secret, wherever it lies. */
+  constructor(secrets: Array<string>, open: string, folders: Array<string>, targets: Array<string>)
 }
 
 export declare class NativeJob {
@@ -93,6 +93,9 @@ export declare class NativeSandbox {
   mayWrite(path: string): boolean
   /** Those that do not exist too. */
   secrets(): Array<string>
+  /** What commands have as `$TMPDIR`. */
+  temporaryFolder(): string
+  isPortUnused(port: number): boolean
   /** Checks a grant as `allow` would, and gives it with real paths. */
   preview(grant: SandboxGrant): Required<SandboxGrant>
   granted(): Required<SandboxGrant>
@@ -314,7 +317,7 @@ export interface CommandResult {
   sessionReset: boolean
   /** Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's. */
   stateLost?: boolean
-  /** What went wrong with `userEnvironment`. Only the first result has them. */
+  /** What went wrong with `userEnvironment`, in the first result; or that a sandbox has replaced a bash that had jobs. */
   warnings?: Array<string>
   /** With `sandbox`, what the command was not let do. */
   refusals?: Array<Refusal>
@@ -780,7 +783,7 @@ export interface Refusal {
   kind: "write" | "read" | "connect" | "protected"
   /** A real path, or a host and its port. */
   target: string
-  /** What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret. */
+  /** What to pass to `allow` in order to permit it. Absent if none is known, as for a secret. */
   grant?: SandboxGrant
   /** For `protected`, where the command's version is kept. */
   keptAt?: string

@@ -39,12 +39,12 @@ pub struct NativeFence(pub(crate) Arc<Fence>);
 
 #[napi]
 impl NativeFence {
-    /// Changes stay inside `folders`, and those of an edit or a patch at `targets`.
+    /// Changes stay inside `folders`, and those of an edit or a patch at `targets`. `open` is no secret, wherever it lies.
     #[napi(constructor)]
-    pub fn new(secrets: Vec<String>, folders: Vec<String>, targets: Vec<String>) -> Self {
+    pub fn new(secrets: Vec<String>, open: String, folders: Vec<String>, targets: Vec<String>) -> Self {
         let [secrets, folders, targets] =
             [secrets, folders, targets].map(|paths| paths.into_iter().map(PathBuf::from).collect());
-        Self(Arc::new(Fence { secrets, folders, targets }))
+        Self(Arc::new(Fence { secrets, open: open.into(), folders, targets }))
     }
 }
 

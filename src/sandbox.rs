@@ -28,7 +28,7 @@ pub struct Refusal {
     pub kind: String,
     /// A real path, or a host and its port.
     pub target: String,
-    /// What to pass to `allow` in order to permit it. Absent if nothing can, as for a secret.
+    /// What to pass to `allow` in order to permit it. Absent if none is known, as for a secret.
     pub grant: Option<SandboxGrant>,
     /// For `protected`, where the command's version is kept.
     pub kept_at: Option<String>,
@@ -137,6 +137,17 @@ impl NativeSandbox {
     #[napi(catch_unwind)]
     pub fn secrets(&self) -> Vec<String> {
         self.sandbox.secrets().iter().map(|path| path.to_string_lossy().into()).collect()
+    }
+
+    /// What commands have as `$TMPDIR`.
+    #[napi(catch_unwind)]
+    pub fn temporary_folder(&self) -> String {
+        self.sandbox.temporary_folder().to_string_lossy().into()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn is_port_unused(&self, port: f64) -> bool {
+        check_port(port).is_ok_and(|port| self.sandbox.is_port_unused(port))
     }
 
     /// Checks a grant as `allow` would, and gives it with real paths.

@@ -96,7 +96,7 @@ pub struct CommandResult {
     pub session_reset: bool,
     /// Bash ended without saving its state, as when it is killed. The session goes on with an earlier run's.
     pub state_lost: Option<bool>,
-    /// What went wrong with `userEnvironment`. Only the first result has them.
+    /// What went wrong with `userEnvironment`, in the first result; or that a sandbox has replaced a bash that had jobs.
     pub warnings: Option<Vec<String>>,
     /// With `sandbox`, what the command was not let do.
     pub refusals: Option<Vec<Refusal>>,

@@ -1,15 +1,25 @@
 // The options, the grants and the refusals, as a host sees them.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, linkSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { executeShell, PtySession, sandboxSupport, Shell } from "agent-natives";
 import { bun, hasLinuxDesign, host, linuxOnly, needsPrograms, tree, write } from "../support/fixtures.mjs";
 import { eventually, shellFor } from "../support/processes.mjs";
 
-const confined = hasLinuxDesign ? needsPrograms("curl", "python3") : linuxOnly("the sandbox");
+const confined = hasLinuxDesign ? needsPrograms("curl", "git", "python3") : linuxOnly("the sandbox");
 
 function scene(t, files) {
   const root = tree(t, { "project/": "", "outside/file": "kept", "home/.ssh/id": "made-up", ...files });
@@ -62,6 +72,8 @@ test("a bad option is refused with its reason, and nothing runs", confined, asyn
     [{ writable: [""] }, "ERR_INVALID_ARG_VALUE", /empty/],
     [{ writable: [join(outside, "new")] }, "ENOENT", /end it in \//],
     [{ writable: ["~"] }, "ERR_INVALID_ARG_VALUE", /could then read .*\.ssh/],
+    [{ writable: ["~/.config/"] }, "ERR_INVALID_ARG_VALUE", /could then read .*\.config\/gh/],
+    [{ writable: ["~/.npmrc"] }, "ERR_INVALID_ARG_VALUE", /credentials/],
     [{ writable: [join(home, ".ssh/id")] }, "ERR_INVALID_ARG_VALUE", /closed/],
     [{ writable: ["/dev"] }, "ERR_INVALID_ARG_VALUE", /round the sandbox/],
     [{ writable: ["/var/tmp"] }, "ERR_INVALID_ARG_VALUE", /agent-natives/],
@@ -76,7 +88,11 @@ test("a bad option is refused with its reason, and nothing runs", confined, asyn
 });
 
 test("each refusal's grant lifts it, and the shell keeps its state", confined, async (t) => {
-  const { outside, home, shell: open } = scene(t, { "a/old": "", "b/f": "", "c/my é/": "", "d/f": "", "e/": "" });
+  const {
+    outside,
+    home,
+    shell: open,
+  } = scene(t, { "a/old": "", "b/f": "", "c/my é/": "", "d/f": "", "e/": "", "home/.config/": "" });
   const [port, socket] = [await serve(t, 0, "127.0.0.1"), join(outside, "socket")];
   await serve(t, socket);
   const [shell, at] = [open(), (name) => join(outside, "..", name)];
@@ -88,6 +104,14 @@ test("each refusal's grant lifts it, and the shell keeps its state", confined, a
     ["chmod 700 ../d/f", "write", at("d/f"), { writable: [at("d/f")] }],
     [`python3 -c "open('../e/new', 'w')"`, "write", at("e/new"), { writable: [at("e")] }],
     ["mkdir -p ~/.tool/cache", "write", join(home, ".tool"), { writable: [join(home, ".tool/")] }],
+    // Not `.config`, where a secret may yet come.
+    ["mkdir -p ~/.config/one", "write", join(home, ".config/one"), { writable: [join(home, ".config/one/")] }],
+    [
+      `python3 -c "import os; os.makedirs('$HOME/.config/two/x')"`,
+      "write",
+      join(home, ".config/two"),
+      { writable: [join(home, ".config/two/")] },
+    ],
     [`curl -s 127.0.0.1:${port}`, "connect", `127.0.0.1:${port}`, { ports: [port] }],
     [`curl -s --unix-socket ${socket} http://a/`, "connect", socket, { writable: [socket] }],
   ]) {
@@ -101,11 +125,18 @@ test("each refusal's grant lifts it, and the shell keeps its state", confined, a
 });
 
 test("what no grant can lift has none, and what the system refuses is no refusal", confined, async (t) => {
-  const { home, shell: open } = scene(t, { "project/script": "" });
+  const { home, shell: open } = scene(t, { "project/script": "", "home/.gitconfig": "" });
   const refusalsOf = async (command) => (await shell.run({ command })).refusals;
   const shell = open();
   assert.deepEqual(await refusalsOf("cat ~/.ssh/id"), [{ kind: "read", target: join(home, ".ssh/id") }]);
   assert.deepEqual(await refusalsOf("echo > ~/.ssh/new"), [{ kind: "write", target: join(home, ".ssh/new") }]);
+  // Neither the file alone nor a folder of that name would help.
+  for (const [command, name] of [
+    ["echo > ~/report", "report"],
+    ["echo > x; mv x ~/x", "x"],
+    ["git config --global a.b c", ".gitconfig"],
+  ])
+    assert.deepEqual(await refusalsOf(command), [{ kind: "write", target: join(home, name) }]);
   const unresolved = await refusalsOf("echo 'curl: (6) Could not resolve host: a.test'");
   assert.deepEqual(unresolved, [{ kind: "connect", target: "a.test" }]);
   assert.deepEqual(await refusalsOf("./script; echo 'me@a.test: Permission denied (publickey).'"), []);
@@ -134,6 +165,48 @@ test("a granted path that becomes a link grants nothing more", confined, async (
   const { exitCode, sessionReset } = await shell.run({ command: "echo changed > sub/file" });
   assert.deepEqual([exitCode, sessionReset, readFileSync(join(outside, "file"), "utf8")], [1, true, "kept"]);
 });
+
+test("a right goes with the path, when the user replaces what is there", confined, async (t) => {
+  const { root, cwd, outside, shell: open } = scene(t);
+  const shell = open({ writable: ["../outside/file"] });
+  const exitOf = async (command) => (await shell.run({ command })).exitCode;
+  const cache = (await shell.run({ command: 'printf %s "$CARGO_HOME"' })).output;
+  write(outside, { saved: "new" });
+  renameSync(join(outside, "saved"), join(outside, "file"));
+  assert.equal(await exitOf("echo >> ../outside/file"), 0);
+  renameSync(cwd, join(root, "outside/old"));
+  mkdirSync(cwd);
+  assert.deepEqual([await exitOf(`touch ${outside}/old/a`), await exitOf("touch a")], [1, 0]);
+  assert.deepEqual(readdirSync(cwd), ["a"]);
+  rmSync(dirname(cache), { recursive: true });
+  assert.equal(await exitOf('touch "$CARGO_HOME/a" && mkdir -p "$npm_config_cache"'), 0);
+});
+
+test("a home in a writable folder is the commands' own, unless it has a secret at the start", confined, async (t) => {
+  const { cwd, shell } = scene(t, { "project/home/": "" });
+  const open = () => shell(true, { sessionEnv: { HOME: join(cwd, "home") } });
+  const first = open();
+  await first.run({ command: "echo mine > ~/.netrc" });
+  assert.equal((await first.start({ command: "cat ~/.netrc" }).wait()).output, "mine\n");
+  await assert.rejects(open().run({ command: "true" }), /could then read .*\.netrc/);
+});
+
+test(
+  "a file that is newer than a job is refused as a read, and a bash with jobs says that it is new",
+  confined,
+  async (t) => {
+    const { home, shell: open } = scene(t);
+    const shell = open();
+    const job = shell.start({ command: "echo ready; read line; cat ~/.gitconfig" });
+    await Promise.all([job.waitFor("ready"), shell.run({ command: "sleep 600 &" })]);
+    write(home, { ".gitconfig": "" });
+    job.end();
+    assert.deepEqual((await job.wait()).refusals, [{ kind: "read", target: join(home, ".gitconfig") }]);
+    assert.match((await shell.run({ command: "true" })).warnings.join(), /replaced bash.*process id/);
+    await shell.allow({ writable: ["../outside"] });
+    assert.equal((await shell.run({ command: "true" })).warnings, undefined);
+  },
+);
 
 test("a job and a terminal have their own refusals, while they run and at their end", confined, async (t) => {
   const { outside, options, shell: open } = scene(t);

@@ -275,3 +275,32 @@ describe("the guard for git", options, () => {
     });
   }
 });
+
+describe("git beyond the project", options, () => {
+  test("a worktree can be added in a granted folder, and is guarded there", async (t) => {
+    const { root, shell: open, commitRunsProgram } = repository(t);
+    const shell = open({ writable: ["../tree/"] });
+    assert.deepEqual((await succeeds(shell, "git worktree add -q ../tree; git -C ../tree status -s")).refusals, []);
+    const redirect = "cp -r .git copy; cp ../program copy/hooks/post-commit; echo gitdir: $PWD/copy > ../tree/.git";
+    assert.deepEqual(targets(await succeeds(shell, redirect)), [join(root, "tree/.git")]);
+    assert.equal(commitRunsProgram("../tree"), false);
+  });
+
+  test("a new worktree of a repository that is not guarded is refused", async (t) => {
+    const { root, shell } = repository(t);
+    const command = "echo gitdir: $PWD/copy/worktrees/a > ../tree/.git";
+    assert.deepEqual(targets(await succeeds(shell({ writable: ["../tree/"] }), command)), [join(root, "tree/.git")]);
+  });
+
+  test("a checkout from a subfolder names what it could not change, though git succeeds", async (t) => {
+    const setUp =
+      "mkdir other; echo 1 > other/f; git add -A; git commit -qm 1; git branch old; echo 2 > other/f; git commit -qam 2";
+    const { project, path, shell: open } = repository(t, setUp);
+    const shell = open(true, "src");
+    const { refusals } = await shell.run({ command: "git checkout -q old" });
+    assert.deepEqual(refusals, [{ kind: "write", target: path("other/f"), grant: { writable: [project] } }]);
+    await shell.allow(refusals[0].grant);
+    await succeeds(shell, "git checkout -qf old");
+    assert.equal(readFileSync(path("other/f"), "utf8"), "1\n");
+  });
+});

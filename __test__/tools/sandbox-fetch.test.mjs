@@ -70,6 +70,7 @@ server.serve_forever()`;
     const port = await serve({ ok }, 0);
     assert.equal(await ok("fetch", { url: `http://localhost:${port}` }), "up");
     await ok("job", { action: "kill" });
+    assert.match(await fails("fetch", { url: `http://localhost:${port}` }), /^Nothing listens/);
     await serve(open({ sandbox: false }), port);
     assert.match(await fails("fetch", { url: `http://localhost:${port}` }), /^The sandbox refused/);
   });

@@ -55,6 +55,23 @@ describe("the option", SANDBOXED, () => {
     assert.deepEqual(await tryAll(set.open({ sandbox: false, env: { TMPDIR: tree(t) } })), [all, all]);
   });
 
+  test("the tools read the set's own $TMPDIR, and nothing beside it", async (t) => {
+    const set = sandboxedTools(t);
+    const fill = 'cd "$TMPDIR"; echo scratch > a.txt; ln -s ~/.netrc link; pwd; cd - >/dev/null';
+    const [folder, others] = await Promise.all(
+      [set, set.open()].map(async ({ ok }) => (await ok("bash", { command: fill })).split("\n")[0]),
+    );
+    for (const path of [`${folder}/a.txt`, "$TMPDIR/a.txt"]) assert.match(await set.ok("read", { path }), /scratch/);
+    const found = await set.ok("grep", { pattern: `scratch|${SECRET}`, path: "$TMPDIR" });
+    assert.match(found, /a\.txt\n1:scratch/);
+    assert.doesNotMatch(found, /secret/);
+    assert.match(await set.ok("glob", { pattern: "*.txt", path: folder }), /a\.txt/);
+    for (const path of ["$TMPDIR/link", "$TMPDIR/..", `${others}/a.txt`])
+      assert.match(await set.fails("read", { path }), /a secret/);
+    await set.fails("grep", { pattern: "scratch", path: "$TMPDIR", glob: "../*/a.txt" });
+    assert.match(await set.fails("write", { path: "$TMPDIR/b", content: "" }), /Use bash/);
+  });
+
   test("a state brings back the shell's folder, and neither a right to it nor a grant", async (t) => {
     const set = sandboxedTools(t, {}, YES);
     await set.ok("bash", { command: `cd ${set.outside} && touch a`, allow: { writable: [set.outside] } });
@@ -106,7 +123,10 @@ describe("a refusal", SANDBOXED, () => {
     assert.deepEqual([isError, details.refusals.map(({ kind }) => kind).sort()], [true, ["connect", "write"]]);
     const allow = allowIn(content[0].text);
     assert.deepEqual(allow, { writable: [set.outside], ports: [port] });
-    assert.equal(await set.ok("bash", { command, allow }), "[The shell is in sub]\n[exit 0]");
+    const note = `[undo does not take back what commands change in ${set.outside}]`;
+    assert.equal(await set.ok("bash", { command, allow }), `${note}\n[The shell is in sub]\n[exit 0]`);
+    await set.ok("bash", { command: `touch here ${set.outside}/there` });
+    assert.ok((await set.ok("undo", {})).includes(note));
     assert.match(await set.ok("bash", { command: `${command}; cat ${set.outside}/a` }), /^yes\n/);
   });
 
@@ -116,6 +136,17 @@ describe("a refusal", SANDBOXED, () => {
     assert.match(text, /\[The sandbox refused reading \S+\.netrc\. That cannot be granted/);
     assert.match(await set.fails("bash", { command: "true", allow: { writable: "~/.ssh" } }), /cannot be writable/);
     assert.match(await set.open({ sandbox: false }).ok("bash", { command: "cat ~/.netrc" }), new RegExp(SECRET));
+  });
+
+  test("with no grant says what else to try", async (t) => {
+    const { ok, call, fails, outside } = sandboxedTools(t, {}, YES);
+    assert.match(await fails("bash", { command: "mkdir -p ~/.config/a" }), /a new one inside it can/);
+    await ok("bash", { command: "mkdir -p ~/.config/a", allow: { writable: "$HOME/.config/a/" } });
+    assert.match(await fails("bash", { command: `(cd ${outside} && touch a)` }), /If that was a write outside/);
+    await ok("bash", { command: `read; touch ${outside}/a`, background: true });
+    await ok("bash", { command: "true", allow: { writable: outside } });
+    const results = [await call("job", { action: "write", text: "go" }), await call("job", { action: "wait" })];
+    assert.match(results.map(({ content }) => content[0].text).join(), /newer than the program\. Start it again/);
   });
 
   test("of a look-up points to the proxy", async (t) => {
@@ -258,6 +289,15 @@ describe("allow", SANDBOXED, () => {
     };
     assert.equal((await call("bash", input)).details.refused, "stale");
     for (const name of ["one", "two"]) await fails("bash", { command: `touch ${outside}/${name}/a` });
+  });
+
+  test("is not put to the host once it has been granted, also by a call beside it", async (t) => {
+    const { ok, tool, outside } = sandboxedTools(t, {}, YES);
+    const input = { command: "true", allow: { writable: [outside, "."], ports: [1] } };
+    const approved = await tool("bash").plan(input);
+    await Promise.all([ok("bash", input), ok("bash", input)]);
+    await ok("bash", input, { approved });
+    assert.deepEqual([approved.allow.ports, (await tool("bash").plan(input)).allow], [[1], undefined]);
   });
 
   test("makes a folder whose path ends in /", async (t) => {

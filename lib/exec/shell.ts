@@ -89,8 +89,8 @@ export class Shell implements AsyncDisposable {
     }
   }
 
-  #usable(): NativeShell {
-    if (this.#closed) throw codedError("ERR_CLOSED", "Failed to run the command: the shell is closed");
+  #usable(action = "run the command"): NativeShell {
+    if (this.#closed) throw codedError("ERR_CLOSED", `Failed to ${action}: the shell is closed`);
     if ("error" in this.#session) throw this.#session.error;
     return this.#session.shell;
   }
@@ -182,7 +182,7 @@ export class Shell implements AsyncDisposable {
 
   /** @internal */
   [SANDBOX](): NativeSandbox | undefined {
-    return this.#usable().sandbox() ?? undefined;
+    return this.#usable("use the sandbox").sandbox() ?? undefined;
   }
 
   /** @internal */

@@ -8,7 +8,7 @@ import type { Reply } from "./runtime/reply.js";
 import { builtIn, type Context, type RunContext } from "./runtime/tool.js";
 import { endOf, settle } from "./runtime/waiting.js";
 import { allowInput } from "./sandbox/allow-input.js";
-import { withRefusals } from "./sandbox/refusals.js";
+import { unexplainedDenial, withRefusals } from "./sandbox/refusals.js";
 
 const JOB_ADVICE = "Use job to wait for it, read its output or kill it";
 /** A command that may be meant to change the shell. */
@@ -18,6 +18,7 @@ interface Request {
   command: string;
   cwd: string | undefined;
   timeoutMs: number | undefined;
+  grantNote: string | false | undefined;
 }
 
 const lastLine = (chunk: string): string =>
@@ -47,7 +48,7 @@ function shellBesideJob(context: Context): string {
   return `The shell is in ${where}, with the variables from before this command: a cd, export or source in it holds only for the job`;
 }
 
-async function startJob({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
+async function startJob({ command, cwd, timeoutMs, grantNote }: Request, context: Context): Promise<Reply> {
   const { commands } = context.session;
   commands.jobs.checkRoom();
   const job = commands.shell.start({ ...OUTPUT_OPTIONS, command, cwd, timeoutMs });
@@ -58,6 +59,7 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
     const isError = !job.running && job.result?.exitCode !== 0;
     const notes = [
       cwdNote(cwd, context),
+      grantNote,
       SETS_STATE.test(command) && shellBesideJob(context),
       job.running && JOB_ADVICE,
     ];
@@ -70,7 +72,7 @@ async function startJob({ command, cwd, timeoutMs }: Request, context: Context):
   }
 }
 
-async function runCommand({ command, cwd, timeoutMs }: Request, context: Context): Promise<Reply> {
+async function runCommand({ command, cwd, timeoutMs, grantNote }: Request, context: Context): Promise<Reply> {
   const { session, signal, report, onOutput, timeLeftMs } = context;
   const options = {
     ...OUTPUT_OPTIONS,
@@ -87,7 +89,7 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
   });
   await session.shellFolder.note();
   const { job, output } = result;
-  const notes = [...session.commands.takeWarnings(), ...(result.warnings ?? []), cwdNote(cwd, context)];
+  const notes = [...session.commands.takeWarnings(), ...(result.warnings ?? []), cwdNote(cwd, context), grantNote];
   if (job) {
     const entry = session.commands.addJob((id) => new JobEntry(id, command, job, false, timeoutMs));
     const moved = `It takes long, so it was moved to the background. ${JOB_ADVICE}`;
@@ -101,6 +103,7 @@ async function runCommand({ command, cwd, timeoutMs }: Request, context: Context
     lossNote(result.omittedBytes),
     ...notes,
     result.stateLost && "The shell died, and goes on with the variables and directory of an earlier command",
+    unexplainedDenial(result),
     folder !== "." && `The shell is in ${folder}`,
     result.timedOut
       ? `Killed after ${showDuration(timeoutMs!)}: it timed out. Raise timeout_ms, or pass background=true`
@@ -133,7 +136,13 @@ async function run({ command, cwd, timeout_ms, background }: Input, context: Run
   const { session, signal, allow } = context;
   if (!cwd) await session.shellFolder.check(signal);
   if (allow) session.sandbox!.grant(allow, signal);
-  const request = { command, cwd: cwd && session.workspace.absolute(cwd), timeoutMs: timeout_ms || undefined };
+  const grantNote = allow && session.store && session.sandbox!.notUndone(allow.writable);
+  const request = {
+    command,
+    cwd: cwd && session.workspace.absolute(cwd),
+    timeoutMs: timeout_ms || undefined,
+    grantNote,
+  };
   return (background ? startJob : runCommand)(request, context);
 }
 
@@ -151,7 +160,7 @@ export const bashTool = builtIn({ ...bash, input: bashInput, plan });
 /** Takes the place of `bashTool` in a set with a sandbox. */
 export const confinedBashTool = builtIn<typeof bashInput & { allow: typeof allowInput }>({
   ...bash,
-  description: `${bash.description} A sandbox limits writes and the network: put temporary files in $TMPDIR, not /tmp.`,
+  description: `${bash.description} A sandbox limits writes and the network, and removes secret variables. Put what need not last in $TMPDIR, not /tmp.`,
   input: { ...bashInput, allow: allowInput },
   plan: (input, context) => ({
     ...plan(input, context),

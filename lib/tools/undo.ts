@@ -85,7 +85,7 @@ function fileLines(files: Summary | null, { session: { workspace } }: Context): 
 }
 
 function report(steps: Step[], undone: Undone, left: string[], undo: Step | undefined, context: Context): Reply {
-  const { history, workspace, commands } = context.session;
+  const { history, workspace, commands, sandbox } = context.session;
   const { obstacles, keptFolders, hasRest } = undone;
   const titles = someOf(steps.toReversed().map(titleOf));
   const isWhole = left.length === 0 && !hasRest;
@@ -102,6 +102,7 @@ function report(steps: Step[], undone: Undone, left: string[], undo: Step | unde
     obstacles.conflicts.count > 0 && `Discarded later changes to ${showNames(obstacles.conflicts, workspace)}`,
     keptFolders.count > 0 && `Kept for the other files in it: ${showNames(keptFolders, workspace)}`,
     steps.some(({ hasWrittenIndex }) => hasWrittenIndex) && "What was staged in git stays so: see git status",
+    steps.some(({ isCommand }) => isCommand) && sandbox?.notUndone(),
     ...running.map(({ program }) => `That step's ${program.name} is still running, and may write more`),
     !existsSync(commands.shell.cwd) && "The shell's folder is gone: give the next command a cwd",
     undo && `To ${redone ? "take this back" : "redo"}, call undo step=${undo.number}`,

@@ -13,6 +13,8 @@ use std::{
 pub struct Fence {
     /// Nothing at or below these is read or changed.
     pub secrets: Vec<PathBuf>,
+    /// The sandbox's temporary folder, which lies below a secret and is none.
+    pub open: PathBuf,
     /// Nothing outside these is changed.
     pub folders: Vec<PathBuf>,
     /// The only paths that an edit or a patch may change. They follow links anew, and could so come to others.
@@ -50,7 +52,7 @@ impl Fence {
             bytes
                 .strip_prefix(secret.as_os_str().as_encoded_bytes())
                 .is_some_and(|rest| matches!(rest, [] | [b'/', ..]))
-        })
+        }) && !real.starts_with(&self.open)
     }
 
     pub fn lets_change(&self, real: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! The sandbox itself: its policy, and what its trees share.
 
 mod addresses;
+mod basis;
 mod confinement;
 mod denials;
 mod environment;
@@ -157,7 +158,11 @@ impl Sandbox {
     }
 
     pub fn secrets(&self) -> Vec<PathBuf> {
-        self.files().secrets().iter().map(|secret| secret.path.clone()).collect()
+        self.files().secrets().to_vec()
+    }
+
+    pub fn temporary_folder(&self) -> &Path {
+        self.temporary.path()
     }
 
     /// Whether the proxy would go on to resolve `host`, or to connect to it if it is an address.
@@ -168,6 +173,11 @@ impl Sandbox {
     /// The same for an address that an allowed name has resolved to.
     pub fn allows_address(&self, address: &str, port: u16) -> bool {
         address.parse().is_ok_and(|address| self.network.allows_resolved(addresses::canonical(address, port)))
+    }
+
+    /// A connection to a port of this machine on which nothing listens fails anyway, and needs no grant.
+    pub fn is_port_unused(&self, port: u16) -> bool {
+        !addresses::loopback(port).into_iter().any(listeners::is_anyone_listening)
     }
 
     /// What commands need in order to work inside. `None` removes a variable.
@@ -194,6 +204,9 @@ impl Sandbox {
             (files, self.resources.lock().clone().ok_or_else(closed)?)
         };
         self.temporary.make()?;
+        if files.lacks_own() {
+            ProjectCache::open(files.project(), files.sources(), self.temporary.path());
+        }
         Handover::new(self.clone(), files, resources, scratch, terminal)
     }
 

@@ -45,6 +45,8 @@ never_called! { Sandbox:
     may_tamper_with(&Path) -> bool;
     open_readable(&Path) -> std::io::Result<std::fs::File>;
     secrets() -> Vec<PathBuf>;
+    temporary_folder() -> &Path;
+    is_port_unused(u16) -> bool;
     allows_host(&str, u16) -> bool;
     allows_address(&str, u16) -> bool;
     variables() -> &HashMap<String, Option<String>>;
@@ -54,6 +56,7 @@ never_called! { Sandbox:
 
 never_called! { Confinement:
     is_outdated() -> bool;
+    is_shell_alone() -> bool;
     note_output(&[u8]);
     refusals(&Path) -> Vec<Refusal>;
 }

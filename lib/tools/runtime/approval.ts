@@ -48,6 +48,8 @@ function differenceOf(approved: ToolPlan, now: ToolPlan, { session }: Context): 
     patch: changed.length > 0 ? withoutLineNumbers(patch) : patch,
     fails: error !== undefined,
   });
+  // Another call may have been granted it meanwhile.
+  if (!now.allow) approved = { ...approved, allow: undefined };
   const isMoved = now.patch !== undefined && changed.every(isOwn);
   if (isDeepStrictEqual(essence(approved), essence(now)) && (changed.length === 0 || isMoved)) return undefined;
   if (changed.length > 0 && isDeepStrictEqual(approved.writes, now.writes)) {

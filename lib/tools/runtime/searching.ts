@@ -37,6 +37,7 @@ export const planSearch = ({ path = "." }: { path?: string }): { reads: string[]
 
 /** Another set, or the host, may have put a secret in the index, which answers for a file without opening it. */
 function mayUseIndex(path: string, hasGlobs: boolean, { session: { sandbox, workspace } }: Context): boolean {
+  if (workspace.isTemporary(path)) return false;
   return (contains(workspace.root, path) && !hasGlobs) || !sandbox?.hasSecretIn(...workspace.allowFolders);
 }
 

@@ -7,7 +7,7 @@ import type { SandboxOptions } from "../../index.js";
 import { native } from "../../native.js";
 import { SerialQueue } from "../../queue.js";
 import type { Asking } from "../sandbox/asking.js";
-import { forShell, storesWith } from "../sandbox/options.js";
+import { forShell } from "../sandbox/options.js";
 import { ToolSandbox } from "../sandbox/sandbox.js";
 import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
@@ -106,10 +106,8 @@ export class Session {
     this.maxOutputChars = checkRange("maxOutputChars", settings.maxOutputChars, 200, 2 ** 24);
     this.maxWaitMs = checkRange("maxWaitMs", settings.maxWaitMs, 1, 2 ** 31 - 1);
     this.outputs = new SavedOutputs({ pinsFolder: sandbox !== undefined });
-    const isSecret = (real: string): boolean => this.sandbox?.hides(real) ?? false;
-    this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs, isSecret);
+    this.workspace = new Workspace(settings.cwd, settings.allowFolders, this.outputs, () => this.sandbox);
     const folder = typeof checkpoints === "string" ? checkStore(checkpoints, this.workspace.root) : undefined;
-    const stores = sandbox ? storesWith(folder) : [];
     const shell = settings.shell === undefined ? undefined : checkShell(settings.shell);
     this.commands = new Commands(
       {
@@ -117,11 +115,11 @@ export class Session {
         shell,
         userEnvironment: settings.userEnvironment,
         sessionEnv: settings.env,
-        sandbox: sandbox && forShell(sandbox, this.workspace.root, stores),
+        sandbox: sandbox && forShell(sandbox, this.workspace.root, folder),
       },
       onEvent && harmless((event) => onEvent(fork ? { ...event, fork } : event)),
     );
-    this.sandbox = sandbox && new ToolSandbox(this.commands.shell, this.workspace, stores, settings.asking);
+    this.sandbox = sandbox && new ToolSandbox(this.commands.shell, this.workspace, settings.asking);
     const resolver = resolveHost && ((name: string) => outsideFence(() => resolveHost(name)));
     this.addresses = new AddressPolicy(settings.allowAddresses, resolver, this.sandbox);
     this.shellFolder = new ShellFolder(this.commands.shell, this.workspace);

@@ -13,6 +13,7 @@ import { headOf } from "./output.js";
 import type { SavedOutputs } from "./saved-outputs.js";
 
 const MAX_PATH_LENGTH = 32_768;
+const TMPDIR = /^\$(TMPDIR|\{TMPDIR\})(?=$|\/)/;
 
 function realFolder(name: string, path: string): string {
   const real = realpathSync.native(resolve(path));
@@ -44,6 +45,11 @@ function spelledOut(given: string): string {
   return given.replace(/^~(?=$|[\\/])/, homeFolder);
 }
 
+interface SandboxView {
+  hides(real: string): boolean;
+  readonly temporaryFolder: string;
+}
+
 export class Workspace {
   /** The working folder, without links. */
   readonly root: string;
@@ -54,12 +60,21 @@ export class Workspace {
     cwd: string,
     allowFolders: readonly string[],
     outputs: SavedOutputs,
-    /** Whether the sandbox hides a real path. */
-    readonly isSecret: (real: string) => boolean,
+    private readonly sandbox: () => SandboxView | undefined,
   ) {
     this.root = realFolder("cwd", cwd);
     this.allowFolders = allowFolders.map((folder) => realFolder("allowFolders", folder));
     this.#outputs = outputs;
+  }
+
+  isSecret(real: string): boolean {
+    return this.sandbox()?.hides(real) ?? false;
+  }
+
+  /** Whether it is in the sandbox's `$TMPDIR`, which the tools may read. */
+  isTemporary(real: string): boolean {
+    const sandbox = this.sandbox();
+    return sandbox !== undefined && contains(sandbox.temporaryFolder, real);
   }
 
   /** The real path of an absolute one. It throws if that is outside the allowed folders, or a secret. */
@@ -82,13 +97,14 @@ export class Workspace {
         "EACCES",
       );
     }
-    if (isInside || this.#outputs.has(real)) return found;
+    if (isInside || this.#outputs.has(real) || this.isTemporary(real)) return found;
     const how = real === path ? "is" : "leads, through a link,";
     const folders = [this.root, ...this.allowFolders].map((folder) =>
       contains(plainly(folder), plainly(real)) ? `its lookalike ${spellOut(folder, real)}` : folder,
     );
+    const byCommand = this.sandbox() ? " A grant holds only for commands." : "";
     throw new ToolError(
-      `${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.`,
+      `${given} ${how} outside the allowed folders. Use a path inside ${folders.join(" or ")}.${byCommand}`,
       "ERR_OUTSIDE_ROOT",
     );
   }
@@ -99,7 +115,8 @@ export class Workspace {
 
   /** What the model typed, wherever that is. */
   absolute(given: string): string {
-    return resolve(this.root, spelledOut(given));
+    const spelled = spelledOut(given).replace(TMPDIR, (variable) => this.sandbox()?.temporaryFolder ?? variable);
+    return resolve(this.root, spelled);
   }
 
   /** The real path of what the model typed. */
@@ -110,6 +127,8 @@ export class Workspace {
   /** As `resolve`, and it refuses what is in `.git`. */
   async resolveForWriting(given: string): Promise<string> {
     const { real, isInGit, misspelling } = await this.#confine(this.absolute(given), given);
+    // No step could be undone there once the set is closed.
+    if (this.isTemporary(real)) throw new ToolError(`Only commands write in $TMPDIR. Use bash for ${given}.`);
     if (isInGit) throw new ToolError(`${given} is git's own data. Use a git command to change it.`);
     if (misspelling) throw codedError("EINVAL", misspelling);
     return real;

@@ -44,7 +44,8 @@ export const allowInput: Field<SandboxGrant> = {
     if (typeof given !== "object" || given === null || Array.isArray(given)) return undefined;
     try {
       const { writable, hosts = [], ports = [] } = readInput(FIELDS, given, { isStrict: true, taker: "It" }).input;
-      return joinGrants([{ writable }, ...hosts.map(hostIn), ...ports.map(portIn)]);
+      const paths = writable?.map((path) => path.replace(/^\$(HOME|\{HOME\})(?=$|\/)/, "~"));
+      return joinGrants([{ writable: paths }, ...hosts.map(hostIn), ...ports.map(portIn)]);
     } catch (error) {
       throw error instanceof ToolError ? new ToolError(`allow: ${error.message}`) : error;
     }

@@ -17,7 +17,10 @@ function grantFor(host: string, port: number): SandboxGrant {
 /** `host` is a name or an address. `name` is what has resolved to it. */
 export function refusalOf(host: string, port: number, { policy, asking }: ToolSandbox, name = host): ToolError {
   const grant = grantFor(host, port);
-  let advice = howToAsk(grant, asking);
+  // As a command is told, such as one that waits for its server.
+  if (grant.ports && name === host && policy.isPortUnused(port))
+    return new ToolError(`Nothing listens on port ${port}. Start the server, or wait for it with job.`, "ECONNREFUSED");
+  let advice = howToAsk(grant, asking) + (asking === "approve" ? ' and command="true"' : "");
   try {
     policy.preview(grant);
   } catch {

@@ -19,12 +19,9 @@ export function sandboxOptionsOf(
   );
 }
 
-/** The real paths of the checkpoint stores, which have copies of files that may be secret. */
-export const storesWith = (own: string | undefined): string[] =>
-  [defaultStores(), ...(own === undefined ? [] : [own])].map((path) => native.followLinks(path));
-
-/** The policy is about `root`, wherever the shell starts. */
-export function forShell(options: SandboxOptions, root: string, stores: string[]): SandboxOptions {
+/** The policy is about `root`, wherever the shell starts. Checkpoint stores have copies of files that may be secret. */
+export function forShell(options: SandboxOptions, root: string, ownStore: string | undefined): SandboxOptions {
+  const stores = [defaultStores(), ownStore ?? []].flat().map((path) => native.followLinks(path));
   const secrets = [...(options.secrets ?? []), ...stores];
   return Object.assign({ ...options, secrets }, { [PROJECT]: root });
 }

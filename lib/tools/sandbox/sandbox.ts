@@ -1,14 +1,14 @@
 // The sandbox of one set: what it hides from the tools, and how it comes to allow more.
 import { realpathSync } from "node:fs";
 import type { NativeSandbox } from "../../binding.js";
-import { codedError } from "../../errors.js";
 import { SANDBOX } from "../../exec/sandbox.js";
 import { withinFence } from "../../fence.js";
 import type { SandboxGrant, SandboxOptions, Shell } from "../../index.js";
 import { native } from "../../native.js";
 import { codeOf, Refusal, ToolError } from "../runtime/failure.js";
+import { someOf } from "../runtime/output.js";
 import { contains, type Workspace } from "../runtime/workspace.js";
-import { howToAsk, type Asking } from "./asking.js";
+import { howToAsk, quoted, type Asking } from "./asking.js";
 
 export type FullGrant = Required<SandboxGrant>;
 
@@ -34,25 +34,16 @@ function isStillReal(path: string): boolean {
 
 export class ToolSandbox {
   readonly policy: NativeSandbox;
+  /** What commands have as `$TMPDIR`. */
+  readonly temporaryFolder: string;
 
   constructor(
     shell: Shell,
     private readonly workspace: Workspace,
-    private readonly stores: string[],
     readonly asking: Asking,
   ) {
     this.policy = shell[SANDBOX]()!;
-    this.#refuseStores([workspace.root, ...this.policy.granted().writable]);
-  }
-
-  /** The core lets a folder be writable while a secret in it does not exist, and a store is made at its first use. */
-  #refuseStores(writable: string[]): void {
-    const holder = writable.find((folder) => this.stores.some((store) => contains(folder, store)));
-    if (holder === undefined) return;
-    throw codedError(
-      "ERR_INVALID_ARG_VALUE",
-      `Invalid sandbox: ${holder} cannot be writable, as checkpoints are kept in it`,
-    );
+    this.temporaryFolder = this.policy.temporaryFolder();
   }
 
   hides(real: string): boolean {
@@ -70,20 +61,22 @@ export class ToolSandbox {
   /** A job can make a link between a tool's check of a path and its use, so the core checks what it has opened. */
   fenced<T>(work: () => T, targets: string[] = []): T {
     const { root, allowFolders } = this.workspace;
-    return withinFence(new native.NativeFence(this.#secrets(), [root, ...allowFolders], targets), work);
+    const fence = new native.NativeFence(this.#secrets(), this.temporaryFolder, [root, ...allowFolders], targets);
+    return withinFence(fence, work);
   }
 
-  /** What a call asks for, as the host is shown it. `undefined` if nobody can be asked, but it has all been allowed. */
+  /** What a call asks for, as the host is shown it. `undefined` if it has all been allowed. */
   request(grant: SandboxGrant): FullGrant | undefined {
     let wanted: FullGrant;
     try {
       wanted = this.policy.preview(grant);
-      this.#refuseStores(wanted.writable);
     } catch (error) {
       throw new ToolError(`Nothing was run. ${(error as Error).message}.`, codeOf(error));
     }
+    const granted = this.policy.granted();
+    granted.writable.push(this.workspace.root, this.temporaryFolder);
+    if (beyond(wanted, granted).length === 0) return undefined;
     if (this.asking === "approve") return wanted;
-    if (beyond(wanted, this.policy.granted()).length === 0) return undefined;
     throw new ToolError(`Nothing was run: allow cannot be granted here. ${howToAsk(wanted, this.asking)}.`);
   }
 
@@ -91,6 +84,12 @@ export class ToolSandbox {
     signal.throwIfAborted();
     if (!this.policy.allowAsPreviewed(approved))
       throw new Refusal("stale", "Nothing was run: a path in allow has become a link since it was approved.");
+  }
+
+  /** For a note on `writable`, by default all that has been granted: a command's step holds only the working folder. */
+  notUndone(writable = this.policy.granted().writable): string | false {
+    const outside = writable.filter((path) => !contains(this.workspace.root, path)).map(withoutSlash);
+    return outside.length > 0 && `undo does not take back what commands change in ${someOf(outside.map(quoted), 3)}`;
   }
 
   /** A path that has gone or become a link since its grant is left out. */

@@ -107,6 +107,11 @@ impl Bash {
         self.tree.confinement.as_ref().is_some_and(|confinement| confinement.is_outdated())
     }
 
+    /// Whether it is confined, and an earlier command has left something in the background.
+    pub fn has_confined_leftovers(&self) -> bool {
+        self.tree.confinement.as_ref().is_some_and(|confinement| !confinement.is_shell_alone())
+    }
+
     /// Waits for the reply that the driver sends when it starts.
     pub async fn ready(&mut self) -> Result<()> {
         let status = self.ended().await.status();

@@ -26,6 +26,9 @@ use super::{
 };
 use crate::process::{Exit, Signal, Spawn, check_directory};
 
+const JOBS_LOST: &str = "The sandbox has replaced bash, as its files have changed. What was started with & goes on, \
+    but wait and %1 no longer know it: use its process id";
+
 /// What a shell shares with its jobs.
 #[derive(Clone)]
 pub struct Owner {
@@ -119,6 +122,8 @@ impl Session {
         let transcript = Transcript::new(command.output, followers)?;
         let is_unfit = |bash: &Bash| !bash.is_usable() || bash.has_outdated_rules();
         let is_replaced = self.is_prepared && self.bash.as_ref().is_some_and(is_unfit);
+        let loses_jobs =
+            is_replaced && self.bash.as_ref().is_some_and(|bash| bash.is_usable() && bash.has_confined_leftovers());
         if is_replaced {
             self.release();
         }
@@ -141,6 +146,7 @@ impl Session {
         outcome.reset |= is_replaced;
         outcome.has_lost_state = std::mem::take(&mut self.has_lost_state);
         outcome.warnings = self.owner.user.as_ref().map(|user| user.take_warnings()).unwrap_or_default();
+        outcome.warnings.extend(loses_jobs.then(|| JOBS_LOST.into()));
         Ok((outcome, run))
     }
 

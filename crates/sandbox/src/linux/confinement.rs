@@ -15,11 +15,11 @@ use parking_lot::Mutex;
 
 use super::{
     Resources, Sandbox,
+    basis::Basis,
     denials::{Denials, explain},
     files::Files,
     git::{GitGuard, Watch},
     refusal_log::RefusalLog,
-    rules::Watched,
 };
 use crate::Refusal;
 
@@ -38,7 +38,7 @@ pub struct Confinement {
     pub(super) sandbox: Arc<Sandbox>,
     pub(super) files: Arc<Files>,
     pub(super) log: Arc<RefusalLog>,
-    watched: Mutex<Vec<Watched>>,
+    basis: Mutex<Basis>,
     denials: Mutex<Denials>,
     guarding: Mutex<Guarding>,
     runs: AtomicU64,
@@ -47,17 +47,12 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    pub(super) fn new(
-        sandbox: Arc<Sandbox>,
-        files: Arc<Files>,
-        resources: Resources,
-        watched: Vec<Watched>,
-    ) -> Arc<Self> {
+    pub(super) fn new(sandbox: Arc<Sandbox>, files: Arc<Files>, resources: Resources, basis: Basis) -> Arc<Self> {
         let confinement = Arc::new(Self {
             sandbox,
             files,
             log: Arc::default(),
-            watched: watched.into(),
+            basis: basis.into(),
             denials: Mutex::default(),
             guarding: Guarding { resources: Some(resources), ..Guarding::default() }.into(),
             runs: AtomicU64::default(),
@@ -73,8 +68,7 @@ impl Confinement {
 
     /// Whether a new tree would get other rules for files.
     pub fn is_outdated(&self) -> bool {
-        !Arc::ptr_eq(self.files.named(), self.sandbox.files().named())
-            || self.watched.lock().iter_mut().any(Watched::has_news)
+        !Arc::ptr_eq(self.files.named(), self.sandbox.files().named()) || self.basis.lock().is_stale()
     }
 
     /// Runs a step on the spot if it has no files to look at, as is usual, and otherwise where it holds up no other task.
@@ -136,7 +130,7 @@ impl Confinement {
     }
 
     /// The shell's children come first, as an orphan moves from there to the keeper.
-    fn is_shell_alone(&self) -> bool {
+    pub fn is_shell_alone(&self) -> bool {
         let children = |pid| fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).ok();
         self.pids.get().is_some_and(|(keeper, shell)| {
             children(shell).is_some_and(|list| list.is_empty())
@@ -171,7 +165,11 @@ impl Confinement {
     /// So far. Relative paths in the output are taken from `cwd`.
     pub fn refusals(&self, cwd: &Path) -> Vec<Refusal> {
         let lines = self.denials.lock().take_lines();
-        lines.iter().filter_map(|line| explain(line, cwd, &self.files)).for_each(|refusal| self.log.add(refusal));
+        if !lines.is_empty() {
+            let newcomers = self.basis.lock().newcomers();
+            let refusals = lines.iter().filter_map(|line| explain(line, cwd, &self.files, &newcomers));
+            refusals.for_each(|refusal| self.log.add(refusal));
+        }
         self.log.all()
     }
 }

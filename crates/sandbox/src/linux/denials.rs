@@ -11,7 +11,7 @@ use natives_fs::follow_links;
 use rustix::fs::{Access, access};
 
 use super::{
-    files::Files,
+    files::{Change, Files},
     hosts::{Host, connect_refusal, parse_host},
 };
 use crate::{Refusal, RefusalKind};
@@ -26,7 +26,9 @@ const MARKS: [&str; 2] = ["ermission denied", "AccessDeniedException"];
 const LOOKUP_MARKS: [&str; 3] = ["getaddrinfo EAI_AGAIN ", "Could not resolve host: ", "Could not resolve hostname "];
 const QUOTES: [(char, char); 4] = [('\'', '\''), ('"', '"'), ('‘', '’'), ('`', '`')];
 /// These change the folder, and not the file.
-const FOLDER_VERBS: [&str; 8] = ["remove", "unlink", "rename", "move", "rmdir", "mkdir", "create directory", "delete"];
+const NAME_VERBS: [&str; 7] = ["remove", "unlink", "rename", "move", "rmdir", "delete", "lock"];
+const FOLDER_WORDS: [&str; 5] = ["mkdir", "dir", "directory", "directories", "folder"];
+const GIT_STARTS: [&str; 3] = ["error: ", "warning: ", "fatal: "];
 
 static FINDERS: LazyLock<Vec<Finder>> = LazyLock::new(|| MARKS.iter().chain(&LOOKUP_MARKS).map(Finder::new).collect());
 
@@ -78,33 +80,49 @@ impl Denials {
 }
 
 /// Only what the policy denies and the host could do counts, as the system refuses things too.
-pub fn explain(line: &str, cwd: &Path, files: &Files) -> Option<Refusal> {
+pub fn explain(line: &str, cwd: &Path, files: &Files, newcomers: &[PathBuf]) -> Option<Refusal> {
     let line = without_colours(line);
     if let Some((_, rest)) = LOOKUP_MARKS.iter().find_map(|mark| line.split_once(mark)) {
         // No grant helps a program that does not use the proxy.
         let Host::Name(name) = parse_host(rest.split([' ', ':']).next()?)? else { return None };
         return Some(connect_refusal(name, None));
     }
-    let paths: Vec<PathBuf> = (paths_in(&line).into_iter().take(MAX_PATHS_IN_LINE))
-        .map(|path| cwd.join(path))
-        .filter(|path| path.components().count() <= MAX_PATH_DEPTH)
-        .filter_map(|path| follow_links(&path).ok())
-        .collect();
-    if let Some(secret) = paths.iter().find(|path| files.is_secret(path) && access(*path, Access::READ_OK).is_ok()) {
-        return Some(Refusal {
-            kind: RefusalKind::Read,
-            target: secret.to_string_lossy().into(),
-            grant: None,
-            kept_at: None,
-        });
+    let paths_from = |base: &Path| -> Vec<PathBuf> {
+        (paths_in(&line).into_iter().take(MAX_PATHS_IN_LINE))
+            .map(|path| base.join(path))
+            .filter(|path| path.components().count() <= MAX_PATH_DEPTH)
+            .filter_map(|path| follow_links(&path).ok())
+            .collect()
+    };
+    let paths = paths_from(cwd);
+    let is_new = |path: &Path| path.is_file() && newcomers.iter().any(|new| path.starts_with(new));
+    let is_unreadable =
+        |path: &&PathBuf| (files.is_secret(path) || is_new(path)) && access(*path, Access::READ_OK).is_ok();
+    if let Some(path) = paths.iter().find(is_unreadable) {
+        let target = path.to_string_lossy().into();
+        return Some(Refusal { kind: RefusalKind::Read, target, grant: None, kept_at: None });
     }
-    let needs_folder = line
-        .split([' ', ':'])
-        .collect::<Vec<_>>()
-        .windows(2)
-        .any(|pair| FOLDER_VERBS.contains(&pair[0]) || FOLDER_VERBS.contains(&pair.join(" ").as_str()));
-    let path = paths.iter().find(|path| !files.may_write(path) && could_write(path, needs_folder))?;
-    Some(files.write_refusal(path, needs_folder))
+    let says = |words: &[&str]| line.split([' ', ':', ',']).any(|word| words.contains(&word));
+    let needs_folder = says(&NAME_VERBS);
+    let refusal = |paths: &[PathBuf]| {
+        let path = paths.iter().find(|path| !files.may_write(path) && could_write(path, needs_folder))?;
+        let is_new_folder = says(&FOLDER_WORDS) && !path.exists();
+        let change = if needs_folder {
+            Change::Name
+        } else if is_new_folder {
+            Change::NewFolder
+        } else {
+            Change::Content
+        };
+        Some(files.write_refusal(path, change))
+    };
+    refusal(&paths).or_else(|| {
+        // Git names a file from the top of its work tree, and a checkout needs all of that.
+        let top = files.work_tree().filter(|_| GIT_STARTS.iter().any(|start| line.starts_with(start)))?;
+        let is_in_folder = |path: &PathBuf| path.parent().is_some_and(Path::exists);
+        let first = refusal(&paths_from(top).into_iter().filter(is_in_folder).collect::<Vec<_>>())?;
+        Some(Refusal { grant: files.write_refusal(top, Change::Content).grant.or(first.grant), ..first })
+    })
 }
 
 fn could_write(path: &Path, needs_folder: bool) -> bool {

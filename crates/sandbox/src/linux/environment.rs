@@ -9,6 +9,10 @@ const SECRET_ENDINGS: &str = "TOKEN SECRET SECRETS KEY KEYS PASSWORD PASSWD PASS
 const SECRET_WORDS: &str = "AUTH AUTHORIZATION BEARER COOKIE CREDS DSN JWT PASS PAT PWD WEBHOOK";
 /// They look the part, and programs fail without them.
 const HARMLESS_NAMES: [&str; 2] = ["PWD", "GIT_CONFIG_KEY_"];
+/// Frameworks put these into what they send to every browser.
+const PUBLIC_STARTS: [&str; 3] = ["NEXT_PUBLIC_", "NUXT_PUBLIC_", "EXPO_PUBLIC_"];
+const PUBLIC_ENDINGS: [&str; 2] = ["PUBLIC_KEY", "PUBLISHABLE_KEY"];
+const SWITCHES: &str = "true false yes no on off 0 1";
 const TOKEN_STARTS: &str =
     "sk- sk_live_ rk_live_ ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xoxb- xoxp- AKIA ASIA AIza hf_ npm_ pypi-";
 const MIN_TOKEN_BYTES: usize = 20;
@@ -55,7 +59,10 @@ pub fn looks_secret(name: &str, value: &str) -> bool {
         SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending))
             || SECRET_WORDS.split(' ').any(|known| known == word)
     };
-    let is_harmless = HARMLESS_NAMES.contains(&name.trim_end_matches(|last: char| last.is_ascii_digit()));
+    let is_harmless = HARMLESS_NAMES.contains(&name.trim_end_matches(|last: char| last.is_ascii_digit()))
+        || PUBLIC_STARTS.iter().any(|start| name.starts_with(start))
+        || PUBLIC_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || SWITCHES.split(' ').any(|switch| switch.eq_ignore_ascii_case(value));
     // An exported function's name and text say nothing of the kind.
     !name.starts_with("BASH_FUNC_") && ((!is_harmless && name.split('_').any(is_telling)) || holds_secret(value))
 }
@@ -94,6 +101,8 @@ mod tests {
         {
             assert!(!looks_secret(name, "x"), "{name}");
         }
+        assert!(!looks_secret("AUTH_ENABLED", "True") && !looks_secret("NEXT_PUBLIC_API_KEY", "x"));
+        assert!(looks_secret("NEXT_PUBLIC_API_KEY", "ghp_madeup0madeup0madeup0"));
         assert!(looks_secret("DATABASE_URL", "postgres://me:made-up@localhost/db"));
         assert!(looks_secret("MINE", "ghp_madeup0madeup0madeup0"));
         assert!(!looks_secret("DATABASE_URL", "postgres://me@localhost:5432/a@b"));

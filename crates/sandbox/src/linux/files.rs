@@ -13,11 +13,7 @@ use std::{
 use natives_base::{Error, Result};
 use natives_fs::follow_links;
 
-use super::{
-    folders::ProjectCache,
-    git,
-    secrets::{Secret, SecretSources},
-};
+use super::{folders::ProjectCache, git, secrets::SecretSources};
 use crate::{Grant, Refusal, RefusalKind};
 
 /// The rest of `/dev` is closed, as root could read a secret from the disk itself.
@@ -44,9 +40,20 @@ impl fmt::Display for Writable {
     }
 }
 
+/// What a command has tried to do at a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Content,
+    /// Removing, renaming or locking, which needs the folder above.
+    Name,
+    NewFolder,
+}
+
 #[derive(Clone)]
 pub struct Files {
     project: PathBuf,
+    /// The top of the repository, if the project is only a part of it.
+    work_tree: Option<PathBuf>,
     /// The project, its git folder and shared memory.
     defaults: Vec<PathBuf>,
     named: Arc<[PathBuf]>,
@@ -54,7 +61,7 @@ pub struct Files {
     own_writable: Vec<PathBuf>,
     own_readable: Vec<PathBuf>,
     sources: Arc<SecretSources>,
-    secrets: Vec<Secret>,
+    secrets: Vec<PathBuf>,
 }
 
 impl Files {
@@ -66,6 +73,7 @@ impl Files {
         let shared_memory = Path::new(SHARED_MEMORY).canonicalize().ok();
         let files = Self {
             defaults: [project.clone()].into_iter().chain(git_folders.clone()).chain(shared_memory).collect(),
+            work_tree: git::work_tree_of(&project, &sources.homes).filter(|top| *top != project).map(Into::into),
             project,
             named: Arc::default(),
             own_writable: Vec::new(),
@@ -86,6 +94,10 @@ impl Files {
         &self.project
     }
 
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.work_tree.as_deref()
+    }
+
     pub fn named(&self) -> &Arc<[PathBuf]> {
         &self.named
     }
@@ -94,12 +106,17 @@ impl Files {
         &self.sources
     }
 
-    pub fn secrets(&self) -> &[Secret] {
+    pub fn secrets(&self) -> &[PathBuf] {
         &self.secrets
     }
 
     pub fn own_readable(&self) -> &[PathBuf] {
         &self.own_readable
+    }
+
+    /// Whether the user has deleted the cache, or a part of it.
+    pub fn lacks_own(&self) -> bool {
+        !self.own_writable.iter().chain(&self.own_readable).all(|own| own.exists())
     }
 
     pub fn writable(&self) -> impl Iterator<Item = &PathBuf> {
@@ -115,7 +132,7 @@ impl Files {
         // Landlock closes the memory, variables and descriptors of every process outside.
         let is_of_process = (path.strip_prefix("/proc").ok().and_then(|rest| rest.iter().next()?.to_str()))
             .is_some_and(|name| name.parse::<u32>().is_ok());
-        is_of_process || (self.secrets.iter().any(|secret| path.starts_with(&secret.path)) && !is_own())
+        is_of_process || (self.secrets.iter().any(|secret| path.starts_with(secret)) && !is_own())
     }
 
     pub fn may_read(&self, path: &Path) -> bool {
@@ -146,7 +163,7 @@ impl Files {
             self.check_writable(&path)?;
             let is_to_be_made = path.symlink_metadata().is_err();
             if is_to_be_made && !given.ends_with('/') {
-                let advice = "name a folder that exists, or end it in / to have it made as a folder";
+                let advice = "for a new file name its folder, and for a new folder end it in /";
                 return Err(Error::new(
                     "ENOENT",
                     format!("Invalid writable: {} does not exist; {advice}", path.display()),
@@ -178,14 +195,19 @@ impl Files {
         let refuse = |reason: fmt::Arguments| {
             Err(Error::invalid(format!("Invalid sandbox: {} cannot be writable, as {reason}", path.display())))
         };
-        for Secret { path: secret, is_reserved } in &self.secrets {
+        for secret in &self.secrets {
             if path.starts_with(secret) {
                 return refuse(format_args!("{} is closed to commands", secret.display()));
             }
-            if secret.starts_with(path) && (*is_reserved || secret.symlink_metadata().is_ok()) {
-                let advice = "Use a folder that does not hold it, or move it out";
-                return refuse(format_args!("commands could then read {}. {advice}", secret.display()));
-            }
+        }
+        // One that does not exist counts too: a running program would keep its right to the folder.
+        let mut inside = self.secrets.iter().filter(|secret| secret.starts_with(path));
+        if let Some(secret) = inside.clone().find(|secret| secret.exists()).or_else(|| inside.next()) {
+            let advice = "A secret has to lie outside every writable folder";
+            return refuse(format_args!("commands could then read {}. {advice}", secret.display()));
+        }
+        if self.sources.npm_settings().any(|settings| settings == path) {
+            return refuse(format_args!("npm keeps credentials in it"));
         }
         let is_disk = path.symlink_metadata().is_ok_and(|meta| meta.file_type().is_block_device());
         let is_system = ["/proc", "/sys", "/dev/pts"].iter().any(|system| path.starts_with(system));
@@ -195,14 +217,18 @@ impl Files {
         Ok(())
     }
 
-    /// With the narrowest grant that would let a command change `path`, or with `needs_folder`, remove or rename it.
-    pub fn write_refusal(&self, path: &Path, needs_folder: bool) -> Refusal {
-        let exists = |path: &Path| path.symlink_metadata().is_ok();
-        let first_missing = path.ancestors().take_while(|path| !exists(path)).last();
-        let existing = first_missing.or(needs_folder.then_some(path)).and_then(Path::parent).unwrap_or(path);
+    /// With the narrowest grant that would allow it.
+    pub fn write_refusal(&self, path: &Path, change: Change) -> Refusal {
+        let missing: Vec<&Path> = path.ancestors().take_while(|path| path.symlink_metadata().is_err()).collect();
+        let first_changed = missing.last().copied().or((change != Change::Content).then_some(path));
+        let existing = first_changed.and_then(Path::parent).unwrap_or(path);
+        // Python does not say what it was making. In such places as `~/.cache`, a name with no extension is a folder's.
+        let is_in_home = self.sources.homes.iter().any(|home| path.parent() == Some(home));
+        let is_folder =
+            change == Change::NewFolder || (change == Change::Content && !is_in_home && path.extension().is_none());
         // A program's own folder in the home can be granted, where the home itself cannot.
-        let new_folder = first_missing.filter(|missing| *missing != path || needs_folder);
-        let choices = [(existing, false)].into_iter().chain(new_folder.map(|folder| (folder, true)));
+        let new_folders = missing.iter().rev().filter(|missing| **missing != path || is_folder);
+        let choices = [(existing, false)].into_iter().chain(new_folders.map(|folder| (*folder, true)));
         let writable = (choices.map(|(path, is_to_be_made)| Writable { path: path.into(), is_to_be_made }))
             .find(|choice| self.check_writable(&choice.path).is_ok());
         let grant = writable.map(|writable| Grant { writable: vec![writable.to_string()], ..Grant::default() });

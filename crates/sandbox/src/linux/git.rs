@@ -26,7 +26,7 @@ use std::{
     sync::Arc,
 };
 
-pub use self::outside::folders_outside;
+pub use self::outside::{folders_outside, work_tree_of};
 use self::site::{Place, Site, Watcher};
 use super::refusal_log::RefusalLog;
 

@@ -43,10 +43,10 @@ impl Handover {
         terminal: Option<&Path>,
     ) -> Result<Self> {
         let failed = |cause| Error::io("set up the sandbox", cause);
-        let (ruleset, watched) = rules::build(&files, scratch, terminal).map_err(failed)?;
+        let (ruleset, basis) = rules::build(&files, scratch, terminal).map_err(failed)?;
         let capabilities = if files.has_foreign_folder() { IGNORE_OWNERS } else { 0 };
         let (host_end, keeper_end) = send(&ruleset, capabilities).map_err(failed)?;
-        Ok(Self { host_end, keeper_end, confinement: Confinement::new(sandbox, files, resources, watched) })
+        Ok(Self { host_end, keeper_end, confinement: Confinement::new(sandbox, files, resources, basis) })
     }
 
     /// The keeper's standard error.
@@ -56,7 +56,7 @@ impl Handover {
 
     /// The folder that the last keeper removes.
     pub fn temporary_folder(&self) -> &Path {
-        self.confinement.sandbox.temporary.path()
+        self.confinement.sandbox.temporary_folder()
     }
 
     /// Once the keeper has reported the start of `program`. After an error, the tree has to be killed.

@@ -40,20 +40,13 @@ const MOVABLE: [(&str, &str); 6] = [
 const MAX_ENTRIES_WITH_LINKS: usize = 200;
 const MAX_NPMRC_BYTES: u64 = 1 << 20;
 
-#[derive(Clone)]
-pub struct Secret {
-    pub path: PathBuf,
-    /// It rules out a writable folder around it even while it does not exist.
-    pub is_reserved: bool,
-}
-
-/// The secrets as they are spelled. Where they lead is looked up for each tree.
+/// The secrets as they are spelled, those that do not exist yet too. Where they lead is looked up for each tree.
 pub struct SecretSources {
     /// The one that commands have comes first.
     pub homes: Vec<PathBuf>,
     host_home: PathBuf,
     moved: Vec<(&'static str, PathBuf)>,
-    spelled: Vec<Secret>,
+    spelled: Vec<PathBuf>,
 }
 
 impl SecretSources {
@@ -70,18 +63,29 @@ impl SecretSources {
         let host_home = host_homes.first().cloned().unwrap_or_else(|| "/".into());
         let mut sources = Self { homes, host_home, moved, spelled: Vec::new() };
 
+        let absolute = |option, paths: &[String]| -> Result<Vec<PathBuf>> {
+            paths.iter().map(|path| sources.absolute(option, path, &settings.project)).collect()
+        };
+        let project = real(&settings.project);
+        let writable: Vec<PathBuf> =
+            absolute("writable", &settings.grant.writable)?.iter().map(|path| real(path)).collect();
+        let is_given_away = |home: &PathBuf| {
+            !host_homes.contains(home) && writable.iter().chain([&project]).any(|folder| home.starts_with(folder))
+        };
         let mut spelled = Vec::new();
         for name in WELL_KNOWN.split(' ').chain(STORES) {
-            let is_store = STORES.contains(&name);
-            let in_home =
-                |home: &PathBuf| Secret { path: home.join(name), is_reserved: is_store && host_homes.contains(home) };
-            spelled.extend(sources.homes.iter().map(in_home));
-            spelled.extend(sources.where_moved(name).map(|path| Secret { path, is_reserved: is_store }));
+            // What commands will put in a home of their own, or in a `CARGO_HOME` in the project, is theirs.
+            let in_homes = sources.homes.iter().map(|home| (home.join(name), is_given_away(home)));
+            let moved = sources.where_moved(name).map(|path| {
+                let is_theirs = path.starts_with(&project) && !STORES.contains(&name);
+                (path, is_theirs)
+            });
+            let places =
+                in_homes.chain(moved).filter(|(path, is_theirs)| !is_theirs || path.symlink_metadata().is_ok());
+            spelled.extend(places.map(|(path, _)| path));
         }
-        let named = settings.secrets.iter().map(|path| sources.absolute("secrets", path, &settings.project));
-        let reserved =
-            named.collect::<Result<Vec<_>>>()?.into_iter().chain(folders::private_places()).chain([private.into()]);
-        spelled.extend(reserved.map(|path| Secret { path, is_reserved: true }));
+        spelled.extend(absolute("secrets", &settings.secrets)?);
+        spelled.extend(folders::private_places().into_iter().chain([private.into()]));
         sources.spelled = spelled;
         Ok(sources)
     }
@@ -125,11 +129,10 @@ impl SecretSources {
     }
 
     /// Real paths, with those that links and mounts give to the same content.
-    pub fn resolve(&self) -> Result<Vec<Secret>> {
+    pub fn resolve(&self) -> Result<Vec<PathBuf>> {
         let npm = self.npm_settings().filter(|path| read_settings(path).lines().any(has_credentials));
-        let spelled = self.spelled.iter().cloned().chain(npm.map(|path| Secret { path, is_reserved: false }));
         let (mut secrets, mut real_folders) = (Vec::new(), HashMap::new());
-        for Secret { path, is_reserved } in spelled {
+        for path in self.spelled.iter().cloned().chain(npm) {
             // Most share their folder, and are no links.
             let path = match (path.parent(), path.file_name()) {
                 (Some(folder), Some(name)) if !path.is_symlink() => {
@@ -137,17 +140,13 @@ impl SecretSources {
                 }
                 _ => real(&path),
             };
-            let linked =
-                if is_reserved && path.ends_with("agent-natives") { Vec::new() } else { self.linked_from(&path) };
-            secrets.extend(linked.into_iter().map(|path| Secret { path, is_reserved: false }));
-            secrets.push(Secret { path, is_reserved });
+            if !path.ends_with("agent-natives") {
+                secrets.extend(self.linked_from(&path));
+            }
+            secrets.push(path);
         }
         let mounts = Mounts::read().map_err(|cause| Error::io("read the table of mounts", cause))?;
-        let aliases = |secret: &Secret| {
-            let is_reserved = secret.is_reserved;
-            mounts.aliases(&secret.path).into_iter().map(move |path| Secret { path, is_reserved })
-        };
-        let aliases: Vec<Secret> = secrets.iter().flat_map(aliases).collect();
+        let aliases: Vec<PathBuf> = secrets.iter().flat_map(|secret| mounts.aliases(secret)).collect();
         secrets.extend(aliases);
         Ok(secrets)
     }

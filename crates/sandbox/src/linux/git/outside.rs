@@ -16,13 +16,26 @@ use super::{
     item::{Item, MAX_FILE_BYTES},
 };
 
+fn holds_no_home(folder: &Path, homes: &[PathBuf]) -> bool {
+    folder.parent().is_some() && !homes.iter().any(|home| home.starts_with(folder))
+}
+
+pub fn work_tree_of<'a>(cwd: &'a Path, homes: &[PathBuf]) -> Option<&'a Path> {
+    let mut candidates = cwd.ancestors().take_while(|folder| holds_no_home(folder, homes));
+    candidates.find(|folder| folder.join(".git").symlink_metadata().is_ok())
+}
+
 /// The git folders that belong to `cwd` and lie outside it, as real paths.
 pub fn folders_outside(cwd: &Path, homes: &[PathBuf]) -> Vec<PathBuf> {
-    let holds_no_home = |folder: &Path| folder.parent().is_some() && !homes.iter().any(|home| home.starts_with(folder));
-    let mut candidates = cwd.ancestors().take_while(|folder| holds_no_home(folder));
-    let work_tree = candidates.find(|folder| folder.join(".git").symlink_metadata().is_ok());
-    let git_folder = work_tree.and_then(git_folder_of);
-    git_folder.filter(|path| !path.starts_with(cwd) && holds_no_home(path) && is_repository(path)).into_iter().collect()
+    let git_folder = work_tree_of(cwd, homes).and_then(git_folder_of);
+    let is_outside = |path: &PathBuf| !path.starts_with(cwd) && holds_no_home(path, homes) && is_repository(path);
+    git_folder.filter(is_outside).into_iter().collect()
+}
+
+/// The repository of which a `.git` file in `work_tree` with this text makes it a worktree.
+pub fn main_folder(work_tree: &Path, text: &[u8]) -> Option<PathBuf> {
+    let own = resolve(work_tree, text.strip_prefix(b"gitdir: ")?.strip_suffix(b"\n")?)?;
+    Some(own.parent().filter(|above| above.ends_with("worktrees"))?.parent()?.into())
 }
 
 /// The git folder to which a `.git` file or link leads, if it is inside the work tree, as `.bare` often is.

@@ -14,9 +14,9 @@ use super::{
     config::{self, Verdict},
     folder::Folder,
     item::{Item, MAX_FILE_BYTES},
-    outside::resolve,
+    outside::{main_folder, resolve},
     scan::{Found, Kind},
-    site::Watcher,
+    site::{Site, Watcher},
     store::Store,
 };
 use crate::{Grant, Refusal, RefusalKind};
@@ -55,6 +55,9 @@ impl<'a> Round<'a> {
             (_, Item::File(_, bytes)) if bytes.is_empty() && matches!(old, Some(Item::File(..))) => {}
             // `git init` makes it for a moment, to see whether links work.
             (Kind::Pointer, Item::Link(target)) if target == c"testing" && is_probe(found.name) => {}
+            // `git worktree add` in a granted folder, which leads to what is guarded.
+            (Kind::Pointer, Item::File(_, text))
+                if path == self.site && old.is_none() && is_worktree(found.folder, text) => {}
             (kind, _) => {
                 let Some(kept) = self.store.replace(found.folder, found.name, old) else { return };
                 let hooks = if let Kind::Hook(hooks) = kind { Some(hooks) } else { None };
@@ -135,6 +138,11 @@ impl<'a> Round<'a> {
         let refusal = Refusal { kind: RefusalKind::Protected, target: path.to_string_lossy().into(), grant, kept_at };
         self.watchers.iter().for_each(|watcher| watcher.log.add(refusal.clone()));
     }
+}
+
+/// The file is empty for a moment.
+fn is_worktree(folder: &Folder, text: &[u8]) -> bool {
+    text.is_empty() || main_folder(&folder.path, text).is_some_and(|main| Site::is_git_folder(&main))
 }
 
 fn is_probe(name: &OsStr) -> bool {

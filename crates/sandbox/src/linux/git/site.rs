@@ -67,6 +67,11 @@ impl Site {
         })
     }
 
+    pub fn is_git_folder(path: &Path) -> bool {
+        let sites = SITES.lock().clone();
+        sites.iter().filter_map(Weak::upgrade).any(|site| site.path == path && matches!(site.place, Place::GitFolder))
+    }
+
     pub fn join(&self, watcher: &Arc<Watcher>) {
         start_thread();
         let mut state = self.state.lock();

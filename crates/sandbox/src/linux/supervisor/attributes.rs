@@ -8,7 +8,7 @@ use rustix::{
 };
 
 use super::{Answer, Call, Caller, Supervisor};
-use crate::linux::files::{link_to, path_of};
+use crate::linux::files::{Change, link_to, path_of};
 
 const UNCHANGED: u32 = u32::MAX;
 
@@ -81,7 +81,7 @@ impl Supervisor {
             return Ok(());
         }
         if !is_device {
-            self.log.add(self.files.write_refusal(&path, false));
+            self.log.add(self.files.write_refusal(&path, Change::Content));
         }
         Err(Errno::PERM)
     }
