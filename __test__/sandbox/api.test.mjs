@@ -273,13 +273,15 @@ test("a secret that comes later is closed also where its folder is a link", conf
 });
 
 test("npm and cargo keep the user's settings, and get no credentials", confined, async (t) => {
-  const npmrc = "\ufeffinit-author-name=Made Up\r\n//localhost/:_authToken=made-up-token\r\n";
-  const { shell } = scene(t, { "home/.npmrc": npmrc, "home/.cargo/config.toml": "# mine\n" });
-  const command = `cat ~/.npmrc "$npm_config_userconfig" "$CARGO_HOME/config.toml"; touch "$CARGO_HOME/x" && echo wrote`;
-  const { output } = await shell().run({ command });
-  assert.match(output, /Permission denied\n.init-author-name=Made Up\r\n(# mine\n)?wrote/);
-  assert.equal(output.includes("# mine"), process.env.CARGO_HOME === undefined);
-  assert.doesNotMatch(output, /made-up-token/);
+  for (const end of ["\n", "\r\n", "\r"]) {
+    const npmrc = `\ufeffinit-author-name=Made Up${end}//localhost/:_authToken=made-up-token${end}`;
+    const { shell } = scene(t, { "home/.npmrc": npmrc, "home/.cargo/config.toml": "# mine\n" });
+    const command = `cat ~/.npmrc "$npm_config_userconfig" "$CARGO_HOME/config.toml"; touch "$CARGO_HOME/x" && echo wrote`;
+    const { output } = await shell().run({ command });
+    assert.match(output, /Permission denied\n.init-author-name=Made Up[\r\n]+(# mine\n)?wrote/);
+    assert.equal(output.includes("# mine"), process.env.CARGO_HOME === undefined);
+    assert.doesNotMatch(output, /made-up-token/);
+  }
 });
 
 test("start-up files run outside unless a command could have a hand in them", confined, async (t) => {

@@ -81,10 +81,16 @@ fn has_password_in_url(text: &str) -> bool {
     })
 }
 
-/// For a line of `.npmrc`, comments included.
-pub fn has_credentials(line: &str) -> bool {
-    let name = line.split('=').next().unwrap_or_default().trim().to_ascii_lowercase();
-    ["_auth", "_authtoken", "_password", "key"].iter().any(|ending| name.ends_with(ending)) || holds_secret(line)
+/// An `.npmrc` less its lines with credentials, comments included. `None` if it has none.
+pub fn without_credentials(npmrc: &str) -> Option<String> {
+    let has_credentials = |line: &str| {
+        let name = line.split('=').next().unwrap_or_default().trim().to_ascii_lowercase();
+        ["_auth", "_authtoken", "_password", "key"].iter().any(|ending| name.ends_with(ending))
+            || holds_secret(line.trim_end())
+    };
+    // npm ends a line at a lone CR too.
+    let rest: String = npmrc.split_inclusive(['\r', '\n']).filter(|line| !has_credentials(line)).collect();
+    (rest.len() < npmrc.len()).then_some(rest)
 }
 
 #[cfg(test)]
@@ -110,8 +116,8 @@ mod tests {
 
     #[test]
     fn tells_the_lines_of_npmrc() {
-        assert!(has_credentials("//localhost/:_authToken = made-up\r"));
-        assert!(has_credentials("registry=http://me:made-up@localhost/"));
-        assert!(!has_credentials("@scope:registry=http://localhost:4873/"));
+        assert!(without_credentials("//localhost/:_authToken = made-up\r").is_some());
+        assert!(without_credentials("registry=http://me:made-up@localhost/").is_some());
+        assert!(without_credentials("@scope:registry=http://localhost:4873/").is_none());
     }
 }

@@ -17,7 +17,7 @@ use rustix::{
 };
 
 use super::{
-    environment::has_credentials,
+    environment::without_credentials,
     secrets::{SecretSources, read_settings},
 };
 
@@ -152,10 +152,9 @@ impl ProjectCache {
             let users = sources.in_home(&format!(".cargo/{name}"));
             let _ = if users.exists() { symlink(users, cargo.join(name)) } else { Ok(()) };
         }
-        let users = sources.npm_settings().next().map(|path| read_settings(&path)).unwrap_or_default();
-        let npm_settings = users.lines().any(has_credentials).then(|| tools.with_file_name("npmrc"));
-        if let Some(copy) = &npm_settings {
-            let rest: String = users.split_inclusive('\n').filter(|line| !has_credentials(line)).collect();
+        let rest = sources.npm_settings().next().and_then(|path| without_credentials(&read_settings(&path)));
+        let npm_settings = rest.is_some().then(|| tools.with_file_name("npmrc"));
+        if let (Some(copy), Some(rest)) = (&npm_settings, rest) {
             // In place and only if need be, as the rules of running trees are on this very file.
             if fs::read_to_string(copy).ok().as_ref() != Some(&rest) {
                 fs::write(copy, rest)?;

@@ -11,7 +11,7 @@ use std::{
 use natives_base::{Error, Result};
 use natives_fs::follow_links;
 
-use super::{environment::has_credentials, folders, mounts::Mounts};
+use super::{environment::without_credentials, folders, mounts::Mounts};
 use crate::Settings;
 
 /// Below a home folder.
@@ -130,7 +130,7 @@ impl SecretSources {
 
     /// Real paths, with those that links and mounts give to the same content.
     pub fn resolve(&self) -> Result<Vec<PathBuf>> {
-        let npm = self.npm_settings().filter(|path| read_settings(path).lines().any(has_credentials));
+        let npm = self.npm_settings().filter(|path| without_credentials(&read_settings(path)).is_some());
         let (mut secrets, mut real_folders) = (Vec::new(), HashMap::new());
         for path in self.spelled.iter().cloned().chain(npm) {
             // Most share their folder, and are no links.
