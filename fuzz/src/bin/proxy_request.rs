@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let head = String::from_utf8_lossy(&head);
     let lines: Vec<&str> = head.strip_suffix("\r\n\r\n").expect("it ends as a head does").split("\r\n").collect();
     assert!(lines.iter().all(|line| !line.is_empty() && !line.contains(['\r', '\n', '\0'])));
-    let hosts: Vec<&str> = lines[1..].iter().copied().filter(|line| line.to_ascii_lowercase().starts_with("host:")).collect();
+    let hosts: Vec<&str> =
+        lines[1..].iter().copied().filter(|line| line.to_ascii_lowercase().starts_with("host:")).collect();
     let [host] = hosts[..] else { panic!("it has {} hosts", hosts.len()) };
     let again = format!("GET http://{}/ HTTP/1.1\r\n\r\n", &host["Host: ".len()..]);
     let again = parse_request(again.as_bytes()).expect("its host is valid").expect("it is whole");

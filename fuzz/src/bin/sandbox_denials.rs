@@ -6,7 +6,10 @@ use natives_sandbox::{Denials, paths_in};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [piece_bytes, output @ ..] = bytes else { return };
     let mut denials = Denials::default();
-    output.chunks(usize::from(*piece_bytes) + 1).chain([&b": Permission denied"[..]]).for_each(|piece| denials.push(piece));
+    output
+        .chunks(usize::from(*piece_bytes) + 1)
+        .chain([&b": Permission denied"[..]])
+        .for_each(|piece| denials.push(piece));
     let lines = denials.take_lines();
     assert!((1..=128).contains(&lines.len()));
     for line in lines {
