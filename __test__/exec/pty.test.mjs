@@ -265,7 +265,10 @@ test("no descriptor stays in the host or reaches a program", linux, async () => 
     await round();
     const before = readdirSync("/proc/self/fd").length;
     for (let count = 0; count < 20; count++) await round();
-    let output = readdirSync("/proc/self/fd").length - before + ":";
+    const added = () => readdirSync("/proc/self/fd").length - before;
+    // A sandbox's proxy closes on another thread, so either count may have its socket.
+    for (let tries = process.env.TEST_SANDBOX ? 1000 : 0; tries > 0 && added() > 0; tries--) await new Promise((done) => setTimeout(done, 10));
+    let output = Math.max(added(), 0) + ":";
     await Promise.all([round(), start({ command: "ls /proc/$$/fd; :" }, (chunk) => (output += chunk))]);
     console.log(output.replace(/\\s+/g, ""));`);
   assert.equal(stdout, "0:012\n", stderr);

@@ -322,6 +322,37 @@ test("the temporary folder goes with the last user of its sandbox, whatever is i
   assert.deepEqual(readdirSync(options().cwd), ["kept"]);
 });
 
+/** How often each keeper of a host has slept, when it has no process to keep. */
+function sleepsOfIdleKeepers(pid) {
+  const read = (path) => readFileSync(`/proc/${path}`, "utf8");
+  const children = (pid) =>
+    readdirSync(`/proc/${pid}/task`).flatMap((id) => read(`${pid}/task/${id}/children`).match(/\d+/g) ?? []);
+  try {
+    const idle = children(pid).filter((keeper) => children(keeper).length === 0);
+    return idle.map((keeper) => Number(/^voluntary_ctxt_switches:\s*(\d+)/m.exec(read(`${keeper}/status`))[1]));
+  } catch {
+    return [];
+  }
+}
+
+for (const [name, start] of Object.entries({
+  fails: `await new natives.PtySession().start({ ...options, file: "/gone" }).catch(() => {})`,
+  "is stopped": `await shell.run({ command: "exit" }); await shell.run({ command: "sleep 600", timeoutMs: 1 + round % 3 })`,
+})) {
+  test(`after a start that ${name}, no keeper waits for the host to end`, confined, async (t) => {
+    const ended = host(`
+      const options = { cwd: ${JSON.stringify(tree(t))}, sandbox: true };
+      const shell = new natives.Shell(options);
+      for (let round = 0; round < 150; round++) { ${start} }`);
+    let most = 0;
+    const sampler = setInterval(() => (most = Math.max(most, ...sleepsOfIdleKeepers(ended.child.pid))), 20);
+    const { code, stderr } = await ended.finally(() => clearInterval(sampler));
+    assert.equal(code, 0, stderr);
+    // One that waits tries the folder's lock up to 200 times, and sleeps after each.
+    assert.ok(most < 50, `a keeper slept ${most} times`);
+  });
+}
+
 test("a sandbox holds no descriptor or thread once it is over, and does not hold the host", confined, async (t) => {
   const source = `
     import { readdirSync, readFileSync } from "node:fs";

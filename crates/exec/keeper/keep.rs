@@ -44,7 +44,7 @@ pub fn run(arguments: &mut [Word], environment: Environment) {
     report(pid as i32, -failure as i32);
     // Holding the directory would keep its file system from being unmounted.
     sys::change_directory(c"/");
-    let was_abandoned = supervise(pid);
+    let was_abandoned = supervise(pid) && sys::read(HOST, &mut [0]) != 1;
 
     folders::remove(arguments[SCRATCH].text());
     if sandbox_folder >= 0 && is_last_holder(sandbox_folder, was_abandoned) {

@@ -8,7 +8,8 @@
 //! kills the tree. It exits once the tree is empty.
 //!
 //! With a sandbox's temporary folder, the program is confined by what waits on standard error, and the keeper stays outside.
-//! If that fails, the errno has 4096 added. The last keeper of a sandbox removes its folder.
+//! If that fails, the errno has 4096 added. The last keeper of a sandbox removes its folder. One that had to kill its tree
+//! first waits for the host to let go of the folder, unless a byte on standard input has said that the host lives on.
 //!
 //! It links no library, because loading libc would double the time that a small program takes to start. `build.rs`
 //! builds it with `--cfg freestanding`; cargo builds it only to lint it.

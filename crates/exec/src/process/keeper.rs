@@ -92,10 +92,22 @@ impl TreeHandle {
             Self::Guarded(tree) => tree.release(),
         }
     }
+
+    /// Like `release`, for a confined tree whose host lives on.
+    pub fn dismiss(&self) {
+        if let Self::Kept(tree) = self {
+            dismiss(tree.lifeline.lock().take());
+        }
+    }
 }
 
 /// The keeper kills the tree when this closes. A pipe, because seccomp filters deny the calls on sockets.
 type Lifeline = Arc<Mutex<Option<ChildStdin>>>;
+
+/// Without the byte, the keeper takes the host to be ending, and waits for it to let go of the sandbox's folder.
+fn dismiss(lifeline: Option<ChildStdin>) {
+    let _ = lifeline.map(|mut lifeline| lifeline.write_all(&[0]));
+}
 
 pub struct KeptTree {
     keeper: Process,
@@ -155,8 +167,10 @@ impl KeptTree {
             }
             (_, errno) => Err(io::Error::from_raw_os_error(errno)),
         });
-        // Waiting closes the lifeline first.
-        let (pid, line, confinement) = started.inspect_err(|_| drop(keeper.wait()))?;
+        let (pid, line, confinement) = started.inspect_err(|_| {
+            dismiss(keeper.stdin.take());
+            let _ = keeper.wait();
+        })?;
         let root = find(pid).filter(|found| found.parent == keeper.id() || !knows_parents());
         let root = root.unwrap_or(Process::gone(pid));
         let tree = Self {

@@ -1,7 +1,7 @@
 use std::{
     collections::HashSet,
     path::Path,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -27,6 +27,7 @@ pub struct ProcessTree {
     root: Process,
     handle: Arc<sys::TreeHandle>,
     status: watch::Receiver<TreeStatus>,
+    owner_end: OnceLock<CancellationToken>,
     pub confinement: Option<Arc<Confinement>>,
 }
 
@@ -38,11 +39,17 @@ impl ProcessTree {
         #[cfg(linux_design)]
         if let Some(sandbox) = &launch.sandbox {
             let (handle, root, confinement) = sys::TreeHandle::spawn_confined(launch, sandbox, report)?;
-            return Ok(Self { root, handle: handle.into(), status, confinement: Some(confinement) });
+            return Ok(Self {
+                root,
+                handle: handle.into(),
+                status,
+                owner_end: OnceLock::new(),
+                confinement: Some(confinement),
+            });
         }
         let (handle, root) = sys::TreeHandle::spawn(launch, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, handle: handle.into(), status, confinement: None })
+        Ok(Self { root, handle: handle.into(), status, owner_end: OnceLock::new(), confinement: None })
     }
 
     /// Like `spawn`, with a pseudo-console for the terminal.
@@ -52,11 +59,12 @@ impl ProcessTree {
         let (report, status) = watch::channel(TreeStatus::default());
         let (handle, root) = sys::TreeHandle::spawn_on(Some(console), launch, report)
             .map_err(|cause| Error::io(format_args!("start {}", launch.program.display()), cause))?;
-        Ok(Self { root, handle: handle.into(), status, confinement: None })
+        Ok(Self { root, handle: handle.into(), status, owner_end: OnceLock::new(), confinement: None })
     }
 
     /// Has everything killed once `end` is cancelled, even in the middle of a grace period. Call it inside the runtime.
     pub fn die_with(&self, end: CancellationToken) {
+        let _ = self.owner_end.set(end.clone());
         let (handle, mut status) = (Arc::downgrade(&self.handle), self.status.clone());
         tokio::spawn(async move {
             if end.run_until_cancelled(status.wait_for(|status| status.is_empty)).await.is_none()
@@ -180,15 +188,23 @@ impl ProcessTree {
             let pause = escalation.pause(Instant::now());
             let _ = tokio::time::timeout(pause, self.until(|status| status.is_empty)).await;
         }
-        self.handle.release();
+        self.release();
         // A process that we may not signal, such as one under sudo, must not hold up the caller.
         let _ = tokio::time::timeout(Duration::from_secs(1), self.until(|status| status.is_over)).await;
+    }
+
+    fn release(&self) {
+        #[cfg(linux_design)]
+        if self.confinement.is_some() && !self.owner_end.get().is_some_and(CancellationToken::is_cancelled) {
+            self.handle.dismiss();
+        }
+        self.handle.release();
     }
 }
 
 impl Drop for ProcessTree {
     fn drop(&mut self) {
-        self.handle.release();
+        self.release();
         if !self.is_over() {
             self.resume_keeper();
         }
