@@ -15,12 +15,30 @@ if [[ ! -e $musl/libstdc++.so.6 ]]; then
   tar -xzf "$musl/$(npm pack --silent --pack-destination "$musl" "@oven/bun-linux-x64-musl@$bun_version")" -C "$musl"
   # Alpine has libgcc_s and libstdc++ for musl. Here GCC's static ones stand in, with what they want of glibc.
   musl-gcc -c -fPIC -o "$musl/glibc.o" -xc - <<'C'
+#define _GNU_SOURCE
+#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 char __libc_single_threaded;
-int _dl_find_object(void *address, void *result) { return -1; }
+// The unwinder finds an object's frame table by this, and reads nothing else of the result.
+struct found { unsigned long long flags; char *start, *end, *link_map, *eh_frame; };
+static int holds(struct dl_phdr_info *object, size_t size, void *result) {
+  struct found *found = result;
+  int is_inside = 0;
+  found->eh_frame = NULL;
+  for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
+    char *start = (char *)(object->dlpi_addr + part->p_vaddr);
+    if (part->p_type == PT_LOAD) is_inside |= start <= found->start && found->start < start + part->p_memsz;
+    if (part->p_type == PT_GNU_EH_FRAME) found->eh_frame = start;
+  }
+  return is_inside;
+}
+int _dl_find_object(void *address, struct found *found) {
+  found->start = address;
+  return dl_iterate_phdr(holds, found) ? 0 : -1;
+}
 int __cxa_thread_atexit_impl(void *destructor, void *object, void *library) { return 0; }
 unsigned arc4random(void) { return random(); }
 size_t __strftime_l(char *out, size_t size, const char *format, struct tm *time, locale_t locale) {
