@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { test } from "node:test";
 import { promisify } from "node:util";
+import { CAPPED } from "../base/support/capped.mjs";
 import { needsPrograms, packageRoot, tree } from "../support/fixtures.mjs";
 
 const deepPython = Array.from({ length: 700 }, (_, depth) => `${" ".repeat(depth)}if a:\n`).join("");
@@ -65,6 +66,26 @@ for (const [title, [extension, text, isPastLimit]] of Object.entries(HOSTILE)) {
     }
   });
 }
+
+test("parses that are refused at a cap on memory leave the host room, also while they run", CAPPED, async (t) => {
+  const [extension, text] = HOSTILE["ambiguity that takes gigabytes at the end of the text"];
+  const path = `${tree(t, { [`a.${extension}`]: text })}/a.${extension}`;
+  const script = `
+    import { readFileSync } from "node:fs";
+    import { outline } from "agent-natives";
+    const number = (file, pattern) => Number(pattern.exec(readFileSync("/proc/self/" + file, "utf8"))[1]);
+    const room = () => (number("limits", /data size\\s*(\\d+)/) - number("status", /VmData:\\s*(\\d+)/) * 1024) >> 20;
+    let least = room();
+    const watch = setInterval(() => (least = Math.min(least, room())), 1);
+    const codes = [];
+    for (let n = 0; n < 8; n++) codes.push(await outline(process.argv[1]).catch(({ code }) => code));
+    clearInterval(watch);
+    console.log(JSON.stringify({ codes, least, afterwards: room() }));`;
+  const { codes, least, afterwards } = await underCap(400, script, path);
+  assert.deepEqual(codes, Array(8).fill("ERR_LIMIT"));
+  assert.ok(least >= 32, `${least} MiB were left at the worst`);
+  assert.ok(afterwards >= 100, `${afterwards} MiB are left`);
+});
 
 test("a search goes on past the files that it cannot parse or match", needsPrograms("prlimit"), async (t) => {
   const chain = `${"a + ".repeat(5000)}a`;

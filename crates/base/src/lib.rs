@@ -19,4 +19,5 @@ pub use self::{
     error::{Code, Error, Result, io_code},
     fence::Fence,
     image_format::ImageFormat,
+    memory::has_room_for,
 };

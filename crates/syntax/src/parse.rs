@@ -18,7 +18,7 @@ use std::{
     thread,
 };
 
-use natives_base::{CancelToken, Error, Result};
+use natives_base::{CancelToken, Error, Result, has_room_for};
 use tree_sitter::{
     Node,
     ffi::{TSInput, TSInputEncodingUTF8, TSLanguage, TSParseOptions, TSParseState, TSParser, TSPoint, TSTree},
@@ -59,6 +59,9 @@ pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Arc<
     let stack = (STACK_PER_BYTE * text.len()).min(MAX_STACK_BYTES);
     if stack <= SPARE_STACK_BYTES {
         return work();
+    }
+    if !has_room_for(stack) {
+        return Err(Error::limit("The code takes more memory to parse than the system has left"));
     }
     thread::scope(|threads| {
         let builder = thread::Builder::new().name("agent-parse".into()).stack_size(stack + SPARE_STACK_BYTES);

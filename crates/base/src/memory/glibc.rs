@@ -116,6 +116,9 @@ pub fn release_when_idle(work: Duration) {
 /// Releases the free end of this thread's arena, which `malloc_trim` leaves alone. glibc does so only once that end has
 /// passed a threshold, which the host's own large blocks raise, so it is made to pass it with blocks that stay unwritten.
 pub fn release_arena() {
+    if !super::has_room_for(MAX_TRIM_THRESHOLD_BYTES) {
+        return;
+    }
     // SAFETY: `malloc` takes any size, and `free` takes each result once, even a null one.
     unsafe {
         let blocks: [_; MAX_TRIM_THRESHOLD_BYTES / ARENA_BLOCK_BYTES] =

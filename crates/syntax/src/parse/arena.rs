@@ -12,7 +12,7 @@ use std::{
     sync::Once,
 };
 
-use natives_base::{Error, Result};
+use natives_base::{Error, Result, has_room_for};
 
 use super::{
     chunks::{CHUNK_BYTES, Chunks, GRAIN},
@@ -20,6 +20,10 @@ use super::{
     limits::Limits,
 };
 
+/// Past this, a parse takes large chunks, and only while the host has room beside them.
+const LARGE_PARSE_BYTES: usize = 16 << 20;
+/// These are mappings. Small chunks that are freed still count against a cap on memory, once for each thread of glibc's.
+const LARGE_CHUNK_BYTES: usize = 1 << 20;
 /// Before each block, with its class.
 const HEADER_BYTES: usize = size_of::<u64>();
 /// The classes below it rise by `GRAIN`, and those from it on double.
@@ -29,7 +33,7 @@ const CLASSES: usize = SMALL_CLASSES + usize::BITS as usize;
 pub struct Arena {
     chunks: Chunks,
     bytes: usize,
-    /// The rest of the newest chunk of `CHUNK_BYTES`.
+    /// The rest of the newest chunk that blocks share.
     next: *mut u8,
     room: usize,
     /// For each class, the last block that was freed. It holds the address of the one before.
@@ -95,11 +99,12 @@ impl Arena {
                 self.freed[class] = freed.cast::<*mut u8>().read();
                 return freed;
             }
-            let header = if bytes > CHUNK_BYTES / 4 {
+            let chunk_bytes = if self.bytes > LARGE_PARSE_BYTES { LARGE_CHUNK_BYTES } else { CHUNK_BYTES };
+            let header = if bytes > chunk_bytes / 4 {
                 self.add_chunk(bytes)
             } else {
                 if bytes > self.room {
-                    (self.next, self.room) = (self.add_chunk(CHUNK_BYTES), CHUNK_BYTES);
+                    (self.next, self.room) = (self.add_chunk(chunk_bytes), chunk_bytes);
                 }
                 self.room -= bytes;
                 let after = self.next.add(bytes);
@@ -115,8 +120,9 @@ impl Arena {
     fn add_chunk(&mut self, bytes: usize) -> *mut u8 {
         self.bytes += bytes;
         // The parser first gets the chance to end at a callback, where it also frees its scanner.
-        let must_leave = !self.check() && (bytes > CHUNK_BYTES || std::mem::replace(&mut self.was_warned, true));
-        let Some(start) = (!must_leave).then(|| self.chunks.add(bytes)).flatten() else {
+        let must_leave = !self.check() && (bytes > LARGE_CHUNK_BYTES || std::mem::replace(&mut self.was_warned, true));
+        let may_grow = !must_leave && (self.bytes <= LARGE_PARSE_BYTES || has_room_for(bytes));
+        let Some(start) = may_grow.then(|| self.chunks.add(bytes)).flatten() else {
             self.failure
                 .get_or_insert_with(|| Error::limit("The code takes more memory to parse than the system has left"));
             panic::resume_unwind(Box::new(()));
