@@ -1,5 +1,6 @@
 // What is left when the host, and the supervisor in it, is killed.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { eventually, isAlive } from "../../support/processes.mjs";
@@ -40,6 +41,11 @@ export async function nothingIsLeft(t, machine) {
   assert.deepEqual(entries(), before);
 }
 
+function isStopped(pid) {
+  const states = execFileSync("ps", ["-L", "-o", "state=", "-p", String(pid)], { encoding: "utf8" });
+  return /^(T\n)+$/.test(states);
+}
+
 export async function aDeadSupervisorMeansRefusal(t, machine) {
   const { port } = await startSite(t);
   const runs = await bothWays(async (isConfined) => {
@@ -47,15 +53,18 @@ export async function aDeadSupervisorMeansRefusal(t, machine) {
     const { project, outside } = host.place({ "outside/file": "" });
     const shell = await host.shell(t, { cwd: project, sandbox: isConfined && { ports: [port] } });
     const connect = `: <>/dev/tcp/127.0.0.1/${port} && echo connected`;
-    const orphan = `until [ -e go -o ! -e log ]; do sleep 0.01; done; ${connect}; chmod 777 ${outside}/file; echo done`;
+    const orphan = `: >ready; until [ -e go -o ! -e log ]; do sleep 0.01; done; ${connect}; chmod 777 ${outside}/file; echo done`;
     const report = `echo $PPID "$TMPDIR" "\${__natives_request%/*}"`;
     const started = await shell.run(`${connect}; setsid bash -c '${orphan}' >log 2>/dev/null & ${report}`);
     const [, keeper, ...folders] = /^connected\n(\d+) (.*) (.+)\n$/.exec(started.output);
     const ours = folders.filter((folder) => folder.includes("agent-natives"));
     t.after(() => ours.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
 
-    // Either of the two would end the orphan at the other's death.
+    await eventually(() => existsSync(join(project, "ready")));
+
+    // Either of the two would end the orphan at the other's death. A stop reaches each thread in its own time.
     host.child.kill("SIGSTOP");
+    await eventually(() => isStopped(host.child.pid));
     process.kill(Number(keeper), "SIGKILL");
     host.child.kill("SIGKILL");
     await host.exited;
