@@ -54,9 +54,11 @@ export async function aDeadSupervisorMeansRefusal(t, machine) {
     const shell = await host.shell(t, { cwd: project, sandbox: isConfined && { ports: [port] } });
     const connect = `: <>/dev/tcp/127.0.0.1/${port} && echo connected`;
     const orphan = `: >ready; until [ -e go -o ! -e log ]; do sleep 0.01; done; ${connect}; chmod 777 ${outside}/file; echo done`;
-    const report = `echo $PPID "$TMPDIR" "\${__natives_request%/*}"`;
+    const report = `echo $$ $PPID "$TMPDIR" "\${__natives_request%/*}"`;
     const started = await shell.run(`${connect}; setsid bash -c '${orphan}' >log 2>/dev/null & ${report}`);
-    const [, keeper, ...folders] = /^connected\n(\d+) (.*) (.+)\n$/.exec(started.output);
+    const [, bash, keeper, ...folders] = /^connected\n(\d+) (\d+) (.*) (.+)\n$/.exec(started.output);
+    // Nothing else is left to end it.
+    t.after(() => isAlive(bash) && process.kill(Number(bash), "SIGKILL"));
     const ours = folders.filter((folder) => folder.includes("agent-natives"));
     t.after(() => ours.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
 
