@@ -9,18 +9,23 @@ export const bashMajor = Number(spawnSync("bash", ["-c", "echo $BASH_VERSINFO"],
 /** On Windows, the ids that bash prints are MSYS2's own. */
 const printedByBash = new Set();
 
-function isAliveOnWindows(pid) {
-  if (printedByBash.has(pid)) return spawnSync("bash", ["-c", `kill -0 ${pid}`]).status === 0;
+function exists(pid) {
   try {
     return process.kill(pid, 0);
-  } catch {
-    return false;
+  } catch ({ code }) {
+    return code === "EPERM" && process.platform !== "win32";
   }
+}
+
+function isAliveOnWindows(pid) {
+  return printedByBash.has(pid) ? spawnSync("bash", ["-c", `kill -0 ${pid}`]).status === 0 : exists(pid);
 }
 
 /** A zombie counts as gone: whether it is reaped is up to whoever inherited it. */
 export function isAlive(pid) {
   if (process.platform === "win32") return isAliveOnWindows(Number(pid));
+  // Some tests ask about thousands, and `ps` reads every process each time.
+  if (!exists(Number(pid))) return false;
   return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
 }
 
