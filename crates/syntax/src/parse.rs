@@ -61,7 +61,7 @@ pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Arc<
         return work();
     }
     if !has_room_for(stack) {
-        return Err(Error::limit("The code takes more memory to parse than the system has left"));
+        return Err(limits::no_room());
     }
     thread::scope(|threads| {
         let builder = thread::Builder::new().name("agent-parse".into()).stack_size(stack + SPARE_STACK_BYTES);

@@ -17,7 +17,7 @@ use natives_base::{Error, Result, has_room_for};
 use super::{
     chunks::{CHUNK_BYTES, Chunks, GRAIN},
     grammar,
-    limits::Limits,
+    limits::{Limits, no_room},
 };
 
 /// Past this, a parse takes large chunks, and only while the host has room beside them.
@@ -123,8 +123,7 @@ impl Arena {
         let must_leave = !self.check() && (bytes > LARGE_CHUNK_BYTES || std::mem::replace(&mut self.was_warned, true));
         let may_grow = !must_leave && (self.bytes <= LARGE_PARSE_BYTES || has_room_for(bytes));
         let Some(start) = may_grow.then(|| self.chunks.add(bytes)).flatten() else {
-            self.failure
-                .get_or_insert_with(|| Error::limit("The code takes more memory to parse than the system has left"));
+            self.failure.get_or_insert_with(no_room);
             panic::resume_unwind(Box::new(()));
         };
         start.wrapping_add(GRAIN - HEADER_BYTES)

@@ -16,6 +16,10 @@ const TIME_PER_BYTE: Duration = Duration::from_micros(5);
 
 static LARGE_PARSE: Mutex<()> = Mutex::new(());
 
+pub fn no_room() -> Error {
+    Error::limit("The code takes more memory to parse than the system has left")
+}
+
 pub struct Limits {
     token: CancelToken,
     deadline: Instant,
