@@ -114,6 +114,55 @@ interface DiffFormat {
 	/** The new file's name in the patch, or `/dev/null` for none. Default: `oldPath`, or else `file`. */
 	newPath?: string | null | undefined;
 }
+/** An image that a document holds. */
+export interface DocumentImage {
+	/** The page, slide, sheet or cell that has it. */
+	page: number;
+	/** The image's file, as the document has it. */
+	data: Buffer;
+	/** The format of `data`. */
+	mimeType: string;
+}
+/** Where the text of a document goes on. */
+export interface DocumentPlace {
+	/** The first of `pages` for the next call. */
+	page: number;
+	/** The `offset` for the next call. */
+	offset: number;
+}
+interface DocumentSelection {
+	/** The first and the last page, slide, sheet or cell, counted from 1. The last may lie past the end. Default: all. */
+	pages?: readonly [
+		first: number,
+		last: number
+	] | null | undefined;
+	/** How many characters of those pages' Markdown to skip. Default: 0. */
+	offset?: number | null | undefined;
+	/** Stop reading at this length of `markdown`, and set `next`. At least 2. Default: none. */
+	maxChars?: number | null | undefined;
+}
+/** The result of `readDocument`. */
+export interface DocumentText {
+	/** Told from the content. */
+	format: "pdf" | "docx" | "xlsx" | "pptx" | "ipynb";
+	/** The text in reading order. Each page begins with a mark, such as `<!-- Page 3 -->`. */
+	markdown: string;
+	/** The number of pages, slides, sheets or cells in the whole document. */
+	pageCount: number;
+	/** The first and the last page of which `markdown` has a part. A document without pages has none. */
+	pages?: [
+		first: number,
+		last: number
+	];
+	/** Those of these pages that have no text, or text that cannot be decoded. */
+	pagesWithoutText: Array<number>;
+	/** A notebook's plots, and the pictures on an Office file's pages without text. */
+	images: Array<DocumentImage>;
+	/** Whether `maxChars` has cut the text. */
+	truncated: boolean;
+	/** Where to go on, if it has. */
+	next?: DocumentPlace;
+}
 /** One replacement of text. */
 export interface Edit {
 	/** The text to find. Its line endings do not matter. */
@@ -298,6 +347,23 @@ interface MatchOptions {
 	contextAfter?: number | null | undefined;
 	/** Cut a longer line to this many UTF-16 units around the hit. Default and most: 16,777,216. */
 	maxColumns?: number | null | undefined;
+}
+interface PageBounds {
+	/** The greatest width, in pixels. At most 5,000 are used. */
+	maxWidth?: number | null | undefined;
+	/** The greatest height, in pixels. At most 5,000 are used. */
+	maxHeight?: number | null | undefined;
+}
+/** The result of `renderPage`. */
+export interface PageImage {
+	/** The encoded image. */
+	data: Buffer;
+	/** The format of `data`. */
+	mimeType: "image/png";
+	/** In pixels. */
+	width: number;
+	/** In pixels. */
+	height: number;
 }
 /** How a pattern is read. */
 export interface PatternOptions {
@@ -1541,6 +1607,23 @@ export declare function readTextFromClipboard(options?: CallOptions | null | und
 export declare function copyImageToClipboard(bytes: ImageBytes, options?: CallOptions | null | undefined): Promise<void>;
 /** The image on the clipboard as a PNG, or `null` if it holds none. */
 export declare function readImageFromClipboard(options?: CallOptions | null | undefined): Promise<ClipboardImage | null>;
+/** A document's path, or its bytes. */
+export type DocumentSource = string | URL | Uint8Array | ArrayBuffer;
+/** What opens an encrypted document. */
+export interface PasswordOptions {
+	/** The user's or the owner's password. Default: none, which opens a file that only restricts printing or copying. */
+	password?: string | undefined | null;
+}
+/** The options of `readDocument`. */
+export interface ReadDocumentOptions extends DocumentSelection, PasswordOptions, CallOptions {
+}
+/** The options of `renderPage`. */
+export interface RenderPageOptions extends PageBounds, PasswordOptions, CallOptions {
+}
+/** A PDF, a Word, Excel or PowerPoint file, or a notebook, as Markdown. */
+export declare function readDocument(source: DocumentSource, options?: ReadDocumentOptions | null | undefined): Promise<DocumentText>;
+/** A page of a PDF, counted from 1, as a PNG. */
+export declare function renderPage(source: DocumentSource, page: number, options?: RenderPageOptions | null | undefined): Promise<PageImage>;
 /** A page or a fragment of one, as text or as the bytes that were served. */
 export type Html = string | Uint8Array | ArrayBuffer;
 /** The options of `htmlToMarkdown` and `extractContent`. */

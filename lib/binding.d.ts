@@ -202,6 +202,9 @@ export declare class PoolTickets {
 /** For the tools: the errors that a patch of theirs adds to each file. */
 export declare function addedSyntaxErrors(call: Call, patch: string, cwd: string, isApplied: boolean, encoding?: string | undefined | null): Promise<undefined>
 
+/** The URL of this addon's file, which a bundler may have moved. */
+export declare function addonUrl(): string
+
 /** It resolves to the versions of the files that it has changed. */
 export declare function applyPatch(call: Call, patch: string, cwd: string, dryRun: boolean, encoding: string | undefined | null, expectVersions: Record<string, string>): Promise<Array<[string, string]>>
 
@@ -360,6 +363,54 @@ export interface DiffFormat {
   oldPath?: string
   /** The new file's name in the patch, or `/dev/null` for none. Default: `oldPath`, or else `file`. */
   newPath?: string
+}
+
+/** An image that a document holds. */
+export interface DocumentImage {
+  /** The page, slide, sheet or cell that has it. */
+  page: number
+  /** The image's file, as the document has it. */
+  data: Buffer
+  /** The format of `data`. */
+  mimeType: string
+}
+
+/** Where the text of a document goes on. */
+export interface DocumentPlace {
+  /** The first of `pages` for the next call. */
+  page: number
+  /** The `offset` for the next call. */
+  offset: number
+}
+
+/** The part of a document to read. */
+export interface DocumentSelection {
+  /** The first and the last page, slide, sheet or cell, counted from 1. The last may lie past the end. Default: all. */
+  pages?: readonly [first: number, last: number]
+  /** How many characters of those pages' Markdown to skip. Default: 0. */
+  offset?: number
+  /** Stop reading at this length of `markdown`, and set `next`. At least 2. Default: none. */
+  maxChars?: number
+}
+
+/** The result of `readDocument`. */
+export interface DocumentText {
+  /** Told from the content. */
+  format: 'pdf' | 'docx' | 'xlsx' | 'pptx' | 'ipynb'
+  /** The text in reading order. Each page begins with a mark, such as `<!-- Page 3 -->`. */
+  markdown: string
+  /** The number of pages, slides, sheets or cells in the whole document. */
+  pageCount: number
+  /** The first and the last page of which `markdown` has a part. A document without pages has none. */
+  pages?: [first: number, last: number]
+  /** Those of these pages that have no text, or text that cannot be decoded. */
+  pagesWithoutText: Array<number>
+  /** A notebook's plots, and the pictures on an Office file's pages without text. */
+  images: Array<DocumentImage>
+  /** Whether `maxChars` has cut the text. */
+  truncated: boolean
+  /** Where to go on, if it has. */
+  next?: DocumentPlace
 }
 
 /** One replacement of text. */
@@ -635,6 +686,26 @@ export interface OutlineSummary {
   version: string
 }
 
+/** The box that the image of a page fills. With neither side, a page has 150 pixels to the inch. */
+export interface PageBounds {
+  /** The greatest width, in pixels. At most 5,000 are used. */
+  maxWidth?: number
+  /** The greatest height, in pixels. At most 5,000 are used. */
+  maxHeight?: number
+}
+
+/** The result of `renderPage`. */
+export interface PageImage {
+  /** The encoded image. */
+  data: Buffer
+  /** The format of `data`. */
+  mimeType: 'image/png'
+  /** In pixels. */
+  width: number
+  /** In pixels. */
+  height: number
+}
+
 export interface PageRequest {
   /** `null` is a step that has no files. */
   steps: Array<string | undefined | null>
@@ -771,6 +842,14 @@ export interface PtyScreen {
   scrollback?: Array<string>
 }
 
+export declare function readDocument(call: Call, reader: ReaderCommand, source: string | Uint8Array, password: string | undefined | null, selection: DocumentSelection): Promise<DocumentText>
+
+/** How to start a process that calls `serveDocuments`. */
+export interface ReaderCommand {
+  program: string
+  arguments: Array<string>
+}
+
 export declare function readImageFromClipboard(call: Call): Promise<Buffer | null>
 
 export declare function readText(call: Call, path: string, window: TextWindow, encoding?: string | undefined | null): Promise<TextInfo>
@@ -788,6 +867,8 @@ export interface Refusal {
   /** For `protected`, where the command's version is kept. */
   keptAt?: string
 }
+
+export declare function renderPage(call: Call, reader: ReaderCommand, source: string | Uint8Array, password: string | undefined | null, page: number, bounds: PageBounds): Promise<PageImage>
 
 /** What `Checkpoints.restore` reports, besides its changes. */
 export interface RestoreSummary {
@@ -895,6 +976,9 @@ export interface SearchPage {
   limitReached: boolean
   isTakenLiterally: boolean
 }
+
+/** Never returns: it is all that a reader's process does. */
+export declare function serveDocuments(): void
 
 /** How a session starts. */
 export interface SessionOptions {

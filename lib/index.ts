@@ -52,5 +52,7 @@ export { Worker } from "./pool/worker.js";
 export type { DecodeOptions, ExtractedContent, FittedImage, ImageBudget, MarkdownOptions } from "./binding.js";
 export type { ImageBytes } from "./media/bytes.js";
 export * from "./media/clipboard.js";
+export type { DocumentImage, DocumentPlace, DocumentText, PageImage } from "./binding.js";
+export * from "./documents.js";
 export * from "./html.js";
 export * from "./media/image.js";

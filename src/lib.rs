@@ -3,6 +3,7 @@ pub mod call;
 pub mod checkpoints;
 pub mod clipboard;
 pub mod diff;
+pub mod documents;
 pub mod edit;
 pub mod fd;
 pub mod fs;

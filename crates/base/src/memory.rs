@@ -4,11 +4,21 @@
 mod cap;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc;
+mod meter;
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+use std::alloc::System as Allocator;
 
 #[cfg(target_os = "linux")]
 pub use self::cap::has_room_for;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
+use self::glibc::MapLargeBlocks as Allocator;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub use self::glibc::{release_arena, release_when_idle};
+pub use self::meter::{exit_at_once, exit_past_memory};
+
+#[global_allocator]
+static ALLOCATOR: meter::Metered<Allocator> = meter::Metered(Allocator);
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn release_when_idle(_: std::time::Duration) {}

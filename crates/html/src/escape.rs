@@ -9,13 +9,24 @@ pub struct Position {
 
 /// What follows `text` may be markup, but is not more text.
 pub fn text(out: &mut String, text: &str, position: Position) {
+    escape_text(out, text, position, true);
+}
+
+/// As `text`, outside a link and before no `(`. It leaves brackets that can make no link, as in `see [1]`.
+pub fn prose(out: &mut String, text: &str, position: Position) {
+    let may_link = text.contains(['[', ']']) && ["](", "]:", "[^"].iter().any(|joint| text.contains(joint));
+    escape_text(out, text, position, may_link);
+}
+
+fn escape_text(out: &mut String, text: &str, position: Position, escapes_brackets: bool) {
     let bytes = text.as_bytes();
     let marker = if position.starts_line { block_marker(bytes) } else { None };
     let mut written = 0;
     for (index, byte) in bytes.iter().enumerate() {
         let next = || bytes.get(index + 1);
         let is_markup = match byte {
-            b'`' | b'[' | b']' | b'~' => true,
+            b'`' | b'~' => true,
+            b'[' | b']' => escapes_brackets,
             b'*' => !(text[..index].ends_with(' ') && next() == Some(&b' ')),
             b'_' => {
                 !(text[..index].ends_with(char::is_alphanumeric)

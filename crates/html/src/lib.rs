@@ -9,7 +9,7 @@ mod code;
 mod convert;
 mod dom;
 mod emphasis;
-mod escape;
+pub mod escape;
 mod extract;
 mod inline;
 mod limits;

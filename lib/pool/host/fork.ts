@@ -2,8 +2,8 @@ import cluster, { type ClusterSettings, type Worker } from "node:cluster";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { codedError } from "../../errors.js";
+import { isRunAsNodeOff, isSingleExecutable } from "../../runtime.js";
 import type { ProcessPoolOptions } from "../options.js";
-import { isRunAsNodeOff } from "./electron.js";
 
 /** The process also inherits `guard`, a descriptor. */
 export type Fork = (guard: number | null | undefined) => Worker;
@@ -18,12 +18,6 @@ function inheritedFlags(): string[] {
   let kept = true;
   // A word without a dash is the value of the flag before it.
   return process.execArgv.filter((word) => (kept = word.startsWith("-") ? !HOST_ONLY_FLAG.test(word) : kept));
-}
-
-function isSingleExecutable(): boolean {
-  const sea = process.getBuiltinModule?.("node:sea") as { isSea(): boolean } | undefined;
-  const bunMain = (globalThis as { Bun?: { main: string } }).Bun?.main ?? "";
-  return sea?.isSea() === true || /^(\/\$bunfs|B:[\\/]~BUN)[\\/]/.test(bunMain);
 }
 
 function whyForkingFails(entry: string | undefined): string | undefined {

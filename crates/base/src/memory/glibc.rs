@@ -19,10 +19,7 @@ const MAX_TRIM_THRESHOLD_BYTES: usize = 64 << 20;
 const MIN_WORK: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(250);
 
-struct MapLargeBlocks;
-
-#[global_allocator]
-static ALLOCATOR: MapLargeBlocks = MapLargeBlocks;
+pub struct MapLargeBlocks;
 
 fn is_mapped(size: usize, layout: Layout) -> bool {
     size >= MIN_MAPPED_BYTES && layout.align() <= MIN_PAGE_BYTES

@@ -1,4 +1,4 @@
-// Electron runs a forked script only if its RunAsNode fuse is on. No API tells, so the fuse is read from the binary.
+// Whether the host's own program can be started again to run a script of ours.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 
 /** Followed by a version, a count, and a digit for each fuse. RunAsNode is the first. */
@@ -8,6 +8,13 @@ const CHUNK_BYTES = 1 << 20;
 
 let isOff: boolean | undefined;
 
+export function isSingleExecutable(): boolean {
+  const sea = process.getBuiltinModule?.("node:sea") as { isSea(): boolean } | undefined;
+  const bunMain = (globalThis as { Bun?: { main: string } }).Bun?.main ?? "";
+  return sea?.isSea() === true || /^(\/\$bunfs|B:[\\/]~BUN)[\\/]/.test(bunMain);
+}
+
+/** Electron runs a script only if its RunAsNode fuse is on. No API tells, so the fuse is read from the binary. */
 export function isRunAsNodeOff(): boolean {
   if (!process.versions.electron || process.env.ELECTRON_RUN_AS_NODE) return false;
   const framework = "$1/Frameworks/Electron Framework.framework/Electron Framework";
