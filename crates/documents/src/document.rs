@@ -64,7 +64,7 @@ pub fn render(file: Vec<u8>, password: Option<&str>, page: usize, bounds: Bounds
     }
     let pdf = pdf::open(file, password)?;
     check_page(page, pdf.pages().len(), Format::Pdf)?;
-    pdf::render(&pdf.pages()[page - 1], bounds)
+    pdf::Pages::of(&pdf).render(page - 1, bounds)
 }
 
 fn check_page(page: usize, count: usize, format: Format) -> Result<()> {
