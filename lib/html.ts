@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import type { Call as NativeCall, ExtractedContent, MarkdownOptions } from "./binding.js";
 import { CALL, invoke, type CallOptions } from "./call.js";
+import { charsetOf } from "./content-type.js";
 import { codedError, invalidType, show } from "./errors.js";
 import { native } from "./native.js";
 import type { Schema } from "./options/check.js";
@@ -39,10 +40,6 @@ function checkHtml(html: Html): string | Uint8Array {
   if (typeof html === "string" || types.isUint8Array(html)) return html;
   if (types.isAnyArrayBuffer(html)) return new Uint8Array(html);
   throw invalidType("html", "a string, a Buffer, a Uint8Array or an ArrayBuffer");
-}
-
-function charsetOf(contentType: HtmlToMarkdownOptions["contentType"]): string | undefined {
-  return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType ?? "")?.[1];
 }
 
 function convert<T>(

@@ -1,10 +1,10 @@
-//! `htmlToMarkdown` and `extractContent`.
+//! `htmlToMarkdown` and `extractContent`, and what the tool `fetch` reads from a response.
 
 use encoding_rs::Encoding;
 use napi::{Either, JsString, bindgen_prelude::Uint8ArraySlice};
 use napi_derive::napi;
 use natives_base::{Error, Result};
-use natives_html::{Html, Metadata, Settings, to_markdown, too_much};
+use natives_html::{Html, Metadata, Served, Settings, to_markdown, too_much};
 use url::Url;
 
 use crate::{
@@ -73,6 +73,62 @@ pub fn extract_content(
     }))
 }
 
+#[napi(object, object_from_js = false)]
+pub struct ServedText {
+    pub text: String,
+    /// The name of the encoding, if some bytes were not valid in it.
+    pub invalid_in: Option<String>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct PageRefresh {
+    pub url: String,
+    pub seconds: u32,
+    pub is_for_no_script: bool,
+    /// How much text the page shows meanwhile.
+    pub text_bytes: f64,
+}
+
+#[napi(catch_unwind)]
+pub fn decode_served(
+    call: &Call,
+    bytes: Uint8ArraySlice,
+    is_html: bool,
+    is_cut: bool,
+    charset: Option<String>,
+) -> js::Result<Promise<ServedText>> {
+    let served = Served { bytes: bytes.to_vec(), encoding: encoding_named(charset), is_html, is_cut };
+    Ok(task::blocking("decodeServed", call.token(), move |token| {
+        let decoded = served.decode(token)?;
+        Ok(ServedText { text: decoded.text, invalid_in: decoded.invalid_in.map(|encoding| encoding.name().into()) })
+    }))
+}
+
+#[napi(catch_unwind)]
+pub fn find_refresh(
+    call: &Call,
+    html: Uint8ArraySlice,
+    url: String,
+    charset: Option<String>,
+    header: Option<String>,
+) -> js::Result<Promise<Option<PageRefresh>>> {
+    let served = Served { bytes: html.to_vec(), encoding: encoding_named(charset), is_html: true, is_cut: false };
+    Ok(task::blocking("findRefresh", call.token(), move |token| {
+        let Ok(url) = Url::parse(&url) else { return Ok(None) };
+        Ok(served.refresh(&url, header.as_deref(), token)?.map(|refresh| PageRefresh {
+            url: refresh.url.into(),
+            seconds: refresh.seconds,
+            is_for_no_script: refresh.is_for_no_script,
+            text_bytes: refresh.text_bytes as f64,
+        }))
+    }))
+}
+
+/// A browser also ignores a charset that it does not know.
+fn encoding_named(charset: Option<String>) -> Option<&'static Encoding> {
+    Encoding::for_label(charset?.as_bytes())
+}
+
 fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> js::Result<Html> {
     match html {
         Either::A(text) if text.utf16_len()? > MAX_HTML_LENGTH => {
@@ -82,10 +138,7 @@ fn source(html: Either<JsString, Uint8ArraySlice>, charset: Option<String>) -> j
             Err(too_much(format_args!("it is over {MAX_HTML_LENGTH} bytes")).into())
         }
         Either::A(text) => Ok(Html::Text(text.into_utf8()?.into_owned()?)),
-        // A browser also ignores a charset that it does not know.
-        Either::B(bytes) => {
-            Ok(Html::Bytes(bytes.to_vec(), charset.and_then(|name| Encoding::for_label(name.as_bytes()))))
-        }
+        Either::B(bytes) => Ok(Html::Bytes(bytes.to_vec(), encoding_named(charset))),
     }
 }
 

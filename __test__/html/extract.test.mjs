@@ -92,6 +92,78 @@ test("an article loses teasers, appeals and closing lines, and keeps the links t
   assert.match(await markdownOf(page("", `<p>${PROSE}</p><pre>© A. Writer</pre>`)), /© A. Writer/);
 });
 
+const within = (content) => `<title>Flood</title><nav><ul><li><a href=/>Menu</a></ul></nav>
+  <main><h1>Flood</h1>${content}</main><footer><ul><li><a href=/about>Menu</a></ul></footer>`;
+
+test("lists of links that end the main content are kept, and menus there are not", async () => {
+  const items = ["Gauges", "Maps of the valley", "Levels"]
+    .map((name) => `<li><a href=/${name[0]}>${name}</a>`)
+    .join("");
+  for (const end of [
+    `<ul>${items}</ul>`,
+    `<h2>See also</h2><ul>${items}</ul>`,
+    `<p>Read on:</p><ol>${items}</ol><nav><a href=/next>Menu</a></nav>`,
+    `<section><h2>Guides</h2><ul><li><a href=/x>Boats</a></ul><h2>Reference</h2><ul>${items}</ul></section>`,
+  ]) {
+    for (const text of [paragraphs(1), paragraphs(6), `<article>${paragraphs(6)}</article>`]) {
+      const markdown = await markdownOf(within(text + end));
+      assert.match(markdown, /\[Gauges][^]*\[Levels]/, end);
+      assert.doesNotMatch(markdown, /Menu/);
+      for (const [, heading] of end.matchAll(/<h2>(.*?)</g)) assert.ok(markdown.includes(`## ${heading}`), heading);
+    }
+  }
+  for (const end of [
+    `<nav><ul>${items}</ul></nav>`,
+    `<ul class=share>${items}</ul>`,
+    `<ul hidden>${items}</ul>`,
+    `<h2>Popular stories</h2><ul>${items}</ul>`,
+  ]) {
+    assert.doesNotMatch(await markdownOf(within(paragraphs(6) + end)), /Gauges/, end);
+  }
+});
+
+test("footnotes are kept, in an aside or hidden beside their mark", async () => {
+  const [mark, note] = ['<sup><a href="#n1">1</a></sup>', "By the gauge of 1911."];
+  const page = (inline, after = "") =>
+    within(`<article>${paragraphs(3)}<p>${PROSE}${inline} Next.</p>${paragraphs(2)}</article>${after}`);
+  for (const html of [
+    page(mark, `<aside><ol><li id=n1>${note}</ol></aside>`),
+    page(mark, `<aside class=footnotes><p>1. ${note}</aside>`),
+    page(mark, `<aside role=doc-endnotes><p>${note}</aside>`),
+    page(mark, `<aside><h2>Notes</h2><p>${note}</aside>`),
+    page(mark, `<div id=n1 hidden>${note}</div>`),
+    page(mark) + `<aside id=n1>${note}</aside>`,
+    page(`<sup>1</sup><span hidden>${note}</span>`),
+    page(`${mark}<span style="display: none" role=tooltip>${note}</span>`),
+    page(`<button>1</button><span class=footnote-text hidden>${note}</span>`),
+  ]) {
+    assert.equal((await markdownOf(html)).split(note).length, 2, html.replaceAll(PROSE, ""));
+  }
+  assert.match(
+    await markdownOf(page(`<sup>1</sup><span hidden>${note}</span>`)),
+    /<\/sup> \(By the gauge of 1911\.\) Next/,
+  );
+  for (const html of [
+    page(mark, `<aside><p>${note}</aside>`),
+    page('<a href="#n1">2</a>', `<div id=n1 hidden>${note}</div>`),
+  ]) {
+    assert.ok(!(await markdownOf(html)).includes(note));
+  }
+});
+
+test("a hidden sample of code beside another is kept, unless it is a copy", async () => {
+  const page = (samples) => markdownOf(within(paragraphs(2) + samples + paragraphs(2)));
+  for (const samples of [
+    "<pre>first()</pre><div hidden><pre>second()</pre></div>",
+    "<pre hidden>first()</pre><pre>second()</pre>",
+    "<div><div><pre>first()</pre></div><button>Python</button><div style=display:none><p>Python<pre>second()</pre></div></div>",
+  ]) {
+    assert.match(await page(samples), /first\(\)[^]*second\(\)/, samples);
+  }
+  assert.equal((await page("<pre><b>first</b>()</pre><pre hidden>first()</pre>")).split("first").length, 2);
+  assert.doesNotMatch(await page("<div hidden><pre>second()</pre></div>"), /second/);
+});
+
 test("one long answer does not push the question and the other answers out", async () => {
   const post = (kind, text) => `<div class=${kind}><div class=votes>12</div><div class=${kind}-cell>
     <div class=post-body>${text}</div><div class=actions><a href=/share>Share</a></div></div></div>`;

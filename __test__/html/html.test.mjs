@@ -149,6 +149,23 @@ test("deep nesting gives the text up to the limit, and ERR_LIMIT past it", async
   }
 });
 
+test("thousands of unclosed tags keep their text in order, and what lies among them whole", async () => {
+  const end = "<ul><li><a href=u>link <b>bold</b></a></ul><table><tr><th>a<tr><td>b</table>";
+  const words = Array.from({ length: 1000 }, (_, index) => `w${index}`);
+  for (const tag of ["<font size=2>", "<span>", "<div>", "<center><font>", "<table><td>"]) {
+    const markdown = await htmlToMarkdown(words.map((word) => `${tag}${word} `).join("") + end);
+    assert.deepEqual(markdown.match(/w\d+/g), words, tag);
+    assert.ok(markdown.endsWith(await htmlToMarkdown(end)), tag);
+  }
+  assert.equal(await htmlToMarkdown(`${"<div>a".repeat(700)}`), Array(700).fill("a").join("\n\n"));
+  assert.equal(await htmlToMarkdown(`${"<div>".repeat(500)}<template>${"<div>b".repeat(200)}</template>a`), "a");
+});
+
+test("an XML declaration names the encoding of bytes, unless a <meta> does", async () => {
+  const page = (rest) => htmlToMarkdown(Buffer.from(`<?xml version="1.0" encoding="koi8-r"?>${rest}`, "latin1"));
+  assert.deepEqual([await page("\xc4\xc1"), await page("<meta charset=utf-8>\xc3\xa9")], ["да", "é"]);
+});
+
 test("pages that are too large, or would grow too large, give ERR_LIMIT", async () => {
   const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join("");
   for (const [html, message] of [

@@ -76,7 +76,7 @@ impl Converter<'_> {
     fn children(&mut self, parent: Node) -> Result<()> {
         // The parser's own count misses elements that it moves after attaching them.
         if self.depth > MAX_DEPTH {
-            return Err(too_deep());
+            return Err(too_deep(MAX_DEPTH));
         }
         self.depth += 1;
         let mut in_stray_list = false;

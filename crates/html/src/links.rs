@@ -28,6 +28,10 @@ impl Links {
         Self { base: declared.filter(|url| !url.cannot_be_a_base()).or(page), resolved_bytes: 0.into() }
     }
 
+    pub fn base(&self) -> Option<&Url> {
+        self.base.as_ref()
+    }
+
     pub fn resolved_bytes(&self) -> usize {
         self.resolved_bytes.get()
     }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use ego_tree::NodeId;
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252, X_USER_DEFINED};
+use encoding_rs::{Encoding, UTF_8};
 use html5ever::{
     Attribute, LocalName, ParseOpts, Parser, QualName, TokenizerResult, local_name as tag, parse_document,
     tendril::{StrTendril, TendrilSink},
@@ -19,8 +19,10 @@ use natives_base::{CancelToken, Error, Result};
 use regex_automata::{Anchored, Input, meta::Regex};
 
 use super::{
+    decode::{certain_encoding, decode, encoding_labelled, opening_encoding},
     dom::{Content, Dom, Edit, Element, element},
-    limits::{MAX_DEPTH, too_deep, too_much},
+    flatten::flatten,
+    limits::{MAX_DEPTH, MAX_PARSED_DEPTH, too_deep, too_much},
 };
 
 /// Unclosed formatting tags are opened again in each block, so a short page can have any number of nodes.
@@ -34,39 +36,51 @@ const MAX_NAMES: usize = 32_768;
 /// The parser compares the attributes of each formatting tag with those of all that are open.
 const MAX_COMPARED_ATTRIBUTES: usize = 16_000_000;
 const SLICE_BYTES: usize = 8 << 10;
+/// It takes as long in the deepest page as a whole slice does at `MAX_DEPTH`.
+const DEEP_SLICE_BYTES: usize = SLICE_BYTES / (MAX_PARSED_DEPTH / MAX_DEPTH) as usize;
 
 pub fn parse(html: &str, token: &CancelToken) -> Result<Dom> {
-    Ok(parse_until(html, token, |_| false)?.finish())
+    finish(parse_until(html, token, |_| false)?, token)
 }
 
-/// A byte-order mark decides the encoding, then the server, then the first `<meta>` that names one. Else it is UTF-8.
+/// A byte-order mark decides the encoding, then the server, then the first `<meta>` that names one, then `<?xml`. Else it is UTF-8.
 pub fn parse_bytes(bytes: &[u8], served_as: Option<&'static Encoding>, token: &CancelToken) -> Result<Dom> {
-    if let Some(encoding) = Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or(served_as) {
-        return parse(&decode(bytes, encoding, token)?, token);
+    let parse_as = |encoding| parse(&decode(bytes, encoding, false, token)?.text, token);
+    if let Some(encoding) = certain_encoding(bytes, served_as) {
+        return parse_as(encoding);
     }
-    let mut declared = None;
-    let parser = parse_until(&decode(bytes, UTF_8, token)?, token, |label| {
-        // A page in which `<meta>` can be read as ASCII is not UTF-16, whatever it says.
-        declared = declared.or(Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding));
-        declared.is_some_and(|encoding| encoding != UTF_8)
-    })?;
-    match declared.filter(|encoding| *encoding != UTF_8) {
-        Some(encoding) if encoding == X_USER_DEFINED => parse(&decode(bytes, WINDOWS_1252, token)?, token),
-        Some(encoding) => parse(&decode(bytes, encoding, token)?, token),
-        None => Ok(parser.finish()),
+    match parse_as_utf8(bytes, token, |declared| declared != UTF_8)? {
+        (parser, encoding) if encoding == UTF_8 => finish(parser, token),
+        (_, encoding) => parse_as(encoding),
     }
 }
 
-fn decode(bytes: &[u8], encoding: &'static Encoding, token: &CancelToken) -> Result<String> {
-    let (mut decoder, mut text) = (encoding.new_decoder(), String::new());
-    let mut slices = bytes.chunks(64 * SLICE_BYTES).peekable();
-    while let Some(slice) = slices.next() {
-        token.heartbeat()?;
-        let mut piece = String::with_capacity(decoder.max_utf8_buffer_length(slice.len()).unwrap_or_default());
-        let _ = decoder.decode_to_string(slice, &mut piece, slices.peek().is_none());
-        text.push_str(&piece);
+/// The one that `parse_bytes` takes where neither a byte-order mark nor the server has named one.
+pub fn declared_encoding(bytes: &[u8], token: &CancelToken) -> Result<&'static Encoding> {
+    Ok(parse_as_utf8(bytes, token, |_| true)?.1)
+}
+
+/// Also gives the encoding that the page declares.
+fn parse_as_utf8(
+    bytes: &[u8],
+    token: &CancelToken,
+    gives_up_for: impl Fn(&'static Encoding) -> bool,
+) -> Result<(Parser<Builder>, &'static Encoding)> {
+    let mut declared = None;
+    let parser = parse_until(&decode(bytes, UTF_8, false, token)?.text, token, |label| {
+        declared = declared.or(encoding_labelled(label.as_bytes()));
+        declared.is_some_and(&gives_up_for)
+    })?;
+    Ok((parser, declared.unwrap_or_else(|| opening_encoding(bytes))))
+}
+
+fn finish(parser: Parser<Builder>, token: &CancelToken) -> Result<Dom> {
+    let is_too_deep = parser.tokenizer.sink.sink.is_too_deep.get();
+    let mut dom = parser.finish();
+    if is_too_deep {
+        flatten(&mut dom, token)?;
     }
-    Ok(text)
+    Ok(dom)
 }
 
 /// `gives_up` is asked at each `<meta>` that names an encoding.
@@ -88,6 +102,7 @@ fn parse_until(html: &str, token: &CancelToken, mut gives_up: impl FnMut(&str) -
         compared_attributes: 0.into(),
         names: RefCell::default(),
         in_meta: false.into(),
+        is_too_deep: false.into(),
         token: token.clone(),
     };
     let parser = parse_document(builder, options);
@@ -97,7 +112,8 @@ fn parse_until(html: &str, token: &CancelToken, mut gives_up: impl FnMut(&str) -
     let (mut start, mut checked, mut last_growth) = (0, 0, 0);
     while start < html.len() {
         token.heartbeat()?;
-        let end = html.ceil_char_boundary(start + SLICE_BYTES);
+        let slice_bytes = if builder.is_too_deep.get() { DEEP_SLICE_BYTES } else { SLICE_BYTES };
+        let end = html.ceil_char_boundary(start + slice_bytes);
         let nodes_before = builder.nodes.get();
         parser.input_buffer.push_back(StrTendril::from_slice(&html[start..end]));
         loop {
@@ -154,6 +170,8 @@ struct Builder {
     names: RefCell<HashSet<LocalName>>,
     /// Whether the last element was a `<meta>`.
     in_meta: Cell<bool>,
+    /// Whether any element has been deeper than `MAX_DEPTH`.
+    is_too_deep: Cell<bool>,
     token: CancelToken,
 }
 
@@ -220,8 +238,10 @@ impl Builder {
         let (depth, open_attributes) = outside.map_or((1, 0), |outer| (outer.depth + 1, outer.formatting_attributes));
         if let Content::Element(element) = dom.node_mut(child).value() {
             (element.depth, element.formatting_attributes) = (depth, open_attributes);
-            if depth > MAX_DEPTH {
-                refuse(too_deep());
+            if depth > MAX_PARSED_DEPTH {
+                refuse(too_deep(MAX_PARSED_DEPTH));
+            } else if depth > MAX_DEPTH {
+                self.is_too_deep.set(true);
             }
             if is_formatting(element.tag()) {
                 element.formatting_attributes += element.attributes.len() as u32;

@@ -3,10 +3,12 @@
 //! One scan finds the few nodes of interest. Each step then looks a bounded way around them, so the cost is linear.
 
 mod code_blocks;
+mod footnotes;
 mod formulas;
 mod images;
 mod mathml;
 mod panels;
+mod samples;
 mod streamed;
 mod text_formulas;
 
@@ -14,12 +16,15 @@ use ego_tree::NodeId;
 use html5ever::{local_name as tag, ns};
 use natives_base::{CancelToken, Result};
 
+pub use self::footnotes::is_footnote;
 use super::dom::{Content, Dom, Element};
 
 #[derive(Default)]
 struct Candidates {
     streamed: Vec<NodeId>,
     panels: Vec<NodeId>,
+    /// Links to a place on the page.
+    marks: Vec<NodeId>,
     numbers: Vec<NodeId>,
     code: Vec<NodeId>,
     formulas: Vec<NodeId>,
@@ -44,6 +49,8 @@ pub fn rewrite(dom: &mut Dom, token: &CancelToken) -> Result<()> {
     }
     streamed::put_in_place(dom, &found.streamed, token)?;
     panels::open(dom, &found.panels, token)?;
+    samples::show(dom, &found.panels, token)?;
+    footnotes::show(dom, &found.marks, &found.panels, token)?;
     for (nodes, step) in [
         (&found.formulas, formulas::replace as fn(&mut Dom, NodeId)),
         (&found.images, images::complete),
@@ -63,10 +70,12 @@ impl Candidates {
         let mut code = matches!(*element.tag(), tag!("code") | tag!("table"));
         let mut formula = element.name.ns == ns!(mathml) && *element.tag() == tag!("math")
             || matches!(*element.tag(), tag!("script") | tag!("img"));
-        let (mut streamed, mut panel) = (*element.tag() == tag!("template"), false);
+        let (mut streamed, mut panel) = (*element.tag() == tag!("template"), *element.tag() == tag!("aside"));
+        let mut mark = false;
         for attribute in &element.attributes {
             match attribute.name.local {
-                tag!("href") | tag!("id") | tag!("title") => {}
+                tag!("href") => mark = attribute.value.starts_with('#'),
+                tag!("id") | tag!("title") => {}
                 tag!("hidden") => (streamed, panel) = (true, true),
                 tag!("role") | tag!("aria-controls") | tag!("aria-hidden") => panel = true,
                 tag!("style") => (code, panel) = (true, true),
@@ -86,6 +95,7 @@ impl Candidates {
         for (is_one, list) in [
             (streamed, &mut self.streamed),
             (panel, &mut self.panels),
+            (mark, &mut self.marks),
             (code, &mut self.code),
             (formula, &mut self.formulas),
             (matches!(*element.tag(), tag!("picture") | tag!("noscript")), &mut self.images),

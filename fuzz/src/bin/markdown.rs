@@ -2,7 +2,7 @@
 #![no_main]
 
 use natives_base::CancelToken;
-use natives_html::{Html, Settings, extract_content, to_markdown};
+use natives_html::{Html, Served, Settings, extract_content, to_markdown};
 use pulldown_cmark::{Event, Options, Parser};
 
 #[rustfmt::skip]
@@ -23,6 +23,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for outcome in [to_markdown(&source, &settings, &token).err(), extract_content(&source, &settings, &token).err()] {
         // Binary data is refused.
         assert!(outcome.is_none_or(|error| error.code == "ERR_LIMIT" || bytes.contains(&0)));
+    }
+
+    let served = Served { bytes: bytes.into(), encoding: None, is_html: choice & 0x40 != 0, is_cut: false };
+    let header = str::from_utf8(bytes).ok().filter(|_| choice & 0x20 != 0);
+    let refresh = served.refresh(&"https://a.example/".parse().unwrap(), header, &token);
+    assert!(refresh.err().is_none_or(|error| error.code == "ERR_LIMIT" || bytes.contains(&0)));
+    if let Ok(decoded) = served.decode(&token) {
+        assert!(decoded.invalid_in.is_none() || decoded.text.contains('\u{fffd}'));
     }
 
     // TeX is left as it is on purpose, and this renderer does not know it.

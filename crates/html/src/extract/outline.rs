@@ -10,7 +10,7 @@ use super::cues::{Cue, Cues, is_for_screen_readers};
 use crate::{
     boilerplate,
     dom::{self, Content, Dom, Edit, Element, Node, element, is, short_text},
-    table,
+    rewrite, table,
 };
 
 /// A cell with more text than this, in a table with no header, is a column of the page.
@@ -44,6 +44,7 @@ pub struct Region {
     /// The same, of its container alone.
     pub own_style: u64,
     pub is_hidden: bool,
+    pub is_footnote: bool,
     pub is_data_table: bool,
     /// The blocks that lie wholly inside it.
     pub blocks: Range<usize>,
@@ -223,6 +224,7 @@ impl Region {
             style: 0,
             own_style: 0,
             is_hidden: false,
+            is_footnote: false,
             is_data_table: false,
             blocks: 0..0,
             images: 0,
@@ -291,6 +293,7 @@ impl Reader {
             cues: Cues::of(element),
             is_container: ends_block,
             is_hidden: element.is_hidden() && !matches!(*name, tag!("html") | tag!("body")),
+            is_footnote: rewrite::is_footnote(element),
             is_data_table: false,
             blocks: 0..0,
             images: u32::from(*name == tag!("img")),

@@ -1,5 +1,6 @@
 //! From scores to a decision for each block. These rules keep structures whole, and settle what must not be left to odds.
 
+mod appendices;
 mod article;
 
 use std::{collections::HashSet, ops::Range};
@@ -48,6 +49,8 @@ pub fn select(page: &Page, scores: &[f32]) -> Vec<bool> {
     selection.keep_headings(&is_beside);
     selection.drop_surroundings();
     selection.trim_article();
+    selection.keep_footnotes();
+    selection.keep_closing_lists();
     selection.drop_title();
     selection.kept
 }

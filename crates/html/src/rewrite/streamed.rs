@@ -37,7 +37,7 @@ pub fn put_in_place(dom: &mut Dom, candidates: &[NodeId], token: &CancelToken) -
             continue;
         };
         if dom.node(slot).ancestors().nth(MAX_DEPTH as usize).is_some() {
-            return Err(too_deep());
+            return Err(too_deep(MAX_DEPTH));
         }
         for id in fallback(dom.node(slot)) {
             dom.remove(id);
@@ -85,7 +85,7 @@ fn check_depth(dom: &Dom, token: &CancelToken) -> Result<()> {
             token.heartbeat()?;
         }
         match edge {
-            Edge::Open(_) if depth > MAX_DEPTH + 1 => return Err(too_deep()),
+            Edge::Open(_) if depth > MAX_DEPTH + 1 => return Err(too_deep(MAX_DEPTH)),
             Edge::Open(_) => depth += 1,
             Edge::Close(_) => depth -= 1,
         }
