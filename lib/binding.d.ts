@@ -118,6 +118,8 @@ export declare class NativeShell {
   /** The result of a run that was stopped before its turn. */
   notRun(call: Call): CommandResult
   start(call: Call, options: CommandOptions, streams: boolean): NativeJob
+  /** Whether only its own processes, or `others` and theirs, listen on this port of a loopback address. */
+  serves(call: Call, address: string, port: number, others: Array<number>): Promise<boolean>
   /** What a terminal starts from. Its processes are the terminal's to end. */
   launcher(): object
   close(): Promise<undefined>
@@ -349,6 +351,8 @@ export interface DecodeOptions {
   maxPixels?: number
 }
 
+export declare function decodeServed(call: Call, bytes: Uint8Array, isHtml: boolean, isCut: boolean, charset?: string | undefined | null): Promise<ServedText>
+
 /** The patch goes through the call's stream. */
 export declare function diff(call: Call, oldText: string, newText: string, format: DiffFormat): Promise<LineCounts>
 
@@ -431,6 +435,8 @@ export declare function fileStamps(call: Call, paths: Array<string>): Promise<Ar
 
 /** The version of the file at each path, whatever it holds. A link counts as absent. */
 export declare function fileVersions(call: Call, paths: Array<string>): Promise<Array<string>>
+
+export declare function findRefresh(call: Call, html: Uint8Array, url: string, charset?: string | undefined | null, header?: string | undefined | null): Promise<PageRefresh | undefined | null>
 
 export declare function findSymbol(call: Call, scan: ScanOptions, files: SourceFileOptions, what: SymbolOptions): Promise<SyntaxSearchSummary>
 
@@ -633,6 +639,14 @@ export interface OutlineSummary {
   language: string
   mayBeIncomplete: boolean
   version: string
+}
+
+export interface PageRefresh {
+  url: string
+  seconds: number
+  isForNoScript: boolean
+  /** How much text the page shows meanwhile. */
+  textBytes: number
 }
 
 export interface PageRequest {
@@ -894,6 +908,12 @@ export interface SearchPage {
   batch: string
   limitReached: boolean
   isTakenLiterally: boolean
+}
+
+export interface ServedText {
+  text: string
+  /** The name of the encoding, if some bytes were not valid in it. */
+  invalidIn?: string
 }
 
 /** How a session starts. */

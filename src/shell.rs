@@ -2,7 +2,7 @@
 
 mod options;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, net::IpAddr, sync::Arc, time::Duration};
 
 use napi::{
     Either, Env,
@@ -185,6 +185,14 @@ impl NativeShell {
     pub fn start(&self, call: &Call, options: CommandOptions, streams: bool) -> js::Result<NativeJob> {
         let (command, callback) = (options.check()?, streams.then(|| call.sender()).transpose()?);
         Ok(NativeJob { job: Arc::new(self.shell.start(command, callback, call.token())?) })
+    }
+
+    /// Whether only its own processes, or `others` and theirs, listen on this port of a loopback address.
+    #[napi(catch_unwind)]
+    pub fn serves(&self, call: &Call, address: String, port: u16, others: Vec<u32>) -> task::Promise<bool> {
+        let address = address.parse().map(|address: IpAddr| (address.to_canonical(), port).into());
+        let serves = address.map(|address| self.shell.serves(address, others));
+        task::blocking("shell.serves", call.token(), move |_| Ok(serves.is_ok_and(|serves| serves())))
     }
 
     /// What a terminal starts from. Its processes are the terminal's to end.

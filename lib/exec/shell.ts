@@ -10,6 +10,7 @@ import { hostEnvironment, variables } from "./environment.js";
 import { Job, type ShellResult } from "./job.js";
 import { LAUNCHER } from "./launcher.js";
 import { grantRule, SANDBOX, sandboxRequest, sandboxRule, type SandboxOptions } from "./sandbox.js";
+import { SERVES } from "./serves.js";
 
 /** The options of `new Shell`. */
 export interface ShellOptions extends SessionOptions {
@@ -183,6 +184,11 @@ export class Shell implements AsyncDisposable {
   /** @internal */
   [SANDBOX](): NativeSandbox | undefined {
     return this.#usable("use the sandbox").sandbox() ?? undefined;
+  }
+
+  /** @internal */
+  [SERVES](address: string, port: number, otherPids: number[], options: CallOptions): Promise<boolean> {
+    return withCall(CALL, options, (call) => call.result(this.#usable().serves(call.native, address, port, otherPids)));
   }
 
   /** @internal */

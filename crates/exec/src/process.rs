@@ -16,6 +16,7 @@ mod launcher;
 mod marks;
 #[cfg(windows)]
 pub(crate) mod msys;
+mod ports;
 #[cfg(target_os = "linux")]
 mod probe;
 #[cfg(target_os = "linux")]
@@ -52,6 +53,7 @@ pub(crate) use self::{
     epoch::Epoch,
     escalation::Escalation,
     launcher::Spawn,
+    ports::is_served_by,
     table::{Process, ProcessName, ProcessTable},
     tree::ProcessTree,
     wait::Watched,

@@ -47,7 +47,7 @@ mod user_environment;
 mod user_overrides;
 mod user_shell;
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use natives_base::{
     AbortReason, CancelToken, Result,
@@ -74,7 +74,7 @@ use self::{
     trees::ProcessTrees,
     user_environment::UserEnvironment,
 };
-use crate::process::{KILL_GRACE, Launcher};
+use crate::process::{KILL_GRACE, Launcher, ProcessTable, is_served_by};
 
 /// When a run goes on as a job.
 pub struct Background {
@@ -165,6 +165,17 @@ impl Shell {
 
     pub fn start(&self, command: Command, callback: Option<Sender>, token: CancelToken) -> Result<Job> {
         Job::start(Session::new(self.owner.clone(), self.state.lock().clone(), true), command, callback, token)
+    }
+
+    /// Tells whether the loopback `address` is served only by what its commands and jobs have started, or by the processes
+    /// `others` and theirs. The function that it gives blocks.
+    pub fn serves(&self, address: SocketAddr, others: Vec<u32>) -> impl FnOnce() -> bool + Send + use<> {
+        let trees = self.owner.trees.clone();
+        move || {
+            let table = ProcessTable::read();
+            let others = table.subtrees(others.into_iter().filter_map(|pid| table.get(pid)));
+            is_served_by(address, &[trees.members(&table), others].concat())
+        }
     }
 
     /// What a terminal starts from. Its processes are the terminal's to end.

@@ -22,7 +22,8 @@ mod unsupported;
 #[cfg(all(target_os = "linux", not(feature = "macos-design")))]
 pub use self::linux::{
     Confinement, Denials, Handover, ProxyRequest, Sandbox, check_support, parse_request, paths_in, shells_folder,
+    sockets_listening_for,
 };
 pub use self::types::{Grant, Refusal, RefusalKind, Settings, unsupported};
 #[cfg(not(all(target_os = "linux", not(feature = "macos-design"))))]
-pub use self::unsupported::{Confinement, Sandbox, check_support};
+pub use self::unsupported::{Confinement, Sandbox, check_support, sockets_listening_for};

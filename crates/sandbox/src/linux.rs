@@ -38,6 +38,7 @@ pub use self::{
     denials::{Denials, paths_in},
     folders::shells_folder,
     handover::Handover,
+    listeners::sockets_listening_for,
     proxy::{ProxyRequest, parse_request},
     support::check_support,
 };

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    net::SocketAddr,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -14,6 +15,10 @@ const REASON: &str = "it needs Linux 5.19 or later";
 
 pub fn check_support() -> std::result::Result<(), String> {
     Err(REASON.into())
+}
+
+pub fn sockets_listening_for(_address: SocketAddr) -> Option<Vec<u64>> {
+    None
 }
 
 pub enum Sandbox {}

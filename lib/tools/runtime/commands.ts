@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { absolutePath } from "../../absolute-path.js";
 import { codedError } from "../../errors.js";
+import { SERVES } from "../../exec/serves.js";
 import { Shell, type PtyResult, type PtySession, type ShellOptions } from "../../index.js";
 import type { UntoldRefusals } from "../sandbox/untold.js";
 import type { ToolEvent, ToolEventSource } from "../types.js";
@@ -141,6 +142,12 @@ export class Commands {
       ({ job, startedAt }) =>
         job.result?.exitCode !== undefined && time >= startedAt && time <= (job.endedAt ?? Infinity),
     );
+  }
+
+  /** Whether only its own commands, jobs and terminals listen there. False where the system does not tell. */
+  serves(address: string, port: number, signal: AbortSignal): Promise<boolean> {
+    const terminals = this.terminals.entries.flatMap(({ pty }) => pty.pid ?? []);
+    return this.shell[SERVES](address, port, terminals, { signal });
   }
 
   async close(): Promise<void> {

@@ -30,6 +30,11 @@ impl ProcessTrees {
         trees.push(tree);
     }
 
+    pub fn members(&self, table: &ProcessTable) -> Vec<Process> {
+        let trees = self.trees.lock().clone();
+        trees.iter().flat_map(|tree| tree.members(table)).collect()
+    }
+
     pub async fn end(&self, grace: Duration) {
         let trees = self.trees.lock().clone();
         let endings: Vec<_> =

@@ -117,22 +117,32 @@ impl Listeners {
 
 /// Whether any process listens for the canonical loopback `address`. If that cannot be told, it is assumed.
 pub fn is_anyone_listening(address: SocketAddr) -> bool {
+    sockets_listening_for(address).is_none_or(|sockets| !sockets.is_empty())
+}
+
+/// The inodes of all sockets that listen for the canonical loopback `address`, if that can be told.
+pub fn sockets_listening_for(address: SocketAddr) -> Option<Vec<u64>> {
     const LISTENING: &str = "0A";
-    let endpoint = |line: &str| {
-        let fields: Vec<&str> = line.split_whitespace().take(4).collect();
-        let [_, local, _, LISTENING] = fields[..] else { return None };
+    let listener = |line: &str| {
+        let fields: Vec<&str> = line.split_whitespace().take(10).collect();
+        let [_, local, _, LISTENING, .., inode] = fields[..] else { return None };
         let (words, port) = local.split_once(':')?;
         let word = |at: usize| Some(u32::from_str_radix(words.get(at..at + 8)?, 16).ok()?.to_ne_bytes());
         let bytes: Vec<u8> = (0..words.len()).step_by(8).filter_map(word).flatten().collect();
         let v4 = <[u8; 4]>::try_from(&*bytes).map(IpAddr::from);
         let ip = v4.or_else(|_| <[u8; 16]>::try_from(&*bytes).map(IpAddr::from)).ok()?;
-        Some(Endpoint::Tcp { local: (ip, u16::from_str_radix(port, 16).ok()?).into(), is_v6_only: false })
+        let endpoint = Endpoint::Tcp { local: (ip, u16::from_str_radix(port, 16).ok()?).into(), is_v6_only: false };
+        Some((endpoint, inode.parse().unwrap_or(0)))
     };
-    ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().any(|table| match fs::File::open(table) {
+    let mut sockets = Vec::new();
+    for table in ["/proc/net/tcp", "/proc/net/tcp6"] {
+        let file = match fs::File::open(table) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => continue,
+            opened => opened.ok()?,
+        };
         // Listeners come first, and the rest may be very long.
-        Ok(file) => (io::BufRead::lines(io::BufReader::new(file)).skip(1))
-            .map_while(|line| endpoint(&line.ok()?))
-            .any(|endpoint| endpoint.accepts(address)),
-        Err(cause) => cause.kind() != io::ErrorKind::NotFound,
-    })
+        let listeners = io::BufRead::lines(io::BufReader::new(file)).skip(1).map_while(|line| listener(&line.ok()?));
+        sockets.extend(listeners.filter(|(endpoint, _)| endpoint.accepts(address)).map(|(_, inode)| inode));
+    }
+    Some(sockets)
 }
