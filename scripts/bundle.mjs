@@ -20,6 +20,7 @@ const SHARED = {
   tools: "lib/tools/index.ts",
   mcp: "lib/cli/mcp.ts",
   "json-schema": "lib/tools/custom/json-schema.ts",
+  http: "lib/tools/web/libraries.ts",
 };
 
 /** @type {import("esbuild").Plugin} */
@@ -82,6 +83,8 @@ export async function bundle() {
   await build({ ...COMMON, plugins: [shareEntries], entryPoints, packages: "external" });
   await bundleAdapters();
   await bundleWithPackages("json-schema", { minify: true });
+  // Node 20 parses the line of a failed assertion for its message, which takes seconds if that is the whole file.
+  await bundleWithPackages("http", { minify: true, lineLimit: 200 });
   const alias = { "@modelcontextprotocol/server/_shims": "./lib/cli/sdk-shims.ts" };
   await bundleWithPackages("mcp", { minify: true, alias });
 }

@@ -1,4 +1,5 @@
-// Writes THIRD-PARTY-NOTICES.txt from the licence files of every crate that is linked on a supported platform.
+// Writes THIRD-PARTY-NOTICES.txt from the licence files of every crate that is linked on a supported platform,
+// and from those of the packages that the last build has bundled.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -54,4 +55,13 @@ const header = `The binaries of agent-natives contain the following software, un
 The source of each is at the address given, and in the crate of that name and version.
 This software is based in part on the work of the Independent JPEG Group.`;
 const sections = [...texts.values()].map(({ text, users }) => `${"=".repeat(80)}\n${users.join(", ")}\n\n${text}`);
-writeFileSync("THIRD-PARTY-NOTICES.txt", [header, list.join("\n"), ...sections].join("\n\n") + "\n");
+const bundles = readdirSync("dist")
+  .filter((name) => name.endsWith(".LICENSES.txt"))
+  .sort()
+  .map((name) => {
+    const licences = readFileSync(join("dist", name), "utf8")
+      .replace(/[ \t\r]+$/gm, "")
+      .trim();
+    return `${"=".repeat(80)}\ndist/${name.replace("LICENSES.txt", "js")} contains these packages.\n\n${licences}`;
+  });
+writeFileSync("THIRD-PARTY-NOTICES.txt", [header, list.join("\n"), ...sections, ...bundles].join("\n\n") + "\n");

@@ -18,6 +18,7 @@ import { describe, test } from "node:test";
 import { createTools, parseCommand } from "agent-natives/tools";
 import { contents, git, unixOnly } from "../support/files.mjs";
 import { hasLinuxDesign, tree } from "../support/fixtures.mjs";
+import "../support/no-proxy.mjs";
 import { eventually } from "../support/processes.mjs";
 import { SANDBOXED } from "../support/sandboxed-tools.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
@@ -635,6 +636,19 @@ test("a redirect to another host is asked about too", async (t) => {
   assert.match(await fails("fetch", input, { approved: await tool("fetch").plan(input) }), /a call of its own/);
   assert.deepEqual(server.requests, ["/same", "/page", "/other", "/other"]);
   assert.match(await ok("fetch", input), /page$/);
+});
+
+test("so is a refresh to another host", async (t) => {
+  const server = await serverFor(t, ({ url }, response) => {
+    const refresh = `<meta http-equiv=refresh content="0;url=http://other.test:${server.port}/page">`;
+    response.writeHead(200, { "content-type": "text/html" }).end(url === "/" ? refresh : "page");
+  });
+  const { host, ok, fails } = await supervised(t, {}, { resolveHost: () => ["127.0.0.1"] });
+  host.answer = ({ hosts }) => !hosts.includes("other.test");
+  assert.match(await fails("fetch", { url: server.url }), /redirects to http:\/\/other.test.*not approved/);
+  assert.deepEqual(server.requests, ["/"]);
+  host.answer = () => true;
+  assert.match(await ok("fetch", { url: server.url }), /page$/);
 });
 
 test("a glob that goes through a link after a wildcard shows nothing beyond the plan", unixOnly, async (t) => {

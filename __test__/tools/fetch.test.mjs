@@ -11,6 +11,7 @@ import { test } from "node:test";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { bun, host, needsPrograms, packageRoot, tree } from "../support/fixtures.mjs";
+import "../support/no-proxy.mjs";
 import { noise } from "../support/pictures.mjs";
 import { toolsFor } from "../support/tools.mjs";
 

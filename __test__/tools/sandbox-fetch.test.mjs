@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { needsPrograms } from "../support/fixtures.mjs";
+import "../support/no-proxy.mjs";
 import { allowIn, SANDBOXED, sandboxedTools, serverFor } from "../support/sandboxed-tools.mjs";
+import { html, proxy, site } from "./support/web.mjs";
 
 function fetching(t, options) {
   const [lookedUp, asked] = [[], []];
@@ -49,6 +51,20 @@ describe("fetch", SANDBOXED, () => {
     for (const host of hosts) assert.match(await fails("fetch", { url: start.url + host }), /^The sandbox refused/);
     assert.deepEqual([target.requests, lookedUp, asked.length], [[], ["listed.test"], 4]);
     for (const host of hosts) await plain.ok("fetch", { url: start.url + host });
+  });
+
+  test("keeps to its hosts after a refresh, and behind a proxy", async (t) => {
+    const [via, target] = [await proxy(t), await site(t)];
+    const start = await site(t, { "/": html(`<meta http-equiv=refresh content="0;${target.at("/", "other.test")}">`) });
+    const sandbox = { ports: [start.port], hosts: [`site.test:${start.port}`] };
+    const { ok, fails, lookedUp } = fetching(t, { sandbox });
+    process.env.HTTP_PROXY = via.url;
+    t.after(() => delete process.env.HTTP_PROXY);
+    assert.equal(await ok("fetch", { url: start.at("/page") }), "hello");
+    for (const url of [start.at(), target.at("/", "other.test"), `${via.url}/`]) {
+      assert.match(await fails("fetch", { url }), /^The sandbox refused/);
+    }
+    assert.deepEqual([via.asked, target.requests, lookedUp], [[], [], ["site.test", "site.test"]]);
   });
 
   test("reaches a job's server, and not another's on that port afterwards", needsPrograms("python3"), async (t) => {

@@ -1,15 +1,20 @@
-import { isUtf8 } from "node:buffer";
-import { extractContent, htmlToMarkdown } from "../index.js";
-import { checkUrl, download, hostOf, type Download } from "./runtime/download.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { boolean, integer, required, text } from "./runtime/input.js";
 import { headOf, withNotes } from "./runtime/output.js";
 import type { Reply } from "./runtime/reply.js";
-import { builtIn, type Context } from "./runtime/tool.js";
+import { builtIn } from "./runtime/tool.js";
+import { download, type Download, type DownloadHead } from "./web/download.js";
+import { checkUrl } from "./web/route.js";
+import { textOf, type PageText } from "./web/text.js";
+import { hostOf } from "./web/urls.js";
 
 const TIMEOUT_MS = 30_000;
 const MAX_KEPT_PAGES = 4;
+const MIB = 2 ** 20;
+
+/** How much of a response is downloaded. */
+const maxBytesOf: (head: DownloadHead) => number = () => 10 * MIB;
 
 function parseUrl(given: string): URL {
   const address = given.trim();
@@ -19,28 +24,22 @@ function parseUrl(given: string): URL {
   throw new ToolError("url is not an address. Give one such as https://example.com/page.");
 }
 
-/** `undefined` if the body is not text. */
-function decodeText({ body, contentType, isCut }: Download): string | undefined {
-  const mark = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" }[body.toString("hex", 0, 2)];
-  const label = mark ?? /charset\s*=\s*"?([\w:.-]+)/i.exec(contentType)?.[1] ?? "utf-8";
-  if (!/^text\/|json|xml|script/i.test(contentType) && !mark && !isCut && !isUtf8(body)) return undefined;
-  let text;
-  try {
-    text = new TextDecoder(label).decode(body);
-  } catch {
-    text = body.toString();
-  }
-  return text.includes("\0") ? undefined : text;
+function notesOn(page: Download, asked: URL, { text, invalidIn }: PageText): string {
+  return withNotes(
+    "",
+    page.url.href !== asked.href && `Redirected to ${page.url.href}`,
+    page.laterUrl && `A browser may go on to ${headOf(page.laterUrl.href, 500)}`,
+    page.isCut && `Only the first ${page.maxBytes / MIB} MiB were downloaded`,
+    page.isBroken && "The download broke off, so the end may be missing",
+    invalidIn && `Some bytes are not valid ${invalidIn}, and show as \ufffd`,
+    text.trim() === "" && "There is no text. The page may need scripts; try whole_page=true or another source",
+  );
 }
 
-async function textOf(page: Download, whole: boolean, { signal, timeLeftMs }: Context): Promise<string | undefined> {
-  const { body, contentType, url } = page;
-  const isHtml = contentType ? /html/i.test(contentType) : /<(!doctype )?html/i.test(body.toString("latin1", 0, 512));
-  if (!isHtml) return decodeText(page);
-  const options = { contentType, baseUrl: url, signal, timeoutMs: timeLeftMs() };
-  if (whole) return htmlToMarkdown(body, options);
-  const { title, markdown } = await extractContent(body, options);
-  return title && !markdown.slice(0, 500).includes(title) ? `# ${title}\n\n${markdown}` : markdown;
+function whyUnreadable({ isCut, isBroken, maxBytes, body, contentType }: Download): string {
+  if (isBroken) return `The download broke off after ${body.length} bytes. Try again, or try another source.`;
+  const what = isCut ? `over ${maxBytes / MIB} MiB` : `${body.length} bytes of ${contentType || "an unknown type"}`;
+  return `This is ${what}, and not text or an image that can be shown. Try another source.`;
 }
 
 function part(text: string, offset: number, maxChars: number): Reply {
@@ -78,29 +77,31 @@ export const fetchTool = builtIn({
     const kept = offset > 0 && session.pages.get(key);
     if (kept) return { ...part(kept.text, offset, maxChars), details: kept.details };
 
-    const page = await download(url, session.addresses, signal, Math.min(TIMEOUT_MS, timeLeftMs()), ({ href }) =>
-      approval?.extend({ ...input, url: href }, `The address redirects to ${href}`),
-    );
+    const page = await download(url, {
+      policy: session.addresses,
+      // A sandbox knows its own servers, and its policy has the last word.
+      ownsPort: session.sandbox ? undefined : (...place) => session.commands.serves(...place),
+      signal,
+      timeoutMs: Math.min(TIMEOUT_MS, timeLeftMs()),
+      maxBytesOf,
+      beforeOtherHost: ({ href }) => approval?.extend({ ...input, url: href }, `The address redirects to ${href}`),
+    });
     const details = { url: page.url.href, status: page.status };
-    const body = await textOf(page, whole, context);
+    const content = await textOf(page, whole, { signal, timeoutMs: timeLeftMs() });
     if (page.status >= 300) {
       const advice = `The server answered ${page.status}. Check the address, or try another source`;
-      return { text: withNotes(headOf(body ?? "", Math.min(1000, maxChars / 2)), advice), isError: true, details };
+      const start = headOf(content?.text ?? "", Math.min(1000, maxChars / 2));
+      return { text: withNotes(start, advice), isError: true, details };
     }
-    if (body === undefined) {
+    if (content === undefined) {
+      const isWhole = !page.isCut && !page.isBroken;
       const image =
-        !page.isCut && (await imageReply(page.url.href, page.body, context).catch(ignoring("ERR_INVALID_IMAGE")));
+        isWhole && (await imageReply(page.url.href, page.body, context).catch(ignoring("ERR_INVALID_IMAGE")));
       if (image) return { ...image, details };
-      const what = page.isCut ? "over 10 MiB" : `${page.body.length} bytes of ${page.contentType || "an unknown type"}`;
-      throw new ToolError(`This is ${what}, and not text or an image that can be shown. Try another source.`);
+      throw new ToolError(whyUnreadable(page));
     }
-    const notes = withNotes(
-      "",
-      page.url.href !== url.href && `Redirected to ${page.url.href}`,
-      page.isCut && "Only the first 10 MiB were downloaded",
-      body.trim() === "" && "There is no text. The page may need scripts; try whole_page=true or another source",
-    );
-    const text = notes ? `${notes}\n${body}` : body;
+    const notes = notesOn(page, url, content);
+    const text = notes ? `${notes}\n${content.text}` : content.text;
     session.pages.delete(key);
     session.pages.set(key, { text, details });
     if (session.pages.size > MAX_KEPT_PAGES) session.pages.delete(session.pages.keys().next().value!);

@@ -7,7 +7,7 @@ import { glob } from "../../index.js";
 import { checkOptions, nested, type Schema } from "../../options/check.js";
 import { callback, either, flag, listOf, object, oneOf, required, string } from "../../options/rules.js";
 import { labelOf } from "../runtime/commands.js";
-import { hostOf } from "../runtime/download.js";
+import { hostOf } from "../web/urls.js";
 import { ToolError } from "../runtime/failure.js";
 import { versionsOf } from "../runtime/knowledge.js";
 import type { CheckedWrite, Plan, Preview } from "../runtime/plan.js";
