@@ -140,8 +140,22 @@ export interface SearchDetails extends CallDetails {
 	/** There are more, or the search ran out of time. */
 	hasMore?: boolean;
 }
+/** Of `read` and `fetch`, for a document. */
+export interface DocumentDetails {
+	/** Told from the content. */
+	format?: "pdf" | "docx" | "xlsx" | "pptx" | "ipynb";
+	/** The first and the last page, slide, sheet or cell that the result shows. */
+	pages?: [
+		first: number,
+		last: number
+	];
+	/** How many the document has. */
+	pageCount?: number;
+	/** Those of the pages shown that have no text, or text that cannot be decoded. */
+	pagesWithoutText?: number[];
+}
 /** Of `read`. */
-export interface ReadDetails extends CallDetails {
+export interface ReadDetails extends CallDetails, DocumentDetails {
 	/** What was read. */
 	path?: string;
 	/** The first line that the text shows, from 1. */
@@ -152,7 +166,7 @@ export interface ReadDetails extends CallDetails {
 	totalLines?: number;
 }
 /** Of `fetch`. */
-export interface FetchDetails extends CallDetails {
+export interface FetchDetails extends CallDetails, DocumentDetails {
 	/** The address, after redirects. */
 	url?: string;
 	/** HTTP's status code. */

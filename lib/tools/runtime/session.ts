@@ -1,4 +1,5 @@
 // What the tools of one conversation share.
+import type { Download } from "../web/download.js";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
@@ -95,6 +96,7 @@ export class Session {
   readonly pendingWrites = new PendingWrites();
   /** By address, the latest texts from `fetch`, so that the parts of one belong together. */
   readonly pages = new Map<string, { text: string; details: { url: string; status: number } }>();
+  lastDocument: { url: string; page: Download } | undefined;
   /** The step of a call that was stopped may still be on its way. */
   lastRecording: Promise<unknown> | undefined;
   readonly #closing = new AbortController();

@@ -78,16 +78,20 @@ impl Body {
         let lines: Vec<&Line> = items.iter().filter_map(|item| if let Item::Line { line, .. } = item { Some(line) } else { None }).collect();
         let weight = |line: &Line| line.spans.iter().map(|span| span.text.len()).sum::<usize>();
         let total: usize = lines.iter().map(|line| weight(line)).sum();
-        let mut by_size = lines.clone();
-        by_size.sort_by(|a, b| b.size.total_cmp(&a.size));
+        let size_and_weight = |item: &Item| match item {
+            Item::Line { line, .. } => (line.size, weight(line)),
+            Item::Table(table) => (table.size, table.texts().map(str::len).sum()),
+        };
+        let mut sizes: Vec<(f32, usize)> = items.iter().map(size_and_weight).collect();
+        sizes.sort_by(|a, b| b.0.total_cmp(&a.0));
         // Code and footnotes are smaller, and may be most of a page. So it is the largest size that has a good share.
-        let mut seen = 0;
-        let usual = by_size.iter().find(|line| {
-            seen += weight(line);
-            seen * 10 >= total * 3 && seen > 120
+        let (mut seen, all) = (0, sizes.iter().map(|(_, weight)| weight).sum::<usize>());
+        let usual = sizes.iter().find(|(_, weight)| {
+            seen += weight;
+            seen * 10 >= all * 3 && seen > 120
         });
-        let size = usual.map_or(by_size.last().map_or(12.0, |line| line.size.clamp(12.0, 14.0)), |line| line.size);
-        let mut larger: Vec<f32> = by_size.iter().map(|line| line.size).filter(|own| *own > 1.12 * size).collect();
+        let size = usual.map_or(sizes.last().map_or(12.0, |(size, _)| size.clamp(12.0, 14.0)), |(size, _)| *size);
+        let mut larger: Vec<f32> = sizes.iter().map(|(size, _)| *size).filter(|own| *own > 1.12 * size).collect();
         larger.dedup_by(|next, last| *next > 0.96 * *last);
 
         let alike = lines.windows(2).filter(|pair| (pair[0].size - pair[1].size).abs() < 0.5 && weight(pair[0]) > 20 && !ends_sentence(&pair[0].text()));
@@ -232,7 +236,7 @@ impl Writer<'_> {
         }
         let first_word = below.text.chars().take_while(|c| *c != ' ' && !super::drawing::is_ideographic(*c)).count() + 2;
         let first_word_width = (next_end - next_start) * first_word as f32 / below.text.chars().count() as f32;
-        let is_full = is_wide && end + first_word_width + size > above.margin || above.line.is_right_to_left != below.line.is_right_to_left && is_wide && !ends_sentence;
+        let is_full = is_wide && end + first_word_width + size > above.margin || above.line.is_right_to_left != below.line.is_right_to_left && is_wide && !ends_sentence && above.text.chars().count() > 40;
         let is_indented = next_start > start + 0.7 * size && ends_sentence && !is_item;
         let has_column = |line: &Line| line.spans.windows(2).skip(usize::from(is_item)).any(|pair| pair[1].left - pair[0].right > 3.0 * size);
         let is_new_item = marker_of(&below.text).is_some_and(|(marker, _)| is_item || ends_sentence || next_start < start - 0.5 * size || marker == "- " && !below.text.starts_with(['–', '-']));

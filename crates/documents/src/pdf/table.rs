@@ -21,6 +21,8 @@ pub struct Piece {
 pub struct Table {
     /// The lines of each cell of each row.
     rows: Vec<Vec<Vec<String>>>,
+    /// Of its text.
+    pub size: f32,
     pub is_right_to_left: bool,
 }
 
@@ -41,12 +43,16 @@ impl Table {
             starts.push(last_above.is_none_or(|above| {
                 let distance = (first.baseline - above.baseline) / first.size;
                 let may_wrap = is_ruled || line.len() == 1 && first.column > 0 || first.text.starts_with(char::is_lowercase);
-                let goes_on = if first.column == above.column { may_wrap && distance < 1.7 } else { distance < 0.9 };
+                let goes_on = if first.column == above.column { may_wrap && distance < if is_ruled { 2.4 } else { 1.7 } } else { distance < 0.9 };
                 above.drawn.start < first.drawn.start && !goes_on
             }));
             last_above = line.iter().chain(last_above).max_by_key(order);
         }
-        let is_drawn_by_column = !is_ruled && starts.iter().filter(|starts| **starts).count() <= 1 + lines.len() / 8;
+        let mut drawn: Vec<&Piece> = pieces.iter().collect();
+        drawn.sort_by_key(order);
+        // Once through the head, and once through the body.
+        let is_drawn_by_column = !is_ruled && drawn.chunk_by(|a, b| a.column == b.column).count() <= 2 * columns;
+        self.size = pieces.iter().map(|piece| piece.size).sum::<f32>() / pieces.len() as f32;
         for (line, starts_row) in lines.into_iter().zip(starts) {
             if starts_row || is_drawn_by_column {
                 self.rows.push(vec![Vec::new(); columns]);
