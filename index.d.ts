@@ -863,11 +863,24 @@ export interface Replacement {
 	line: number;
 	/** `tolerant` if the file differed from `oldText` in white space or typography. */
 	match: "exact" | "tolerant";
+	/** The notebook's cell whose source had the old text, from 1. */
+	cell?: number;
+}
+/** What `editFile` did to the source of a notebook's cell. */
+export interface EditedCell extends LineCounts {
+	/** Its number, from 1. */
+	cell: number;
+	/** The change of its source, as a unified diff. */
+	patch: string;
+	/** Whether it has outputs, which are from before the edit. */
+	hasOutputs: boolean;
 }
 /** What `editFile` resolves to. */
 export interface EditResult extends EditSummary {
 	/** In the order of the file. */
 	replacements: Replacement[];
+	/** Only for a notebook: the cells whose source has changed, in order. */
+	cells?: EditedCell[];
 }
 /** The options of `applyPatch`. */
 export interface ApplyPatchOptions extends FileOptions {

@@ -424,7 +424,13 @@ export interface Edit {
 }
 
 /** `name` is the file's name in the patch. */
-export declare function editFile(call: Call, path: string, edits: Array<Edit>, name: string, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<EditSummary>
+export declare function editFile(call: Call, path: string, edits: Array<Edit>, name: string, dryRun: boolean, encoding?: string | undefined | null, expectVersion?: string | undefined | null): Promise<EditOutcome>
+
+/** The stream has the replacements, and then the changed cells of a notebook. */
+export interface EditOutcome {
+  summary: EditSummary
+  isNotebook: boolean
+}
 
 /** What `editFile` did. */
 export interface EditSummary {

@@ -88,6 +88,13 @@ pub struct EditSummary {
     pub removed: u32,
 }
 
+/// The stream has the replacements, and then the changed cells of a notebook.
+#[napi(object, object_from_js = false)]
+pub struct EditOutcome {
+    pub summary: EditSummary,
+    pub is_notebook: bool,
+}
+
 fn text_file(path: &str, encoding: Option<String>, expect_version: Option<String>) -> Result<TextFile> {
     let encoding = encoding.as_deref().map(check::encoding).transpose()?;
     check::path("path", path)?;
@@ -162,7 +169,7 @@ pub fn edit_file(
     dry_run: bool,
     encoding: Option<String>,
     expect_version: Option<String>,
-) -> js::Result<Promise<EditSummary>> {
+) -> js::Result<Promise<EditOutcome>> {
     let file = text_file(&path, encoding, expect_version)?;
     let convert = |Edit { old_text, new_text, replace_all }| natives_edit::Edit {
         old_text,
@@ -172,9 +179,12 @@ pub fn edit_file(
     let edits: Vec<_> = edits.into_iter().map(convert).collect();
     let sender = call.sender()?;
     Ok(task::blocking("editFile", call.token(), move |token| {
-        let Edited { version, patch, replacements } = file.edit(&edits, &name, dry_run, token)?;
+        let Edited { version, patch, replacements, cells } = file.edit(&edits, &name, dry_run, token)?;
         sender.push_json(&replacements)?;
-        Ok(EditSummary { version, patch: Text(patch.text), added: patch.added as u32, removed: patch.removed as u32 })
+        sender.push_json(cells.as_deref().unwrap_or_default())?;
+        let (added, removed) = (patch.added as u32, patch.removed as u32);
+        let summary = EditSummary { version, patch: Text(patch.text), added, removed };
+        Ok(EditOutcome { summary, is_notebook: cells.is_some() })
     }))
 }
 

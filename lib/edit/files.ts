@@ -1,6 +1,6 @@
 import { basename, isAbsolute, relative, sep } from "node:path";
 import { absolutePath } from "../absolute-path.js";
-import type { Edit, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
+import type { Edit, EditOutcome, EditSummary, LineCounts, TextInfo, TextWindow, WriteResult } from "../binding.js";
 import { CALL, withCall, type CallOptions } from "../call.js";
 import { codedError } from "../errors.js";
 import { native } from "../native.js";
@@ -85,12 +85,26 @@ export interface Replacement {
   line: number;
   /** `tolerant` if the file differed from `oldText` in white space or typography. */
   match: "exact" | "tolerant";
+  /** The notebook's cell whose source had the old text, from 1. */
+  cell?: number;
+}
+
+/** What `editFile` did to the source of a notebook's cell. */
+export interface EditedCell extends LineCounts {
+  /** Its number, from 1. */
+  cell: number;
+  /** The change of its source, as a unified diff. */
+  patch: string;
+  /** Whether it has outputs, which are from before the edit. */
+  hasOutputs: boolean;
 }
 
 /** What `editFile` resolves to. */
 export interface EditResult extends EditSummary {
   /** In the order of the file. */
   replacements: Replacement[];
+  /** Only for a notebook: the cells whose source has changed, in order. */
+  cells?: EditedCell[];
 }
 
 /** The options of `applyPatch`. */
@@ -191,10 +205,13 @@ export function editFile(
   return withCall(EDIT_FILE, options, async (call, { dryRun = false, relativeTo = ".", encoding, expectVersion }) => {
     const file = absolutePath("path", path);
     const [checked, name] = [checkEdits(edits), nameInPatch(file, relativeTo)];
-    const start = (): Promise<EditSummary> =>
+    const start = (): Promise<EditOutcome> =>
       native.editFile(call.native, file, checked, name, dryRun, encoding, expectVersion);
-    const summary = await queueOnPath(call, file, start);
-    return { ...summary, replacements: await itemsOf<Replacement>(call) };
+    const { summary, isNotebook } = await queueOnPath(call, file, start);
+    if (!isNotebook) return { ...summary, replacements: await itemsOf<Replacement>(call) };
+    const items = await itemsOf<Replacement | EditedCell>(call);
+    const replacements = items.filter((item) => "match" in item);
+    return { ...summary, replacements, cells: items.filter((item) => "patch" in item) };
   });
 }
 

@@ -1,5 +1,6 @@
 import { editFile } from "../index.js";
 import { editsInput, editsOf, inListTerms, orderNote } from "./edit/list.js";
+import { showNotebookChange } from "./edit/notebook.js";
 import { dryRun, dryRunNote, encoding, filePath, fileTool, patchBase } from "./runtime/editing.js";
 import { ToolError } from "./runtime/failure.js";
 import type { InputOf } from "./runtime/input.js";
@@ -28,8 +29,9 @@ async function run(input: InputOf<typeof editInput>, { session, signal, writes }
     throw new ToolError(`Nothing was changed: but for line endings, ${shown} has the new text already. ${advice}.`);
   }
   const isTolerant = result.replacements.some(({ match }) => match === "tolerant");
+  const title = `${dryRun ? "Would edit" : "Edited"} ${shown}`;
   const text = withNotes(
-    showChange(`${dryRun ? "Would edit" : "Edited"} ${shown}`, result),
+    result.cells ? showNotebookChange(title, result, result.cells) : showChange(title, result),
     isTolerant && "old_text differed in spacing or punctuation, so check the diff",
     orderNote(named),
     dryRun && dryRunNote,

@@ -10,6 +10,8 @@ import { builtIn, type RunContext } from "./runtime/tool.js";
 const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/));
 const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
+const STARTS_WITH_CELL_MARK = /^\s*<!-- Cell \d/;
+
 type Ending = keyof typeof ENDING_NAMES;
 
 function endingsNote(old: Ending, chosen: Ending | undefined, content: string): string | false {
@@ -61,8 +63,12 @@ export const writeTool = builtIn({
   description: "Create a text file with its folders, or replace one that you have read in full. For a part, use edit.",
   input: writeInput,
   readOnly: false,
-  plan({ path, overwrite, dry_run: isDryRun }, { session }) {
+  plan({ path, content, overwrite, dry_run: isDryRun }, { session }) {
     if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give a file's path: its folders are made.`);
+    if (/\.ipynb$/i.test(path) && STARTS_WITH_CELL_MARK.test(content))
+      throw new ToolError(
+        "A notebook is JSON, and this is the text that read shows of one, so nothing was written. Change its cells with edit, or give the notebook's whole JSON.",
+      );
     const write = {
       path,
       needs: overwrite ? undefined : "whole",

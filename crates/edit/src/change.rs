@@ -11,12 +11,14 @@ use natives_fs::{
     ABSENT, PathLock, Snapshot, Version,
     transaction::{self, Write, check_version},
 };
+use natives_notebook::is_notebook_path;
 
 use super::{
     document::{BOM, Document, Literally},
     edit::{self, Edit, Replacement},
     encoding::Format,
     endings::{LineEnding, content, ending_of},
+    notebook::{self, EditedCell},
 };
 use crate::diff::{DEFAULT_CONTEXT, Patch, Side, changes, split_lines};
 
@@ -37,6 +39,8 @@ pub struct Edited {
     pub version: String,
     pub patch: Patch,
     pub replacements: Vec<Replacement>,
+    /// Only for a notebook.
+    pub cells: Option<Vec<EditedCell>>,
 }
 
 impl TextFile {
@@ -158,7 +162,12 @@ impl TextFile {
                 natives_fs::failed("edit", &self.path)(cause)
             })?;
             let document = Document::new(&self.path, &old.bytes, self.encoding, Literally::default(), token)?;
-            let (splices, replacements) = edit::plan(&document, edits, token)?;
+            let is_notebook = is_notebook_path(&self.path) || is_notebook_path(path);
+            let in_cells = is_notebook.then(|| notebook::plan(&document, edits, token)).transpose()?.flatten();
+            let ((splices, replacements), cells) = match in_cells {
+                Some(plan) => ((plan.splices, plan.replacements), Some(plan.cells)),
+                None => (edit::plan(&document, edits, token)?, None),
+            };
             let (bytes, text) = document.apply(&splices, token)?;
             let mut patch = Patch::default();
             patch.push_contents(
@@ -172,7 +181,7 @@ impl TextFile {
             if !dry_run {
                 save(path, &bytes, Some(old), lock, token)?;
             }
-            Ok(Edited { version, patch, replacements })
+            Ok(Edited { version, patch, replacements, cells })
         })
     }
 }

@@ -54,6 +54,22 @@ impl<'a> Document<'a> {
     ) -> Result<Self> {
         let format = Format::detect(bytes, encoding, path)?;
         let (stored, lossy) = format.decode_text(bytes, token)?.ok_or_else(|| binary_file(path, bytes))?;
+        Self::decoded(path, bytes, format, (stored, lossy), literally, token)
+    }
+
+    /// For a text that is no file, such as a cell's source.
+    pub fn of_text(name: &'a Path, text: String, token: &CancelToken) -> Result<Self> {
+        Self::decoded(name, &[], Format { encoding: UTF_8, bom_bytes: 0 }, (text, false), Literally::default(), token)
+    }
+
+    fn decoded(
+        path: &'a Path,
+        bytes: &'a [u8],
+        format: Format,
+        (stored, lossy): (String, bool),
+        literally: Literally,
+        token: &CancelToken,
+    ) -> Result<Self> {
         let skipped = if format.bom_bytes > 0 && !(literally.bom && format.encoding == UTF_8) { BOM.len() } else { 0 };
         let text = &stored[skipped..];
         let ending = ending_of(text).filter(|ending| !(literally.lone_cr && *ending == LineEnding::Cr));
@@ -130,15 +146,18 @@ impl<'a> Document<'a> {
         format!("{path} is not valid {name}. Pass its real encoding, such as latin1, as the option `encoding`")
     }
 
+    /// Where an offset of the plain text is in the stored one.
+    pub fn in_stored(&self, offset: usize) -> usize {
+        self.skipped + offset + self.crlfs.partition_point(|at| (*at as usize) < offset)
+    }
+
     /// The file's new bytes, and its new stored text. `splices` are in order and do not overlap.
     pub fn apply(&self, splices: &[Splice], token: &CancelToken) -> Result<(Vec<u8>, String)> {
-        let in_stored =
-            |offset: usize| self.skipped + offset + self.crlfs.partition_point(|at| (*at as usize) < offset);
         let mut offsets = Vec::with_capacity(2 * splices.len());
         let (mut text, mut kept) = (String::with_capacity(self.stored.len()), 0);
         for splice in splices {
             token.heartbeat()?;
-            let (start, end) = (in_stored(splice.range.start), in_stored(splice.range.end));
+            let (start, end) = (self.in_stored(splice.range.start), self.in_stored(splice.range.end));
             text.push_str(&self.stored[kept..start]);
             text.push_str(&splice.text);
             offsets.extend([start, end]);

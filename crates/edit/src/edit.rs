@@ -30,6 +30,39 @@ pub struct Replacement {
     pub line: usize,
     #[serde(rename = "match")]
     pub kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<usize>,
+    #[serde(skip)]
+    pub edit: usize,
+    #[serde(skip)]
+    pub range: Range<usize>,
+}
+
+/// An edit with its place in the call's list, by which errors name it.
+#[derive(Clone, Copy)]
+pub struct Numbered<'a> {
+    pub edit: &'a Edit,
+    pub index: usize,
+    is_alone: bool,
+}
+
+impl<'a> Numbered<'a> {
+    pub fn all(edits: impl ExactSizeIterator<Item = &'a Edit>) -> Vec<Self> {
+        let is_alone = edits.len() == 1;
+        edits.enumerate().map(|(index, edit)| Self { edit, index, is_alone }).collect()
+    }
+
+    pub fn subject(&self) -> String {
+        if self.is_alone { "oldText".into() } else { format!("edits[{}].oldText", self.index) }
+    }
+
+    pub fn check_old_text(&self, old: &str) -> Result<()> {
+        if old.is_empty() {
+            let advice = "Use writeText to write a whole file";
+            return Err(Error::invalid(format!("Invalid {}: it is empty. {advice}", self.subject())));
+        }
+        Ok(())
+    }
 }
 
 struct Match {
@@ -75,15 +108,19 @@ struct Prepared<'a> {
 
 /// The splices and the replacements, both in the order of the file.
 pub fn plan(document: &Document, edits: &[Edit], token: &CancelToken) -> Result<(Vec<Splice>, Vec<Replacement>)> {
-    let subject = |index: usize| if edits.len() == 1 { "oldText".into() } else { format!("edits[{index}].oldText") };
+    plan_numbered(document, &Numbered::all(edits.iter()), token)
+}
+
+pub fn plan_numbered(
+    document: &Document,
+    edits: &[Numbered],
+    token: &CancelToken,
+) -> Result<(Vec<Splice>, Vec<Replacement>)> {
     let mut texts = Vec::with_capacity(edits.len());
-    for (index, edit) in edits.iter().enumerate() {
+    for numbered in edits {
         token.heartbeat()?;
-        let [old, new] = plain_texts(document, edit);
-        if old.is_empty() {
-            let advice = "Use writeText to write a whole file";
-            return Err(Error::invalid(format!("Invalid {}: it is empty. {advice}", subject(index))));
-        }
+        let [old, new] = plain_texts(document, numbered.edit);
+        numbered.check_old_text(&old)?;
         document.check_new_text(&new)?;
         texts.push([old, new]);
     }
@@ -92,26 +129,26 @@ pub fn plan(document: &Document, edits: &[Edit], token: &CancelToken) -> Result<
 
     let mut planner = Planner { document, matches: Vec::new(), splices: Vec::new(), new_bytes: 0, token };
     let mut lines = LazyLines { text: document.plain(), token, lines: None };
-    for (index, ([old, new], places)) in texts.iter().zip(places).enumerate() {
+    for (([old, new], places), numbered) in texts.iter().zip(places).zip(edits) {
         token.heartbeat()?;
         let (old_lines, new_lines) = (split_lines(old, token)?, split_lines(new, token)?);
         let with_text = |change: Change| (change.old, new_lines[change.new].concat());
         let changes = changes(&old_lines, &new_lines, token)?.into_iter().map(with_text).collect();
-        let replace_all = edits[index].replace_all;
-        let edit = Prepared { index, subject: subject(index), old, new, old_lines, changes, replace_all };
+        let (index, replace_all) = (numbered.index, numbered.edit.replace_all);
+        let edit = Prepared { index, subject: numbered.subject(), old, new, old_lines, changes, replace_all };
         planner.place(&edit, &places, &mut lines).map_err(|error| error.with(json!({ "edit": index })))?;
     }
     planner.finish()
 }
 
 /// For each old text, where it starts. Without `replace_all` there are at most two, which may overlap.
-fn exact_places(text: &str, olds: &[&str], edits: &[Edit], token: &CancelToken) -> Result<Vec<Vec<usize>>> {
+fn exact_places(text: &str, olds: &[&str], edits: &[Numbered], token: &CancelToken) -> Result<Vec<Vec<usize>>> {
     let (mut places, mut total) = (vec![Vec::new(); olds.len()], 0);
     needles::find_all(text, olds, token, |index, start| {
         total += 1;
         check_count(total)?;
         places[index].push(start);
-        Ok(match edits[index].replace_all {
+        Ok(match edits[index].edit.replace_all {
             true => Some(start + olds[index].len()),
             false => (places[index].len() == 1).then_some(start + 1),
         })
@@ -119,7 +156,7 @@ fn exact_places(text: &str, olds: &[&str], edits: &[Edit], token: &CancelToken) 
     Ok(places)
 }
 
-fn check_count(places: usize) -> Result<()> {
+pub fn check_count(places: usize) -> Result<()> {
     if places > MAX_LINES {
         return Err(Error::limit(format!("The edits match in more than {MAX_LINES} places")));
     }
@@ -149,7 +186,7 @@ fn ends_line(rest: &str) -> bool {
 }
 
 /// The lines, from 0, of rising offsets.
-fn lines_at(text: &str, offsets: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
+pub fn lines_at(text: &str, offsets: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
     offsets.scan((0, 0), |(counted, line), offset| {
         *line += memchr::memchr_iter(b'\n', &text.as_bytes()[*counted..offset]).count();
         *counted = offset;
@@ -292,8 +329,14 @@ impl Planner<'_> {
     fn finish(mut self) -> Result<(Vec<Splice>, Vec<Replacement>)> {
         self.matches.sort_by_key(|found| found.range.start);
         let lines = lines_at(self.document.plain(), self.matches.iter().map(|found| found.range.start));
-        let replacements: Vec<_> =
-            lines.zip(&self.matches).map(|(line, found)| Replacement { line: line + 1, kind: found.kind }).collect();
+        let replacement = |(line, Match { range, edit, kind }): (usize, &Match)| Replacement {
+            line: line + 1,
+            kind,
+            cell: None,
+            edit: *edit,
+            range: range.clone(),
+        };
+        let replacements: Vec<_> = lines.zip(&self.matches).map(replacement).collect();
         if let Some(at) = self.matches.windows(2).position(|pair| pair[0].range.end > pair[1].range.start) {
             let (one, other, line) = (self.matches[at].edit, self.matches[at + 1].edit, replacements[at + 1].line);
             let path = self.document.path.display();

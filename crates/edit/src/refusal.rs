@@ -110,7 +110,7 @@ fn excerpt<'a>(line: &'a str, wanted: &str) -> &'a str {
 
 /// The first line of the run that is most like `wanted`. Each wanted line votes, by its length, for the starts that
 /// would put it on an equal line or, failing that, on a similar one.
-fn closest(lines: &mut Lines, wanted: &[&str], starts: Range<usize>) -> Result<usize> {
+pub fn closest(lines: &mut Lines, wanted: &[&str], starts: Range<usize>) -> Result<usize> {
     let mut votes = vec![0f32; lines.lines.len()];
     let mut missing = Vec::new();
     let mut common_votes_left = 8 * votes.len();

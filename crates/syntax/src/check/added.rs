@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::Range, path::Path};
 use encoding_rs::Encoding;
 use natives_base::{CancelToken, Result};
 use natives_edit::patch::{ChangedFile, changed_files};
+use natives_notebook::{Notebook, is_notebook_path};
 use serde::Serialize;
 
 use super::{
@@ -16,6 +17,8 @@ use crate::{
 };
 
 const MAX_FILE_BYTES: usize = 1 << 20;
+/// Plots make a notebook large, and it needs no tree.
+const MAX_NOTEBOOK_BYTES: usize = 64 << 20;
 const MAX_MILLISECONDS: f64 = 2000.0;
 
 #[derive(Serialize)]
@@ -38,9 +41,14 @@ pub fn added_by_patch(
     token: &CancelToken,
 ) -> Result<Vec<AddedErrors>> {
     let budget = CancelToken::new(Some(MAX_MILLISECONDS), Some(token.child().abort_token()))?;
-    let judge = |file: &ChangedFile| match file.texts(cwd, is_applied, encoding, MAX_FILE_BYTES, &budget)? {
-        Some([old, new]) => added_errors(&cwd.join(&file.path), &old, &new, &budget),
-        None => Ok(Errors::default()),
+    let judge = |file: &ChangedFile| {
+        let is_notebook = is_notebook_path(Path::new(&file.path));
+        let max_bytes = if is_notebook { MAX_NOTEBOOK_BYTES } else { MAX_FILE_BYTES };
+        match file.texts(cwd, is_applied, encoding, max_bytes, &budget)? {
+            Some([old, new]) if is_notebook => added_to_notebook(&old, &new, &budget),
+            Some([old, new]) => added_errors(&cwd.join(&file.path), &old, &new, &budget),
+            None => Ok(Errors::default()),
+        }
     };
     let mut added = Vec::new();
     for file in changed_files(patch, &budget).unwrap_or_default().iter().take_while(|_| budget.reason().is_none()) {
@@ -51,6 +59,17 @@ pub fn added_by_patch(
     }
     token.heartbeat()?;
     Ok(added)
+}
+
+/// Its JSON and its required fields are judged, and not the code in its cells.
+fn added_to_notebook(old: &str, new: &str, token: &CancelToken) -> Result<Errors> {
+    let Some(flaw) = Notebook::flaw_of(new, token)?.filter(|_| old != new) else { return Ok(Errors::default()) };
+    // A notebook that only lacked a field could still be read.
+    let lost_its_cells =
+        || -> Result<bool> { Ok(Notebook::parse(old, token)?.is_ok() && Notebook::parse(new, token)?.is_err()) };
+    let is_added = old.trim_ascii().is_empty() || Notebook::flaw_of(old, token)?.is_none() || lost_its_cells()?;
+    let fault = is_added.then(|| Fault::new(flaw.offset, format!("not a valid notebook: {}", flaw.why)));
+    Ok(into_errors(new, Vec::from_iter(fault)))
 }
 
 fn added_errors(path: &Path, old: &str, new: &str, token: &CancelToken) -> Result<Errors> {
