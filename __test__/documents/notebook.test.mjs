@@ -60,6 +60,7 @@ test("the way in which it was saved makes no difference", async () => {
   for (const saved of [
     `\ufeff${ANALYSIS.replaceAll("\n", "\r\n")}`,
     `\n\t ${ANALYSIS.replaceAll("ü", "\\u00FC")}`,
+    ANALYSIS.replaceAll("\n", "\r"),
     Buffer.from(`\ufeff${ANALYSIS}`, "utf16le"),
     joined.replace('"mm":', '"mm": '),
   ])

@@ -130,6 +130,14 @@ test("nbformat 3, NaN, and the spelling of the characters that stay", async (t) 
   assert.equal(text(), before.replace("one", "\\u00E9"));
 });
 
+test("a source keeps its own line endings, and a list its own strings", async (t) => {
+  const saved = (...sources) => notebook(...sources.map((source) => ({ ...code(""), source })));
+  const { edit, text } = await toolsOn(t, saved(["one\r\n", "two"], ["le", "ft\nright\n", ""]));
+  await edit("one\ntwo", "one\nhalf\ntwo");
+  await edit("right", "over");
+  assert.equal(text(), saved(["one\r\n", "half\r\n", "two"], ["le", "ft\nover\n", ""]));
+});
+
 test("the other file tools say when they leave no notebook", async (t) => {
   const before = notebook(code("a = 1", [stream("x".repeat(2 << 20))]), code("b = 2"));
   const { ok, fails, root, text } = await toolsOn(t, before);

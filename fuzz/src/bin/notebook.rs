@@ -23,7 +23,8 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u8, &str, &str)| {
     if old.contains(char::REPLACEMENT_CHARACTER) {
         return;
     }
-    let range = old.floor_char_boundary(start.into())..old.floor_char_boundary(usize::from(start) + usize::from(length));
+    let range =
+        old.floor_char_boundary(start.into())..old.floor_char_boundary(usize::from(start) + usize::from(length));
     let change = Change { range: range.clone(), text: new.into() };
     let changes = rewrite_source(&cell, old, vec![change], &Style::of(&notebook, true), &token).unwrap();
     old.replace_range(range, new);

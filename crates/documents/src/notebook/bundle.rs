@@ -103,7 +103,7 @@ impl<'a> Bundle<'a> {
             writer.excerpt(&latex, Form::Fenced("latex"))?;
         } else if let Some(json) = self.get("application/json") {
             // No string in it has a raw line break, so this drops only the file's layout.
-            let compact = || json.raw().lines().map(str::trim_ascii).collect::<String>().into();
+            let compact = || json.raw().split(['\n', '\r']).map(str::trim_ascii).collect::<String>().into();
             writer.excerpt(&json.string().unwrap_or_else(compact), Form::Fenced("json"))?;
         } else {
             return Ok(false);
