@@ -32,6 +32,7 @@ const ALL = [
   "sandbox",
   "pages",
   "images",
+  "documents",
   "pool",
 ];
 const unix = (reason) => ({ skip: process.platform === "win32" && `on Windows, ${reason}` });

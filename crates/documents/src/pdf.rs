@@ -22,6 +22,8 @@ mod ruled;
 mod stream;
 mod table;
 
+use std::sync::Arc;
+
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf, object::Dict, page::Page};
 use memchr::memmem;
 use natives_base::{Error, Result};
@@ -49,7 +51,10 @@ pub fn open(file: Vec<u8>, password: Option<&str>) -> Result<Pdf> {
     if end.is_none_or(|end| memmem::find(&file[end..], b" obj").is_some()) {
         return Err(invalid("the PDF is cut off. Download or save it again"));
     }
-    let pdf = Pdf::new_with_password(file, password.unwrap_or("")).map_err(|error| match error {
+    let file = Arc::new(file);
+    // One that only restricts its use opens with no password, and not with just any.
+    let opened = Pdf::new(file.clone()).or_else(|error| password.map_or(Err(error), |password| Pdf::new_with_password(file, password)));
+    let pdf = opened.map_err(|error| match error {
         LoadPdfError::Decryption(DecryptionError::PasswordProtected) => wrong_password(password),
         LoadPdfError::Decryption(_) => invalid("the PDF is encrypted with something other than a password"),
         LoadPdfError::Invalid => invalid("the PDF is damaged"),

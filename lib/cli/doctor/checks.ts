@@ -1,7 +1,7 @@
 // Every check of the addon, by its name. Those that need neither files nor bash are written here.
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { extractContent, fitImage, ImageFormat, PhotonImage, ProcessPool, visibleWidth } from "../../index.js";
+import { extractContent, fitImage, ImageFormat, PhotonImage, ProcessPool, readDocument, renderPage, visibleWidth } from "../../index.js";
 import { verify, type Check } from "./check.js";
 import { bash, programs, stop, terminal } from "./command-checks.js";
 import { checkpoint, patch, search, watches, write } from "./file-checks.js";
@@ -36,6 +36,22 @@ const images: Check = async () => {
   return "PNG, JPEG and WebP are written, scaled and read";
 };
 
+const documents: Check = async () => {
+  // A reader finds the objects of a PDF that has no table of them.
+  const content = "BT /F 9 Tf 9 9 Td (Words) Tj ET";
+  const objects = [
+    "<< /Type /Catalog /Pages 2 0 R >>",
+    "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+    "<< /Type /Page /MediaBox [0 0 90 60] /Contents 4 0 R /Resources << /Font << /F 5 0 R >> >> >>",
+    `<< /Length ${content.length} >> stream\n${content}\nendstream`,
+    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+  ].map((object, index) => `${index + 1} 0 obj ${object} endobj\n`);
+  const pdf = Buffer.from(`%PDF-1.4\n${objects.join("")}trailer << /Root 1 0 R >>\n%%EOF`);
+  verify((await readDocument(pdf)).markdown.includes("Words"), "the PDF's text is missing");
+  verify((await renderPage(pdf, 1, { maxWidth: 90 })).height === 60, "the page's image has the wrong size");
+  return "a PDF is read and drawn, in a process of its own";
+};
+
 const pool: Check = async ({ atEnd }) => {
   const executableFilePath = resolve("worker.cjs");
   writeFileSync(executableFilePath, "module.exports = class { run(n) { return [n * 7, process.pid]; } };");
@@ -62,5 +78,6 @@ export const checks: Record<Exclude<CheckName, "folder">, Check> = {
   sandbox,
   pages,
   images,
+  documents,
   pool,
 };

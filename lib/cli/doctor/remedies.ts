@@ -53,6 +53,7 @@ export const CHECKS = {
   },
   pages: { needs: ["binary"], remedy: OUR_FAULT },
   images: { needs: ["binary"], remedy: OUR_FAULT },
+  documents: { needs: ["binary"], remedy: `Only PDFs, Office files and notebooks need this. ${SANDBOX}` },
   pool: { needs: FILES, remedy: `Only ProcessPool needs this, and the tools do not. ${SANDBOX}` },
 } satisfies Record<string, { needs: string[]; remedy: string }>;
 

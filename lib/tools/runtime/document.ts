@@ -25,7 +25,7 @@ const pages: Field<Pages> = {
   jsonSchema: { type: "string", description: 'Pages, slides, sheets or cells of a document: "3" or "3-7"' },
   takes: 'one page or one range, counted from 1, such as "3" or "3-7"',
   parse(value) {
-    const text = (Array.isArray(value) ? value.join("-") : typeof value === "object" ? "" : `${value as string}`).trim();
+    const text = (typeof value === "string" ? value : JSON.stringify(value).replaceAll('"', "")).trim();
     if (/^all$/i.test(text)) return [1, Infinity];
     const [, first, to, last] =
       /^\[?(\d{1,9})(?: ?([-–:]|\.{2,3}|to|,(?=.*]$)) ?(?:(\d{1,9})|end)?)?]?$/.exec(text) ?? [];
@@ -65,7 +65,8 @@ export function documentKindOf(bytes: Buffer, name: string): "notebook" | "binar
   const head = bytes.toString("latin1", 0, HEAD_BYTES);
   const isContainer = head.startsWith("PK\x03\x04") || head.startsWith("\xd0\xcf\x11\xe0");
   if (isContainer || (/\.pdf$/i.test(name) ? /^[^<]*%PDF-\d/ : /^\s*%PDF-\d/).test(head)) return "binary";
-  return /\.ipynb$/i.test(name) || /^\s*{\s*"cells":\s*\[\s*{\s*"(cell_type|attachments)"/.test(head) ? "notebook" : undefined;
+  // A site that shows a notebook has its name in the address of a web page.
+  return (/\.ipynb$/i.test(name) && !/^\s*</.test(head)) || /^\s*{\s*"cells":\s*\[\s*{\s*"(cell_type|attachments)"/.test(head) ? "notebook" : undefined;
 }
 
 interface Picture {

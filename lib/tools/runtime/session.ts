@@ -1,5 +1,4 @@
 // What the tools of one conversation share.
-import type { Download } from "../web/download.js";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { resolve } from "node:path";
 import { codedError, show } from "../../errors.js";
@@ -14,6 +13,7 @@ import { CommandRecorder } from "../steps/command-recorder.js";
 import { History } from "../steps/history.js";
 import { StepStore } from "../steps/store.js";
 import type { Approver, ToolEvent } from "../types.js";
+import type { Download } from "../web/download.js";
 import { AddressPolicy, type Resolver } from "./addresses.js";
 import { checkShell, Commands } from "./commands.js";
 import { Knowledge } from "./knowledge.js";

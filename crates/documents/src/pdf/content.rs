@@ -32,6 +32,9 @@ const MAX_SAVED_STATES: usize = 100_000;
 /// A scan is a little askew, and so is the text that was recognised on it.
 const MAX_SKEW_DEGREES: f64 = 8.0;
 
+/// An operator of our own.
+const END: &[u8] = b"EndOfContent";
+
 /// What the pages of a document have in common.
 pub struct Shared<'a> {
     fonts: Fonts<'a>,
@@ -116,7 +119,7 @@ impl<'a, 's> Walker<'a, 's> {
             content.extend(self.unpack(stream)?);
             content.push(b'\n');
         }
-        self.run(&content, &resources_of(page))
+        self.run(content, &resources_of(page))
     }
 
     /// Draws an annotation's appearance, with `placement` after the form's own matrix.
@@ -152,7 +155,7 @@ impl<'a, 's> Walker<'a, 's> {
         self.state.transform *= form.dict().get(b"Matrix").map_or(Affine::IDENTITY, Affine::new);
         self.forms.push(id);
         let content = self.unpack(form)?;
-        self.run(&content, form.dict().get(b"Resources").as_ref().unwrap_or(outer))?;
+        self.run(content, form.dict().get(b"Resources").as_ref().unwrap_or(outer))?;
         self.forms.pop();
         self.state = state;
         if self.shown == shown && !self.drawing.is_damaged {
@@ -161,14 +164,17 @@ impl<'a, 's> Walker<'a, 's> {
         Ok(())
     }
 
-    fn run(&mut self, content: &[u8], resources: &Dict<'a>) -> Result<()> {
+    fn run(&mut self, mut content: Vec<u8>, resources: &Dict<'a>) -> Result<()> {
+        // The parser stops at what it cannot read, as if that were the end.
+        content.extend([b"\n", END].concat());
         let [fonts, objects, properties]: [Dict; 3] =
             ["Font", "XObject", "Properties"].map(|kind| resources.get(kind).unwrap_or_default());
         let mut named_fonts: FxHashMap<Vec<u8>, Rc<Font>> = FxHashMap::default();
-        let (mut saved, mut marked, mut instructions) = (Vec::new(), Vec::new(), UntypedIter::new(content));
+        let (mut saved, mut marked, mut instructions) = (Vec::new(), Vec::new(), UntypedIter::new(&content));
         while let Some(instruction) = instructions.next() {
             let name = || instruction.operands().find_map(|operand| if let Object::Name(name) = operand { Some(name) } else { None });
             match &**instruction.operator {
+                END => return Ok(()),
                 b"q" if saved.len() == MAX_SAVED_STATES => return Err(too_large("its content is nested too deeply")),
                 b"q" => saved.push(self.state.clone()),
                 b"Q" => self.state = saved.pop().unwrap_or_else(|| self.state.clone()),
@@ -191,6 +197,7 @@ impl<'a, 's> Walker<'a, 's> {
                 return Err(too_large(format_args!("it has over {MAX_GLYPHS} characters")));
             }
         }
+        self.drawing.is_damaged = true;
         Ok(())
     }
 
@@ -285,11 +292,13 @@ impl<'a, 's> Walker<'a, 's> {
         let drop = if font.is_vertical() { 0.35 * size } else { 0.0 };
         style.is_bold |= self.state.is_stroked;
 
+        // In a short string, Ghostscript uses this spacing for the gap between two words.
+        let tracking = if string.len() >= 4 && (0.0..0.6).contains(&(char_spacing / font_size)) { char_spacing } else { 0.0 };
         let (mut offset, mut pen) = (0, 0.0);
         while offset < string.len() && self.drawing.glyphs.len() <= MAX_GLYPHS {
             let (code, character) = font.read(string, offset);
             offset += usize::from(code.len).max(1);
-            let (from, to) = (start + step * pen, start + step * (pen + character.advance * font_size));
+            let (from, to) = (start + step * pen, start + step * (pen + character.advance * font_size + if offset < string.len() { tracking } else { 0.0 }));
             pen += character.advance * font_size + char_spacing + if code.value == 32 && code.len == 1 { word_spacing } else { 0.0 };
             let is_on_page = self.drawing.page.inflate(size, size).contains(from) && (1e-3..1e5).contains(&size);
             if &*character.text == " " {
