@@ -34,8 +34,18 @@ pub fn text(element: Element) -> String {
         "mr" => joined("e", ", "),
         "eqArr" => joined("e", "; "),
         "oMathPara" => joined("oMath", "\n"),
-        _ => element.children().map(text).collect(),
+        _ => sequence(element),
     }
+}
+
+/// A space ends a script or a fraction, so that `x^k a` is not `x^ka`.
+fn sequence(element: Element) -> String {
+    let (mut all, mut is_open_ended) = (String::new(), false);
+    for (child, piece) in element.children().map(|child| (child, text(child))).filter(|(_, piece)| !piece.is_empty()) {
+        all.extend([if is_open_ended && piece.starts_with(char::is_alphanumeric) { " " } else { "" }, &piece]);
+        is_open_ended = matches!(child.name(), "sSup" | "sSub" | "sSubSup" | "f" | "rad" | "nary");
+    }
+    all
 }
 
 fn script(sign: char, text: String) -> String {

@@ -6,6 +6,8 @@ use ssfmt::{DateSystem, FormatOptions};
 
 /// Excel allows no longer code.
 const MAX_CODE_CHARS: usize = 255;
+/// `ssfmt` writes zeros after these.
+const MAX_DECIMALS: i32 = 10;
 const SECONDS_IN_DAY: f64 = 86_400.0;
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ struct Layout {
     /// For a date or a time: into how many steps a day is rounded.
     steps_in_day: Option<f64>,
     is_scientific: bool,
+    /// The most digits after the point.
+    decimals: i32,
 }
 
 /// The code of a format that a file gives only by its number.
@@ -45,12 +49,13 @@ impl NumberFormat {
         // `ssfmt` would give the common year under the letters of a Japanese era.
         let code = if code.contains("gge") || code.contains("]ge") { built_in(14) } else { code };
         let layout = catch_unwind(|| ssfmt::NumberFormat::parse(code).ok()).ok().flatten().map(|format| {
-            let decimals = format.sections().iter().filter_map(|it| it.metadata.max_subsecond_precision).max();
-            let steps_in_day = SECONDS_IN_DAY * 10f64.powi(decimals.unwrap_or(0).min(3).into());
+            let subseconds = format.sections().iter().filter_map(|it| it.metadata.max_subsecond_precision).max();
+            let steps_in_day = SECONDS_IN_DAY * 10f64.powi(subseconds.unwrap_or(0).min(3).into());
             let date_system = if counts_from_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
             Layout {
                 steps_in_day: format.is_date_format().then_some(steps_in_day),
                 is_scientific: ["E+", "e+", "E-", "e-"].iter().any(|exponent| code.contains(exponent)),
+                decimals: code.split('.').skip(1).map(leading_digits).max().unwrap_or(0) as i32,
                 options: FormatOptions { date_system, ..FormatOptions::default() },
                 format,
             }
@@ -68,6 +73,10 @@ impl NumberFormat {
     }
 }
 
+fn leading_digits(code: &str) -> usize {
+    code.bytes().take_while(|byte| b"0#?".contains(byte)).count()
+}
+
 impl Layout {
     fn show(&self, value: f64) -> Option<String> {
         let adjusted = match self.steps_in_day {
@@ -75,7 +84,8 @@ impl Layout {
             Some(steps) => ((value * steps).round() + 0.01) / steps,
             // Its digits are those of a 64-bit integer.
             None if value.abs() >= 1e15 && !self.is_scientific => return None,
-            None if self.format.has_condition() || value.abs() >= 1e12 => value,
+            None if self.decimals > MAX_DECIMALS && !self.is_scientific => return None,
+            None if self.format.has_condition() || value.abs() * 10f64.powi(self.decimals) >= 1e12 => value,
             // Excel rounds the decimal digits, so that 1.005 gives 1.01.
             None => value * (1.0 + 2.0 * f64::EPSILON),
         };

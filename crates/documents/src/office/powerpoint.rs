@@ -32,10 +32,7 @@ impl Slides {
     pub fn open(package: Package, main: &str) -> Result<Self> {
         let presentation = package.part(main)?;
         let slides = presentation.root().child("sldIdLst").into_iter().flat_map(|list| list.all("sldId"));
-        let ids: Vec<_> = slides.map(|slide| slide.relationship_id().unwrap_or_default().to_owned()).collect();
-        if ids.is_empty() {
-            return Err(invalid("it is a presentation without slides"));
-        }
+        let ids = slides.map(|slide| slide.relationship_id().unwrap_or_default().to_owned()).collect();
         Ok(Self { package, presentation, ids, layouts: HashMap::new() })
     }
 

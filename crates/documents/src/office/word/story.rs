@@ -45,10 +45,18 @@ pub struct Paragraph {
     finished: Vec<Block>,
 }
 
+/// A full stop after a short word may be that of "Dr." or "e.g.".
+fn ends_sentence(text: &str) -> bool {
+    let text = text.trim_end_matches(['"', '”', '»', ')']);
+    match text.strip_suffix('.') {
+        Some(rest) => rest.chars().rev().take(4).filter(|it| it.is_alphanumeric()).count() == 4,
+        None => text.ends_with(['!', '?', '。']),
+    }
+}
+
 impl Paragraph {
     pub fn break_page(&mut self, kind: Break) {
         let last_words = self.text.texts().rev().map(str::trim_end).find(|text| !text.is_empty());
-        let ends_sentence = |text: &str| text.trim_end_matches(['"', '”', '»', ')']).ends_with(['.', '!', '?', '。']);
         if kind == Break::AtTop && last_words.is_some_and(|text| !ends_sentence(text)) {
             self.pages_run_over += 1;
         } else {
