@@ -130,6 +130,14 @@ test("a page ends after a sentence or a row, and a table's heading is repeated",
   ]);
 });
 
+test("a mark at the start of a later cell is that of the row's end, and not of its start", async () => {
+  const table = `<w:tbl>${row(run("in ") + RENDERED + run("two"), RENDERED)}</w:tbl>`;
+  assert.deepEqual(await pagesOf(docx(paragraph("first") + table + paragraph("last"))), [
+    ["first", "| in two |  |\n| --- | --- |"],
+    ["last"],
+  ]);
+});
+
 test("a page that holds only the end of a paragraph is not said to lack text", async () => {
   const body = paragraph(run("over ") + RENDERED + run("the edge") + TYPED) + paragraph("last");
   const { pageCount, pagesWithoutText, markdown } = await readDocument(docx(body));

@@ -41,6 +41,13 @@ test("a file of LibreOffice has its bullets and notes", async () => {
   assert.deepEqual(await pagesOf(fixture("impress.pptx")), [PLAN]);
 });
 
+test("a template without slides has no pages", async () => {
+  const { format, pageCount } = await readDocument(
+    pptx("", { parts: { "ppt/presentation.xml": root("p:presentation", "") } }),
+  );
+  assert.deepEqual([format, pageCount], ["pptx", 0]);
+});
+
 test("numbers count within their level, and begin again under the next item", async () => {
   const outer = (text) => paragraph(text, '<a:pPr><a:buAutoNum type="arabicPeriod" startAt="4"/></a:pPr>');
   const inner = (text) => paragraph(text, '<a:pPr lvl="1"><a:buAutoNum type="romanLcParenBoth"/></a:pPr>');

@@ -61,6 +61,8 @@ test("numbers are rounded as Excel does, and one that its format cannot show is 
     [0, "1234567890123", "1234567890123"],
     [0, "1.1000000000000001", "1.1"],
     [0, "1.5E+21", "1.5E+21"],
+    [0, "012.50", "12.5"],
+    [0, "-99.999999999999986", "-100"],
     [0, "2E-12", "2E-12"],
     [14, "45000", "2023-03-15"],
     [14, "-1", "-1"],
@@ -120,6 +122,41 @@ test("texts lose their phonetic guides and their escapes, and Strict dates get t
     "=(filled from G1)",
     "0",
   ]);
+});
+
+test("cells read the same in the usual spelling as in any other", async () => {
+  const { pick, some } = random(2);
+  const numbers = [
+    "0",
+    "-0",
+    "007",
+    "1.50",
+    "12.5",
+    ".5",
+    "3.",
+    "123456789012345678",
+    "0.30000000000000004",
+    "1e3",
+    "",
+  ];
+  const makeCell = () =>
+    pick([
+      `s="1"/>`,
+      `s="${pick([0, 1])}" t="n"><v>${pick(numbers)}</v></c>`,
+      `t="s"><v>0</v></c>`,
+      `t="b"><v>1</v></c>`,
+      `t="str"><f>A1</f><v>a"b</v></c>`,
+      `t="inlineStr"><is><t>${some(3, () => pick(["é", "&amp;", " ", "|", ">", "_x000A_"])).join("")}</t></is></c>`,
+    ]);
+  const makeRow = (_, index) =>
+    `<row>${[..."ABCD"].map((column) => `<c r="${column}${index + 1}" ${makeCell()}`).join("")}</row><row/>`;
+  const [rows, options] = [
+    Array.from({ length: 3000 }, makeRow).join(""),
+    { strings: "<si><t>x</t></si>", formats: ["0.0"] },
+  ];
+  const usual = await blocksOf(rows, options);
+  assert.deepEqual(usual, await blocksOf(rows.replaceAll("<c ", "<c\n"), options));
+  assert.ok(usual.join("\n").split("\n").length > 2900);
 });
 
 test("small gaps are kept, and a large one costs only a remark", async () => {

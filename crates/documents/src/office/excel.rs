@@ -3,6 +3,7 @@
 mod address;
 mod cells;
 mod comments;
+mod plain_cell;
 mod sheet;
 mod strings;
 mod table;

@@ -63,6 +63,10 @@ impl NumberFormat {
         Self { layout }
     }
 
+    pub fn is_general(&self) -> bool {
+        self.layout.is_none()
+    }
+
     pub fn is_date(&self) -> bool {
         self.layout.as_ref().is_some_and(|layout| layout.steps_in_day.is_some())
     }
@@ -108,11 +112,16 @@ fn general(value: f64) -> String {
     } else if !value.is_finite() {
         return "#NUM!".into();
     }
-    let rounded = || format!("{value:.14e}").parse().unwrap_or(value);
-    if !(1e-9..1e15).contains(&value.abs()) {
-        return format!("{:E}", rounded()).replace('E', "E+").replace("+-", "-");
+    let Some(magnitude) = Some(value.abs()).filter(|magnitude| (1e-9..1e15).contains(magnitude)) else {
+        let rounded = format!("{value:.14e}").parse().unwrap_or(value);
+        return format!("{rounded:E}").replace('E', "E+").replace("+-", "-");
+    };
+    let decimals = (14.0 - magnitude.log10().floor()) as usize;
+    let mut text = format!("{value:.decimals$}");
+    if decimals > 0 {
+        text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
     }
-    Some(value.to_string()).filter(|shortest| shortest.len() <= 16).unwrap_or_else(|| rounded().to_string())
+    text
 }
 
 /// The number that Excel has for a date that a Strict file gives as `2024-03-01T12:00:00`.

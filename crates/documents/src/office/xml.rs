@@ -177,6 +177,16 @@ impl<'a> Parser<'a> {
         }))
     }
 
+    /// Some of what follows the last tag, unparsed.
+    pub fn ahead(&self) -> &[u8] {
+        if self.owes_close { &[] } else { self.reader.get_ref().buffer() }
+    }
+
+    /// Passes over whole elements that were found in `ahead`.
+    pub fn pass(&mut self, bytes: usize) {
+        self.reader.stream().consume(bytes);
+    }
+
     /// Adds the text of the element that was just opened, and reads to its end.
     pub fn read_text(&mut self, out: &mut String) -> Result<()> {
         let depth = self.depth;

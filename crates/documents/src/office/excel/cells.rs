@@ -87,6 +87,7 @@ impl Values {
         let number = |number| format.map_or_else(|| NumberFormat::default().show(number), |it| it.show(number)).into();
         Ok(match cell.kind {
             _ if value.is_empty() => "".into(),
+            Kind::Number if format.is_none_or(|it| it.is_general()) && is_shown_as_stored(value) => value.into(),
             Kind::Number => value.parse().map_or(value.into(), number),
             Kind::Shared => (value.parse().ok().and_then(|index| self.strings.get(index)))
                 .ok_or_else(|| invalid("a cell names a text that the workbook lacks"))?
@@ -98,6 +99,13 @@ impl Values {
             Kind::Date | Kind::Text => decode_escapes(value),
         })
     }
+}
+
+/// Whether it is a short number with no needless zero, as most are.
+fn is_shown_as_stored(number: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, "1"));
+    number.len() <= 15 && is_digits(whole) && is_digits(fraction) && !whole.starts_with('0') && !fraction.ends_with('0')
 }
 
 fn formats(styles: Element, counts_from_1904: bool) -> Result<Vec<Rc<NumberFormat>>> {

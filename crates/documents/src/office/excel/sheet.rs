@@ -7,6 +7,7 @@ use natives_base::{Error, Result};
 use super::{
     address::{self, MAX_COLUMN, MAX_ROW, column_name, extend_runs, list_runs},
     cells::{Cell, Kind, Values},
+    plain_cell::{self, PlainCell},
     strings::read_rich_text,
     table::Tables,
 };
@@ -18,7 +19,7 @@ use crate::{
         package::Relationships,
         xml::{Parser, Tag, Token, is_true},
     },
-    output::{Output, Stop},
+    output::{Output, Stop, Written},
 };
 
 /// A filter can hide every other row.
@@ -33,6 +34,10 @@ pub struct Sheet<'a> {
     row: u32,
     column: u32,
     cell: Cell,
+    tables: Tables,
+    last_used_column: u32,
+    /// Until its first value.
+    is_new_hidden_row: bool,
     /// The row and the column of the cell that has each shared formula.
     shared_formulas: HashMap<u32, (u32, u32)>,
     hidden_rows: Vec<(u32, u32)>,
@@ -64,6 +69,9 @@ impl<'a> Sheet<'a> {
             row: 0,
             column: 0,
             cell: Cell::default(),
+            tables: Tables::default(),
+            last_used_column: 0,
+            is_new_hidden_row: false,
             shared_formulas: HashMap::new(),
             hidden_rows: Vec::new(),
             hidden_columns: Vec::new(),
@@ -73,8 +81,7 @@ impl<'a> Sheet<'a> {
 
     /// Says whether a cell showed anything, and gives what is to follow the cells.
     pub fn write(mut self, parser: &mut Parser, out: &mut Output) -> std::result::Result<(bool, Vec<Block>), Stop> {
-        let (mut tables, mut is_in_data) = (Tables::default(), false);
-        let (mut is_row_hidden, mut used_columns) = (false, 0);
+        let mut is_in_data = false;
         while let Some(token) = parser.next()? {
             let Token::Open(tag) = token else {
                 is_in_data &= parser.depth() > 1;
@@ -82,66 +89,84 @@ impl<'a> Sheet<'a> {
             };
             match tag.name() {
                 b"c" if is_in_data => {
-                    self.begin_cell(&tag)?;
-                    self.read_cell(parser)?;
-                    let shown = self.values.show(&self.cell)?;
-                    if !shown.trim().is_empty() {
-                        tables.add(self.row, self.column, &shown, out)?;
-                        used_columns = used_columns.max(self.column);
-                        if std::mem::take(&mut is_row_hidden) {
-                            add_hidden(&mut self.hidden_rows, self.row, self.row);
+                    let [mut address, mut style, mut kind] = Default::default();
+                    for attribute in tag.attributes() {
+                        let attribute = attribute?;
+                        match attribute.name {
+                            b"r" => address = attribute.value,
+                            b"s" => style = attribute.value,
+                            b"t" => kind = attribute.value,
+                            _ => {}
                         }
                     }
+                    self.begin_cell(&address, &style, &kind)?;
+                    self.read_cell(parser)?;
+                    self.write_cell(out)?;
+                    self.write_plain_cells(parser, out)?;
                 }
-                b"row" if is_in_data => is_row_hidden = self.begin_row(&tag)?,
+                b"row" if is_in_data => {
+                    self.begin_row(&tag)?;
+                    self.write_plain_cells(parser, out)?;
+                }
                 b"sheetData" => is_in_data = true,
                 b"col" => self.read_column(&tag)?,
                 b"hyperlink" => self.read_link(&tag)?,
                 _ => {}
             }
         }
-        tables.flush(out)?;
-        self.hidden_columns.retain(|(first, _)| *first <= used_columns);
+        self.tables.flush(out)?;
+        self.hidden_columns.retain(|(first, _)| *first <= self.last_used_column);
         let rows = hidden_remark("rows", &self.hidden_rows, |row| row.to_string());
         let columns = hidden_remark("columns", &self.hidden_columns, column_name);
         let links = (!self.links.is_empty()).then_some(Block::Aside("Links", self.links));
-        Ok((used_columns > 0, [rows, columns, links].into_iter().flatten().collect()))
+        Ok((self.last_used_column > 0, [rows, columns, links].into_iter().flatten().collect()))
     }
 
-    /// Says whether it is hidden.
-    fn begin_row(&mut self, tag: &Tag) -> Result<bool> {
-        let mut is_hidden = false;
-        (self.row, self.column) = (self.row.saturating_add(1), 0);
+    fn write_plain_cells(&mut self, parser: &mut Parser, out: &mut Output) -> Written {
+        while let Some(PlainCell { address, style, kind, value, length }) = plain_cell::at_start_of(parser.ahead()) {
+            self.begin_cell(address, style, kind)?;
+            self.cell.value.push_str(value);
+            self.write_cell(out)?;
+            parser.pass(length);
+        }
+        Ok(())
+    }
+
+    fn write_cell(&mut self, out: &mut Output) -> Written {
+        let shown = self.values.show(&self.cell)?;
+        if shown.trim().is_empty() {
+            return Ok(());
+        }
+        self.last_used_column = self.last_used_column.max(self.column);
+        if std::mem::take(&mut self.is_new_hidden_row) {
+            add_hidden(&mut self.hidden_rows, self.row, self.row);
+        }
+        self.tables.add(self.row, self.column, shown.trim(), out)
+    }
+
+    fn begin_row(&mut self, tag: &Tag) -> Result<()> {
+        (self.row, self.column, self.is_new_hidden_row) = (self.row.saturating_add(1), 0, false);
         for attribute in tag.attributes() {
             let attribute = attribute?;
             match attribute.name {
                 b"r" => self.row = attribute.value.parse().map_err(|_| outside_grid())?,
-                b"hidden" => is_hidden = is_true(&attribute.value),
+                b"hidden" => self.is_new_hidden_row = is_true(&attribute.value),
                 _ => {}
             }
         }
-        Ok(is_hidden)
+        Ok(())
     }
 
-    fn begin_cell(&mut self, tag: &Tag) -> Result<()> {
+    /// An attribute that is missing is empty.
+    fn begin_cell(&mut self, address: &str, style: &str, kind: &str) -> Result<()> {
         let cell = &mut self.cell;
-        (cell.kind, cell.style, cell.has_value) = (Kind::Number, 0, false);
+        (cell.kind, cell.style, cell.has_value) = (Kind::named(kind), style.parse().unwrap_or(0), false);
         cell.value.clear();
         cell.formula.clear();
         self.column += 1;
-        for attribute in tag.attributes() {
-            let attribute = attribute?;
-            match attribute.name {
-                b"r" => {
-                    if let (column @ 1.., row) = address::split(&attribute.value) {
-                        self.column = column;
-                        self.row = if row.is_empty() { self.row } else { row.parse().map_err(|_| outside_grid())? };
-                    }
-                }
-                b"s" => cell.style = attribute.value.parse().unwrap_or(0),
-                b"t" => cell.kind = Kind::named(&attribute.value),
-                _ => {}
-            }
+        if let (column @ 1.., row) = address::split(address) {
+            self.column = column;
+            self.row = if row.is_empty() { self.row } else { row.parse().map_err(|_| outside_grid())? };
         }
         if self.column > MAX_COLUMN || !(1..=MAX_ROW).contains(&self.row) { Err(outside_grid()) } else { Ok(()) }
     }

@@ -51,7 +51,13 @@ impl Tables {
             self.row_count += 1;
         }
         let start = self.markdown.len();
-        if text.bytes().any(|byte| byte < b' ' && !matches!(byte, b'\n' | b'\r' | b'\t')) {
+        if text
+            .bytes()
+            .all(|byte| matches!(byte, b' '..=b'%' | b'\''..=b')' | b'+'..=b';' | b'?'..=b'Z' | b'a'..=b'z' | 0x80..))
+        {
+            // Most values have nothing to escape.
+            self.markdown.push_str(text);
+        } else if text.bytes().any(|byte| byte < b' ' && !matches!(byte, b'\n' | b'\r' | b'\t')) {
             self.markdown.push_str(&markdown::cell(&text.replace(|it| it < ' ' && it != '\n', " ")));
         } else {
             self.markdown.push_str(&markdown::cell(text));

@@ -66,7 +66,9 @@ impl Story<'_, '_> {
             self.pad(&mut row.cells, skipped)?;
             let blocks = self.blocks(cell)?;
             let is_break = |block: &&Block| matches!(block, Block::Break(_));
-            let leading = blocks.iter().take_while(is_break).count();
+            // A mark at the start of a later cell may only say that the row goes on.
+            let is_at_top = row.begins_page || row.cells.iter().all(Inline::is_blank);
+            let leading = if is_at_top { blocks.iter().take_while(is_break).count() } else { 0 };
             row.begins_page |= leading > 0;
             // A typed break, and Word's note of the page that it began, are one.
             let runs = blocks[leading..].chunk_by(|_, next| matches!(next, Block::Break(Break::AtTop)));
