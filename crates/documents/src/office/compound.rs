@@ -8,11 +8,9 @@ use super::{decrypt, other_kinds};
 use crate::document::invalid;
 
 /// The ZIP archive that an encrypted file holds. Any other compound file is an error that names its kind.
-pub fn archive_in(mut file: Vec<u8>, password: Option<&str>) -> Result<Vec<u8>> {
+pub fn archive_in(file: Vec<u8>, password: Option<&str>) -> Result<Vec<u8>> {
     let broken = |error: io::Error| invalid(format_args!("its OLE container is cut off or damaged ({error})"));
     let size = file.len() as u64;
-    // Some libraries do not fill the last sector.
-    file.resize(file.len().next_multiple_of(512), 0);
     let mut container = cfb::CompoundFile::open(Cursor::new(file)).map_err(broken)?;
     if !container.is_stream("EncryptedPackage") {
         return Err(other_kinds::of_compound_file(|name| container.is_stream(name)));

@@ -62,6 +62,12 @@ pub enum Span {
     Note(Rc<Note>),
 }
 
+impl Span {
+    fn text(&self) -> Option<&str> {
+        if let Self::Text(text, ..) = self { Some(text) } else { None }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Paragraph,
@@ -121,8 +127,16 @@ impl Inline {
         }
     }
 
-    pub fn texts(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.spans.iter().filter_map(|span| if let Span::Text(text, ..) = span { Some(text.as_str()) } else { None })
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.spans.iter().filter_map(Span::text)
+    }
+
+    /// Its last few characters, which may be in several spans.
+    pub fn ending(&self) -> String {
+        const LENGTH: usize = 64;
+        let spans = &self.spans[self.spans.len().saturating_sub(LENGTH)..];
+        let texts = spans.iter().filter_map(Span::text);
+        texts.map(|text| &text[text.floor_char_boundary(text.len().saturating_sub(LENGTH))..]).collect()
     }
 
     pub fn has_text(&self) -> bool {

@@ -105,7 +105,7 @@ impl Tables {
 
     fn begin_table(&mut self, row: u32, out: &mut Output) -> Written {
         let mut used: Vec<_> = self.cells.iter().map(|cell| cell.column).collect();
-        if is_near(self.last_row, row) {
+        if is_near(self.last_row, row) && self.columns.len() <= MAX_PADDED_COLUMNS {
             used.append(&mut self.columns);
         }
         used.sort_unstable();

@@ -56,8 +56,9 @@ fn ends_sentence(text: &str) -> bool {
 
 impl Paragraph {
     pub fn break_page(&mut self, kind: Break) {
-        let last_words = self.text.texts().rev().map(str::trim_end).find(|text| !text.is_empty());
-        if kind == Break::AtTop && last_words.is_some_and(|text| !ends_sentence(text)) {
+        let ending = self.text.ending();
+        let last_words = ending.trim_end();
+        if kind == Break::AtTop && !last_words.is_empty() && !ends_sentence(last_words) {
             self.pages_run_over += 1;
         } else {
             self.finish_text();
