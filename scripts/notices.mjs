@@ -18,11 +18,11 @@ const linked = new Set(cargo("tree", "--edges=normal,no-proc-macro", "--prefix=n
 /** @type {Crate[]} */
 const crates = JSON.parse(cargo("metadata", "--format-version=1")).packages;
 
-/** Also one level down, where the C libraries keep theirs. @param {Crate} crate */
+/** Also one level down, where the C libraries and the built-in fonts keep theirs. @param {Crate} crate */
 function licenceTexts(crate) {
-  const folders = ["", "vendor"].map((name) => join(dirname(crate.manifest_path), name));
+  const folders = ["", "vendor", "assets"].map((name) => join(dirname(crate.manifest_path), name));
   const entries = readdirSync(folders[0] ?? "", { withFileTypes: true, recursive: true });
-  const isNotice = /^(licen[cs]e|copying|copyright|notice|patents|readme\.ijg)/i;
+  const isNotice = /^(licen[cs]e|copying|copyright|notice|patents|readme\.ijg|\w+_license)/i;
   return entries
     .filter((entry) => entry.isFile() && folders.includes(join(entry.parentPath)) && isNotice.test(entry.name))
     .map((entry) =>

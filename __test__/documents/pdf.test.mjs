@@ -20,12 +20,22 @@ const TABLE = `| Fruit | Crates | Price |
 | Sour cherry | 140 | 0.80 |`;
 
 const markdownOf = async (source, options) => (await readDocument(source, options)).markdown;
-const bodyOf = async (content, options) => (await markdownOf(pagesOf([content], options))).replace("<!-- Page 1 -->", "").trim();
+const bodyOf = async (content, options) =>
+  (await markdownOf(pagesOf([content], options))).replace("<!-- Page 1 -->", "").trim();
 
 for (const producer of ["chromium", "libreoffice"]) {
   test(`headings, lists, a table and code (${producer})`, async () => {
     const blocks = [
-      ...["<!-- Page 1 -->", "# Orchard report", PARAGRAPHS[0], "## Tools", "- Ladder\n  - Short ladder\n- Basket", "Then:", "1. Wash\n2. Dry", "## Harvest"],
+      ...[
+        "<!-- Page 1 -->",
+        "# Orchard report",
+        PARAGRAPHS[0],
+        "## Tools",
+        "- Ladder\n  - Short ladder\n- Basket",
+        "Then:",
+        "1. Wash\n2. Dry",
+        "## Harvest",
+      ],
       `${TABLE}\n| A pear with a long name that wraps |  | a\\|b |`,
       String.raw`\# Not a heading, \*not stressed\*, \[no\](link) and \<b>no tag\</b> \[1\]`,
       "```\nif ripe:\n    pick(10)\n```",
@@ -59,7 +69,10 @@ for (const producer of ["chromium", "libreoffice"]) {
 for (const [producer, brokenByPage] of [["chromium"], ["groff", 3], ["tex", 5]]) {
   test(`columns are read in turn, with whole words (${producer})`, async () => {
     const markdown = await markdownOf(fixture(`columns-${producer}.pdf`));
-    assert.deepEqual(markdown.split("\n\n").filter((block) => PARAGRAPHS.includes(block)), PARAGRAPHS.filter((_, index) => index !== brokenByPage));
+    assert.deepEqual(
+      markdown.split("\n\n").filter((block) => PARAGRAPHS.includes(block)),
+      PARAGRAPHS.filter((_, index) => index !== brokenByPage),
+    );
     assert.match(markdown, /^<!-- Page 1 -->\n\n#+ Orchard work\n/);
     if (producer !== "chromium") assert.ok(markdown.includes(TABLE), markdown);
     if (producer === "tex") assert.match(markdown, /## 2 Harvest\n\nA naïve café sold 10\^3 crates\./);
@@ -78,36 +91,69 @@ test("columns are found in whatever order their lines were drawn", async () => {
     const drawn = [lines, [...lines].reverse(), [...lines].sort((a, b) => a.row - b.row)][seed % 3];
     const head = at(30, 760, "Journal") + at(500, 760, "Issue");
     const body = await bodyOf(head + drawn.map(({ operators }) => operators).join(""));
-    assert.equal(body.replace(/\s+/g, " "), ["Journal Issue", ...lines.map(({ text }) => text)].join(" "), `seed ${seed}`);
+    assert.equal(
+      body.replace(/\s+/g, " "),
+      ["Journal Issue", ...lines.map(({ text }) => text)].join(" "),
+      `seed ${seed}`,
+    );
   }
 });
 
 test("no word is lost or doubled, wherever the words and rules stand", async () => {
   for (let seed = 1; seed <= 150; seed++) {
     const { below } = random(seed);
-    const places = new Map(Array.from({ length: 1 + below(150) }, () => [below(8), below(40)]).map((place) => [place.join(), place]));
+    const places = new Map(
+      Array.from({ length: 1 + below(150) }, () => [below(8), below(40)]).map((place) => [place.join(), place]),
+    );
     const words = [...places.values()].map(([x, y], index) => ({ x, y, word: `w${index}x` }));
     const down = (x) => `${x} 50 m ${x} 750 l S\n`;
     const rule = () => (below(2) ? down(25 + 70 * below(8)) : `20 ${96 + 15 * below(40)} 570 0.5 re f\n`);
-    const content = words.map(({ x, y, word }) => at(30 + 70 * x, 100 + 15 * y, word, `F${1 + below(3)} ${[10, 10, 10, 7, 14][below(5)]}`));
+    const content = words.map(({ x, y, word }) =>
+      at(30 + 70 * x, 100 + 15 * y, word, `F${1 + below(3)} ${[10, 10, 10, 7, 14][below(5)]}`),
+    );
     const body = await bodyOf(content.join("") + Array.from({ length: below(3) * 8 }, rule).join(""));
     assert.deepEqual(body.match(/w\d+x/g).sort(), words.map(({ word }) => word).sort(), `seed ${seed}`);
   }
 });
 
 test("a page's text stays text in Markdown", async () => {
-  const pieces = ["[a]", "(b)", "[c]: d", "*", "_", "`", "<b>", "<!--", "-->", "&amp;", "\\", "#", "~~", "|", "!", ">", "=", "x", " "];
+  const pieces = [
+    "[a]",
+    "(b)",
+    "[c]: d",
+    "*",
+    "_",
+    "`",
+    "<b>",
+    "<!--",
+    "-->",
+    "&amp;",
+    "\\",
+    "#",
+    "~~",
+    "|",
+    "!",
+    ">",
+    "=",
+    "x",
+    " ",
+  ];
   const renderer = new MarkdownIt({ html: true });
   for (let seed = 1; seed <= 200; seed++) {
     const { below } = random(seed);
-    const text = Array.from({ length: 1 + below(8) }, () => pieces[below(pieces.length)]).join("").replace(/ +/g, " ").trim() || "x";
+    const text =
+      Array.from({ length: 1 + below(8) }, () => pieces[below(pieces.length)])
+        .join("")
+        .replace(/ +/g, " ")
+        .trim() || "x";
     const html = renderer.render(await bodyOf(at(50, 400, text)));
     assert.equal(html, `<p>${renderer.utils.escapeHtml(text)}</p>\n`, `seed ${seed}`);
   }
 });
 
 test("a hyphen at a line's end goes, unless it belongs to the word", async () => {
-  const paragraph = (end, start) => bodyOf(at(50, 400, `Trees need drip-feed and the usual ${end}`) + at(50, 388, `${start} care.`));
+  const paragraph = (end, start) =>
+    bodyOf(at(50, 400, `Trees need drip-feed and the usual ${end}`) + at(50, 388, `${start} care.`));
   for (const [end, start, joined] of [
     ["hydra-", "tion", "hydration"],
     ["well-", "known", "well-known"],
@@ -122,7 +168,10 @@ test("a hyphen at a line's end goes, unless it belongs to the word", async () =>
 test("text that is turned, spaced out, drawn twice or invisible", async () => {
   const lines = at(50, 100, "One.") + at(50, 70, "Two.");
   for (const turn of [90, 180, 270]) assert.equal(await bodyOf(lines, { page: `/Rotate ${turn}` }), "One.\n\nTwo.");
-  assert.equal(await bodyOf(`${at(50, 400, "The main text")} 0 1 -1 0 300 0 cm ${at(300, 280, "margin")}`), "The main text\n\nmargin");
+  assert.equal(
+    await bodyOf(`${at(50, 400, "The main text")} 0 1 -1 0 300 0 cm ${at(300, 280, "margin")}`),
+    "The main text\n\nmargin",
+  );
   assert.equal(await bodyOf(`3 Tc ${at(50, 400, "WIDE APART")}`), "WIDE APART");
   assert.equal(await bodyOf(at(50, 400, "Shadow") + at(50.4, 400.3, "Shadow")), "Shadow");
   assert.equal(await bodyOf(`3 Tr ${at(50, 400, "Recognised")}`), "Recognised");
@@ -132,7 +181,10 @@ test("text that is turned, spaced out, drawn twice or invisible", async () => {
 test("a layer that is switched off, and what lies outside the page, are not read", async () => {
   const layer = { more: ["<< /Type /OCG /Name (Draft) >>"], resources: "/Properties << /L 3 0 R >>" };
   const content = `${at(50, 400, "Seen")} /OC /L BDC ${at(50, 300, "Draft")} EMC ${at(900, 400, "Outside")}`;
-  assert.equal(await bodyOf(content, { ...layer, catalog: "/OCProperties << /OCGs [3 0 R] /D << /OFF [3 0 R] >> >>" }), "Seen");
+  assert.equal(
+    await bodyOf(content, { ...layer, catalog: "/OCProperties << /OCGs [3 0 R] /D << /OFF [3 0 R] >> >>" }),
+    "Seen",
+  );
   assert.equal(await bodyOf(content, layer), "Seen\n\nDraft");
 });
 
@@ -142,7 +194,8 @@ test("a form's values stand beside their labels", async () => {
     "<!-- Page 1 -->\n\nName: Verger de l'été\n\nFruit: Quince\n\nOrganic: ☑\n\nFrozen: ☐\n\n> Comment: Check the price\n\n",
   );
   const widget = (entries) => `<< /Subtype /Widget /Rect [100 396 300 412] ${entries} >>`;
-  const field = (entries) => bodyOf(at(50, 400, "Town:"), { more: ["<< /FT /Tx /V <FEFF6771> >>"], page: `/Annots [${widget(entries)}]` });
+  const field = (entries) =>
+    bodyOf(at(50, 400, "Town:"), { more: ["<< /FT /Tx /V <FEFF6771> >>"], page: `/Annots [${widget(entries)}]` });
   assert.equal(await field("/Parent 3 0 R"), "Town: 東");
   assert.equal(await field("/Parent 3 0 R /F 2"), "Town:");
   assert.equal(await field("/FT /Tx /V (secret) /Ff 8192"), "Town:");
@@ -153,7 +206,8 @@ test("every page without its text is named, with the reason", async () => {
   assert.deepEqual(mixed.pagesWithoutText, [2, 4]);
   assert.match(mixed.markdown, /First page\n\n<!-- Page 2 -->\n\n<!-- .*scan.*Turned page.*blank/s);
 
-  const nameless = "/F9 << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts [<< /Subtype /CIDFontType2 /BaseFont /X >>] >>";
+  const nameless =
+    "/F9 << /Type /Font /Subtype /Type0 /BaseFont /X /Encoding /Identity-H /DescendantFonts [<< /Subtype /CIDFontType2 /BaseFont /X >>] >>";
   const scan = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q ";
   for (const [content, reason, kept] of [
     [`${at(50, 500, "Title")} BT /F9 10 Tf 50 400 Td <002100220023002400250026> Tj ET`, /cannot be decoded/, "Title"],
@@ -172,10 +226,15 @@ test("every page without its text is named, with the reason", async () => {
 
 test("passwords", async () => {
   const expected = await markdownOf(fixture("mixed.pdf"));
-  for (const password of ["pêche", "owner"]) assert.equal(await markdownOf(fixture("locked.pdf"), { password }), expected);
-  for (const password of [undefined, "needless"]) assert.equal(await markdownOf(fixture("restricted.pdf"), { password }), expected);
+  for (const password of ["pêche", "owner"])
+    assert.equal(await markdownOf(fixture("locked.pdf"), { password }), expected);
+  for (const password of [undefined, "needless"])
+    assert.equal(await markdownOf(fixture("restricted.pdf"), { password }), expected);
   await assert.rejects(readDocument(fixture("locked.pdf")), { code: "ERR_PASSWORD", message: /needs a password/ });
-  await assert.rejects(renderPage(fixture("locked.pdf"), 1, { password: "no" }), { code: "ERR_PASSWORD", message: /wrong/ });
+  await assert.rejects(renderPage(fixture("locked.pdf"), 1, { password: "no" }), {
+    code: "ERR_PASSWORD",
+    message: /wrong/,
+  });
   assert.equal((await renderPage(fixture("locked.pdf"), 1, { password: "owner", maxWidth: 50 })).width, 50);
 });
 
@@ -183,9 +242,15 @@ test("only the pages that are asked for are worked on", async () => {
   const loop = { more: [stream("/X Do", "/Subtype /Form /BBox [0 0 9 9]")], resources: "/XObject << /X 3 0 R >>" };
   const file = pagesOf(["/X Do", at(50, 400, "Second"), at(50, 400, "Third"), "/X Do"], loop);
   const { markdown, pageCount, pages } = await readDocument(file, { pages: [2, 3] });
-  assert.deepEqual([markdown, pageCount, pages], ["<!-- Page 2 -->\n\nSecond\n\n<!-- Page 3 -->\n\nThird\n\n", 4, [2, 3]]);
+  assert.deepEqual(
+    [markdown, pageCount, pages],
+    ["<!-- Page 2 -->\n\nSecond\n\n<!-- Page 3 -->\n\nThird\n\n", 4, [2, 3]],
+  );
   assert.deepEqual((await readDocument(file, { pages: [2, 9], maxChars: 30 })).next, { page: 3, offset: 0 });
-  await assert.rejects(readDocument(file, { pages: [2, Infinity] }), { code: "ERR_INVALID_DOCUMENT", message: /on page 4/ });
+  await assert.rejects(readDocument(file, { pages: [2, Infinity] }), {
+    code: "ERR_INVALID_DOCUMENT",
+    message: /on page 4/,
+  });
 });
 
 test("the parts that maxChars gives make the whole", async () => {
@@ -196,9 +261,13 @@ test("the parts that maxChars gives make the whole", async () => {
       for (let next = { page: 1, offset: 0 }; next; next = parts.at(-1).next)
         parts.push(await readDocument(fixture(name), { pages: [next.page, Infinity], offset: next.offset, maxChars }));
       assert.equal(parts.map(({ markdown }) => markdown).join(""), whole.markdown);
-      assert.deepEqual(parts.flatMap(({ images }) => images), whole.images);
+      assert.deepEqual(
+        parts.flatMap(({ images }) => images),
+        whole.images,
+      );
       assert.deepEqual([...new Set(parts.flatMap((part) => part.pagesWithoutText))], whole.pagesWithoutText);
-      for (const part of parts) assert.ok(part.markdown.length <= maxChars && part.truncated === (part !== parts.at(-1)));
+      for (const part of parts)
+        assert.ok(part.markdown.length <= maxChars && part.truncated === (part !== parts.at(-1)));
     }
   }
 });
@@ -207,9 +276,19 @@ test("a path, a URL and bytes are read alike, and bad arguments are refused", as
   const [path, bytes] = [fixture("mixed.pdf"), readFileSync(fixture("mixed.pdf"))];
   for (const source of [pathToFileURL(path), bytes, Uint8Array.from(bytes).buffer])
     assert.deepEqual(await readDocument(source), await readDocument(path));
-  for (const options of [{ pages: [0, 1] }, { pages: [3, 2] }, { pages: [1] }, { pages: [1.5, 2] }, { maxChars: 0 }, { offset: -1 }, { offset: 1e6 }])
+  for (const options of [
+    { pages: [0, 1] },
+    { pages: [3, 2] },
+    { pages: [1] },
+    { pages: [1.5, 2] },
+    { maxChars: 0 },
+    { offset: -1 },
+    { offset: 1e6 },
+  ])
     await assert.rejects(readDocument(path, options), { code: "ERR_INVALID_ARG_VALUE" });
-  for (const call of [readDocument(path, { pages: [5, 6] }), renderPage(path, 5)].map((call) => call.catch((error) => error)))
+  for (const call of [readDocument(path, { pages: [5, 6] }), renderPage(path, 5)].map((call) =>
+    call.catch((error) => error),
+  ))
     assert.match((await call).message, /no page 5: the document has 4 pages/);
   await assert.rejects(readDocument(7), { code: "ERR_INVALID_ARG_TYPE" });
   await assert.rejects(renderPage(path, "1"), { code: "ERR_INVALID_ARG_TYPE" });
@@ -218,9 +297,18 @@ test("a path, a URL and bytes are read alike, and bad arguments are refused", as
 });
 
 test("a file of another kind says what it is", async () => {
-  for (const [content, message] of [["", /empty/], ["{\\rtf1 a}", /RTF/], ["<!doctype html>", /HTML/], ["GIF89a", /an image/], ["Words", /plain text/]])
+  for (const [content, message] of [
+    ["", /empty/],
+    ["{\\rtf1 a}", /RTF/],
+    ["<!doctype html>", /HTML/],
+    ["GIF89a", /an image/],
+    ["Words", /plain text/],
+  ])
     await assert.rejects(readDocument(Buffer.from(content)), { code: "ERR_INVALID_DOCUMENT", message });
-  await assert.rejects(renderPage(fixture("analysis.ipynb"), 1), { code: "ERR_INVALID_DOCUMENT", message: /only .* PDF/ });
+  await assert.rejects(renderPage(fixture("analysis.ipynb"), 1), {
+    code: "ERR_INVALID_DOCUMENT",
+    message: /only .* PDF/,
+  });
 });
 
 test("a page as an image is upright, and fills its box", async () => {
@@ -236,7 +324,10 @@ test("a page as an image is upright, and fills its box", async () => {
     assert.deepEqual([width, height, mimeType], [...size, "image/png"]);
   }
   const redOnes = async (page, maxWidth) =>
-    (await pixelsOf((await renderPage(file(page), 1, { maxWidth })).data)).all().map(([, green]) => (green < 128 ? "r" : ".")).join("");
+    (await pixelsOf((await renderPage(file(page), 1, { maxWidth })).data))
+      .all()
+      .map(([, green]) => (green < 128 ? "r" : "."))
+      .join("");
   assert.equal(await redOnes("", 4), "rr......");
   assert.equal(await redOnes("/Rotate 90", 2), ".r.r....");
 });

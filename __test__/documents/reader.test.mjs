@@ -41,23 +41,33 @@ function bomb(megabytes, entries = "") {
 function hostileFiles() {
   const whole = readFileSync(fixture("columns-tex.pdf"));
   const catalog = "<< /Type /Catalog /Pages 2 0 R >>";
-  const image = (object) => pagesOf(["99 0 0 99 0 0 cm /I Do"], { more: [object], resources: "/XObject << /I 3 0 R >>" });
+  const image = (object) =>
+    pagesOf(["99 0 0 99 0 0 cm /I Do"], { more: [object], resources: "/XObject << /I 3 0 R >>" });
   const huge = "/Subtype /Image /Width 60000 /Height 60000 /ColorSpace /DeviceGray /BitsPerComponent 8";
   return {
     "cut off": [whole.subarray(0, whole.length - 300), "ERR_INVALID_DOCUMENT"],
     "cut off in an update": [Buffer.concat([whole, Buffer.from("99 0 obj\n<< /Type")]), "ERR_INVALID_DOCUMENT"],
     "a loop of pages": [pdfOf([catalog, "<< /Type /Pages /Kids [2 0 R] /Count 1 >>"]), "ERR_INVALID_DOCUMENT"],
     "a loop of references": [pdfOf([catalog, "3 0 R", "2 0 R"]), "ERR_INVALID_DOCUMENT"],
-    "missing pages": [pdfOf([catalog, "<< /Type /Pages /Kids [3 0 R 9 0 R] /Count 2 >>", "<< /Type /Page >>"]), "ERR_INVALID_DOCUMENT"],
+    "missing pages": [
+      pdfOf([catalog, "<< /Type /Pages /Kids [3 0 R 9 0 R] /Count 2 >>", "<< /Type /Page >>"]),
+      "ERR_INVALID_DOCUMENT",
+    ],
     "a loop of forms": [
-      pagesOf(["/X Do"], { more: [stream("/X Do", "/Subtype /Form /BBox [0 0 9 9]")], resources: "/XObject << /X 3 0 R >>" }),
+      pagesOf(["/X Do"], {
+        more: [stream("/X Do", "/Subtype /Form /BBox [0 0 9 9]")],
+        resources: "/XObject << /X 3 0 R >>",
+      }),
       "ERR_INVALID_DOCUMENT",
     ],
     "deep forms": [nestedForms(100, "", 1), "ERR_LIMIT"],
     "a billion shapes": [nestedForms(9, "0 0 9 9 re f"), "ERR_LIMIT"],
     "a billion words": [nestedForms(9, at(9, 9, "word ".repeat(20))), "ERR_LIMIT"],
     "deep states": [pagesOf([packed("q ".repeat(1e6))]), "ERR_LIMIT"],
-    "deep arrays": [pagesOf([""], { page: `/Deep ${"[".repeat(2e6)}${"]".repeat(2e6)}` }), "ERR_LIMIT|ERR_INVALID_DOCUMENT"],
+    "deep arrays": [
+      pagesOf([""], { page: `/Deep ${"[".repeat(2e6)}${"]".repeat(2e6)}` }),
+      "ERR_LIMIT|ERR_INVALID_DOCUMENT",
+    ],
     "content that expands": [pagesOf([bomb(5000)]), "ERR_LIMIT"],
     "an image that expands": [image(bomb(4000, huge)), "ok", "ERR_LIMIT"],
     "an absurd page": [pagesOf([at(9, 9, "Words")], { size: "1000000000 1000000000" }), "ok", "ERR_LIMIT"],
@@ -75,8 +85,13 @@ test("a hostile PDF gets an error with a code, and the host stays small", CAPPED
     }
     await natives.readDocument(${JSON.stringify(fixture("form.pdf"))});
     return { codes, megabytes: peakMegabytes() };`);
-  const unexpected = files.filter(([name, [, read, render = read]]) => !RegExp(`^(${read}),(${render})$`).test(codes[name].join()));
-  assert.deepEqual(unexpected.map(([name]) => [name, codes[name]]), []);
+  const unexpected = files.filter(
+    ([name, [, read, render = read]]) => !RegExp(`^(${read}),(${render})$`).test(codes[name].join()),
+  );
+  assert.deepEqual(
+    unexpected.map(([name]) => [name, codes[name]]),
+    [],
+  );
   assert.ok(megabytes < 150, `${megabytes} MB`);
 });
 
@@ -98,7 +113,12 @@ test("a PDF with changed bytes is read, or gets an error with a code", async () 
     const [{ below }, bytes] = [random(seed), Buffer.from(sound)];
     for (let left = 1 + below(8); left > 0; left--) bytes[below(bytes.length)] = below(2) ? below(256) : 48 + below(10);
     const call = seed % 5 ? readDocument(bytes) : renderPage(bytes, 1, { maxWidth: 50 });
-    outcomes.add(await call.then(() => "ok", ({ code }) => code));
+    outcomes.add(
+      await call.then(
+        () => "ok",
+        ({ code }) => code,
+      ),
+    );
   }
   assert.deepEqual([...outcomes].sort(), ["ERR_INVALID_DOCUMENT", "ok"]);
 });
@@ -127,7 +147,10 @@ test("a reader that is killed fails its own call alone", LISTS_CHILDREN, async (
 test("many calls at once each get their own result, from a few readers", LISTS_CHILDREN, async () => {
   const numbers = Array.from({ length: 60 }, (_, index) => `${index}`);
   const results = await Promise.all(numbers.map((number) => readDocument(pagesOf([at(50, 400, number)]))));
-  assert.deepEqual(results.map(({ markdown }) => markdown.split("\n")[2]), numbers);
+  assert.deepEqual(
+    results.map(({ markdown }) => markdown.split("\n")[2]),
+    numbers,
+  );
   assert.ok(childrenOf(process.pid).length <= 4);
 });
 
@@ -144,7 +167,9 @@ for (const [name, runtime] of Object.entries({ Node: process.execPath, Bun: bun 
 
   test(`a host that is killed takes its busy reader with it (${name})`, LISTS_CHILDREN, async (t) => {
     const path = join(tree(t, { "slow.pdf": SLOW }), "slow.pdf");
-    const child = spawn(runtime, ["-e", `require("agent-natives").readDocument(${JSON.stringify(path)})`], { cwd: packageRoot });
+    const child = spawn(runtime, ["-e", `require("agent-natives").readDocument(${JSON.stringify(path)})`], {
+      cwd: packageRoot,
+    });
     const reader = await readerOf(child.pid);
     // It has begun the work once it has taken the file.
     await eventually(() => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${reader}/io`, "utf8"))[1]) > SLOW.length);

@@ -11,7 +11,8 @@ import { noise } from "../support/pictures.mjs";
 import { toolsFor } from "../support/tools.mjs";
 
 const bytesOf = (name) => readFileSync(fixture(name));
-const lines = (page) => Array.from({ length: 40 }, (_, line) => at(50, 750 - 18 * line, `Page ${page} has line ${line}.`));
+const lines = (page) =>
+  Array.from({ length: 40 }, (_, line) => at(50, 750 - 18 * line, `Page ${page} has line ${line}.`));
 const LONG = pagesOf(Array.from({ length: 30 }, (_, index) => lines(index + 1).join("")));
 const SCANS = pagesOf(Array(12).fill("0 0 9 9 re f"), { size: "1000 10" });
 const imagesOf = ({ content }) => content.filter(({ type }) => type === "image");
@@ -19,10 +20,11 @@ const imagesOf = ({ content }) => content.filter(({ type }) => type === "image")
 /** Every result, from following what each says. */
 async function readOn(call, tool, input) {
   const results = [];
-  for (let more = {}; more; ) {
+  for (let more = {}; more;) {
     results.push(await call(tool, { ...input, ...more }));
     assert.equal(results.at(-1).isError, false, results.at(-1).content[0].text);
-    const [, pages, offset] = /For more, pass pages="(.*?)"(?: offset=(\d+))?/.exec(results.at(-1).content[0].text) ?? [];
+    const [, pages, offset] =
+      /For more, pass pages="(.*?)"(?: offset=(\d+))?/.exec(results.at(-1).content[0].text) ?? [];
     more = pages && { pages, offset };
   }
   return results;
@@ -32,13 +34,27 @@ test("read shows a PDF's text, and its pages without text as images", async (t) 
   const { call } = await toolsFor(t, { "a.pdf": bytesOf("mixed.pdf") });
   const result = await call("read", { path: "a.pdf" });
   assert.match(result.content[0].text, /^<!-- Page 1 -->\n\nFirst page\n.*Turned page.*\n\[Images: page 2, 4]$/s);
-  assert.deepEqual(result.details, { path: "a.pdf", format: "pdf", pages: [1, 4], pageCount: 4, pagesWithoutText: [2, 4] });
+  assert.deepEqual(result.details, {
+    path: "a.pdf",
+    format: "pdf",
+    pages: [1, 4],
+    pageCount: 4,
+    pagesWithoutText: [2, 4],
+  });
   const images = await Promise.all(imagesOf(result).map(({ data }) => PhotonImage.parse(Buffer.from(data, "base64"))));
-  assert.deepEqual(images.map(({ width }) => width), [1568, 1568]);
+  assert.deepEqual(
+    images.map(({ width }) => width),
+    [1568, 1568],
+  );
 });
 
 test("a document is told by its content", async (t) => {
-  const files = { paper: pagesOf([at(50, 400, "Words")]), "paper.bin": bytesOf("mixed.pdf"), "error.pdf": "<p>No %PDF-1 here", "code.py": "head = '%PDF-1.4'" };
+  const files = {
+    paper: pagesOf([at(50, 400, "Words")]),
+    "paper.bin": bytesOf("mixed.pdf"),
+    "error.pdf": "<p>No %PDF-1 here",
+    "code.py": "head = '%PDF-1.4'",
+  };
   const { ok } = await toolsFor(t, files);
   assert.equal(await ok("read", { path: "paper" }), "<!-- Page 1 -->\n\nWords");
   assert.match(await ok("read", { path: "paper.bin" }), /First page/);
@@ -56,7 +72,8 @@ test("pages, in the ways that a model writes them", async (t) => {
     [{ pages: "28-99", as_image: false, offset: 0, limit: 2000 }, [28, 30]],
   ])
     assert.deepEqual((await call("read", { path: "a.pdf", ...input })).details.pages, pages);
-  for (const pages of ["1,3,5", "1,3", [1, 3, 5], "5-3", "iv"]) assert.match(await fails("read", { path: "a.pdf", pages }), /one page or one range/);
+  for (const pages of ["1,3,5", "1,3", [1, 3, 5], "5-3", "iv"])
+    assert.match(await fails("read", { path: "a.pdf", pages }), /one page or one range/);
   assert.match(await fails("read", { path: "a.pdf", pages: "31" }), /has 30 pages/);
   assert.match(await fails("read", { path: "a.pdf", start_line: 4 }), /pages, not lines/);
 });
@@ -65,8 +82,13 @@ test("a result that is cut says how to go on, and nothing is lost on the way", a
   for (const [maxOutputChars, limit] of [[700], [5000], [30_000, 100]]) {
     const { call } = await toolsFor(t, { "a.pdf": LONG }, { maxOutputChars });
     const texts = (await readOn(call, "read", { path: "a.pdf", limit })).map(({ content }) => content[0].text);
-    assert.ok(texts.every((text) => text.length <= maxOutputChars && text.split("\n").length <= (limit ?? Infinity) + 1));
-    const all = Array.from({ length: 1200 }, (_, index) => `Page ${1 + Math.floor(index / 40)} has line ${index % 40}.`);
+    assert.ok(
+      texts.every((text) => text.length <= maxOutputChars && text.split("\n").length <= (limit ?? Infinity) + 1),
+    );
+    const all = Array.from(
+      { length: 1200 },
+      (_, index) => `Page ${1 + Math.floor(index / 40)} has line ${index % 40}.`,
+    );
     assert.deepEqual(texts.join("\n").match(/Page \d+ has.*/g), all);
   }
 });
@@ -75,13 +97,26 @@ test("images come a few at a time", async (t) => {
   const { call } = await toolsFor(t, { "a.pdf": SCANS });
   for (const as_image of [false, true]) {
     const results = await readOn(call, "read", { path: "a.pdf", as_image });
-    assert.deepEqual(results.map((result) => [imagesOf(result).length, ...result.details.pages]), [[5, 1, 5], [5, 6, 10], [2, 11, 12]]);
+    assert.deepEqual(
+      results.map((result) => [imagesOf(result).length, ...result.details.pages]),
+      [
+        [5, 1, 5],
+        [5, 6, 10],
+        [2, 11, 12],
+      ],
+    );
   }
 });
 
 test("what cannot be done says what to try", async (t) => {
   const absurd = pagesOf(["0 0 9 9 re f"], { size: "9999999 9999999" });
-  const files = { "locked.pdf": bytesOf("locked.pdf"), "cut.pdf": LONG.subarray(0, 9999), "a.txt": "text", "a.png": noise(9, 9), "absurd.pdf": absurd };
+  const files = {
+    "locked.pdf": bytesOf("locked.pdf"),
+    "cut.pdf": LONG.subarray(0, 9999),
+    "a.txt": "text",
+    "a.png": noise(9, 9),
+    "absurd.pdf": absurd,
+  };
   const { ok, fails } = await toolsFor(t, files);
   assert.match(await fails("read", { path: "locked.pdf" }), /needs a password\n.*pass it as password/);
   assert.match(await ok("read", { path: "locked.pdf", password: "pêche" }), /First page.*Images: page 2, 4/s);
@@ -94,7 +129,10 @@ test("what cannot be done says what to try", async (t) => {
 
 test("a notebook is cells and plots, and counts as read", async (t) => {
   const notebook = bytesOf("analysis.ipynb");
-  const { call, ok, fails, root } = await toolsFor(t, { "a.ipynb": notebook, "conflict.ipynb": `{\n<<<<<<< ours\n${notebook}` });
+  const { call, ok, fails, root } = await toolsFor(t, {
+    "a.ipynb": notebook,
+    "conflict.ipynb": `{\n<<<<<<< ours\n${notebook}`,
+  });
   assert.match(await fails("write", { path: "a.ipynb", content: `${notebook}\n` }), /not read/);
   const result = await call("read", { path: "a.ipynb" });
   assert.match(result.content[0].text, /^<!-- Cell 1: markdown -->/);

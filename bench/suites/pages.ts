@@ -7,6 +7,7 @@ import { extractContent, htmlToMarkdown } from "agent-natives";
 import { parseHTML } from "linkedom";
 import TurndownService from "turndown";
 import { compare, figure, limit, median, milliseconds, report, time } from "../measure.js";
+import { wordF1 } from "../words.js";
 
 interface Page {
   url: string;
@@ -29,20 +30,6 @@ const pages = lines
   .split("\n")
   .filter((_, index) => index % heldOut.every === heldOut.from)
   .map((line) => JSON.parse(line) as Page);
-
-function wordF1(found: string, expected: string): number {
-  const words = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
-  const [foundWords, expectedWords] = [words(found), words(expected)];
-  const unmatched = new Map<string, number>();
-  for (const word of expectedWords) unmatched.set(word, (unmatched.get(word) ?? 0) + 1);
-  let shared = 0;
-  for (const word of foundWords) {
-    const count = unmatched.get(word) ?? 0;
-    if (count > 0) shared++;
-    unmatched.set(word, count - 1);
-  }
-  return (2 * shared) / Math.max(1, foundWords.length + expectedWords.length);
-}
 
 // The true text has no addresses and no images, so neither side writes them.
 const turndown = new TurndownService({ codeBlockStyle: "fenced" })

@@ -16,7 +16,8 @@ const MIB = 2 ** 20;
 
 /** How much of a response is downloaded. */
 const maxBytesOf = ({ url, contentType }: DownloadHead): number =>
-  (hasDocumentName(url.pathname) || /^[^;]*(pdf|officedocument|ipynb|octet-stream)/i.test(contentType) ? 100 : 10) * MIB;
+  (hasDocumentName(url.pathname) || /^[^;]*(pdf|officedocument|ipynb|octet-stream)/i.test(contentType) ? 100 : 10) *
+  MIB;
 
 function parseUrl(given: string): URL {
   const address = given.trim();
@@ -124,7 +125,8 @@ export const fetchTool = builtIn({
       if (image) return { ...image, details };
       throw new ToolError(whyUnreadable(page));
     }
-    if (wantsPages) throw new ToolError("This is not a PDF or another document, so it has no pages. Drop pages and as_image.");
+    if (wantsPages)
+      throw new ToolError("This is not a PDF or another document, so it has no pages. Drop pages and as_image.");
     const notes = notesOn(page, url, content);
     const text = notes ? `${notes}\n${content.text}` : content.text;
     session.pages.delete(key);

@@ -54,7 +54,8 @@ async function readOutline(name: string | undefined, request: Request, context: 
 
 export const readTool = builtIn({
   name: "read",
-  description: "Read a text file (a number and a tab precede each line), a PDF, Office file or notebook, see an image, or list a folder.",
+  description:
+    "Read a text file (a number and a tab precede each line), a PDF, Office file or notebook, see an image, or list a folder.",
   input: {
     path: filePath,
     symbol: text("Only this definition or heading: name or Class.method", "symbol_name", "function", "section"),

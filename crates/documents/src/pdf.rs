@@ -53,7 +53,8 @@ pub fn open(file: Vec<u8>, password: Option<&str>) -> Result<Pdf> {
     }
     let file = Arc::new(file);
     // One that only restricts its use opens with no password, and not with just any.
-    let opened = Pdf::new(file.clone()).or_else(|error| password.map_or(Err(error), |password| Pdf::new_with_password(file, password)));
+    let opened = Pdf::new(file.clone())
+        .or_else(|error| password.map_or(Err(error), |password| Pdf::new_with_password(file, password)));
     let pdf = opened.map_err(|error| match error {
         LoadPdfError::Decryption(DecryptionError::PasswordProtected) => wrong_password(password),
         LoadPdfError::Decryption(_) => invalid("the PDF is encrypted with something other than a password"),
@@ -126,7 +127,10 @@ impl Document for Pages<'_> {
             out.lacks_text(why)?;
         }
         blocks::write(&items_of(&mut drawing), out)?;
-        drawing.comments.iter().try_for_each(|comment| out.block(&format!("> Comment: {}", markdown::paragraph(comment))))
+        drawing
+            .comments
+            .iter()
+            .try_for_each(|comment| out.block(&format!("> Comment: {}", markdown::paragraph(comment))))
     }
 }
 

@@ -1,7 +1,16 @@
 // Every check of the addon, by its name. Those that need neither files nor bash are written here.
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { extractContent, fitImage, ImageFormat, PhotonImage, ProcessPool, readDocument, renderPage, visibleWidth } from "../../index.js";
+import {
+  extractContent,
+  fitImage,
+  ImageFormat,
+  PhotonImage,
+  ProcessPool,
+  readDocument,
+  renderPage,
+  visibleWidth,
+} from "../../index.js";
 import { verify, type Check } from "./check.js";
 import { bash, programs, stop, terminal } from "./command-checks.js";
 import { checkpoint, patch, search, watches, write } from "./file-checks.js";

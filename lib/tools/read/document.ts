@@ -14,7 +14,10 @@ export interface DocumentRequest extends Pick<DocumentPart, "pages" | "asImage" 
 }
 
 /** `undefined` if it is no document, or is to be read as text. */
-export async function readIfDocument(request: Request & DocumentRequest, context: RunContext): Promise<Reply | undefined> {
+export async function readIfDocument(
+  request: Request & DocumentRequest,
+  context: RunContext,
+): Promise<Reply | undefined> {
   const { path } = context.reads[0]!;
   const kind = documentKindOf(await readHead(path, HEAD_BYTES, context), path);
   const asksForText = request.namesLines || request.encoding !== undefined;

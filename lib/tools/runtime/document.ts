@@ -66,7 +66,10 @@ export function documentKindOf(bytes: Buffer, name: string): "notebook" | "binar
   const isContainer = head.startsWith("PK\x03\x04") || head.startsWith("\xd0\xcf\x11\xe0");
   if (isContainer || (/\.pdf$/i.test(name) ? /^[^<]*%PDF-\d/ : /^\s*%PDF-\d/).test(head)) return "binary";
   // A site that shows a notebook has its name in the address of a web page.
-  return (/\.ipynb$/i.test(name) && !/^\s*</.test(head)) || /^\s*{\s*"cells":\s*\[\s*{\s*"(cell_type|attachments)"/.test(head) ? "notebook" : undefined;
+  return (/\.ipynb$/i.test(name) && !/^\s*</.test(head)) ||
+    /^\s*{\s*"cells":\s*\[\s*{\s*"(cell_type|attachments)"/.test(head)
+    ? "notebook"
+    : undefined;
 }
 
 interface Picture {
@@ -106,7 +109,11 @@ async function showPictures(
 }
 
 function howToGoOn(next: DocumentPlace, last: number, { format, pageCount }: DocumentText, asImage: boolean): string {
-  const more = [`pages="${spanOf([next.page, last])}"`, next.offset > 0 && `offset=${next.offset}`, asImage && "as_image=true"];
+  const more = [
+    `pages="${spanOf([next.page, last])}"`,
+    next.offset > 0 && `offset=${next.offset}`,
+    asImage && "as_image=true",
+  ];
   return `${plural(pageCount, UNITS[format])} in all. For more, pass ${more.filter(Boolean).join(" ")}`;
 }
 
@@ -118,7 +125,8 @@ async function textPart(
 ): Promise<DocumentText> {
   let text = await read(pages, room);
   const lines = text.markdown.split("\n");
-  if (limit !== undefined && limit < lines.length - 2) text = await read(pages, Math.max(2, lines.slice(0, limit).join("\n").length + 1));
+  if (limit !== undefined && limit < lines.length - 2)
+    text = await read(pages, Math.max(2, lines.slice(0, limit).join("\n").length + 1));
   const [first = 1] = text.pages ?? [];
   const crowded = picturesOf(text)[MAX_IMAGES]?.page;
   if (crowded === undefined || text.pages?.[1] === first) return text;
@@ -126,7 +134,11 @@ async function textPart(
   return { ...(await read([pages?.[0] ?? 1, last], room)), next: { page: last + 1, offset: 0 } };
 }
 
-export async function documentReply(source: string | Uint8Array, part: DocumentPart, context: Context): Promise<DocumentReply> {
+export async function documentReply(
+  source: string | Uint8Array,
+  part: DocumentPart,
+  context: Context,
+): Promise<DocumentReply> {
   const { pages, asImage, password, offset } = part;
   const { signal, timeLeftMs, maxChars } = context;
   const read = (pages: Pages | undefined, maxChars: number): Promise<DocumentText> =>
@@ -134,7 +146,8 @@ export async function documentReply(source: string | Uint8Array, part: DocumentP
 
   // The first characters tell the format and the number of pages.
   const head = asImage ? await read(pages, 2) : undefined;
-  const text = head?.format === "pdf" ? head : await textPart(read, part, Math.max(maxChars >> 1, maxChars - ROOM_FOR_NOTES));
+  const text =
+    head?.format === "pdf" ? head : await textPart(read, part, Math.max(maxChars >> 1, maxChars - ROOM_FOR_NOTES));
   const { format, pageCount } = text;
   const last = Math.min(pages?.[1] ?? Infinity, pageCount);
   let { markdown, next, pages: shown } = text;
@@ -145,7 +158,9 @@ export async function documentReply(source: string | Uint8Array, part: DocumentP
     [markdown, pictures] = ["", numbersFrom(...shown).map((page) => ({ page }))];
     next = shown[1] < last ? { page: shown[1] + 1, offset: 0 } : undefined;
   } else if (asImage && pictures.length === 0) {
-    throw new ToolError(`Only a PDF's pages can be seen as images. Drop as_image, or convert this .${format} file to PDF.`);
+    throw new ToolError(
+      `Only a PDF's pages can be seen as images. Drop as_image, or convert this .${format} file to PDF.`,
+    );
   }
 
   const maxImages = asImage ? MAX_ASKED_IMAGES : MAX_IMAGES;
@@ -156,7 +171,8 @@ export async function documentReply(source: string | Uint8Array, part: DocumentP
     text: withNotes(
       markdown.trimEnd(),
       ...notes,
-      unshown > 0 && `${plural(unshown, "more image")} not shown${asImage ? "" : `: pass pages="${shown?.[0]}" as_image=true`}`,
+      unshown > 0 &&
+        `${plural(unshown, "more image")} not shown${asImage ? "" : `: pass pages="${shown?.[0]}" as_image=true`}`,
       pageCount === 0 && `It has no ${unit}s`,
       next ? howToGoOn(next, last, text, asImage) : pages && `${plural(pageCount, unit)} in all`,
     ),

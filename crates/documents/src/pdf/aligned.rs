@@ -39,8 +39,16 @@ fn table_at(lines: &[Line]) -> Option<(usize, Table)> {
     for (index, line) in lines.iter().enumerate().take(MAX_LINES).take_while(|(_, line)| may_be_row(line)) {
         let distance = index.checked_sub(1).map_or(0.0, |above| (line.baseline - lines[above].baseline) / line.size);
         let merged = with_line(&columns, line);
-        let lost = columns.iter().filter(|column| merged.iter().any(|one| holds(*one, **column) && columns.iter().any(|other| other != *column && holds(*one, *other)))).count();
-        if merged.len() < 2 || lost > 0 || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25 {
+        let lost = columns
+            .iter()
+            .filter(|column| {
+                merged.iter().any(|one| {
+                    holds(*one, **column) && columns.iter().any(|other| other != *column && holds(*one, *other))
+                })
+            })
+            .count();
+        if merged.len() < 2 || lost > 0 || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25
+        {
             break;
         }
         columns = merged;
@@ -56,7 +64,11 @@ fn table_at(lines: &[Line]) -> Option<(usize, Table)> {
     let rows = || lines.iter().filter(|line| line.spans.len() > 1);
     let is_list = rows().all(|line| {
         let first = if line.is_right_to_left { line.spans.last() } else { line.spans.first() };
-        line.spans.len() == 2 && first.is_some_and(|span| marker_of(&format!("{} x", span.text)).is_some_and(|(_, rest)| rest == "x") || span.text.starts_with('['))
+        line.spans.len() == 2
+            && first.is_some_and(|span| {
+                marker_of(&format!("{} x", span.text)).is_some_and(|(_, rest)| rest == "x")
+                    || span.text.starts_with('[')
+            })
     });
     let is_code = lines.iter().filter(|line| line.style.is_monospace).count() * 3 > lines.len() * 2;
     let min_rows = if columns.len() > 2 && rows().all(|line| line.spans.len() == columns.len()) { 2 } else { 3 };
@@ -68,7 +80,13 @@ fn table_at(lines: &[Line]) -> Option<(usize, Table)> {
     for line in lines {
         for span in &line.spans {
             let column = columns.partition_point(|(_, right)| *right < span.right).min(columns.len() - 1);
-            pieces.push(Piece { column, text: span.text.clone(), baseline: line.baseline, size: line.size, drawn: span.drawn.clone() });
+            pieces.push(Piece {
+                column,
+                text: span.text.clone(),
+                baseline: line.baseline,
+                size: line.size,
+                drawn: span.drawn.clone(),
+            });
         }
     }
     let mut table = Table::default();
@@ -83,7 +101,8 @@ fn holds(outer: (f32, f32), inner: (f32, f32)) -> bool {
 
 /// The stretches that have text, from left to right.
 fn with_line(columns: &[(f32, f32)], line: &Line) -> Vec<(f32, f32)> {
-    let mut merged: Vec<_> = columns.iter().copied().chain(line.spans.iter().map(|span| (span.left, span.right))).collect();
+    let mut merged: Vec<_> =
+        columns.iter().copied().chain(line.spans.iter().map(|span| (span.left, span.right))).collect();
     merged.sort_by(|a, b| a.0.total_cmp(&b.0));
     merged.dedup_by(|next, last| {
         let touches = next.0 - last.1 < MIN_GAP * line.size;

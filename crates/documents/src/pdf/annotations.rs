@@ -71,14 +71,16 @@ fn value_of(widget: &Dict) -> Option<String> {
             // Each button of a group has an appearance for its own value alone.
             let states = widget.get::<Dict>(b"AP").and_then(|appearances| appearances.get::<Dict>(b"N"));
             let state = value.and_then(Object::into_name).or_else(|| widget.get(b"AS"));
-            let is_on = state.is_some_and(|state| &*state != b"Off" && states.is_none_or(|states| states.contains_key(&state)));
+            let is_on =
+                state.is_some_and(|state| &*state != b"Off" && states.is_none_or(|states| states.contains_key(&state)));
             Some(if is_on { "☑" } else { "☐" }.into())
         }
         b"Ch" => {
             let options = inherited(widget, b"Opt").and_then(Object::into_array);
             let label = |choice: String| {
                 let pairs = options.iter().flat_map(Array::filter_iter::<Array>);
-                let mut texts = pairs.map(|pair| pair.iter::<Object>().filter_map(|part| text_of(&part)).collect::<Vec<_>>());
+                let mut texts =
+                    pairs.map(|pair| pair.iter::<Object>().filter_map(|part| text_of(&part)).collect::<Vec<_>>());
                 texts.find(|pair| pair.first() == Some(&choice)).and_then(|mut pair| pair.pop()).unwrap_or(choice)
             };
             let choices = match value? {

@@ -19,7 +19,8 @@ pub fn is_mostly_right_to_left(characters: impl Iterator<Item = char>) -> bool {
 pub fn reading_order(glyphs: &[String], in_right_to_left_page: bool) -> String {
     // Unicode's algorithm goes the other way, but undoes itself for all but rare mixes.
     let firsts: String = glyphs.iter().map(|text| text.chars().next().unwrap_or(' ')).collect();
-    let base = if in_right_to_left_page || is_mostly_right_to_left(firsts.chars()) { Level::rtl() } else { Level::ltr() };
+    let base =
+        if in_right_to_left_page || is_mostly_right_to_left(firsts.chars()) { Level::rtl() } else { Level::ltr() };
     // It is read from its own start, so that a number takes the direction of the word before it.
     let from_start: String = if base.is_rtl() { firsts.chars().rev().collect() } else { firsts };
     let neutral = from_start.replace(['(', ')', '[', ']'], "!");
@@ -34,10 +35,15 @@ pub fn reading_order(glyphs: &[String], in_right_to_left_page: bool) -> String {
     let brackets = || order.iter().filter(|index| levels[**index].is_rtl() && mirrored(&glyphs[**index]).is_some());
     let closes_first = brackets().next().is_some_and(|index| matches!(&*glyphs[*index], ")" | "]"));
     let is_mirrored = closes_first && brackets().next_back().is_some_and(|index| matches!(&*glyphs[*index], "(" | "["));
-    let text = |index: &usize| mirrored(&glyphs[*index]).filter(|_| is_mirrored && levels[*index].is_rtl()).unwrap_or(&glyphs[*index]);
+    let text = |index: &usize| {
+        mirrored(&glyphs[*index]).filter(|_| is_mirrored && levels[*index].is_rtl()).unwrap_or(&glyphs[*index])
+    };
     order.iter().map(text).collect()
 }
 
 fn mirrored(bracket: &str) -> Option<&'static str> {
-    [("(", ")"), (")", "("), ("[", "]"), ("]", "[")].into_iter().find(|(own, _)| *own == bracket).map(|(_, other)| other)
+    [("(", ")"), (")", "("), ("[", "]"), ("]", "[")]
+        .into_iter()
+        .find(|(own, _)| *own == bracket)
+        .map(|(_, other)| other)
 }

@@ -36,7 +36,8 @@ pub fn in_reading_order(fragments: Vec<Fragment>, layer: &Layer) -> Vec<Vec<Frag
 
 fn split(fragments: Vec<Fragment>, layer: &Layer, depth: usize, flows: &mut Vec<Vec<Fragment>>) {
     let mut bands = bands_of(fragments);
-    let found = (depth < MAX_DEPTH).then(|| gutters(&bands).into_iter().find_map(|gutter| between_columns(gutter, &bands)));
+    let found =
+        (depth < MAX_DEPTH).then(|| gutters(&bands).into_iter().find_map(|gutter| between_columns(gutter, &bands)));
     let Some(gutter) = found.flatten() else {
         return flows.extend((!bands.is_empty()).then(|| bands.concat()));
     };
@@ -91,7 +92,11 @@ fn gutters(bands: &[Vec<Fragment>]) -> Vec<Gutter> {
             let mut narrow = |band: &usize| {
                 let shared = gaps[*band].iter().map(|gap| (gap.0.max(left), gap.1.min(right)));
                 // A column's edge is straight on the gutter's right, where its lines begin.
-                shared.rev().find(|(left, right)| right - left >= min_width).map(|shared| (left, right) = shared).is_some()
+                shared
+                    .rev()
+                    .find(|(left, right)| right - left >= min_width)
+                    .map(|shared| (left, right) = shared)
+                    .is_some()
             };
             let below = (index + 1..bands.len()).take_while(&mut narrow).count();
             let above = (0..index).rev().take_while(&mut narrow).count();
@@ -109,12 +114,15 @@ fn gutters(bands: &[Vec<Fragment>]) -> Vec<Gutter> {
 fn between_columns(mut gutter: Gutter, bands: &[Vec<Fragment>]) -> Option<Gutter> {
     let mut drawn: Vec<(usize, usize, bool)> = Vec::new();
     for index in gutter.bands.clone() {
-        drawn.extend(bands[index].iter().map(|fragment| (fragment.glyphs.start, index, gutter.has_on_its_left(fragment))));
+        drawn.extend(
+            bands[index].iter().map(|fragment| (fragment.glyphs.start, index, gutter.has_on_its_left(fragment))),
+        );
     }
     drawn.sort_unstable();
     // How often the drawing goes from one side to the other.
     let crossings = |within: &Range<usize>| {
-        let sides: Vec<bool> = drawn.iter().filter(|(_, band, _)| within.contains(band)).map(|(.., side)| *side).collect();
+        let sides: Vec<bool> =
+            drawn.iter().filter(|(_, band, _)| within.contains(band)).map(|(.., side)| *side).collect();
         sides.windows(2).filter(|pair| pair[0] != pair[1]).count()
     };
     let gap_above = |index: usize| {
@@ -124,20 +132,33 @@ fn between_columns(mut gutter: Gutter, bands: &[Vec<Fragment>]) -> Option<Gutter
     let Range { start, end } = gutter.bands;
     let is_cut = |index: &usize| *index == start || *index == end || gap_above(*index) > 0.9;
     let starts = (start..end.min(start + 1 + MAX_MARGIN_BANDS)).filter(is_cut);
-    let trimmed = starts.flat_map(|from| (end.saturating_sub(MAX_MARGIN_BANDS).max(from + 1)..=end).filter(is_cut).map(move |to| from..to));
+    let trimmed = starts.flat_map(|from| {
+        (end.saturating_sub(MAX_MARGIN_BANDS).max(from + 1)..=end).filter(is_cut).map(move |to| from..to)
+    });
     let candidates = trimmed.filter(|range| range.len() * 2 >= end - start).map(|range| (crossings(&range), range));
-    let (crossings, range) = candidates.filter(|(crossings, _)| *crossings > 0).min_by_key(|(crossings, range)| (*crossings, usize::MAX - range.len()))?;
+    let (crossings, range) = candidates
+        .filter(|(crossings, _)| *crossings > 0)
+        .min_by_key(|(crossings, range)| (*crossings, usize::MAX - range.len()))?;
 
     let beside = bands[range.clone()].iter().flatten().cloned();
     let (left, right): (Vec<_>, Vec<_>) = beside.partition(|fragment| gutter.has_on_its_left(fragment));
     let (left, right) = (Side::of(left), Side::of(right));
-    let (fewer_lines, level_lines) = (left.lines.min(right.lines), left.lines + right.lines - lines::level_groups(bands[range.clone()].concat()).len().min(left.lines + right.lines));
+    let (fewer_lines, level_lines) = (
+        left.lines.min(right.lines),
+        left.lines + right.lines
+            - lines::level_groups(bands[range.clone()].concat()).len().min(left.lines + right.lines),
+    );
     let are_columns = if crossings <= 1 + fewer_lines / 6 {
-        let is_table = level_lines >= left.lines.max(right.lines) && !(left.is_prose && right.is_prose) && left.width.min(right.width) < MIN_PROSE_WIDTH;
+        let is_table = level_lines >= left.lines.max(right.lines)
+            && !(left.is_prose && right.is_prose)
+            && left.width.min(right.width) < MIN_PROSE_WIDTH;
         (fewer_lines >= 2 || level_lines == 0 && left.lines + right.lines > 3) && !is_table
     } else {
         // Drawn line by line across the page. A table's cells would each be drawn whole.
-        left.is_prose && right.is_prose && fewer_lines >= 4 && (crossings >= fewer_lines || level_lines * 2 < fewer_lines)
+        left.is_prose
+            && right.is_prose
+            && fewer_lines >= 4
+            && (crossings >= fewer_lines || level_lines * 2 < fewer_lines)
     };
     gutter.bands = range;
     are_columns.then_some(gutter)
@@ -154,11 +175,15 @@ impl Side {
     fn of(fragments: Vec<Fragment>) -> Self {
         let size = fragments.iter().map(|fragment| fragment.size).sum::<f32>() / fragments.len() as f32;
         let lines = lines::level_groups(fragments);
-        let inked = |line: &Vec<Fragment>| line.iter().map(|fragment| fragment.right - fragment.left).sum::<f32>() / size;
-        let widest_gap = |line: &Vec<Fragment>| line.windows(2).map(|pair| pair[1].left - pair[0].right).fold(0.0, f32::max) / size;
+        let inked =
+            |line: &Vec<Fragment>| line.iter().map(|fragment| fragment.right - fragment.left).sum::<f32>() / size;
+        let widest_gap =
+            |line: &Vec<Fragment>| line.windows(2).map(|pair| pair[1].left - pair[0].right).fold(0.0, f32::max) / size;
         let width = lines.iter().map(inked).fold(0.0, f32::max);
         // Three columns have a gutter on one side, but no more.
-        let is_full = |line: &&Vec<Fragment>| inked(line) > 0.75 * width && (widest_gap(line) < 1.5 || inked(line) / line.len() as f32 > MIN_PROSE_WIDTH);
+        let is_full = |line: &&Vec<Fragment>| {
+            inked(line) > 0.75 * width && (widest_gap(line) < 1.5 || inked(line) / line.len() as f32 > MIN_PROSE_WIDTH)
+        };
         let is_prose = width > MIN_PROSE_WIDTH && lines.iter().filter(is_full).count() * 10 >= lines.len() * 6;
         Self { lines: lines.len(), width, is_prose }
     }

@@ -91,7 +91,8 @@ pub struct Walker<'a, 's> {
 
 impl<'a, 's> Walker<'a, 's> {
     pub fn new(page: &Page<'a>, shared: &'s mut Shared<'a>) -> Self {
-        let (to_page, (width, height)) = (Affine::new(page.initial_transform(true).as_coeffs()), page.render_dimensions());
+        let (to_page, (width, height)) =
+            (Affine::new(page.initial_transform(true).as_coeffs()), page.render_dimensions());
         Self {
             drawing: Drawing { page: Rect::new(0.0, 0.0, width.into(), height.into()), ..Drawing::default() },
             to_page,
@@ -172,7 +173,11 @@ impl<'a, 's> Walker<'a, 's> {
         let mut named_fonts: FxHashMap<Vec<u8>, Rc<Font>> = FxHashMap::default();
         let (mut saved, mut marked, mut instructions) = (Vec::new(), Vec::new(), UntypedIter::new(&content));
         while let Some(instruction) = instructions.next() {
-            let name = || instruction.operands().find_map(|operand| if let Object::Name(name) = operand { Some(name) } else { None });
+            let name = || {
+                instruction
+                    .operands()
+                    .find_map(|operand| if let Object::Name(name) = operand { Some(name) } else { None })
+            };
             match &**instruction.operator {
                 END => return Ok(()),
                 b"q" if saved.len() == MAX_SAVED_STATES => return Err(too_large("its content is nested too deeply")),
@@ -180,12 +185,15 @@ impl<'a, 's> Walker<'a, 's> {
                 b"Q" => self.state = saved.pop().unwrap_or_else(|| self.state.clone()),
                 b"Tf" => {
                     let Some(name) = name() else { continue };
-                    let font = named_fonts.entry(name.to_vec()).or_insert_with(|| self.shared.fonts.get(fonts.get(name)));
+                    let font =
+                        named_fonts.entry(name.to_vec()).or_insert_with(|| self.shared.fonts.get(fonts.get(name)));
                     (self.state.font, [self.state.font_size]) = (Some(font.clone()), numbers(&instruction));
                 }
                 b"Do" => match name().and_then(|name| objects.get::<Stream>(name)) {
                     Some(object) if self.is_hidden(object.dict(), b"OC") => {}
-                    Some(form) if form.dict().get::<Name>(b"Subtype").as_deref() == Some(b"Form") => self.form(&form, resources)?,
+                    Some(form) if form.dict().get::<Name>(b"Subtype").as_deref() == Some(b"Form") => {
+                        self.form(&form, resources)?
+                    }
                     Some(_) => self.image(),
                     None => self.drawing.is_damaged |= name().is_some_and(|name| objects.contains_key(name)),
                 },
@@ -278,7 +286,9 @@ impl<'a, 's> Walker<'a, 's> {
         let axis = if font.is_vertical() { Vec2::new(0.0, 1.0) } else { Vec2::new(stretch, 0.0) };
         let string = match part {
             Object::String(string) => string.as_bytes(),
-            Object::Number(back) => return self.text_matrix *= Affine::translate(axis * back.as_f64() * font_size / -1000.0),
+            Object::Number(back) => {
+                return self.text_matrix *= Affine::translate(axis * back.as_f64() * font_size / -1000.0);
+            }
             _ => return,
         };
         self.shown += 1;
@@ -293,13 +303,20 @@ impl<'a, 's> Walker<'a, 's> {
         style.is_bold |= self.state.is_stroked;
 
         // In a short string, Ghostscript uses this spacing for the gap between two words.
-        let tracking = if string.len() >= 4 && (0.0..0.6).contains(&(char_spacing / font_size)) { char_spacing } else { 0.0 };
+        let tracking =
+            if string.len() >= 4 && (0.0..0.6).contains(&(char_spacing / font_size)) { char_spacing } else { 0.0 };
         let (mut offset, mut pen) = (0, 0.0);
         while offset < string.len() && self.drawing.glyphs.len() <= MAX_GLYPHS {
             let (code, character) = font.read(string, offset);
             offset += usize::from(code.len).max(1);
-            let (from, to) = (start + step * pen, start + step * (pen + character.advance * font_size + if offset < string.len() { tracking } else { 0.0 }));
-            pen += character.advance * font_size + char_spacing + if code.value == 32 && code.len == 1 { word_spacing } else { 0.0 };
+            let (from, to) = (
+                start + step * pen,
+                start
+                    + step * (pen + character.advance * font_size + if offset < string.len() { tracking } else { 0.0 }),
+            );
+            pen += character.advance * font_size
+                + char_spacing
+                + if code.value == 32 && code.len == 1 { word_spacing } else { 0.0 };
             let is_on_page = self.drawing.page.inflate(size, size).contains(from) && (1e-3..1e5).contains(&size);
             if &*character.text == " " {
                 self.follows_space = true;
@@ -328,9 +345,10 @@ impl<'a, 's> Walker<'a, 's> {
     fn mark(&self, instruction: &Instruction, properties: &Dict) -> Marked {
         let (actual_text, is_hidden) = match instruction.operands().nth(1) {
             Some(Object::Dict(own)) => (text_at(own, b"ActualText"), false),
-            Some(Object::Name(name)) => {
-                (properties.get::<Dict>(name).and_then(|named| text_at(&named, b"ActualText")), self.is_hidden(properties, name))
-            }
+            Some(Object::Name(name)) => (
+                properties.get::<Dict>(name).and_then(|named| text_at(&named, b"ActualText")),
+                self.is_hidden(properties, name),
+            ),
             _ => (None, false),
         };
         Marked { first_glyph: self.drawing.glyphs.len(), actual_text, is_hidden }
@@ -383,5 +401,7 @@ fn resources_of<'a>(page: &Page<'a>) -> Dict<'a> {
 /// From the dictionary itself or the nearest of its parents.
 pub fn inherited<'a>(dict: &Dict<'a>, key: &[u8]) -> Option<Object<'a>> {
     const MAX_PARENTS: usize = 256;
-    std::iter::successors(Some(dict.clone()), |dict| dict.get(b"Parent")).take(MAX_PARENTS).find_map(|dict| dict.get(key))
+    std::iter::successors(Some(dict.clone()), |dict| dict.get(b"Parent"))
+        .take(MAX_PARENTS)
+        .find_map(|dict| dict.get(key))
 }

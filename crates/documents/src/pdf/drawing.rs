@@ -89,7 +89,8 @@ impl Drawing {
             return Some("Text on this page cannot be decoded, as its font does not say which characters it shows");
         }
         let body = self.page.inset((0.0, -0.12 * self.page.height()));
-        let has_only_a_stamp = || self.glyphs.len() < 200 && !self.glyphs.iter().any(|glyph| body.contains(glyph.origin()));
+        let has_only_a_stamp =
+            || self.glyphs.len() < 200 && !self.glyphs.iter().any(|glyph| body.contains(glyph.origin()));
         match self.glyphs.is_empty() {
             _ if self.is_damaged => Some("This page is damaged, and text may be missing"),
             true if self.has_paint => Some("This page has no text. It may be a scan or a drawing"),
@@ -113,7 +114,8 @@ impl Drawing {
                 let turn = |shape: &Rect| frame(angle).transform_rect_bbox(*shape);
                 layer.dots = self.dots.iter().map(turn).collect();
                 for rule in self.rules.iter().map(turn) {
-                    let (middle, [x0, y0, x1, y1]) = (rule.center(), [rule.x0, rule.y0, rule.x1, rule.y1].map(|n| n as f32));
+                    let (middle, [x0, y0, x1, y1]) =
+                        (rule.center(), [rule.x0, rule.y0, rule.x1, rule.y1].map(|n| n as f32));
                     match rule.width() > rule.height() {
                         true => layer.across.push(Rule { at: middle.y as f32, from: x0, to: x1 }),
                         false => layer.down.push(Rule { at: middle.x as f32, from: y0, to: y1 }),

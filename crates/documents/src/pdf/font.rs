@@ -14,7 +14,21 @@ use super::drawing::{Style, UNKNOWN};
 
 /// Parts of fonts' names, in lower case. The last ones are TeX's.
 const BOLD: &[&str] = &["bold", "black", "heavy", "demi", "-medi", "cmbx", "cmb10", "cmssbx", "sfbx", "sfsx"];
-const MONOSPACE: &[&str] = &["mono", "courier", "consol", "menlo", "monaco", "typewriter", "nimbusmon", "code", "cmtt", "cmsltt", "sftt", "txtt", "t1xtt"];
+const MONOSPACE: &[&str] = &[
+    "mono",
+    "courier",
+    "consol",
+    "menlo",
+    "monaco",
+    "typewriter",
+    "nimbusmon",
+    "code",
+    "cmtt",
+    "cmsltt",
+    "sftt",
+    "txtt",
+    "t1xtt",
+];
 const FORCE_BOLD_FLAG: u32 = 1 << 18;
 
 #[derive(Default)]
@@ -67,7 +81,9 @@ impl<'a> Font<'a> {
         let descendant = dict.get::<Array>(b"DescendantFonts").and_then(|fonts| fonts.iter::<Dict>().next());
         let descriptor: Dict = descendant.as_ref().unwrap_or(dict).get(b"FontDescriptor").unwrap_or_default();
         let name = dict.get::<Name>(b"BaseFont").or_else(|| descriptor.get(b"FontName"));
-        let name = name.map(|name| name.as_str().to_lowercase().replace("unicode", "").replace("monotype", "")).unwrap_or_default();
+        let name = name
+            .map(|name| name.as_str().to_lowercase().replace("unicode", "").replace("monotype", ""))
+            .unwrap_or_default();
         // A subset's name begins with six random letters and a plus.
         let is_named = |parts: &[&str]| parts.iter().any(|part| name.rsplit('+').next().unwrap_or("").contains(part));
 
@@ -83,7 +99,8 @@ impl<'a> Font<'a> {
                 is_monospace: is_named(MONOSPACE),
             },
             scale: if mean_width == 0.0 || (0.25..1.3).contains(&mean_width) { 1.0 } else { mean_width / 0.55 },
-            is_guess: is_stand_in || is(b"TrueType") && !dict.contains_key(b"ToUnicode") && !dict.contains_key(b"Encoding"),
+            is_guess: is_stand_in
+                || is(b"TrueType") && !dict.contains_key(b"ToUnicode") && !dict.contains_key(b"Encoding"),
             may_be_tex: is(b"Type3") && !dict.contains_key(b"ToUnicode") && used(&widths[1..11]) < 8,
             font,
             characters: RefCell::default(),
@@ -132,13 +149,19 @@ pub fn plain_text(text: &str) -> String {
     let mut plain = String::new();
     for character in text.chars() {
         match character {
-            '\u{2f00}'..='\u{2fdf}' | '\u{fb00}'..='\u{fdff}' | '\u{fe10}'..='\u{fe19}' | '\u{fe30}'..='\u{fe48}' | '\u{fe70}'..='\u{fefc}' => {
+            '\u{2f00}'..='\u{2fdf}'
+            | '\u{fb00}'..='\u{fdff}'
+            | '\u{fe10}'..='\u{fe19}'
+            | '\u{fe30}'..='\u{fe48}'
+            | '\u{fe70}'..='\u{fefc}' => {
                 plain += &ComposingNormalizerBorrowed::new_nfkc().normalize(character.encode_utf8(&mut [0; 4]));
             }
             // Adobe's small capitals and old-style digits.
             '\u{f721}'..='\u{f7ff}' => plain.push(char::from(character as u32 as u8)),
             // The bullets of Symbol, Wingdings and OpenSymbol.
-            '\u{f06c}' | '\u{f06e}' | '\u{f076}' | '\u{f0a7}' | '\u{f0b7}' | '\u{f0d8}' | '\u{f0fc}' | '\u{e12c}' => plain.push('•'),
+            '\u{f06c}' | '\u{f06e}' | '\u{f076}' | '\u{f0a7}' | '\u{f0b7}' | '\u{f0d8}' | '\u{f0fc}' | '\u{e12c}' => {
+                plain.push('•')
+            }
             // Pieces of large brackets, and marks of direction.
             '\u{f8e5}'..='\u{f8fe}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}' => {}
             _ if character.is_whitespace() => plain.push(' '),

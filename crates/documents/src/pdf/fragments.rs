@@ -46,12 +46,22 @@ pub fn find(layer: &mut Layer) -> Vec<Fragment> {
             }
             None => {
                 let Glyph { left, right, baseline, size, .. } = *glyph;
-                fragments.push(Fragment { glyphs: index..index + 1, left, right, baseline, size, top: 0.0, bottom: 0.0, table: None });
+                fragments.push(Fragment {
+                    glyphs: index..index + 1,
+                    left,
+                    right,
+                    baseline,
+                    size,
+                    top: 0.0,
+                    bottom: 0.0,
+                    table: None,
+                });
             }
         }
     }
     for fragment in &mut fragments {
-        (fragment.top, fragment.bottom) = (fragment.baseline - 0.65 * fragment.size, fragment.baseline + 0.1 * fragment.size);
+        (fragment.top, fragment.bottom) =
+            (fragment.baseline - 0.65 * fragment.size, fragment.baseline + 0.1 * fragment.size);
         close_letter_spacing(&mut glyphs[fragment.glyphs.clone()]);
     }
     fragments
@@ -61,7 +71,9 @@ fn continues(fragment: &Fragment, glyph: &Glyph, down: &[Rule]) -> bool {
     let size = fragment.size.max(glyph.size);
     let gap = (glyph.left - fragment.right) / size;
     let is_ruled_off = || {
-        let between = down[down.partition_point(|rule| rule.at < fragment.right)..].iter().take_while(|rule| rule.at <= glyph.left);
+        let between = down[down.partition_point(|rule| rule.at < fragment.right)..]
+            .iter()
+            .take_while(|rule| rule.at <= glyph.left);
         between.take(256).any(|rule| (rule.from..rule.to).contains(&glyph.baseline))
     };
     (glyph.baseline - fragment.baseline).abs() < 0.5 * size
@@ -82,7 +94,9 @@ pub fn is_space(before: &Glyph, gap: f32, after: &Glyph) -> bool {
 /// Makes a word of `T I T L E`, unless its letters are as far apart as words in a formula or a row of an alphabet.
 fn close_letter_spacing(glyphs: &mut [Glyph]) {
     let gaps = || glyphs.windows(2).map(|pair| (pair[1].left - pair[0].right) / pair[0].size);
-    if glyphs.len() < 4 || glyphs.iter().skip(1).filter(|glyph| glyph.follows_space).count() * 10 < (glyphs.len() - 1) * 9 {
+    if glyphs.len() < 4
+        || glyphs.iter().skip(1).filter(|glyph| glyph.follows_space).count() * 10 < (glyphs.len() - 1) * 9
+    {
         return;
     }
     let mut sorted: Vec<f32> = gaps().collect();

@@ -8,8 +8,8 @@ const SOFT_HYPHEN: char = '\u{ad}';
 const HYPHENS: [char; 3] = ['-', '\u{2010}', SOFT_HYPHEN];
 /// English words that begin many compounds, and few other words at a break.
 const COMPOUND_STARTS: &[&str] = &[
-    "all", "built", "cross", "first", "full", "half", "high", "large", "left", "long", "low", "non", "one", "open", "read", "real",
-    "right", "second", "self", "short", "single", "small", "third", "three", "two", "user", "well",
+    "all", "built", "cross", "first", "full", "half", "high", "large", "left", "long", "low", "non", "one", "open",
+    "read", "real", "right", "second", "self", "short", "single", "small", "third", "three", "two", "user", "well",
 ];
 
 /// The text of a page, which shows how its author spells a word.
@@ -58,7 +58,10 @@ fn keeps_hyphen(text: &str, line: &str, words: &Words) -> bool {
         false
     } else {
         // Typesetters break a compound only at its own hyphens.
-        let is_in_compound = before[..before.len() - start.len()].ends_with(HYPHENS) || line[end.len()..].starts_with(HYPHENS) && line.len() > end.len() + 1 && end.len() < 4;
-        is_in_compound || words.has(&format!("{start}-{end}")) || end.len() > 3 && COMPOUND_STARTS.contains(&&*start.to_lowercase())
+        let is_in_compound = before[..before.len() - start.len()].ends_with(HYPHENS)
+            || line[end.len()..].starts_with(HYPHENS) && line.len() > end.len() + 1 && end.len() < 4;
+        is_in_compound
+            || words.has(&format!("{start}-{end}"))
+            || end.len() > 3 && COMPOUND_STARTS.contains(&&*start.to_lowercase())
     }
 }

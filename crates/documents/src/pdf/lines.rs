@@ -57,7 +57,8 @@ pub fn level_groups(mut fragments: Vec<Fragment>) -> Vec<Vec<Fragment>> {
     // That of the group's widest fragment, so that a superscript does not set it.
     let (mut baseline, mut size, mut width) = (f32::NEG_INFINITY, 0.0_f32, 0.0);
     for fragment in fragments {
-        let is_level = fragment.table.is_none() && fragment.baseline - baseline < 0.5 * size.max(fragment.size).min(1.6 * size.min(fragment.size));
+        let is_level = fragment.table.is_none()
+            && fragment.baseline - baseline < 0.5 * size.max(fragment.size).min(1.6 * size.min(fragment.size));
         if !is_level {
             groups.push(Vec::new());
         }
@@ -81,7 +82,10 @@ pub fn is_right_to_left(fragments: &[Fragment], layer: &Layer) -> bool {
 }
 
 fn glyphs_of<'a>(fragments: &'a [Fragment], layer: &'a Layer) -> impl Iterator<Item = &'a Glyph> + Clone {
-    fragments.iter().filter(|fragment| fragment.table.is_none()).flat_map(|fragment| &layer.glyphs[fragment.glyphs.clone()])
+    fragments
+        .iter()
+        .filter(|fragment| fragment.table.is_none())
+        .flat_map(|fragment| &layer.glyphs[fragment.glyphs.clone()])
 }
 
 fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) -> Line {
@@ -95,21 +99,25 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
         let letters = || glyphs.clone().filter(|glyph| glyph.first_char().is_alphabetic());
         let by_place = |a: &&Glyph, b: &&Glyph| a.left.total_cmp(&b.left);
         let mut ends = letters().min_by(by_place).into_iter().chain(letters().max_by(by_place));
-        among_right_to_left && ends.any(|glyph| bidi::is_right_to_left(glyph.first_char())) || self::is_right_to_left(&fragments, layer)
+        among_right_to_left && ends.any(|glyph| bidi::is_right_to_left(glyph.first_char()))
+            || self::is_right_to_left(&fragments, layer)
     };
     let (mut spans, mut start, mut right) = (Vec::new(), 0, f32::NEG_INFINITY);
     for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.table.is_none()) {
         right = right.max(fragment.right);
         if fragments.get(index + 1).is_none_or(|next| next.left - right >= MAX_SPACE * fragment.size.max(next.size)) {
             let own = &fragments[start..=index];
-            let text = if has_right_to_left { bidirectional_text(own, layer, is_right_to_left) } else { text(own, layer) };
-            let drawn = own.iter().fold(usize::MAX..0, |all, one| all.start.min(one.glyphs.start)..all.end.max(one.glyphs.end));
+            let text =
+                if has_right_to_left { bidirectional_text(own, layer, is_right_to_left) } else { text(own, layer) };
+            let drawn =
+                own.iter().fold(usize::MAX..0, |all, one| all.start.min(one.glyphs.start)..all.end.max(one.glyphs.end));
             spans.push(Span { text, left: own[0].left, right, drawn });
             start = index + 1;
         }
     }
 
-    let widest = fragments.iter().max_by(|a, b| (a.right - a.left).total_cmp(&(b.right - b.left))).expect("no group is empty");
+    let widest =
+        fragments.iter().max_by(|a, b| (a.right - a.left).total_cmp(&(b.right - b.left))).expect("no group is empty");
     let own = &layer.glyphs[widest.glyphs.clone()];
     // A heading in small capitals has its larger size, but one large symbol makes no heading.
     let has_size = own.iter().filter(|glyph| glyph.size > 0.9 * widest.size).count() * 8 >= own.len();
@@ -118,7 +126,9 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     let (left, baseline) = (fragments[0].left, widest.baseline);
     let stands_before = |dot: &hayro::kurbo::Rect| {
         let gap = if is_right_to_left { dot.x0 as f32 - right } else { left - dot.x1 as f32 };
-        (0.1..1.5).contains(&(gap / size)) && (0.1..0.6).contains(&((baseline - dot.center().y as f32) / size)) && (dot.width() as f32) < 0.5 * size
+        (0.1..1.5).contains(&(gap / size))
+            && (0.1..0.6).contains(&((baseline - dot.center().y as f32) / size))
+            && (dot.width() as f32) < 0.5 * size
     };
     Line {
         spans,
@@ -167,7 +177,8 @@ fn is_exponent(base: &Glyph, raised: &Glyph) -> bool {
 
 /// Such text is drawn in either order, so only the places of its glyphs count.
 fn bidirectional_text(fragments: &[Fragment], layer: &Layer, is_right_to_left: bool) -> String {
-    let (marks, mut glyphs): (Vec<&Glyph>, Vec<&Glyph>) = glyphs_of(fragments, layer).partition(|glyph| glyph.text.chars().all(bidi::is_mark));
+    let (marks, mut glyphs): (Vec<&Glyph>, Vec<&Glyph>) =
+        glyphs_of(fragments, layer).partition(|glyph| glyph.text.chars().all(bidi::is_mark));
     glyphs.sort_by(|a, b| (a.left + a.right).total_cmp(&(b.left + b.right)));
     let mut texts: Vec<String> = glyphs.iter().map(|glyph| glyph.text.to_string()).collect();
     for mark in marks {

@@ -43,9 +43,12 @@ impl Path {
     pub fn paint(&mut self, is_stroked: bool, drawing: &mut Drawing) {
         drawing.has_paint = true;
         if drawing.rules.len() + drawing.dots.len() < MAX_SHAPES {
-            let is_rule = |shape: &&Rect| shape.size().min_side() <= MAX_RULE_THICKNESS && shape.size().max_side() >= MIN_RULE_LENGTH;
+            let is_rule = |shape: &&Rect| {
+                shape.size().min_side() <= MAX_RULE_THICKNESS && shape.size().max_side() >= MIN_RULE_LENGTH
+            };
             drawing.rules.extend((if is_stroked { &self.edges } else { &self.parts }).iter().filter(is_rule));
-            let is_dot = |shape: &Rect| (1.5..10.0).contains(&shape.width()) && (shape.width() - shape.height()).abs() < 0.5;
+            let is_dot =
+                |shape: &Rect| (1.5..10.0).contains(&shape.width()) && (shape.width() - shape.height()).abs() < 0.5;
             drawing.dots.extend(self.parts.iter().copied().reduce(|all, part| all.union(part)).filter(is_dot));
         }
         self.clear();

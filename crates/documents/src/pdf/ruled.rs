@@ -45,12 +45,22 @@ pub fn take_tables(mut fragments: Vec<Fragment>, layer: &Layer) -> (Vec<Fragment
         }
         let (left, right, top, bottom) = (xs[0], xs[xs.len() - 1], ys[0], ys[ys.len() - 1]);
         let is_inside = |fragment: &Fragment| {
-            fragment.table.is_none() && (left - SLACK..right).contains(&fragment.left) && (top..bottom).contains(&middle(fragment))
+            fragment.table.is_none()
+                && (left - SLACK..right).contains(&fragment.left)
+                && (top..bottom).contains(&middle(fragment))
         };
         let inside: Vec<Fragment> = fragments.iter().filter(|fragment| is_inside(fragment)).cloned().collect();
         let Some(table) = table_of(&inside, &grid, &xs, &ys, layer) else { continue };
         fragments.retain(|fragment| !is_inside(fragment));
-        fragments.push(Fragment { left, right, top, bottom, baseline: top + inside[0].size, table: Some(tables.len()), ..inside[0].clone() });
+        fragments.push(Fragment {
+            left,
+            right,
+            top,
+            bottom,
+            baseline: top + inside[0].size,
+            table: Some(tables.len()),
+            ..inside[0].clone()
+        });
         tables.push(table);
     }
     (fragments, tables)
@@ -87,7 +97,8 @@ fn grids(layer: &Layer) -> Vec<Grid> {
 
 /// The places of `rules`, and the ends of the `crossing` ones, as a table may have no outer border.
 fn edges(rules: &[Rule], crossing: &[Rule]) -> Vec<f32> {
-    let ends = [crossing.iter().map(|rule| rule.from).reduce(f32::min), crossing.iter().map(|rule| rule.to).reduce(f32::max)];
+    let ends =
+        [crossing.iter().map(|rule| rule.from).reduce(f32::min), crossing.iter().map(|rule| rule.to).reduce(f32::max)];
     let mut edges: Vec<f32> = rules.iter().map(|rule| rule.at).chain(ends.into_iter().flatten()).collect();
     edges.sort_by(f32::total_cmp);
     edges.dedup_by(|next, last| *next - *last < 2.0 * SLACK);
@@ -96,11 +107,13 @@ fn edges(rules: &[Rule], crossing: &[Rule]) -> Vec<f32> {
 
 /// `None` for a grid that is no table, such as a chart's or a page's frame.
 fn table_of(fragments: &[Fragment], grid: &Grid, xs: &[f32], ys: &[f32], layer: &Layer) -> Option<Table> {
-    let index_in = |edges: &[f32], place: f32| edges.partition_point(|edge| *edge <= place).clamp(1, edges.len() - 1) - 1;
+    let index_in =
+        |edges: &[f32], place: f32| edges.partition_point(|edge| *edge <= place).clamp(1, edges.len() - 1) - 1;
     let mut placed: Vec<((usize, usize), &Fragment)> = Vec::new();
     for fragment in fragments {
         // A cell that spans columns has no rule inside it.
-        let is_border = |rule: &&Rule| rule.at <= fragment.left + SLACK && (rule.from..rule.to).contains(&middle(fragment));
+        let is_border =
+            |rule: &&Rule| rule.at <= fragment.left + SLACK && (rule.from..rule.to).contains(&middle(fragment));
         let border = grid.down.iter().filter(is_border).map(|rule| rule.at).fold(xs[0], f32::max);
         placed.push(((index_in(ys, middle(fragment)), index_in(xs, border + 0.1)), fragment));
     }
@@ -113,7 +126,10 @@ fn table_of(fragments: &[Fragment], grid: &Grid, xs: &[f32], ys: &[f32], layer: 
         for cell in band.chunk_by(|a, b| a.0 == b.0) {
             let lines = lines::of(cell.iter().map(|(_, fragment)| (*fragment).clone()).collect(), layer);
             pieces.extend(lines.iter().map(|line| {
-                let drawn = line.spans.iter().fold(usize::MAX..0, |all, span| all.start.min(span.drawn.start)..all.end.max(span.drawn.end));
+                let drawn = line
+                    .spans
+                    .iter()
+                    .fold(usize::MAX..0, |all, span| all.start.min(span.drawn.start)..all.end.max(span.drawn.end));
                 Piece { column: cell[0].0.1, text: line.text(), baseline: line.baseline, size: line.size, drawn }
             }));
             (cells, tallest) = (cells + 1, tallest.max(lines.len()));

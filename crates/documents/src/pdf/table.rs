@@ -42,8 +42,13 @@ impl Table {
         for (line, first) in lines.iter().zip(firsts) {
             starts.push(last_above.is_none_or(|above| {
                 let distance = (first.baseline - above.baseline) / first.size;
-                let may_wrap = is_ruled || line.len() == 1 && first.column > 0 || first.text.starts_with(char::is_lowercase);
-                let goes_on = if first.column == above.column { may_wrap && distance < if is_ruled { 2.4 } else { 1.7 } } else { distance < 0.9 };
+                let may_wrap =
+                    is_ruled || line.len() == 1 && first.column > 0 || first.text.starts_with(char::is_lowercase);
+                let goes_on = if first.column == above.column {
+                    may_wrap && distance < if is_ruled { 2.4 } else { 1.7 }
+                } else {
+                    distance < 0.9
+                };
                 above.drawn.start < first.drawn.start && !goes_on
             }));
             last_above = line.iter().chain(last_above).max_by_key(order);
@@ -73,7 +78,8 @@ impl Table {
 
     pub fn write(&self, words: &Words, out: &mut Output) -> Written {
         let columns = self.rows.first().map_or(0, Vec::len);
-        let mut used: Vec<usize> = (0..columns).filter(|column| self.rows.iter().any(|row| !row[*column].is_empty())).collect();
+        let mut used: Vec<usize> =
+            (0..columns).filter(|column| self.rows.iter().any(|row| !row[*column].is_empty())).collect();
         if self.is_right_to_left {
             used.reverse();
         }
