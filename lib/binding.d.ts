@@ -716,6 +716,8 @@ export interface PageImage {
   width: number
   /** In pixels. */
   height: number
+  /** False if the image lacks something: a picture or content that is damaged, or text in a font that the PDF does not hold. */
+  complete: boolean
 }
 
 export interface PageRefresh {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { types } from "node:util";
 import { absolutePath } from "./absolute-path.js";
@@ -39,12 +40,19 @@ const RENDER: Schema<RenderPageOptions> = { maxWidth: number, maxHeight: number,
 /** It needs no file but the addon, so it works in a bundle. */
 const SERVE = "const m = { exports: {} }; process.dlopen(m, process.argv.at(-1)); m.exports.serveDocuments()";
 
+/** Bun's own single-file executable becomes Bun again for `BUN_BE_BUN`, and has unpacked the addon to a file. */
+function canActAsBun(addon: string): boolean {
+  const { bun = "" } = process.versions;
+  return bun.localeCompare("1.2.16", "en", { numeric: true }) >= 0 && existsSync(addon);
+}
+
 function reader(): ReaderCommand {
-  if (isSingleExecutable() || isRunAsNodeOff()) {
-    const why = "a single-file executable, or Electron with its RunAsNode fuse off, would start the whole app again";
+  const addon = fileURLToPath(native.addonUrl());
+  if ((isSingleExecutable() && !canActAsBun(addon)) || isRunAsNodeOff()) {
+    const why = "this single-file executable, or Electron with its RunAsNode fuse off, would start the whole app again";
     throw codedError("ERR_READER_UNAVAILABLE", `Failed to run the reader of documents: ${why}`);
   }
-  return { program: process.execPath, arguments: ["-e", SERVE, fileURLToPath(native.addonUrl())] };
+  return { program: process.execPath, arguments: ["-e", SERVE, addon] };
 }
 
 function checkSource(source: DocumentSource): string | Uint8Array {

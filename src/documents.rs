@@ -88,6 +88,8 @@ pub struct PageImage {
     pub width: u32,
     /// In pixels.
     pub height: u32,
+    /// False if the image lacks something: a picture or content that is damaged, or text in a font that the PDF does not hold.
+    pub complete: bool,
 }
 
 impl DocumentSelection {
@@ -193,7 +195,7 @@ pub fn render_page<'env>(
     );
     task::future(env, "renderPage", async move {
         let image = rendering.await?;
-        Ok(PageImage { data: image.png.into(), mime_type: "image/png", width: image.width, height: image.height })
+        Ok(PageImage { data: image.png.into(), mime_type: "image/png", width: image.width, height: image.height, complete: image.is_complete })
     })
 }
 

@@ -95,7 +95,8 @@ export const fetchTool = builtIn({
     const url = new URL(input.url);
     const key = `${whole} ${url.href}`;
     const wantsPages = Boolean(input.pages ?? input.as_image);
-    if ((offset > 0 || wantsPages) && session.lastDocument?.url === url.href)
+    const readsOn = offset > 0 || input.as_image || (input.pages?.[0] ?? 1) > 1;
+    if (readsOn && session.lastDocument?.url === url.href)
       return documentPart(session.lastDocument.page, input, context);
     const kept = offset > 0 && !wantsPages && session.pages.get(key);
     if (kept) return { ...part(kept.text, offset, maxChars), details: kept.details };

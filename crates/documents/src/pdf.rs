@@ -1,7 +1,7 @@
 //! A PDF has no paragraphs, only glyphs at places. So a page's text is found in steps:
 //!
 //! 1. `content` and `annotations` list what is drawn, as a `Drawing`, with the text that `font` gives for each glyph.
-//! 2. `fragments` joins glyphs that stand close on one line, and `ruled` takes those that lie in a grid as a table.
+//! 2. `mend` and `fragments` join glyphs that stand close on one line, and `ruled` takes those that lie in a grid as a table.
 //! 3. `columns` puts the rest in reading order, as `lines`, among which `aligned` finds tables without a grid.
 //! 4. `blocks` writes the lines as headings, lists, code and paragraphs.
 
@@ -16,6 +16,7 @@ mod font;
 mod fragments;
 mod hyphens;
 mod lines;
+mod mend;
 mod paths;
 mod render;
 mod ruled;
@@ -86,8 +87,9 @@ impl<'a> Pages<'a> {
 
     pub fn render(&mut self, index: usize, bounds: Bounds) -> Result<PageImage> {
         // The renderer has no limits of its own.
-        self.draw(index)?;
-        render::render(&self.pdf.pages()[index], bounds)
+        let is_damaged = self.draw(index)?.is_damaged;
+        let image = render::render(&self.pdf.pages()[index], bounds)?;
+        Ok(PageImage { is_complete: image.is_complete && !is_damaged, ..image })
     }
 
     fn draw(&mut self, index: usize) -> Result<Drawing> {
@@ -125,6 +127,8 @@ impl Document for Pages<'_> {
         }
         if let Some(why) = drawing.judge_text() {
             out.lacks_text(why)?;
+        } else if drawing.is_largely_pictures() {
+            out.remark("Much of this page is pictures, which an image of it shows")?;
         }
         blocks::write(&items_of(&mut drawing), out)?;
         drawing

@@ -1,5 +1,6 @@
 // What a file defines, as an indented list.
 import { outline, type Outline, type OutlineSymbol } from "../../index.js";
+import { hasDocumentName } from "../runtime/document.js";
 import { codeOf, ToolError } from "../runtime/failure.js";
 import { fitPage, lineSpan, plural } from "../runtime/output.js";
 import type { RunContext } from "../runtime/tool.js";
@@ -46,7 +47,7 @@ export async function outlineOf(encoding: string | undefined, context: RunContex
       ETIMEDOUT: "takes too long to parse",
     }[code];
     if (!why) throw error;
-    const advice = "Read it without symbol and outline, or find the line with grep";
+    const advice = `Read it without symbol and outline${hasDocumentName(path) ? "" : ", or find the line with grep"}`;
     throw new ToolError(`${session.workspace.show(path)} ${why}. ${advice}.`, code);
   }
 }

@@ -96,7 +96,9 @@ async function showPictures(
   for (const { page, data } of pictures) {
     try {
       const options = { ...IMAGE_BOUNDS, password, signal: context.signal, timeoutMs: context.timeLeftMs() };
-      const reply = await imageReply("", data ?? (await renderPage(source, page, options)).data, context);
+      const image = data ? { data, complete: true } : await renderPage(source, page, options);
+      const reply = await imageReply("", image.data, context);
+      if (!image.complete) failures.push(`The image of page ${page} lacks a part that is damaged, or whose font is missing`);
       images.push(...(reply.images ?? []));
       shown.push(page);
     } catch (error) {
@@ -139,7 +141,9 @@ export async function documentReply(
   part: DocumentPart,
   context: Context,
 ): Promise<DocumentReply> {
-  const { pages, asImage, password, offset } = part;
+  const { pages, asImage, password } = part;
+  // An offset of ours comes with pages. A lone 1 means the first line.
+  const offset = part.offset === 1 && !pages ? 0 : part.offset;
   const { signal, timeLeftMs, maxChars } = context;
   const read = (pages: Pages | undefined, maxChars: number): Promise<DocumentText> =>
     readDocument(source, { pages, offset, maxChars, password, signal, timeoutMs: timeLeftMs() });
@@ -173,6 +177,7 @@ export async function documentReply(
       ...notes,
       unshown > 0 &&
         `${plural(unshown, "more image")} not shown${asImage ? "" : `: pass pages="${shown?.[0]}" as_image=true`}`,
+      offset > 0 && !pages && "In a document, offset counts characters",
       pageCount === 0 && `It has no ${unit}s`,
       next ? howToGoOn(next, last, text, asImage) : pages && `${plural(pageCount, unit)} in all`,
     ),

@@ -36,7 +36,7 @@ const ADVICE: Record<string, string> = {
   ERR_NO_MATCH: "Read the file again, and copy the text exactly, without the line numbers.",
   ERR_BINARY_FILE: "It is not text. If it is UTF-16 with no byte-order mark, give encoding.",
   ERR_ENCODING: "Give the file's encoding, such as latin1, or use only characters that it can hold.",
-  ERR_INVALID_DOCUMENT: "Try another copy of it, or convert it to PDF.",
+  ERR_INVALID_DOCUMENT: "Try another copy of it, or tell the user.",
   ERR_PASSWORD: "Ask the user for it, and pass it as password.",
   ERR_READER_UNAVAILABLE: "Convert it to text with a command, or tell the user.",
   ERR_INVALID_PATTERN: "Correct the pattern.",

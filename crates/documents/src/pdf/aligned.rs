@@ -2,12 +2,12 @@
 
 use super::{
     blocks::{Item, marker_of},
+    fragments::MIN_CELL_GAP,
     lines::Line,
     table::{Piece, Table},
 };
 
 /// In ems.
-const MIN_GAP: f32 = 0.5;
 const MAX_ROW_DISTANCE: f32 = 3.2;
 const MAX_LINES: usize = 400;
 
@@ -33,32 +33,37 @@ fn may_be_row(line: &Line) -> bool {
     line.table.is_none() && !line.spans.iter().any(|span| span.text.contains(". . . .") || span.text.contains("......"))
 }
 
-/// The table that begins at the first line, and how many lines it takes.
-fn table_at(lines: &[Line]) -> Option<(usize, Table)> {
-    let (mut columns, mut count) = (Vec::new(), 0);
+/// How many of the lines, from the first, keep to the same columns.
+fn aligned_count(lines: &[Line]) -> usize {
+    let (mut columns, mut count, mut drawn_end, mut last_distance) = (Vec::new(), 0, 0, MAX_ROW_DISTANCE);
     for (index, line) in lines.iter().enumerate().take(MAX_LINES).take_while(|(_, line)| may_be_row(line)) {
-        let distance = index.checked_sub(1).map_or(0.0, |above| (line.baseline - lines[above].baseline) / line.size);
+        let distance = index.checked_sub(1).map_or(MAX_ROW_DISTANCE, |above| (line.baseline - lines[above].baseline) / line.size);
         let merged = with_line(&columns, line);
-        let lost = columns
-            .iter()
-            .filter(|column| {
-                merged.iter().any(|one| {
-                    holds(*one, **column) && columns.iter().any(|other| other != *column && holds(*one, *other))
-                })
-            })
-            .count();
-        if merged.len() < 2 || lost > 0 || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25
-        {
+        let joins_columns = columns.windows(2).any(|pair| merged.iter().any(|one| holds(*one, pair[0]) && holds(*one, pair[1])));
+        let starts_anew = merged.len() != columns.len() && distance > 1.5 * last_distance.max(1.0);
+        if joins_columns || starts_anew || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25 {
             break;
         }
-        columns = merged;
-        // A line with one span ends a table only as the rest of a later cell.
-        if line.spans.len() > 1 || count == index && distance < 1.7 && line.left > columns[0].1 {
+        // The other cells of a first row may stand half a line lower than one that wraps.
+        if merged.len() < 2 && (index > 0 || lines.get(1).is_none_or(|next| next.baseline - line.baseline > 0.9 * line.size)) {
+            break;
+        }
+        (columns, last_distance) = (merged, distance);
+        // A line with one span ends a table only as the rest of a cell.
+        let is_rest = line.spans[0].drawn.start < drawn_end || distance < 1.7 && line.left > columns[0].1;
+        if line.spans.len() > 1 || count == index && is_rest {
             count = index + 1;
+            drawn_end = line.spans.iter().fold(drawn_end, |end, span| end.max(span.drawn.end));
         } else if index > count + 3 {
             break;
         }
     }
+    count
+}
+
+/// The table that begins at the first line, and how many lines it takes.
+fn table_at(lines: &[Line]) -> Option<(usize, Table)> {
+    let count = aligned_count(lines);
     let lines = &lines[..count];
     let columns = lines.iter().fold(Vec::new(), |columns, line| with_line(&columns, line));
     let rows = || lines.iter().filter(|line| line.spans.len() > 1);
@@ -105,7 +110,7 @@ fn with_line(columns: &[(f32, f32)], line: &Line) -> Vec<(f32, f32)> {
         columns.iter().copied().chain(line.spans.iter().map(|span| (span.left, span.right))).collect();
     merged.sort_by(|a, b| a.0.total_cmp(&b.0));
     merged.dedup_by(|next, last| {
-        let touches = next.0 - last.1 < MIN_GAP * line.size;
+        let touches = next.0 - last.1 < MIN_CELL_GAP * line.size;
         last.1 = if touches { last.1.max(next.1) } else { last.1 };
         touches
     });

@@ -19,6 +19,8 @@ use super::{
 const HIDDEN_FLAGS: i32 = 1 << 1 | 1 << 5;
 const PASSWORD_FLAG: i32 = 1 << 13;
 const PUSH_BUTTON_FLAG: i32 = 1 << 16;
+/// It keeps the other values of its row under their own labels.
+const EMPTY_FIELD: &str = "▭";
 const VALUE_SIZE: f64 = 10.0;
 
 pub fn draw<'a>(page: &Page<'a>, walker: &mut Walker<'a, '_>) -> Result<()> {
@@ -41,7 +43,14 @@ pub fn draw<'a>(page: &Page<'a>, walker: &mut Walker<'a, '_>) -> Result<()> {
         if let Some(form) = annotation.get::<Dict>(b"AP").and_then(|appearances| appearances.get::<Stream>(b"N")) {
             walker.appearance(&form, placement(form.dict(), place), page)?;
         }
-        if !is_field && walker.drawing.glyphs.len() == glyphs {
+        if walker.drawing.glyphs.len() > glyphs {
+            continue;
+        } else if is_field {
+            let takes_text = inherited(&annotation, b"FT").and_then(Object::into_name).is_some_and(|kind| &*kind == b"Tx");
+            if takes_text && inherited(&annotation, b"V").is_none() {
+                put("", place, &annotation, walker);
+            }
+        } else {
             let comment = text_at(&annotation, b"Contents").map(|comment| plain_text(&comment));
             walker.drawing.comments.extend(comment.filter(|comment| !comment.trim().is_empty()));
         }
@@ -94,7 +103,7 @@ fn value_of(widget: &Dict) -> Option<String> {
 }
 
 fn put(value: &str, place: Rect, widget: &Dict, walker: &mut Walker) {
-    let text = plain_text(value);
+    let text = plain_text(if value.trim().is_empty() { EMPTY_FIELD } else { value });
     let turn = widget.get::<Dict>(b"MK").and_then(|look| look.get::<f64>(b"R")).unwrap_or(0.0);
     let to_page = walker.to_page * Affine::rotate(turn.to_radians());
     let angle = angle_of(to_page * Point::new(1.0, 0.0) - to_page * Point::ZERO);

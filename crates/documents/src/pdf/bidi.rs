@@ -18,7 +18,7 @@ pub fn is_mostly_right_to_left(characters: impl Iterator<Item = char>) -> bool {
 /// `glyphs` are the texts from left to right. Each is in reading order within itself, as a ligature is.
 pub fn reading_order(glyphs: &[String], in_right_to_left_page: bool) -> String {
     // Unicode's algorithm goes the other way, but undoes itself for all but rare mixes.
-    let firsts: String = glyphs.iter().map(|text| text.chars().next().unwrap_or(' ')).collect();
+    let firsts = with_whole_numbers(glyphs.iter().map(|text| text.chars().next().unwrap_or(' ')).collect());
     let base =
         if in_right_to_left_page || is_mostly_right_to_left(firsts.chars()) { Level::rtl() } else { Level::ltr() };
     // It is read from its own start, so that a number takes the direction of the word before it.
@@ -39,6 +39,20 @@ pub fn reading_order(glyphs: &[String], in_right_to_left_page: bool) -> String {
         mirrored(&glyphs[*index]).filter(|_| is_mirrored && levels[*index].is_rtl()).unwrap_or(&glyphs[*index])
     };
     order.iter().map(text).collect()
+}
+
+/// Makes digits of a sign on a number's left, and of the spaces in a telephone number, so that these stay in place.
+fn with_whole_numbers(mut seen: Vec<char>) -> String {
+    let mut is_in_telephone_number = false;
+    for index in 0..seen.len() {
+        let leads_digit = seen.get(index + 1).is_some_and(char::is_ascii_digit);
+        let is_sign = leads_digit && matches!(seen[index], '+' | '-' | '−') && (index == 0 || seen[index - 1] == ' ');
+        is_in_telephone_number = is_sign && seen[index] == '+' || is_in_telephone_number && (leads_digit || seen[index].is_ascii_digit());
+        if is_sign || is_in_telephone_number && seen[index] == ' ' {
+            seen[index] = '0';
+        }
+    }
+    seen.into_iter().collect()
 }
 
 fn mirrored(bracket: &str) -> Option<&'static str> {

@@ -37,7 +37,7 @@ pub fn in_reading_order(fragments: Vec<Fragment>, layer: &Layer) -> Vec<Vec<Frag
 fn split(fragments: Vec<Fragment>, layer: &Layer, depth: usize, flows: &mut Vec<Vec<Fragment>>) {
     let mut bands = bands_of(fragments);
     let found =
-        (depth < MAX_DEPTH).then(|| gutters(&bands).into_iter().find_map(|gutter| between_columns(gutter, &bands)));
+        (depth < MAX_DEPTH).then(|| gutters(&bands).into_iter().find_map(|gutter| whole_section(&gutter, &bands).or_else(|| between_columns(gutter, &bands))));
     let Some(gutter) = found.flatten() else {
         return flows.extend((!bands.is_empty()).then(|| bands.concat()));
     };
@@ -108,6 +108,26 @@ fn gutters(bands: &[Vec<Fragment>]) -> Vec<Gutter> {
         std::cmp::Reverse((height as i64, bands[gutter.bands.clone()].iter().map(Vec::len).sum::<usize>()))
     });
     gutters
+}
+
+/// The first stretch of a gutter beside which prose was drawn one side after the other, and then done with. A short
+/// heading between two such sections leaves the gutter open, so only the order of drawing parts them.
+fn whole_section(gutter: &Gutter, bands: &[Vec<Fragment>]) -> Option<Gutter> {
+    let orders = |index: usize| bands[index].iter().map(|fragment| fragment.glyphs.start);
+    let mut first_below = vec![usize::MAX; gutter.bands.len() + 1];
+    for (place, index) in gutter.bands.clone().enumerate().rev() {
+        first_below[place] = orders(index).fold(first_below[place + 1], usize::min);
+    }
+    let (mut start, mut last_above) = (gutter.bands.start, 0);
+    gutter.bands.clone().zip(&first_below[1..]).find_map(|(index, first_below)| {
+        last_above = orders(index).fold(last_above, usize::max);
+        let section = (last_above < *first_below).then(|| std::mem::replace(&mut start, index + 1)..index + 1)?;
+        let mut drawn = bands[section.clone()].concat();
+        drawn.sort_by_key(|fragment| fragment.glyphs.start);
+        let is_column = |side: &[Fragment]| side.len() >= 3 && Side::of(side.to_vec()).is_prose;
+        let sides: Vec<_> = drawn.chunk_by(|a, b| gutter.has_on_its_left(a) == gutter.has_on_its_left(b)).collect();
+        (sides.len() == 2 && sides.into_iter().all(is_column)).then_some(Gutter { bands: section, ..*gutter })
+    })
 }
 
 /// The gutter without the page's head and foot, if there are columns of text on its two sides.

@@ -102,6 +102,11 @@ impl Drawing {
         }
     }
 
+    /// As is one with a scan under a typed title.
+    pub fn is_largely_pictures(&self) -> bool {
+        self.image_area > 0.3 * self.page.area() && self.glyphs.len() < 300
+    }
+
     /// The direction with the most text comes first.
     pub fn take_layers(&mut self) -> Vec<Layer> {
         stand_columns_of_ideographs(&mut self.glyphs);

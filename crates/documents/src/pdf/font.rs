@@ -139,6 +139,13 @@ fn tex_text(code: u8) -> String {
     match code {
         11..=15 => ["ff", "fi", "fl", "ffi", "ffl"][usize::from(code - 11)].into(),
         27..=31 => ["ff", "fi", "fl", "ffi", "ffl"][usize::from(code - 27)].into(),
+        16..=25 => "“”„«»–—\u{200c}‰ı".chars().skip(usize::from(code - 16)).take(1).collect(),
+        0x88 => "•".into(),
+        0xa3 | 0xbf => "£".into(),
+        0xd7 => "Œ".into(),
+        0xdf => "SS".into(),
+        0xf7 => "œ".into(),
+        0xff => "ß".into(),
         b' '..=b'~' | 0xc0.. => char::from(code).into(),
         _ => UNKNOWN.into(),
     }

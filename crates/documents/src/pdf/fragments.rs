@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use icu_normalizer::ComposingNormalizerBorrowed;
-
-use super::drawing::{Glyph, Layer, Rule, is_ideographic};
+use super::{drawing::{Glyph, Layer, Rule, is_ideographic}, mend};
 
 /// In ems. A wider gap may part two columns.
 pub const MAX_SPACE: f32 = 0.85;
 const MIN_SPACE: f32 = 0.115;
 /// Some producers kern with a space of almost no width.
 const MIN_DRAWN_SPACE: f32 = 0.03;
+pub const MIN_CELL_GAP: f32 = 0.25;
+const MIN_BLANK: usize = 4;
 const MAX_LETTER_SPACING: f32 = 0.45;
 
 #[derive(Clone)]
@@ -24,18 +24,26 @@ pub struct Fragment {
     pub size: f32,
     pub top: f32,
     pub bottom: f32,
+    /// A gap with no space in it comes before it, on a page that draws its spaces.
+    pub starts_cell: bool,
     /// The table that it stands for.
     pub table: Option<usize>,
 }
 
 pub fn find(layer: &mut Layer) -> Vec<Fragment> {
-    join_accents(&mut layer.glyphs);
-    lift_drop_capitals(&mut layer.glyphs);
+    mend::mend(layer);
     let Layer { glyphs, down, .. } = layer;
+    let draws_spaces = draws_spaces(glyphs);
     let mut fragments: Vec<Fragment> = Vec::new();
     for index in 0..glyphs.len() {
         let glyph = &glyphs[index];
-        match fragments.last_mut().filter(|last| continues(last, glyph, down)) {
+        let starts_cell = draws_spaces && index > 0 && !glyph.follows_space && is_wide_gap(&glyphs[index - 1], glyph);
+        // A blank stands alone, as what fills it in takes its place.
+        let is_blank = |range: Range<usize>| glyphs.get(range).is_some_and(is_blank);
+        let edges_blank = index > 0
+            && (&*glyph.text == "_") != (&*glyphs[index - 1].text == "_")
+            && (is_blank(index..index + MIN_BLANK) || is_blank(index.saturating_sub(MIN_BLANK)..index));
+        match fragments.last_mut().filter(|last| !starts_cell && !edges_blank && continues(last, glyph, down)) {
             Some(last) => {
                 let follows_space = is_space(&glyphs[index - 1], glyph.left - last.right, glyph);
                 if glyph.size > 1.1 * last.size {
@@ -54,6 +62,7 @@ pub fn find(layer: &mut Layer) -> Vec<Fragment> {
                     size,
                     top: 0.0,
                     bottom: 0.0,
+                    starts_cell,
                     table: None,
                 });
             }
@@ -65,6 +74,25 @@ pub fn find(layer: &mut Layer) -> Vec<Fragment> {
         close_letter_spacing(&mut glyphs[fragment.glyphs.clone()]);
     }
     fragments
+}
+
+/// A row of underscores, to be filled in.
+pub fn is_blank(glyphs: &[Glyph]) -> bool {
+    glyphs.len() >= MIN_BLANK && glyphs.iter().all(|glyph| &*glyph.text == "_")
+}
+
+fn is_wide_gap(before: &Glyph, after: &Glyph) -> bool {
+    before.baseline == after.baseline
+        && (MIN_CELL_GAP..MAX_SPACE).contains(&((after.left - before.right) / after.size))
+        && !is_ideographic(before.first_char())
+        && !is_ideographic(after.first_char())
+}
+
+/// Browsers and word processors draw a glyph for each space, and TeX only leaves a gap.
+fn draws_spaces(glyphs: &[Glyph]) -> bool {
+    let drawn = glyphs.iter().filter(|glyph| glyph.follows_space).count();
+    let left_out = glyphs.windows(2).filter(|pair| !pair[1].follows_space && is_wide_gap(&pair[0], &pair[1])).count();
+    drawn > 3 * left_out
 }
 
 fn continues(fragment: &Fragment, glyph: &Glyph, down: &[Rule]) -> bool {
@@ -107,60 +135,5 @@ fn close_letter_spacing(glyphs: &mut [Glyph]) {
     if usual < if is_one_word { 0.22 } else { MAX_LETTER_SPACING } && letters * 10 >= glyphs.len() * 7 {
         let spaces: Vec<bool> = gaps().map(|gap| gap > usual + 0.15).collect();
         glyphs[1..].iter_mut().zip(spaces).for_each(|(glyph, is_space)| glyph.follows_space = is_space);
-    }
-}
-
-/// TeX's older fonts draw an accent and its letter as two glyphs, one over the other.
-fn join_accents(glyphs: &mut Vec<Glyph>) {
-    glyphs.dedup_by(|second, first| {
-        let (mark, accent, letter) = match (combining_form(&first.text), combining_form(&second.text)) {
-            (Some(mark), None) => (mark, &*first, &*second),
-            (None, Some(mark)) => (mark, &*second, &*first),
-            _ => return false,
-        };
-        let is_over = (letter.left..letter.right).contains(&((accent.left + accent.right) / 2.0))
-            && (accent.baseline - letter.baseline).abs() < 0.5 * letter.size;
-        if !is_over || !letter.first_char().is_alphabetic() {
-            return false;
-        }
-        let text = format!("{}{mark}", letter.text.replace('ı', "i"));
-        let text = ComposingNormalizerBorrowed::new_nfc().normalize(&text).into();
-        *first = Glyph { text, follows_space: first.follows_space, ..letter.clone() };
-        true
-    });
-}
-
-fn combining_form(accent: &str) -> Option<char> {
-    Some(match accent {
-        "`" => '\u{300}',
-        "´" => '\u{301}',
-        "ˆ" | "^" => '\u{302}',
-        "˜" | "~" => '\u{303}',
-        "¯" => '\u{304}',
-        "˘" => '\u{306}',
-        "˙" => '\u{307}',
-        "¨" => '\u{308}',
-        "˚" => '\u{30a}',
-        "˝" => '\u{30b}',
-        "ˇ" => '\u{30c}',
-        "¸" => '\u{327}',
-        "˛" => '\u{328}',
-        _ => return None,
-    })
-}
-
-/// A large first letter stands on the baseline of a later line than its word.
-fn lift_drop_capitals(glyphs: &mut [Glyph]) {
-    for index in 1..glyphs.len() {
-        let [.., capital, next] = &mut glyphs[..=index] else { continue };
-        if capital.size > 1.9 * next.size
-            && capital.first_char().is_uppercase()
-            && next.first_char().is_alphabetic()
-            && (0.6 * next.size..capital.size).contains(&(capital.baseline - next.baseline))
-            && (next.left - capital.right).abs() < next.size
-        {
-            (capital.baseline, capital.size, capital.style) = (next.baseline, next.size, next.style);
-            capital.right = next.left - if next.follows_space { 0.3 * next.size } else { 0.0 };
-        }
     }
 }

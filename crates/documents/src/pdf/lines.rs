@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{
     bidi,
     drawing::{Glyph, Layer, Style},
-    fragments::{Fragment, MAX_SPACE, is_space},
+    fragments::{Fragment, MAX_SPACE, MIN_CELL_GAP, is_blank, is_space},
 };
 
 /// Text between two wide gaps.
@@ -92,6 +92,9 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     // Text is drawn twice for a shadow, or in place of a bold font.
     let texts = |fragment: &Fragment| layer.glyphs[fragment.glyphs.clone()].iter().map(|glyph| &glyph.text);
     fragments.dedup_by(|a, b| a.left - b.left < (0.15 * a.size).min(0.5 * (b.right - b.left)) && texts(a).eq(texts(b)));
+    let is_blank = |fragment: &Fragment| is_blank(&layer.glyphs[fragment.glyphs.clone()]);
+    let middles: Vec<f32> = fragments.iter().filter(|fragment| !is_blank(fragment)).map(|fragment| fragment.left + 0.3 * fragment.size).collect();
+    fragments.retain(|fragment| !(is_blank(fragment) && middles.iter().any(|middle| (fragment.left - 0.2 * fragment.size..fragment.right).contains(middle))));
 
     let glyphs = glyphs_of(&fragments, layer);
     let has_right_to_left = glyphs.clone().any(|glyph| bidi::is_right_to_left(glyph.first_char()));
@@ -105,7 +108,8 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     let (mut spans, mut start, mut right) = (Vec::new(), 0, f32::NEG_INFINITY);
     for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.table.is_none()) {
         right = right.max(fragment.right);
-        if fragments.get(index + 1).is_none_or(|next| next.left - right >= MAX_SPACE * fragment.size.max(next.size)) {
+        let min_gap = |next: &Fragment| fragment.size.max(next.size) * if next.starts_cell { MIN_CELL_GAP } else { MAX_SPACE };
+        if fragments.get(index + 1).is_none_or(|next| next.left - right >= min_gap(next)) {
             let own = &fragments[start..=index];
             let text =
                 if has_right_to_left { bidirectional_text(own, layer, is_right_to_left) } else { text(own, layer) };
@@ -122,7 +126,7 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     // A heading in small capitals has its larger size, but one large symbol makes no heading.
     let has_size = own.iter().filter(|glyph| glyph.size > 0.9 * widest.size).count() * 8 >= own.len();
     let size = if has_size { widest.size } else { own[own.len() / 2].size };
-    let mut letters = glyphs.clone().filter(|glyph| glyph.first_char().is_alphabetic()).peekable();
+    let mut letters = glyphs.clone().filter(|glyph| glyph.first_char().is_alphanumeric()).peekable();
     let (left, baseline) = (fragments[0].left, widest.baseline);
     let stands_before = |dot: &hayro::kurbo::Rect| {
         let gap = if is_right_to_left { dot.x0 as f32 - right } else { left - dot.x1 as f32 };
@@ -148,31 +152,42 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
 }
 
 fn text(fragments: &[Fragment], layer: &Layer) -> String {
-    let (mut text, mut last, mut right) = (String::new(), None::<&Glyph>, f32::NEG_INFINITY);
+    // Each glyph, and whether it follows the same glyph as when it was drawn.
+    let mut glyphs: Vec<(&Glyph, bool)> = Vec::new();
     for fragment in fragments {
-        for (index, glyph) in layer.glyphs[fragment.glyphs.clone()].iter().enumerate() {
-            if let Some(last) = last {
-                let gap = fragment.left - right;
-                if if index == 0 { gap < -glyph.size || is_space(last, gap, glyph) } else { glyph.follows_space } {
-                    text.push(' ');
-                } else if is_exponent(last, glyph) {
-                    text.push('^');
-                }
-            }
-            text += &glyph.text;
-            last = Some(glyph);
+        glyphs.extend(layer.glyphs[fragment.glyphs.clone()].iter().enumerate().map(|(index, glyph)| (glyph, index > 0)));
+    }
+    // The letters of a second font may be drawn afterwards, into the gaps. Text that lies over other text stays apart.
+    if fragments.windows(2).any(|pair| pair[1].left < pair[0].right - 0.2 * pair[1].size) {
+        let mut merged: Vec<_> = glyphs.iter().map(|(glyph, _)| (*glyph, false)).collect();
+        merged.sort_by(|a, b| a.0.left.total_cmp(&b.0.left));
+        if merged.windows(2).all(|pair| pair[1].0.left > pair[0].0.right - 0.2 * pair[0].0.size) {
+            glyphs = merged;
         }
-        right = right.max(fragment.right);
+    }
+    let (mut text, mut right) = (String::new(), f32::NEG_INFINITY);
+    for (index, &(glyph, is_in_turn)) in glyphs.iter().enumerate() {
+        if let Some((last, _)) = glyphs[..index].last() {
+            let gap = glyph.left - right;
+            if if is_in_turn { glyph.follows_space } else { gap < -glyph.size || is_space(last, gap, glyph) } {
+                text.push(' ');
+            } else if last.first_char().is_ascii_digit() && glyph.size < 0.9 * last.size {
+                text.extend(script_mark(last, glyphs[index..].iter().map(|(glyph, _)| *glyph)));
+            }
+        }
+        text += &glyph.text;
+        right = right.max(glyph.right);
     }
     text
 }
 
-/// Without a mark between them, the two would read as one number.
-fn is_exponent(base: &Glyph, raised: &Glyph) -> bool {
-    base.baseline - raised.baseline > 0.2 * base.size
-        && raised.size < 0.9 * base.size
-        && base.first_char().is_ascii_digit()
-        && matches!(raised.first_char(), '0'..='9' | '-' | '−')
+/// What parts a digit from the raised or lowered text after it, which would else read as one number with it.
+fn script_mark<'a>(digit: &Glyph, mut after: impl Iterator<Item = &'a Glyph> + Clone) -> Option<char> {
+    let start: String = after.clone().take(2).map(Glyph::first_char).collect();
+    let first = after.next().filter(|first| first.first_char().is_alphanumeric() || matches!(first.first_char(), '-' | '−'))?;
+    let rise = (digit.baseline - first.baseline) / digit.size;
+    let is_ordinal = matches!(&*start, "st" | "nd" | "rd" | "th" | "er" | "e" | "º" | "ª");
+    (rise > 0.2 && !is_ordinal).then_some('^').or((rise < -0.1).then_some('_'))
 }
 
 /// Such text is drawn in either order, so only the places of its glyphs count.

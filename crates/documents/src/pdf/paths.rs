@@ -5,7 +5,7 @@ use hayro::kurbo::{Point, Rect};
 use super::drawing::Drawing;
 
 const MAX_RULE_THICKNESS: f64 = 2.5;
-const MIN_RULE_LENGTH: f64 = 4.0;
+const MIN_RULE_LENGTH: f64 = 2.7;
 /// More are a picture's.
 const MAX_SHAPES: usize = 50_000;
 

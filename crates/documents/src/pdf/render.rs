@@ -1,7 +1,9 @@
 //! A page as a PNG.
 
+use std::sync::{Arc, atomic::{AtomicBool, Ordering::Relaxed}};
+
 use hayro::{
-    PixmapSettings, RenderCache, RenderSettings, hayro_interpret::InterpreterSettings, hayro_syntax::page::Page,
+    PixmapSettings, RenderCache, RenderSettings, hayro_interpret::{InterpreterSettings, InterpreterWarning, font::FontQuery}, hayro_syntax::page::Page,
     vello_cpu::color::palette::css::WHITE,
 };
 use natives_base::{Error, Result};
@@ -27,6 +29,7 @@ pub struct PageImage {
     pub png: Vec<u8>,
     pub width: u32,
     pub height: u32,
+    pub is_complete: bool,
 }
 
 impl Bounds {
@@ -48,10 +51,11 @@ pub fn render<'a>(page: &'a Page<'a>, bounds: Bounds) -> Result<PageImage> {
     let (width, height) = bounds.size_for(page_width, page_height);
     // The renderer rounds down.
     let (x_scale, y_scale) = ((width + 0.01) / page_width, (height + 0.01) / page_height);
+    let lacks_something = Arc::default();
     let pixmap = hayro::render(
         page,
         &RenderCache::new(),
-        &InterpreterSettings::default(),
+        &settings_that_report(&lacks_something),
         &RenderSettings::default(),
         &PixmapSettings { x_scale, y_scale, bg_color: WHITE },
     );
@@ -65,5 +69,21 @@ pub fn render<'a>(page: &'a Page<'a>, bounds: Bounds) -> Result<PageImage> {
     encoder.set_filter(png::Filter::Up);
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(rgb.as_flattened()));
     written.map_err(|cause| Error::internal(cause.to_string()))?;
-    Ok(PageImage { png, width, height })
+    Ok(PageImage { png, width, height, is_complete: !lacks_something.load(Relaxed) })
+}
+
+fn settings_that_report(lacks_something: &Arc<AtomicBool>) -> InterpreterSettings {
+    let (settings, after_warning, after_font) = (InterpreterSettings::default(), lacks_something.clone(), lacks_something.clone());
+    InterpreterSettings {
+        warning_sink: Arc::new(move |warning| {
+            let is_lost = matches!(warning, InterpreterWarning::ImageDecodeFailure | InterpreterWarning::UnsupportedFont);
+            after_warning.fetch_or(is_lost, Relaxed);
+        }),
+        font_resolver: Arc::new(move |query| {
+            // The standard fonts stand in only for Latin ones.
+            after_font.fetch_or(matches!(query, FontQuery::Fallback(font) if font.character_collection.is_some()), Relaxed);
+            (settings.font_resolver)(query)
+        }),
+        ..InterpreterSettings::default()
+    }
 }

@@ -110,7 +110,7 @@ fn command(reader: &Reader) -> Command {
             command.env_remove(name);
         }
     }
-    command.env("ELECTRON_RUN_AS_NODE", "1");
+    command.env("ELECTRON_RUN_AS_NODE", "1").env("BUN_BE_BUN", "1");
     if let Some(folder) = reader.program.parent() {
         command.current_dir(folder);
     }
