@@ -149,6 +149,8 @@ export interface DocumentText {
 	markdown: string;
 	/** The number of pages, slides, sheets or cells in the whole document. */
 	pageCount: number;
+	/** The names of all of a workbook's sheets, in order. */
+	sheets?: Array<string>;
 	/** The first and the last page of which `markdown` has a part. A document without pages has none. */
 	pages?: [
 		first: number,

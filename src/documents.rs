@@ -63,6 +63,8 @@ pub struct DocumentText {
     pub markdown: Utf16String,
     /// The number of pages, slides, sheets or cells in the whole document.
     pub page_count: f64,
+    /// The names of all of a workbook's sheets, in order.
+    pub sheets: Option<Vec<String>>,
     /// The first and the last page of which `markdown` has a part. A document without pages has none.
     #[napi(ts_type = "[first: number, last: number]")]
     pub pages: Option<Vec<f64>>,
@@ -134,6 +136,7 @@ impl From<Text> for DocumentText {
             // JavaScript copies this much faster than it decodes UTF-8.
             markdown: text.markdown.into(),
             page_count: text.page_count as f64,
+            sheets: Some(text.page_names).filter(|names| !names.is_empty()),
             pages: text.pages.map(|(first, last)| vec![first as f64, last as f64]),
             pages_without_text: text.pages_without_text.into_iter().map(|page| page as f64).collect(),
             images: text.images.into_iter().map(image).collect(),
@@ -195,7 +198,13 @@ pub fn render_page<'env>(
     );
     task::future(env, "renderPage", async move {
         let image = rendering.await?;
-        Ok(PageImage { data: image.png.into(), mime_type: "image/png", width: image.width, height: image.height, complete: image.is_complete })
+        Ok(PageImage {
+            data: image.png.into(),
+            mime_type: "image/png",
+            width: image.width,
+            height: image.height,
+            complete: image.is_complete,
+        })
     })
 }
 

@@ -276,3 +276,8 @@ test("whatever the runs and their styles, the rendered Markdown has the same tex
     }
   }
 });
+
+test("a run in the font Symbol reads as it looks", async () => {
+  const body = paragraph(run("10 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"));
+  assert.deepEqual(await pagesOf(docx(body)), [["10 μg"]]);
+});

@@ -331,3 +331,67 @@ test("a page as an image is upright, and fills its box", async () => {
   assert.equal(await redOnes("", 4), "rr......");
   assert.equal(await redOnes("/Rotate 90", 2), ".r.r....");
 });
+
+test("a short heading between two sets of columns keeps them apart", async () => {
+  const texts = Array.from({ length: 16 }, (_, index) => `line ${100 + index} has some words in its column`);
+  const place = (text, index) =>
+    at(50 + 200 * (Math.floor(index / 4) % 2), 700 - 12 * (index % 4) - 100 * (index >> 3), text);
+  const content = texts
+    .map(place)
+    .toSpliced(8, 0, at(50, 625, "Next", "F2 14"))
+    .join("");
+  assert.equal((await bodyOf(content)).replace(/\s+/g, " "), texts.toSpliced(8, 0, "## Next").join(" "));
+});
+
+test("a table without rules has its wrapped cells, and not the block above it", async () => {
+  const row = (y, ...cells) => cells.map((cell, index) => at([50, 300, 360][index], y, cell)).join("");
+  const addresses = [740, 728, 716].map((y) => at(50, y, "To") + at(150, y, "From")).join("");
+  const wrapped = at(50, 672, "A long name") + at(50, 660, "that wraps") + at(300, 666, "10") + at(360, 666, "1.20");
+  const body = await bodyOf(addresses + row(688, "Item", "Count", "Price") + wrapped + row(645, "Travel", "1", "3.00"));
+  assert.equal(
+    body.split("\n\n")[1],
+    "| Item | Count | Price |\n| --- | --- | --- |\n| A long name that wraps | 10 | 1.20 |\n| Travel | 1 | 3.00 |",
+  );
+});
+
+test("what is built from several glyphs or rules reads as one would type it", async () => {
+  for (const [content, text] of [
+    [`${at(50, 400, "Add")} ${at(71, 404, "1", "F1 7")} 71 402.5 4 0.4 re f ${at(71, 396.5, "2", "F1 7")}`, "Add 1/2"],
+    [`${at(50, 400, "my")} 63.9 400 3 0.4 re f ${at(67, 400, "name")}`, "my_name"],
+    [at(50, 400, "2") + at(55.6, 404, "n+1", "F1 7"), "2^(n+1)"],
+    [at(50, 400, "101") + at(66.7, 398, "2", "F1 7"), "101_2"],
+    [at(50, 400, "1") + at(55.6, 404, "st", "F1 7"), "1st"],
+    ["BT /F1 10 Tf 50 400 Td [(Ti) -556 (ng)] TJ ET" + ` ${at(58.33, 400, "e")}`, "Tieng"],
+    [at(50, 400, "Buyer: ____________ Seller:") + at(90, 401, "Ann"), "Buyer: Ann Seller:"],
+    [
+      at(75, 400, "nce upon a time there was a") + at(75, 388, "tree.") + at(50, 388, "O", "F1 30"),
+      "Once upon a time there was a tree.",
+    ],
+    [
+      at(50, 400, "Open the page at https://example.com/some-") + at(50, 388, "long/path"),
+      "Open the page at https://example.com/some-long/path",
+    ],
+  ])
+    assert.equal(await bodyOf(content), text);
+});
+
+test("an empty field keeps the other values under their labels", async () => {
+  const labels = ["Home", "Work", "Fax"].map((label, index) => at(50 + 150 * index, 420, label)).join("");
+  const widget = (value, index) =>
+    `<< /Subtype /Widget /FT /Tx ${value} /Rect [${50 + 150 * index} 396 ${150 + 150 * index} 412] >>`;
+  const page = `/Annots [${["", "/V (555)", "/V ()"].map(widget).join(" ")}]`;
+  assert.equal(await bodyOf(labels, { page }), "| Home | Work | Fax |\n| --- | --- | --- |\n| ▭ | 555 | ▭ |");
+});
+
+test("a large picture beside little text is named, and an image that lacks one says so", async () => {
+  const damaged = stream(
+    "not a JPEG",
+    "/Subtype /Image /Width 9 /Height 9 /ColorSpace /DeviceGray /BitsPerComponent 8 /Filter /DCTDecode",
+  );
+  const file = pagesOf([`${at(50, 650, "Appendix")} 400 0 0 530 50 50 cm /I Do`, at(50, 650, "Text")], {
+    more: [damaged],
+    resources: "/XObject << /I 3 0 R >>",
+  });
+  assert.match(await markdownOf(file), /Much of this page is pictures.*Appendix/s);
+  assert.deepEqual([(await renderPage(file, 1)).complete, (await renderPage(file, 2)).complete], [false, true]);
+});

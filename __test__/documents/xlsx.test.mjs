@@ -207,3 +207,33 @@ test("a thread of comments is given without the note that repeats it, and hidden
     "- B2: Old\n- A1: Why?",
   ]);
 });
+
+test("what only the look of a cell says is kept", async () => {
+  const formats = ["#,##0.00;[Red]#,##0.00", "0;(0)", 44];
+  const numbers = '<c s="1"><v>-1234.5</v></c><c s="2"><v>-3</v></c><c s="3"><v>5</v></c>';
+  assert.deepEqual(await firstRow(numbers, { formats }), ["-1,234.50", "(3)", "$5.00"]);
+
+  const rich = (first, look, second, third = "") =>
+    `<c t="inlineStr"><is><r><t>${first}</t></r><r><rPr>${look}</rPr><t>${second}</t></r><r><t>${third}</t></r></is></c>`;
+  const raised = '<vertAlign val="superscript"/>';
+  const cells = [
+    rich("10", raised, "3"),
+    rich("1", raised, "st"),
+    rich("", "<strike/>", "100", "80"),
+    rich("10", '<rFont val="Symbol"/>', "m", "g"),
+  ];
+  assert.deepEqual(await firstRow(cells.join("")), ["10^3", "1st", "[struck out: 100] 80", "10μg"]);
+
+  const styles = root(
+    "styleSheet",
+    '<fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs>',
+  );
+  const parts = { "xl/styles.xml": styles };
+  assert.deepEqual(await firstRow('<c s="1"><v>5</v></c><c><v>6</v></c>', { parts }), ["[struck out: 5]", "6"]);
+});
+
+test("an array formula that was never computed shows no zeros", async () => {
+  const cells = '<c><f t="array" ref="A1:B1">_xlfn._xlws.SORT(D1:E1)</f><v>0</v></c><c><v>0</v></c><c><v>0</v></c>';
+  const settings = '<calcPr fullCalcOnLoad="1"/>';
+  assert.deepEqual(await firstRow(cells, { settings }), ["=SORT(D1:E1)", "=(filled from A1)", "0"]);
+});

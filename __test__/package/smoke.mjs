@@ -46,6 +46,11 @@ const picture = await pixel.resize(300, 200);
 for (const format of [ImageFormat.PNG, ImageFormat.JPEG, ImageFormat.WEBP]) {
   assert.equal((await fitImage(await picture.encode(format), { maxWidth: 90 })).height, 60);
 }
-const notebook = { cells: [{ cell_type: "raw", metadata: {}, source: "Words" }], metadata: {}, nbformat: 4, nbformat_minor: 4 };
+const notebook = {
+  cells: [{ cell_type: "raw", metadata: {}, source: "Words" }],
+  metadata: {},
+  nbformat: 4,
+  nbformat_minor: 4,
+};
 assert.match((await readDocument(Buffer.from(JSON.stringify(notebook)))).markdown, /Words/);
 console.log("ok");

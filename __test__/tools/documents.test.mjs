@@ -177,3 +177,27 @@ test("fetch reads a document by pages, and downloads it once", async (t) => {
   assert.match(await ok("fetch", { url: `http://${origin}/b.ipynb` }), /A page about a notebook/);
   assert.match(await fails("fetch", { url: `http://${origin}/b.ipynb`, pages: "2" }), /no pages/);
 });
+
+test("a sheet is chosen by its name, and a part of a workbook lists the sheets", async (t) => {
+  const { ok, fails } = await toolsFor(t, { "a.xlsx": bytesOf("calc.xlsx") });
+  assert.match(
+    await ok("read", { path: "a.xlsx", sheet_name: "secret" }),
+    /^<!-- Sheet 2: Secret.*\[Sheets: 1 \w+, 2 Secret, 3 /s,
+  );
+  assert.match(await ok("read", { path: "a.xlsx", sheet: 3 }), /^<!-- Sheet 3/);
+  assert.match(await fails("read", { path: "a.xlsx", sheet: "Costs" }), /no such sheet. Sheets: 1/);
+});
+
+test("no text is written into a document, or under a document's name", async (t) => {
+  const { fails, root, file } = await toolsFor(t, { "a.docx": bytesOf("writer.docx"), "a.pdf": LONG });
+  for (const [tool, input] of [
+    ["write", { path: "a.docx", content: "", overwrite: true, encoding: "utf-16le" }],
+    ["write", { path: "new.xlsx", content: "# Report" }],
+    ["edit", { path: "a.pdf", old_text: "Page 1 has line 0.", new_text: "x" }],
+  ])
+    assert.match(await fails(tool, input), /writes only text/);
+  assert.deepEqual(
+    [readFileSync(join(root, "a.docx")), readFileSync(join(root, "a.pdf")), file("new.xlsx")],
+    [bytesOf("writer.docx"), LONG, undefined],
+  );
+});

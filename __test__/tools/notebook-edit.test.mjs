@@ -85,6 +85,10 @@ test("a cell's mark chooses among equal cells, and fills an empty one", async (t
   await edit("<!-- Cell 2: code -->\ndf", "<!-- Cell 2: code -->\ndf.head()");
   await edit("<!-- Cell 3 -->", "a\nb\n");
   assert.equal(text(), notebook(code("df"), code("df.head()"), code("a\nb\n")));
+  const shown = (source) => `<!-- Cell 3: code -->\n\n\`\`\`python\n${source}\n\`\`\``;
+  await edit(shown("a\nb"), shown("c"));
+  await edit("<!-- Cell 3 -->\nc", "a\nb");
+  assert.match(await refuse("df.head()", "df\n<!-- Cell 4: code -->\nnew"), /To add a cell/);
   assert.match(await refuse("<!-- Cell 1 -->\nhead", "x"), /not found in cell 1 of a.ipynb/);
   assert.match(await refuse("<!-- Cell 1 -->", "x"), /not empty/);
   assert.match(await refuse("<!-- Cell 4 -->\ndf", "x"), /no cell 4/);

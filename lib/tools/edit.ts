@@ -1,4 +1,5 @@
 import { editFile } from "../index.js";
+import { refuseAsText } from "./documents/kinds.js";
 import { editsInput, editsOf, inListTerms, orderNote } from "./edit/list.js";
 import { showNotebookChange } from "./edit/notebook.js";
 import { dryRun, dryRunNote, encoding, filePath, fileTool, patchBase } from "./runtime/editing.js";
@@ -49,6 +50,7 @@ export const editTool = builtIn({
     const { path, dry_run: isDryRun } = input;
     // Wrong input is refused before anyone is asked about it.
     editsOf(input);
+    refuseAsText(path);
     return { reads: [path], writes: [{ path, needs: "fresh" }], isDryRun, subject: session.workspace.showTyped(path) };
   },
   ...fileTool(run),

@@ -1,4 +1,6 @@
-import { documentInput, documentKindOf, documentReply, hasDocumentName } from "./runtime/document.js";
+import { documentInput } from "./documents/input.js";
+import { documentKindOf, hasDocumentName } from "./documents/kinds.js";
+import { documentReply } from "./documents/reply.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
 import { boolean, integer, required, text, type InputOf } from "./runtime/input.js";
@@ -64,10 +66,10 @@ async function documentPart(
 ): Promise<Reply> {
   if (page.isCut || page.isBroken) throw new ToolError(whyUnreadable(page));
   context.session.lastDocument = { url: input.url, page };
-  const { pages, as_image: asImage = false, password, offset = 0 } = input;
+  const { pages, sheet, as_image: asImage = false, password, offset = 0 } = input;
   const moved = withNotes("", page.url.href !== input.url && `Redirected to ${headOf(page.url.href, 200)}`);
   const maxChars = context.maxChars - moved.length - 1;
-  const reply = await documentReply(page.body, { pages, asImage, password, offset }, { ...context, maxChars });
+  const reply = await documentReply(page.body, { pages, sheet, asImage, password, offset }, { ...context, maxChars });
   const details = { url: page.url.href, status: page.status, ...reply.details };
   return { ...reply, text: moved ? `${moved}\n${reply.text}` : reply.text, details };
 }
@@ -94,7 +96,7 @@ export const fetchTool = builtIn({
     const { session, signal, maxChars, timeLeftMs, approval } = context;
     const url = new URL(input.url);
     const key = `${whole} ${url.href}`;
-    const wantsPages = Boolean(input.pages ?? input.as_image);
+    const wantsPages = Boolean(input.pages ?? input.sheet ?? input.as_image);
     const readsOn = offset > 0 || input.as_image || (input.pages?.[0] ?? 1) > 1;
     if (readsOn && session.lastDocument?.url === url.href)
       return documentPart(session.lastDocument.page, input, context);

@@ -1,5 +1,7 @@
 import { extname } from "node:path";
 import { readText } from "../index.js";
+import { documentInput } from "./documents/input.js";
+import { hasDocumentName } from "./documents/kinds.js";
 import { readBytes } from "./read/bytes.js";
 import { readIfDocument, type DocumentRequest } from "./read/document.js";
 import { listFolder } from "./read/folder.js";
@@ -7,7 +9,6 @@ import { symbolsNamed } from "./read/names.js";
 import { listOutline, outlineOf } from "./read/outline.js";
 import { DEFAULT_LIMIT, readPage, type Request } from "./read/page.js";
 import { readSymbol } from "./read/symbol.js";
-import { documentInput, hasDocumentName } from "./runtime/document.js";
 import { encoding, filePath } from "./runtime/editing.js";
 import { codeOf, ToolError } from "./runtime/failure.js";
 import { imageReply } from "./runtime/image.js";
@@ -28,7 +29,7 @@ async function readImage(context: RunContext): Promise<Reply> {
 /** Text, a document or an image, whichever the content is. Most files are text, so only some are looked at first. */
 async function readContent(request: Request & DocumentRequest, context: RunContext): Promise<Reply> {
   const { path } = context.reads[0]!;
-  const wantsPages = request.pages !== undefined || request.asImage;
+  const wantsPages = (request.pages ?? request.sheet) !== undefined || request.asImage;
   const isLikely = wantsPages || hasDocumentName(path) || extname(path) === "";
   const document = isLikely && (await readIfDocument(request, context));
   if (document) return document;
@@ -88,7 +89,7 @@ export const readTool = builtIn({
     if (isFolder) return listFolder(path, offset, Math.min(limit ?? DEFAULT_LIMIT, context.maxChars), context);
 
     const request = { offset, limit, lastLine, column, encoding };
-    const ofDocument = { pages, asImage: input.as_image ?? false, password: input.password };
+    const ofDocument = { pages, sheet: input.sheet, asImage: input.as_image ?? false, password: input.password };
     const namesLines = Boolean(input.start_line ?? lastLine ?? column);
     let reply;
     if (outline) reply = await readOutline(symbol, request, context);

@@ -1,4 +1,5 @@
 import { diff, readText, writeText } from "../index.js";
+import { refuseAsText } from "./documents/kinds.js";
 import { dryRun, dryRunNote, encoding, ENDING_NAMES, filePath, patchBase, fileTool } from "./runtime/editing.js";
 import { ignoring, ToolError } from "./runtime/failure.js";
 import { boolean, choice, required, textOrJson, type InputOf } from "./runtime/input.js";
@@ -65,6 +66,7 @@ export const writeTool = builtIn({
   readOnly: false,
   plan({ path, content, overwrite, dry_run: isDryRun }, { session }) {
     if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give a file's path: its folders are made.`);
+    if (!content.startsWith("%PDF-")) refuseAsText(path);
     if (/\.ipynb$/i.test(path) && STARTS_WITH_CELL_MARK.test(content))
       throw new ToolError(
         "A notebook is JSON, and this is the text that read shows of one, so nothing was written. Change its cells with edit, or give the notebook's whole JSON.",

@@ -14,6 +14,11 @@ pub trait Document {
 
     fn page_count(&self) -> usize;
 
+    /// Only sheets have names.
+    fn page_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Begins with `out.mark`. The index counts from 0, and rises from call to call.
     fn write_page(&mut self, index: usize, out: &mut Output) -> Written;
 }
@@ -90,5 +95,5 @@ fn read_pages(document: &mut dyn Document, selection: &Selection) -> Result<Text
             Err(Stop::Failed(error)) => return Err(error),
         }
     }
-    out.finish()
+    out.finish(document.page_names())
 }

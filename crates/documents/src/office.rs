@@ -16,6 +16,7 @@ mod numerals;
 mod other_kinds;
 mod package;
 mod powerpoint;
+mod symbols;
 mod tree;
 mod word;
 mod xml;

@@ -42,6 +42,7 @@ pub struct Text {
     pub format: Format,
     pub markdown: String,
     pub page_count: usize,
+    pub page_names: Vec<String>,
     /// The first and the last of which `markdown` has a part.
     pub pages: Option<(usize, usize)>,
     pub pages_without_text: Vec<usize>,
@@ -186,7 +187,7 @@ impl Output {
         self.offset + chars
     }
 
-    pub fn finish(mut self) -> Result<Text> {
+    pub fn finish(mut self, page_names: Vec<String>) -> Result<Text> {
         if self.offset > 0 && self.offset >= self.written {
             return Err(Error::invalid(format!("Invalid offset: the text has only {} characters", self.written)));
         }
@@ -198,6 +199,7 @@ impl Output {
         Ok(Text {
             format: self.format,
             page_count: self.page_count,
+            page_names,
             pages: shown().next().zip(shown().next_back()).map(|(first, last)| (first.number, last.number)),
             pages_without_text: shown().filter(|page| page.lacks_text).map(|page| page.number).collect(),
             images: self.images.into_iter().filter(|(place, _)| *place < end).map(|(_, image)| image).collect(),

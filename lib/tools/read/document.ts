@@ -1,5 +1,7 @@
 // A file that may be a document.
-import { documentKindOf, documentReply, HEAD_BYTES, type DocumentPart } from "../runtime/document.js";
+import type { DocumentPart } from "../documents/input.js";
+import { documentKindOf, HEAD_BYTES } from "../documents/kinds.js";
+import { documentReply } from "../documents/reply.js";
 import { codeOf, ToolError } from "../runtime/failure.js";
 import { versionsOf } from "../runtime/knowledge.js";
 import { withNotes } from "../runtime/output.js";
@@ -8,7 +10,7 @@ import type { RunContext } from "../runtime/tool.js";
 import { readHead } from "./bytes.js";
 import { readPage, type Request } from "./page.js";
 
-export interface DocumentRequest extends Pick<DocumentPart, "pages" | "asImage" | "password"> {
+export interface DocumentRequest extends Pick<DocumentPart, "pages" | "sheet" | "asImage" | "password"> {
   /** It asks for lines or columns of the file itself, as a result of grep names them. */
   namesLines: boolean;
 }

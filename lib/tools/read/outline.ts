@@ -1,6 +1,6 @@
 // What a file defines, as an indented list.
 import { outline, type Outline, type OutlineSymbol } from "../../index.js";
-import { hasDocumentName } from "../runtime/document.js";
+import { hasDocumentName } from "../documents/kinds.js";
 import { codeOf, ToolError } from "../runtime/failure.js";
 import { fitPage, lineSpan, plural } from "../runtime/output.js";
 import type { RunContext } from "../runtime/tool.js";

@@ -32,6 +32,6 @@ export async function textOf(page: Served, isWhole: boolean, options: CallOption
     native.decodeServed(call, body, isHtml(page), isCut || isBroken, charsetOf(contentType)),
   );
   if (isHtml(page)) return { text: await markdownOf(text, url, isWhole, options), invalidIn };
-  const isBinary = text.includes("\0") || (invalidIn && !/^text\/|json|xml|script/i.test(contentType));
+  const isBinary = text.includes("\0") || (invalidIn && !/^text\/|json|xml|script|csv|ms-excel/i.test(contentType));
   return isBinary ? undefined : { text, invalidIn };
 }

@@ -77,6 +77,10 @@ impl Document for Workbook {
         self.tabs.len()
     }
 
+    fn page_names(&self) -> Vec<String> {
+        self.tabs.iter().map(|tab| tab.name.clone()).collect()
+    }
+
     fn write_page(&mut self, index: usize, out: &mut Output) -> Written {
         let (package, tab) = (&self.package, &self.tabs[index]);
         out.mark(Some(&format!("{}{}", tab.name, if tab.is_hidden { " (hidden)" } else { "" })))?;

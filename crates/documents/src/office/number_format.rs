@@ -34,8 +34,11 @@ pub fn built_in(id: u32) -> &'static str {
         22 => "yyyy-mm-dd hh:mm",
         32 => "h:mm",
         33 => "h:mm:ss",
-        5 | 6 | 41 | 42 => "#,##0;(#,##0)",
-        7 | 8 | 43 | 44 => "#,##0.00;(#,##0.00)",
+        // Excel itself saves the code of a currency. A library that gives only these numbers means dollars.
+        5 | 6 | 42 => "$#,##0;($#,##0)",
+        7 | 8 | 44 => "$#,##0.00;($#,##0.00)",
+        41 => "#,##0;(#,##0)",
+        43 => "#,##0.00;(#,##0.00)",
         47 => "mm:ss.0",
         _ => ssfmt::format_code_from_id(id).unwrap_or("General"),
     }
@@ -100,6 +103,14 @@ impl Layout {
         match shown.strip_prefix('-') {
             _ if shown.is_empty() || has_lost_sign => None,
             Some(unsigned) if is_zero() => Some(unsigned.into()),
+            // Only its colour tells it from a positive one.
+            None if value < 0.0
+                && !is_zero()
+                && self.show(-value).is_some_and(|positive| positive == shown)
+                && shown.contains(|it: char| it.is_ascii_digit()) =>
+            {
+                Some(format!("-{shown}"))
+            }
             _ => Some(shown.into()),
         }
     }

@@ -7,7 +7,6 @@ mod runs;
 mod sections;
 mod story;
 mod styles;
-mod symbols;
 mod table;
 
 use natives_base::Result;

@@ -37,15 +37,20 @@ fn may_be_row(line: &Line) -> bool {
 fn aligned_count(lines: &[Line]) -> usize {
     let (mut columns, mut count, mut drawn_end, mut last_distance) = (Vec::new(), 0, 0, MAX_ROW_DISTANCE);
     for (index, line) in lines.iter().enumerate().take(MAX_LINES).take_while(|(_, line)| may_be_row(line)) {
-        let distance = index.checked_sub(1).map_or(MAX_ROW_DISTANCE, |above| (line.baseline - lines[above].baseline) / line.size);
+        let distance =
+            index.checked_sub(1).map_or(MAX_ROW_DISTANCE, |above| (line.baseline - lines[above].baseline) / line.size);
         let merged = with_line(&columns, line);
-        let joins_columns = columns.windows(2).any(|pair| merged.iter().any(|one| holds(*one, pair[0]) && holds(*one, pair[1])));
+        let joins_columns =
+            columns.windows(2).any(|pair| merged.iter().any(|one| holds(*one, pair[0]) && holds(*one, pair[1])));
         let starts_anew = merged.len() != columns.len() && distance > 1.5 * last_distance.max(1.0);
-        if joins_columns || starts_anew || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25 {
+        if joins_columns || starts_anew || distance > MAX_ROW_DISTANCE || (line.size / lines[0].size - 1.0).abs() > 0.25
+        {
             break;
         }
         // The other cells of a first row may stand half a line lower than one that wraps.
-        if merged.len() < 2 && (index > 0 || lines.get(1).is_none_or(|next| next.baseline - line.baseline > 0.9 * line.size)) {
+        if merged.len() < 2
+            && (index > 0 || lines.get(1).is_none_or(|next| next.baseline - line.baseline > 0.9 * line.size))
+        {
             break;
         }
         (columns, last_distance) = (merged, distance);

@@ -46,7 +46,8 @@ pub fn draw<'a>(page: &Page<'a>, walker: &mut Walker<'a, '_>) -> Result<()> {
         if walker.drawing.glyphs.len() > glyphs {
             continue;
         } else if is_field {
-            let takes_text = inherited(&annotation, b"FT").and_then(Object::into_name).is_some_and(|kind| &*kind == b"Tx");
+            let takes_text =
+                inherited(&annotation, b"FT").and_then(Object::into_name).is_some_and(|kind| &*kind == b"Tx");
             if takes_text && inherited(&annotation, b"V").is_none() {
                 put("", place, &annotation, walker);
             }

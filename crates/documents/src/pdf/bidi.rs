@@ -47,7 +47,8 @@ fn with_whole_numbers(mut seen: Vec<char>) -> String {
     for index in 0..seen.len() {
         let leads_digit = seen.get(index + 1).is_some_and(char::is_ascii_digit);
         let is_sign = leads_digit && matches!(seen[index], '+' | '-' | '−') && (index == 0 || seen[index - 1] == ' ');
-        is_in_telephone_number = is_sign && seen[index] == '+' || is_in_telephone_number && (leads_digit || seen[index].is_ascii_digit());
+        is_in_telephone_number =
+            is_sign && seen[index] == '+' || is_in_telephone_number && (leads_digit || seen[index].is_ascii_digit());
         if is_sign || is_in_telephone_number && seen[index] == ' ' {
             seen[index] = '0';
         }

@@ -36,8 +36,11 @@ pub fn in_reading_order(fragments: Vec<Fragment>, layer: &Layer) -> Vec<Vec<Frag
 
 fn split(fragments: Vec<Fragment>, layer: &Layer, depth: usize, flows: &mut Vec<Vec<Fragment>>) {
     let mut bands = bands_of(fragments);
-    let found =
-        (depth < MAX_DEPTH).then(|| gutters(&bands).into_iter().find_map(|gutter| whole_section(&gutter, &bands).or_else(|| between_columns(gutter, &bands))));
+    let found = (depth < MAX_DEPTH).then(|| {
+        gutters(&bands)
+            .into_iter()
+            .find_map(|gutter| whole_section(&gutter, &bands).or_else(|| between_columns(gutter, &bands)))
+    });
     let Some(gutter) = found.flatten() else {
         return flows.extend((!bands.is_empty()).then(|| bands.concat()));
     };

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{drawing::{Glyph, Layer, Rule, is_ideographic}, mend};
+use super::{
+    bidi::is_right_to_left,
+    drawing::{Glyph, Layer, Rule, is_ideographic},
+    mend,
+};
 
 /// In ems. A wider gap may part two columns.
 pub const MAX_SPACE: f32 = 0.85;
@@ -84,8 +88,7 @@ pub fn is_blank(glyphs: &[Glyph]) -> bool {
 fn is_wide_gap(before: &Glyph, after: &Glyph) -> bool {
     before.baseline == after.baseline
         && (MIN_CELL_GAP..MAX_SPACE).contains(&((after.left - before.right) / after.size))
-        && !is_ideographic(before.first_char())
-        && !is_ideographic(after.first_char())
+        && [before, after].map(Glyph::first_char).into_iter().all(|own| !is_ideographic(own) && !is_right_to_left(own))
 }
 
 /// Browsers and word processors draw a glyph for each space, and TeX only leaves a gap.

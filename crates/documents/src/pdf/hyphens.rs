@@ -51,7 +51,11 @@ fn keeps_hyphen(text: &str, line: &str, words: &Words) -> bool {
     let end = &line[..line.len() - line.trim_start_matches(char::is_alphabetic).len()];
     let changes_case = start.ends_with(char::is_uppercase) != end.starts_with(char::is_uppercase);
     let (head, tail) = (before.rsplit(' ').next().unwrap_or(""), line.split(' ').next().unwrap_or(""));
-    let is_in_address = head.contains(['@', '_']) || head.contains("://") || head.starts_with(['/', '-']) || head.contains("www.") || tail.contains('@');
+    let is_in_address = head.contains(['@', '_'])
+        || head.contains("://")
+        || head.starts_with(['/', '-'])
+        || head.contains("www.")
+        || tail.contains('@');
     if text.ends_with(SOFT_HYPHEN) {
         false
     } else if is_in_address || start.chars().count() < 2 || end.chars().count() < 2 || changes_case {

@@ -8,6 +8,8 @@ use super::{
     fragments::{Fragment, MAX_SPACE, MIN_CELL_GAP, is_blank, is_space},
 };
 
+const MAX_SCRIPT_GLYPHS: usize = 32;
+
 /// Text between two wide gaps.
 pub struct Span {
     pub text: String,
@@ -93,8 +95,15 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     let texts = |fragment: &Fragment| layer.glyphs[fragment.glyphs.clone()].iter().map(|glyph| &glyph.text);
     fragments.dedup_by(|a, b| a.left - b.left < (0.15 * a.size).min(0.5 * (b.right - b.left)) && texts(a).eq(texts(b)));
     let is_blank = |fragment: &Fragment| is_blank(&layer.glyphs[fragment.glyphs.clone()]);
-    let middles: Vec<f32> = fragments.iter().filter(|fragment| !is_blank(fragment)).map(|fragment| fragment.left + 0.3 * fragment.size).collect();
-    fragments.retain(|fragment| !(is_blank(fragment) && middles.iter().any(|middle| (fragment.left - 0.2 * fragment.size..fragment.right).contains(middle))));
+    let middles: Vec<f32> = fragments
+        .iter()
+        .filter(|fragment| !is_blank(fragment))
+        .map(|fragment| fragment.left + 0.3 * fragment.size)
+        .collect();
+    fragments.retain(|fragment| {
+        !(is_blank(fragment)
+            && middles.iter().any(|middle| (fragment.left - 0.2 * fragment.size..fragment.right).contains(middle)))
+    });
 
     let glyphs = glyphs_of(&fragments, layer);
     let has_right_to_left = glyphs.clone().any(|glyph| bidi::is_right_to_left(glyph.first_char()));
@@ -108,7 +117,8 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     let (mut spans, mut start, mut right) = (Vec::new(), 0, f32::NEG_INFINITY);
     for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.table.is_none()) {
         right = right.max(fragment.right);
-        let min_gap = |next: &Fragment| fragment.size.max(next.size) * if next.starts_cell { MIN_CELL_GAP } else { MAX_SPACE };
+        let min_gap =
+            |next: &Fragment| fragment.size.max(next.size) * if next.starts_cell { MIN_CELL_GAP } else { MAX_SPACE };
         if fragments.get(index + 1).is_none_or(|next| next.left - right >= min_gap(next)) {
             let own = &fragments[start..=index];
             let text =
@@ -155,7 +165,8 @@ fn text(fragments: &[Fragment], layer: &Layer) -> String {
     // Each glyph, and whether it follows the same glyph as when it was drawn.
     let mut glyphs: Vec<(&Glyph, bool)> = Vec::new();
     for fragment in fragments {
-        glyphs.extend(layer.glyphs[fragment.glyphs.clone()].iter().enumerate().map(|(index, glyph)| (glyph, index > 0)));
+        glyphs
+            .extend(layer.glyphs[fragment.glyphs.clone()].iter().enumerate().map(|(index, glyph)| (glyph, index > 0)));
     }
     // The letters of a second font may be drawn afterwards, into the gaps. Text that lies over other text stays apart.
     if fragments.windows(2).any(|pair| pair[1].left < pair[0].right - 0.2 * pair[1].size) {
@@ -165,17 +176,28 @@ fn text(fragments: &[Fragment], layer: &Layer) -> String {
             glyphs = merged;
         }
     }
-    let (mut text, mut right) = (String::new(), f32::NEG_INFINITY);
+    let (mut text, mut right, mut script_end) = (String::new(), f32::NEG_INFINITY, None);
     for (index, &(glyph, is_in_turn)) in glyphs.iter().enumerate() {
         if let Some((last, _)) = glyphs[..index].last() {
             let gap = glyph.left - right;
             if if is_in_turn { glyph.follows_space } else { gap < -glyph.size || is_space(last, gap, glyph) } {
                 text.push(' ');
             } else if last.first_char().is_ascii_digit() && glyph.size < 0.9 * last.size {
-                text.extend(script_mark(last, glyphs[index..].iter().map(|(glyph, _)| *glyph)));
+                let script = glyphs[index..]
+                    .iter()
+                    .map(|(glyph, _)| *glyph)
+                    .take_while(|glyph| glyph.size < 0.9 * last.size)
+                    .take(MAX_SCRIPT_GLYPHS);
+                if let Some(mark) = script_mark(last, script.clone()) {
+                    let has_terms =
+                        script.clone().skip(1).any(|glyph| matches!(glyph.first_char(), '+' | '-' | '−' | '/'));
+                    script_end = has_terms.then(|| index + script.count() - 1).or(script_end);
+                    text.extend([mark].into_iter().chain(has_terms.then_some('(')));
+                }
             }
         }
         text += &glyph.text;
+        text.extend((script_end == Some(index)).then_some(')'));
         right = right.max(glyph.right);
     }
     text
@@ -184,7 +206,8 @@ fn text(fragments: &[Fragment], layer: &Layer) -> String {
 /// What parts a digit from the raised or lowered text after it, which would else read as one number with it.
 fn script_mark<'a>(digit: &Glyph, mut after: impl Iterator<Item = &'a Glyph> + Clone) -> Option<char> {
     let start: String = after.clone().take(2).map(Glyph::first_char).collect();
-    let first = after.next().filter(|first| first.first_char().is_alphanumeric() || matches!(first.first_char(), '-' | '−'))?;
+    let first =
+        after.next().filter(|first| first.first_char().is_alphanumeric() || matches!(first.first_char(), '-' | '−'))?;
     let rise = (digit.baseline - first.baseline) / digit.size;
     let is_ordinal = matches!(&*start, "st" | "nd" | "rd" | "th" | "er" | "e" | "º" | "ª");
     (rise > 0.2 && !is_ordinal).then_some('^').or((rise < -0.1).then_some('_'))

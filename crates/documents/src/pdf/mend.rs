@@ -54,8 +54,12 @@ fn combining_form(accent: &str) -> Option<char> {
 /// A large first letter stands on the baseline of a later line than its word.
 fn lift_drop_capitals(glyphs: &mut [Glyph]) {
     let stands_alone = |index: &usize| {
-        let (capital, mut neighbours) = (&glyphs[*index], [index.wrapping_sub(1), index + 1].into_iter().filter_map(|index| glyphs.get(index)));
-        capital.first_char().is_uppercase() && neighbours.all(|other| capital.size > 1.9 * other.size || (capital.baseline - other.baseline).abs() > capital.size)
+        let (capital, mut neighbours) =
+            (&glyphs[*index], [index.wrapping_sub(1), index + 1].into_iter().filter_map(|index| glyphs.get(index)));
+        capital.first_char().is_uppercase()
+            && neighbours.all(|other| {
+                capital.size > 1.9 * other.size || (capital.baseline - other.baseline).abs() > capital.size
+            })
     };
     for index in (0..glyphs.len()).filter(stands_alone).take(MAX_DROP_CAPITALS).collect::<Vec<_>>() {
         let capital = &glyphs[index];
@@ -65,7 +69,9 @@ fn lift_drop_capitals(glyphs: &mut [Glyph]) {
                 && (-0.3..1.0).contains(&((other.left - capital.right) / other.size))
         };
         let by_place = |a: &&Glyph, b: &&Glyph| a.baseline.total_cmp(&b.baseline).then(a.left.total_cmp(&b.left));
-        if let Some(next) = glyphs.iter().filter(is_beside).min_by(by_place).filter(|next| next.first_char().is_alphabetic()) {
+        if let Some(next) =
+            glyphs.iter().filter(is_beside).min_by(by_place).filter(|next| next.first_char().is_alphabetic())
+        {
             let right = next.left - if next.follows_space { 0.3 * next.size } else { 0.0 };
             glyphs[index] = Glyph { text: capital.text.clone(), left: capital.left, right, ..next.clone() };
         }
@@ -81,12 +87,24 @@ fn add_ruled_characters(glyphs: &mut [Glyph], across: &[Rule]) {
         let [.., before, after] = &mut glyphs[..=index] else { continue };
         let (size, gap, drop) = (after.size, after.left - before.right, after.baseline - before.baseline);
         let is_underscore = |rule: &Rule| {
-            rule.from > before.right - 0.1 * size && rule.to < after.left + 0.1 * size && rule.to - rule.from > gap - 0.25 * size
+            rule.from > before.right - 0.1 * size
+                && rule.to < after.left + 0.1 * size
+                && rule.to - rule.from > gap - 0.25 * size
         };
-        let is_bar = |rule: &Rule| rule.from < after.left + 0.1 * size && rule.to > before.right - 0.1 * size && rule.to - rule.from < 8.0 * size;
-        if drop == 0.0 && (0.25..0.8).contains(&(gap / size)) && rules_between(after.baseline - 0.1 * size, after.baseline + 0.2 * size).any(is_underscore) {
+        let is_bar = |rule: &Rule| {
+            rule.from < after.left + 0.1 * size
+                && rule.to > before.right - 0.1 * size
+                && rule.to - rule.from < 8.0 * size
+        };
+        if drop == 0.0
+            && (0.25..0.8).contains(&(gap / size))
+            && rules_between(after.baseline - 0.1 * size, after.baseline + 0.2 * size).any(is_underscore)
+        {
             (after.text, after.left) = (format!("_{}", after.text).into(), before.right);
-        } else if gap < 0.0 && (0.6..1.3).contains(&(drop / size)) && rules_between(before.baseline, after.baseline - 0.5 * size).any(is_bar) {
+        } else if gap < 0.0
+            && (0.6..1.3).contains(&(drop / size))
+            && rules_between(before.baseline, after.baseline - 0.5 * size).any(is_bar)
+        {
             after.text = format!("/{}", after.text).into();
         }
     }

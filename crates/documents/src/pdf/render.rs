@@ -1,9 +1,14 @@
 //! A page as a PNG.
 
-use std::sync::{Arc, atomic::{AtomicBool, Ordering::Relaxed}};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use hayro::{
-    PixmapSettings, RenderCache, RenderSettings, hayro_interpret::{InterpreterSettings, InterpreterWarning, font::FontQuery}, hayro_syntax::page::Page,
+    PixmapSettings, RenderCache, RenderSettings,
+    hayro_interpret::{InterpreterSettings, InterpreterWarning, font::FontQuery},
+    hayro_syntax::page::Page,
     vello_cpu::color::palette::css::WHITE,
 };
 use natives_base::{Error, Result};
@@ -73,15 +78,18 @@ pub fn render<'a>(page: &'a Page<'a>, bounds: Bounds) -> Result<PageImage> {
 }
 
 fn settings_that_report(lacks_something: &Arc<AtomicBool>) -> InterpreterSettings {
-    let (settings, after_warning, after_font) = (InterpreterSettings::default(), lacks_something.clone(), lacks_something.clone());
+    let (settings, after_warning, after_font) =
+        (InterpreterSettings::default(), lacks_something.clone(), lacks_something.clone());
     InterpreterSettings {
         warning_sink: Arc::new(move |warning| {
-            let is_lost = matches!(warning, InterpreterWarning::ImageDecodeFailure | InterpreterWarning::UnsupportedFont);
+            let is_lost =
+                matches!(warning, InterpreterWarning::ImageDecodeFailure | InterpreterWarning::UnsupportedFont);
             after_warning.fetch_or(is_lost, Relaxed);
         }),
         font_resolver: Arc::new(move |query| {
             // The standard fonts stand in only for Latin ones.
-            after_font.fetch_or(matches!(query, FontQuery::Fallback(font) if font.character_collection.is_some()), Relaxed);
+            after_font
+                .fetch_or(matches!(query, FontQuery::Fallback(font) if font.character_collection.is_some()), Relaxed);
             (settings.font_resolver)(query)
         }),
         ..InterpreterSettings::default()

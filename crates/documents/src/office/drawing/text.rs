@@ -6,6 +6,7 @@ use crate::office::{
     inline::{Inline, Style},
     numerals::numeral,
     package::Relationships,
+    symbols,
     tree::Element,
     xml::decode_escapes,
 };
@@ -112,7 +113,11 @@ fn runs(paragraph: Element, relationships: &Relationships) -> Inline {
                 let own = run.child("rPr");
                 let link = own.and_then(|own| relationships.address(own.child("hlinkClick")?.relationship_id()));
                 let words = decode_escapes(run.child("t").map_or("", Element::text));
-                text.push(&words, own.map(style).unwrap_or_default(), &link);
+                // The font for symbols is used only for private characters.
+                let is_private = words.chars().all(|it| matches!(it, '\u{f000}'..='\u{f0ff}' | ' '));
+                let font =
+                    own.and_then(|own| own.child(if is_private { "sym" } else { "latin" })?.attribute("typeface"));
+                text.push(&symbols::as_seen(&words, font), own.map(style).unwrap_or_default(), &link);
             }
             "br" => text.push("\n", Style::Plain, &None),
             "m" => text.push(&run.children().map(equation::text).collect::<String>(), Style::Plain, &None),

@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::HashMap, rc::Rc};
 
 use natives_base::Result;
 
-use super::strings::Strings;
+use super::strings::{Strings, struck_out};
 use crate::{
     document::{invalid, too_large},
     office::{
@@ -57,6 +57,7 @@ pub struct Values {
     strings: Strings,
     /// By a cell's style.
     formats: Vec<Rc<NumberFormat>>,
+    is_struck: Vec<bool>,
     counts_from_1904: bool,
     /// A library that cannot compute asks for this, and gives each formula the value 0.
     is_to_be_computed: bool,
@@ -69,6 +70,7 @@ impl Values {
         let strings = workbook.relationships.first("sharedStrings").filter(|name| package.has(name));
         let styles = package.related(&workbook.relationships, "styles")?;
         Ok(Self {
+            is_struck: styles.as_ref().map(|styles| struck_styles(styles.root())).unwrap_or_default(),
             formats: styles.map(|styles| formats(styles.root(), counts_from_1904)).transpose()?.unwrap_or_default(),
             strings: strings.map(|name| package.stream(name, Strings::read)).transpose()?.unwrap_or_default(),
             counts_from_1904,
@@ -76,12 +78,24 @@ impl Values {
         })
     }
 
+    pub fn is_placeholder(&self, cell: &Cell) -> bool {
+        self.is_to_be_computed && cell.kind == Kind::Number && cell.value.trim() == "0"
+    }
+
     pub fn show<'a>(&'a self, cell: &'a Cell) -> Result<Cow<'a, str>> {
+        let shown = self.value_of(cell)?;
+        let is_struck = self.is_struck.get(cell.style) == Some(&true)
+            && !shown.trim().is_empty()
+            && !shown.contains("[struck out: ");
+        Ok(if is_struck { struck_out(&shown).into() } else { shown })
+    }
+
+    fn value_of<'a>(&'a self, cell: &'a Cell) -> Result<Cow<'a, str>> {
         let value = cell.value.trim();
-        let is_placeholder = cell.kind == Kind::Number && value == "0" && self.is_to_be_computed;
-        let lacks_value = !cell.has_value || value.is_empty() && cell.kind != Kind::Text || is_placeholder;
+        let lacks_value = !cell.has_value || value.is_empty() && cell.kind != Kind::Text || self.is_placeholder(cell);
         if lacks_value && !cell.formula.is_empty() {
-            return Ok(format!("={}", cell.formula.trim_start_matches('=').replace("_xlfn.", "")).into());
+            let formula = cell.formula.trim_start_matches('=').replace("_xlfn.", "").replace("_xlws.", "");
+            return Ok(format!("={formula}").into());
         }
         let format = self.formats.get(cell.style);
         let number = |number| format.map_or_else(|| NumberFormat::default().show(number), |it| it.show(number)).into();
@@ -106,6 +120,12 @@ fn is_shown_as_stored(number: &str) -> bool {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let (whole, fraction) = number.split_once('.').unwrap_or((number, "1"));
     number.len() <= 15 && is_digits(whole) && is_digits(fraction) && !whole.starts_with('0') && !fraction.ends_with('0')
+}
+
+fn struck_styles(styles: Element) -> Vec<bool> {
+    let list = |name| styles.child(name).into_iter().flat_map(Element::children);
+    let fonts: Vec<bool> = list("fonts").map(|font| font.switch("strike") == Some(true)).collect();
+    list("cellXfs").map(|style| style.number("fontId").and_then(|id: usize| fonts.get(id)) == Some(&true)).collect()
 }
 
 fn formats(styles: Element, counts_from_1904: bool) -> Result<Vec<Rc<NumberFormat>>> {

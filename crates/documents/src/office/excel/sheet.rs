@@ -24,6 +24,7 @@ use crate::{
 
 /// A filter can hide every other row.
 const MAX_HIDDEN_RUNS: usize = 20;
+const MAX_ARRAY_COLUMNS: usize = 1000;
 /// Excel allows 65,530.
 const MAX_LINKS: usize = 100_000;
 
@@ -40,9 +41,15 @@ pub struct Sheet<'a> {
     is_new_hidden_row: bool,
     /// The row and the column of the cell that has each shared formula.
     shared_formulas: HashMap<u32, (u32, u32)>,
+    /// By column: the last row that an array formula fills there, and the row and the column of its own cell.
+    arrays: HashMap<u32, (u32, (u32, u32))>,
     hidden_rows: Vec<(u32, u32)>,
     hidden_columns: Vec<(u32, u32)>,
     links: Vec<Block>,
+}
+
+fn filled_from((row, column): (u32, u32)) -> String {
+    format!("(filled from {}{row})", column_name(column))
 }
 
 fn outside_grid() -> Error {
@@ -73,6 +80,7 @@ impl<'a> Sheet<'a> {
             last_used_column: 0,
             is_new_hidden_row: false,
             shared_formulas: HashMap::new(),
+            arrays: HashMap::new(),
             hidden_rows: Vec::new(),
             hidden_columns: Vec::new(),
             links: Vec::new(),
@@ -133,6 +141,12 @@ impl<'a> Sheet<'a> {
     }
 
     fn write_cell(&mut self, out: &mut Output) -> Written {
+        if self.values.is_placeholder(&self.cell)
+            && self.cell.formula.is_empty()
+            && let Some(&(_, origin)) = self.arrays.get(&self.column).filter(|(last_row, _)| self.row <= *last_row)
+        {
+            self.cell.formula = filled_from(origin);
+        }
         let shown = self.values.show(&self.cell)?;
         if shown.trim().is_empty() {
             return Ok(());
@@ -187,11 +201,20 @@ impl<'a> Sheet<'a> {
                 }
                 b"f" => {
                     let shared = tag.attribute("si")?.and_then(|index| index.parse().ok());
+                    if tag.attribute("t")?.as_deref() == Some("array")
+                        && let Some((_, last)) =
+                            tag.attribute("ref")?.as_deref().and_then(|cells| cells.split_once(':'))
+                    {
+                        let (last_column, last_row) = address::split(last);
+                        let array = (last_row.parse().unwrap_or(0), (self.row, self.column));
+                        self.arrays
+                            .extend((self.column..=last_column).take(MAX_ARRAY_COLUMNS).map(|column| (column, array)));
+                    }
                     parser.read_text(&mut self.cell.formula)?;
                     if let Some(index) = shared {
-                        let (row, column) = *self.shared_formulas.entry(index).or_insert((self.row, self.column));
+                        let origin = *self.shared_formulas.entry(index).or_insert((self.row, self.column));
                         if self.cell.formula.is_empty() {
-                            self.cell.formula = format!("(filled from {}{row})", column_name(column));
+                            self.cell.formula = filled_from(origin);
                         }
                     }
                 }

@@ -5,13 +5,13 @@ use natives_base::Result;
 use super::{
     fields,
     story::{Paragraph, Story, is_removed},
-    symbols,
 };
 use crate::office::{
     blocks::{Block, Break},
     drawing::Canvas,
     equation,
     inline::{Link, Style},
+    symbols,
     tree::Element,
 };
 
@@ -71,7 +71,11 @@ impl Story<'_, '_> {
                 }
             };
             // Only `br` breaks a line.
-            let text = if child.name() == "t" { &text.replace(['\n', '\r'], " ") } else { text };
+            let text = if child.name() == "t" {
+                &symbols::as_seen(text, properties.font).replace(['\n', '\r'], " ")
+            } else {
+                text
+            };
             paragraph.text.push(text, properties.style(), &link.clone().or_else(|| self.fields.link()));
         }
         Ok(())

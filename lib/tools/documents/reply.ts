@@ -1,75 +1,23 @@
 // A part of a PDF, an Office file or a notebook, as text and images for a model.
 import { readDocument, renderPage, type DocumentPlace, type DocumentText } from "../../index.js";
-import { codeOf, ToolError } from "./failure.js";
-import { IMAGE_BOUNDS, imageReply } from "./image.js";
-import { boolean, unlisted, verbatim, type Field } from "./input.js";
-import { lineSpan, plural, withNotes, type Note } from "./output.js";
-import type { Reply } from "./reply.js";
-import type { Context } from "./tool.js";
+import { codeOf, ToolError } from "../runtime/failure.js";
+import { IMAGE_BOUNDS, imageReply } from "../runtime/image.js";
+import { headOf, plural, someOf, withNotes, type Note } from "../runtime/output.js";
+import type { Reply } from "../runtime/reply.js";
+import type { Context } from "../runtime/tool.js";
+import { spanOf, type DocumentPart, type Pages } from "./input.js";
 
 /** Each takes about 1,500 tokens. */
 const MAX_IMAGES = 5;
 /** Of one cell or slide, when they are asked for. */
 const MAX_ASKED_IMAGES = 20;
-const ROOM_FOR_NOTES = 300;
+const ROOM_FOR_SHEETS = 400;
+const ROOM_FOR_NOTES = 300 + ROOM_FOR_SHEETS;
 const UNITS = { pdf: "page", docx: "page", xlsx: "sheet", pptx: "slide", ipynb: "cell" };
-
-export const HEAD_BYTES = 1024;
-
-/** The last is `Infinity` for an open end. */
-type Pages = readonly [first: number, last: number];
-
-const spanOf = ([first, last]: Pages): string => (last === Infinity ? `${first}-` : lineSpan(first, last));
-
-const pages: Field<Pages> = {
-  jsonSchema: { type: "string", description: 'Pages, slides, sheets or cells of a document: "3" or "3-7"' },
-  takes: 'one page or one range, counted from 1, such as "3" or "3-7"',
-  parse(value) {
-    const text = (typeof value === "string" ? value : JSON.stringify(value).replaceAll('"', "")).trim();
-    if (/^all$/i.test(text)) return [1, Infinity];
-    const [, first, to, last] =
-      /^\[?(\d{1,9})(?: ?([-–:]|\.{2,3}|to|,(?=.*]$)) ?(?:(\d{1,9})|end)?)?]?$/.exec(text) ?? [];
-    const range = [Number(first), to ? Number(last ?? Infinity) : Number(first)] as const;
-    return range[0] >= 1 && range[1] >= range[0] ? range : undefined;
-  },
-  format: spanOf,
-  aliases: ["page", "page_range", "page_number", "slide", "slides", "sheet", "sheets", "cell", "cells"],
-};
-
-export const documentInput = {
-  pages,
-  as_image: boolean("See a PDF's pages as images", "image", "render"),
-  // The error that needs it names it.
-  password: unlisted(verbatim("")),
-};
-
-export interface DocumentPart {
-  pages: Pages | undefined;
-  asImage: boolean;
-  password: string | undefined;
-  /** In characters. */
-  offset: number;
-  /** In lines. */
-  limit?: number;
-}
 
 export interface DocumentReply extends Reply {
   /** The pages whose end it shows. */
   finished: number[];
-}
-
-export const hasDocumentName = (name: string): boolean => /\.(pdf|ipynb|(doc|xls|ppt)[xm]?)$/i.test(name);
-
-/** Only a notebook is also text. The reader says what any other archive is. */
-export function documentKindOf(bytes: Buffer, name: string): "notebook" | "binary" | undefined {
-  const head = bytes.toString("latin1", 0, HEAD_BYTES);
-  const isContainer = head.startsWith("PK\x03\x04") || head.startsWith("\xd0\xcf\x11\xe0");
-  if (isContainer || (/\.pdf$/i.test(name) ? /^[^<]*%PDF-\d/ : /^\s*%PDF-\d/).test(head)) return "binary";
-  // A site that shows a notebook has its name in the address of a web page.
-  return (/\.ipynb$/i.test(name) && !/^\s*</.test(head)) ||
-    /^\s*{\s*"cells":\s*\[\s*{\s*"(cell_type|attachments)"/.test(head)
-    ? "notebook"
-    : undefined;
 }
 
 interface Picture {
@@ -98,7 +46,8 @@ async function showPictures(
       const options = { ...IMAGE_BOUNDS, password, signal: context.signal, timeoutMs: context.timeLeftMs() };
       const image = data ? { data, complete: true } : await renderPage(source, page, options);
       const reply = await imageReply("", image.data, context);
-      if (!image.complete) failures.push(`The image of page ${page} lacks a part that is damaged, or whose font is missing`);
+      if (!image.complete)
+        failures.push(`The image of page ${page} lacks a part that is damaged, or whose font is missing`);
       images.push(...(reply.images ?? []));
       shown.push(page);
     } catch (error) {
@@ -117,6 +66,29 @@ function howToGoOn(next: DocumentPlace, last: number, { format, pageCount }: Doc
     asImage && "as_image=true",
   ];
   return `${plural(pageCount, UNITS[format])} in all. For more, pass ${more.filter(Boolean).join(" ")}`;
+}
+
+const listSheets = (sheets: string[]): string =>
+  `Sheets: ${headOf(
+    someOf(
+      sheets.map((name, index) => `${index + 1} ${name}`),
+      30,
+    ),
+    ROOM_FOR_SHEETS,
+  )}`;
+
+async function findSheet(
+  source: string | Uint8Array,
+  name: string,
+  password: string | undefined,
+  { signal, timeLeftMs }: Context,
+): Promise<Pages> {
+  const { sheets = [] } = await readDocument(source, { maxChars: 2, password, signal, timeoutMs: timeLeftMs() });
+  const number = 1 + sheets.findIndex((own) => own.trim().toLowerCase() === name.trim().toLowerCase()) || Number(name);
+  if (sheets[number - 1] !== undefined) return [number, number];
+  throw new ToolError(
+    sheets.length > 0 ? `It has no such sheet. ${listSheets(sheets)}` : "It has no sheets. Pass pages.",
+  );
 }
 
 /** As much text as fits, with no more than a few images. */
@@ -141,7 +113,9 @@ export async function documentReply(
   part: DocumentPart,
   context: Context,
 ): Promise<DocumentReply> {
-  const { pages, asImage, password } = part;
+  const { asImage, password } = part;
+  const pages =
+    part.pages ?? (part.sheet === undefined ? undefined : await findSheet(source, part.sheet, password, context));
   // An offset of ours comes with pages. A lone 1 means the first line.
   const offset = part.offset === 1 && !pages ? 0 : part.offset;
   const { signal, timeLeftMs, maxChars } = context;
@@ -151,7 +125,9 @@ export async function documentReply(
   // The first characters tell the format and the number of pages.
   const head = asImage ? await read(pages, 2) : undefined;
   const text =
-    head?.format === "pdf" ? head : await textPart(read, part, Math.max(maxChars >> 1, maxChars - ROOM_FOR_NOTES));
+    head?.format === "pdf"
+      ? head
+      : await textPart(read, { ...part, pages }, Math.max(maxChars >> 1, maxChars - ROOM_FOR_NOTES));
   const { format, pageCount } = text;
   const last = Math.min(pages?.[1] ?? Infinity, pageCount);
   let { markdown, next, pages: shown } = text;
@@ -178,6 +154,8 @@ export async function documentReply(
       unshown > 0 &&
         `${plural(unshown, "more image")} not shown${asImage ? "" : `: pass pages="${shown?.[0]}" as_image=true`}`,
       offset > 0 && !pages && "In a document, offset counts characters",
+      text.sheets && pageCount > 1 && (pages ?? next) && maxChars > 2 * ROOM_FOR_NOTES && listSheets(text.sheets),
+      format === "ipynb" && markdown.includes("<!-- Left out: ") && "grep finds what is left out of an output",
       pageCount === 0 && `It has no ${unit}s`,
       next ? howToGoOn(next, last, text, asImage) : pages && `${plural(pageCount, unit)} in all`,
     ),
