@@ -14,7 +14,8 @@ const HEAD: &str = "%PDF-1.7
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     // In hex, so that the content cannot end its object.
     let hex: String = content.iter().map(|byte| format!("{byte:02x}")).collect();
-    let stream = format!("4 0 obj << /Filter /ASCIIHexDecode /Length {} >> stream\n{hex}>\nendstream endobj", hex.len() + 1);
+    let stream =
+        format!("4 0 obj << /Filter /ASCIIHexDecode /Length {} >> stream\n{hex}>\nendstream endobj", hex.len() + 1);
     let file = format!("{HEAD}{stream}\ntrailer << /Root 1 0 R >>\n%%EOF");
     match read(file.into_bytes(), None, &Selection::default()) {
         Ok(text) => {

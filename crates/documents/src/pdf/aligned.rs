@@ -1,7 +1,7 @@
 //! Tables without a grid: lines whose wide gaps stand one under another.
 
 use super::{
-    blocks::{Item, marker_of},
+    blocks::{Item, has_leader, marker_of},
     fragments::MIN_CELL_GAP,
     lines::Line,
     table::{Piece, Table},
@@ -29,8 +29,7 @@ pub fn add_items(lines: Vec<Line>, ruled: &mut [Table], items: &mut Vec<Item>) {
 }
 
 fn may_be_row(line: &Line) -> bool {
-    // Dots lead to a page number in a table of contents.
-    line.table.is_none() && !line.spans.iter().any(|span| span.text.contains(". . . .") || span.text.contains("......"))
+    line.table.is_none() && !line.spans.iter().any(|span| has_leader(&span.text))
 }
 
 /// How many of the lines, from the first, keep to the same columns.

@@ -1,7 +1,15 @@
 //! Writes lines in reading order as headings, lists, code and paragraphs.
 
+mod body;
+mod wrapping;
+
 use natives_html::escape::{self, Position};
 
+pub use self::wrapping::has_leader;
+use self::{
+    body::Body,
+    wrapping::{Placed, is_alike, place, wraps},
+};
 use super::{
     hyphens::{self, Words},
     lines::Line,
@@ -9,26 +17,17 @@ use super::{
 };
 use crate::{
     markdown,
-    output::{Output, Written},
+    output::{Output, Stop, Written},
 };
 
 const BULLETS: [char; 16] = ['•', '◦', '▪', '▫', '■', '□', '●', '○', '‣', '⁃', '∙', '·', '➢', '–', '-', '∗'];
 const MAX_HEADING_CHARS: usize = 160;
+const MAX_HEADING_LINES: usize = 3;
 const MAX_LIST_DEPTH: usize = 8;
 
 pub enum Item {
     Line { line: Line, starts_column: bool },
     Table(Table),
-}
-
-/// A line with what is known of it from its neighbours.
-struct Placed<'a> {
-    line: &'a Line,
-    text: String,
-    /// From the line above, in ems. There is none at the top of a column.
-    distance: Option<f32>,
-    /// Where the longest of the lines that stand close with it ends.
-    margin: f32,
 }
 
 /// The Markdown for a list's marker that begins `text`, and the rest of the text.
@@ -70,107 +69,6 @@ pub fn write(items: &[Item], out: &mut Output) -> Written {
     Ok(())
 }
 
-/// What most of a page's text looks like.
-struct Body {
-    size: f32,
-    is_bold: bool,
-    /// The distance between its lines, in ems.
-    leading: f32,
-    /// The sizes of larger text, from the largest.
-    larger: Vec<f32>,
-}
-
-impl Body {
-    fn of(items: &[Item]) -> Self {
-        let lines: Vec<&Line> = items
-            .iter()
-            .filter_map(|item| if let Item::Line { line, .. } = item { Some(line) } else { None })
-            .collect();
-        let weight = |line: &Line| line.spans.iter().map(|span| span.text.len()).sum::<usize>();
-        let total: usize = lines.iter().map(|line| weight(line)).sum();
-        let size_and_weight = |item: &Item| match item {
-            Item::Line { line, .. } => (line.size, weight(line)),
-            Item::Table(table) => (table.size, table.texts().map(str::len).sum()),
-        };
-        let mut sizes: Vec<(f32, usize)> = items.iter().map(size_and_weight).collect();
-        sizes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        // Code and footnotes are smaller, and may be most of a page. So it is the largest size that has a good share.
-        let (mut seen, all) = (0, sizes.iter().map(|(_, weight)| weight).sum::<usize>());
-        let usual = sizes.iter().find(|(_, weight)| {
-            seen += weight;
-            seen * 10 >= all * 3 && seen > 120
-        });
-        let size = usual.map_or(sizes.last().map_or(12.0, |(size, _)| size.clamp(12.0, 14.0)), |(size, _)| *size);
-        let mut larger: Vec<f32> = sizes.iter().map(|(size, _)| *size).filter(|own| *own > 1.12 * size).collect();
-        larger.dedup_by(|next, last| *next > 0.96 * *last);
-
-        let alike = lines.windows(2).filter(|pair| {
-            (pair[0].size - pair[1].size).abs() < 0.5 && weight(pair[0]) > 20 && !ends_sentence(&pair[0].text())
-        });
-        let mut distances: Vec<f32> = alike
-            .map(|pair| (pair[1].baseline - pair[0].baseline) / pair[1].size)
-            .filter(|distance| (0.8..2.6).contains(distance))
-            .collect();
-        distances.sort_by(f32::total_cmp);
-        let is_bold =
-            lines.iter().filter(|line| line.style.is_bold).map(|line| weight(line)).sum::<usize>() * 2 > total.max(200);
-        Self {
-            size,
-            is_bold,
-            leading: distances.get(distances.len() / 3).map_or(1.3, |distance| distance.max(1.2)),
-            larger,
-        }
-    }
-
-    fn heading_level(&self, line: &Line) -> Option<usize> {
-        let least = |size: f32| 1 + [1.6, 1.25].iter().filter(|ratio| size < *ratio * self.size).count();
-        let level = self
-            .larger
-            .iter()
-            .take_while(|size| **size >= line.size)
-            .fold(0, |level, size| least(*size).max(level + 1));
-        match line.size > 1.12 * self.size {
-            true => Some(level.clamp(1, 4)),
-            false => {
-                (line.style.is_bold && !self.is_bold && line.size > 0.9 * self.size).then_some((level + 1).clamp(3, 5))
-            }
-        }
-    }
-}
-
-fn place(run: &[Item], leading: f32) -> Vec<Placed<'_>> {
-    let mut placed: Vec<Placed> = Vec::new();
-    for item in run {
-        let Item::Line { line, starts_column } = item else { continue };
-        let above = placed.last().filter(|_| !starts_column).map(|above| above.line);
-        let distance = above.map(|above| (line.baseline - above.baseline) / line.size.min(above.size));
-        placed.push(Placed { line, text: line.text(), distance, margin: 0.0 });
-    }
-    let is_close = |above: &Placed, below: &Placed| {
-        below.distance.is_some_and(|distance| distance < 1.2 * leading)
-            && above.line.is_right_to_left == below.line.is_right_to_left
-    };
-    let furthest = |lines: &[Placed], is_right_to_left: bool| {
-        let ends = lines.iter().map(|placed| if is_right_to_left { -placed.line.left } else { placed.line.right });
-        ends.fold(f32::NEG_INFINITY, f32::max)
-    };
-    for column in placed.chunk_by_mut(|_, below| below.distance.is_some()) {
-        let margins = [furthest(column, false), furthest(column, true)];
-        for stack in column.chunk_by_mut(is_close) {
-            // A narrow paragraph has a margin of its own, but lines that are merely short do not.
-            let is_prose = stack.windows(2).any(|pair| {
-                !ends_sentence(&pair[0].text)
-                    && !pair[1].text.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit())
-            });
-            let is_right_to_left = stack[0].line.is_right_to_left;
-            let margin =
-                if is_prose { furthest(stack, is_right_to_left) } else { margins[usize::from(is_right_to_left)] };
-            stack.iter_mut().for_each(|placed| placed.margin = margin);
-        }
-    }
-    placed
-}
-
 struct Writer<'a> {
     words: Words<'a>,
     body: Body,
@@ -182,36 +80,19 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Writes the block that begins at the first line, and says how many lines it took.
-    fn block(&mut self, lines: &[Placed]) -> Result<usize, crate::output::Stop> {
+    fn block(&mut self, lines: &[Placed]) -> Result<usize, Stop> {
         let (first, was_in_paragraph) = (&lines[0], std::mem::take(&mut self.is_in_paragraph));
         let count_while = |goes_on: &dyn Fn(&Placed, &Placed) -> bool| {
             1 + lines.windows(2).take_while(|pair| goes_on(&pair[0], &pair[1])).count()
         };
         let marker = if first.line.has_dot { Some(("- ".into(), &*first.text)) } else { marker_of(&first.text) };
 
-        if let Some(level) =
-            self.body.heading_level(first.line).filter(|_| marker.as_ref().is_none_or(|(marker, _)| marker != "- "))
+        if marker.as_ref().is_none_or(|(marker, _)| marker != "- ")
+            && let Some((count, markdown)) = self.heading(lines)
         {
-            let count = count_while(&|above, below| {
-                is_alike(above.line, below.line)
-                    && above.line.style.is_bold == below.line.style.is_bold
-                    && below.distance.is_some_and(|distance| distance < 1.5)
-                    && !below.text.starts_with(|c: char| c.is_ascii_digit())
-            });
-            let text = self.joined(&first.text, &lines[1..count]);
-            let is_large = first.line.size > 1.12 * self.body.size;
-            let stands_apart = first.distance.is_none_or(|distance| distance > 1.1 * self.body.leading)
-                && !text.ends_with(['.', ',', ';'])
-                && first.line.spans.last().is_some_and(|span| span.text.contains(char::is_alphabetic))
-                && lines.get(count).is_none_or(|next| {
-                    !self.wraps(&lines[count - 1], next, false) || !next.text.starts_with(char::is_lowercase)
-                });
-            let has_words = text.chars().filter(|c| c.is_alphabetic()).count() > 1 && !has_leader(&text);
-            if count <= 3 && text.chars().count() <= MAX_HEADING_CHARS && has_words && (is_large || stands_apart) {
-                self.list.clear();
-                self.out.block(&format!("{} {}", "#".repeat(level), heading(&text)))?;
-                return Ok(count);
-            }
+            self.list.clear();
+            self.out.block(&markdown)?;
+            return Ok(count);
         }
 
         if first.line.style.is_monospace && !first.line.has_dot {
@@ -223,8 +104,9 @@ impl Writer<'_> {
             return Ok(count);
         }
 
-        let count =
-            count_while(&|above, below| self.wraps(above, below, marker.is_some() && std::ptr::eq(above, first)));
+        let count = count_while(&|above, below| {
+            wraps(above, below, marker.is_some() && std::ptr::eq(above, first), self.body.leading)
+        });
         if let Some((marker, rest)) = &marker {
             let text = markdown::paragraph(&self.joined(rest, &lines[1..count]));
             self.item(first.line, marker, &text)?;
@@ -243,6 +125,32 @@ impl Writer<'_> {
         Ok(count)
     }
 
+    /// How many lines the heading at the first line takes, and its Markdown.
+    fn heading(&self, lines: &[Placed]) -> Option<(usize, String)> {
+        let (first, leading) = (&lines[0], self.body.leading);
+        let level = self.body.heading_level(first.line)?;
+        let goes_on = |below: &&Placed| {
+            is_alike(first.line, below.line)
+                && first.line.style.is_bold == below.line.style.is_bold
+                && below.distance.is_some_and(|distance| distance < 1.5)
+                && !below.text.starts_with(|c: char| c.is_ascii_digit())
+        };
+        let count = 1 + lines[1..].iter().take(MAX_HEADING_LINES).take_while(goes_on).count();
+        let text = self.joined(&first.text, &lines[1..count]);
+        let runs_on =
+            |next: &Placed| next.text.starts_with(char::is_lowercase) && wraps(&lines[count - 1], next, false, leading);
+        let stands_apart = first.distance.is_none_or(|distance| distance > 1.1 * leading)
+            && !text.ends_with(['.', ',', ';'])
+            && first.line.spans.last().is_some_and(|span| span.text.contains(char::is_alphabetic))
+            && !lines.get(count).is_some_and(runs_on);
+        let is_heading = count <= MAX_HEADING_LINES
+            && text.chars().count() <= MAX_HEADING_CHARS
+            && text.chars().filter(|c| c.is_alphabetic()).count() > 1
+            && !has_leader(&text)
+            && (self.body.is_larger(first.line) || stands_apart);
+        is_heading.then(|| (count, format!("{} {}", "#".repeat(level), heading_text(&text))))
+    }
+
     fn item(&mut self, line: &Line, marker: &str, text: &str) -> Written {
         let (start, is_first) = (line.extent().0, self.list.is_empty());
         self.list.retain(|(outer, _)| (0.8..6.0).contains(&((start - outer) / line.size)));
@@ -259,72 +167,13 @@ impl Writer<'_> {
         // One that was drawn looks like any other.
         if text.contains('\u{ad}') { text.replace('\u{ad}', "-") } else { text }
     }
-
-    /// Whether `below` goes on with the text that had no room in `above`.
-    fn wraps(&self, above: &Placed, below: &Placed, is_item: bool) -> bool {
-        let (size, (start, end), (next_start, next_end)) = (above.line.size, above.line.extent(), below.line.extent());
-        let is_broken = hyphens::ends_in_broken_word(&above.text);
-        let ends_sentence = ends_sentence(&above.text);
-        let is_wide = end - start > 7.0 * size;
-        if !is_alike(above.line, below.line) || below.line.has_dot || has_leader(&above.text) {
-            return false;
-        }
-        let Some(distance) = below.distance else {
-            return (is_broken || is_wide && !ends_sentence && end > above.margin - 4.0 * size)
-                && below.text.starts_with(char::is_lowercase);
-        };
-        if distance > 1.2 * self.body.leading {
-            return false;
-        }
-        if is_broken && below.text.starts_with(char::is_lowercase) {
-            return true;
-        }
-        let first_word =
-            below.text.chars().take_while(|c| *c != ' ' && !super::drawing::is_ideographic(*c)).count() + 2;
-        let first_word_width = (next_end - next_start) * first_word as f32 / below.text.chars().count() as f32;
-        let is_full = is_wide && end + first_word_width + size > above.margin
-            || above.line.is_right_to_left != below.line.is_right_to_left
-                && is_wide
-                && !ends_sentence
-                && above.text.chars().count() > 40;
-        let is_indented = next_start > start + 0.7 * size && ends_sentence && !is_item;
-        let has_column = |line: &Line| {
-            line.spans.windows(2).skip(usize::from(is_item)).any(|pair| pair[1].left - pair[0].right > 3.0 * size)
-        };
-        let is_new_item = marker_of(&below.text).is_some_and(|(marker, _)| {
-            is_item
-                || ends_sentence
-                || next_start < start - 0.5 * size
-                || marker == "- " && !below.text.starts_with(['–', '-'])
-        });
-        is_full
-            && !is_indented
-            && !is_new_item
-            && (!has_column(above.line)
-                || below.text.starts_with(char::is_lowercase)
-                    && (next_start - start).abs() < 0.1 * size
-                    && next_end > end - size)
-            && !(below.line.style.is_monospace && ends_sentence)
-    }
 }
 
 /// A `#` at its end would close it.
-fn heading(text: &str) -> String {
+fn heading_text(text: &str) -> String {
     let mut markdown = String::new();
     escape::prose(&mut markdown, text, Position::default());
     markdown.strip_suffix('#').map_or(markdown.clone(), |rest| format!("{rest}\\#"))
-}
-
-fn ends_sentence(text: &str) -> bool {
-    text.trim_end_matches(['"', '”', '’', ')']).ends_with(['.', ':', '!', '?', '。', '！', '？', '؟'])
-}
-
-fn is_alike(a: &Line, b: &Line) -> bool {
-    (a.size / b.size - 1.0).abs() < 0.12
-}
-
-fn has_leader(text: &str) -> bool {
-    text.contains(". . . .") || text.contains("......")
 }
 
 /// With the spaces and the empty lines that its places stand for.

@@ -8,8 +8,8 @@ use super::{drawing::Layer, fragments::Fragment, lines};
 const MIN_GUTTER: f32 = 0.7;
 const MIN_PROSE_WIDTH: f32 = 9.0;
 const MAX_DEPTH: usize = 24;
-/// How many gaps of one region are followed.
-const MAX_GUTTERS: usize = 300;
+/// Each gutter costs a pass over its region, so a crowded region has fewer of its gaps followed.
+const MAX_GUTTERS_TIMES_FRAGMENTS: usize = 500_000;
 /// A running head or foot has at most so many bands.
 const MAX_MARGIN_BANDS: usize = 3;
 
@@ -83,12 +83,13 @@ fn gaps(band: &[Fragment]) -> Vec<(f32, f32)> {
 /// The tallest come first.
 fn gutters(bands: &[Vec<Fragment>]) -> Vec<Gutter> {
     let gaps: Vec<_> = bands.iter().map(|band| gaps(band)).collect();
+    let max_gutters = MAX_GUTTERS_TIMES_FRAGMENTS / bands.iter().map(Vec::len).sum::<usize>().max(1);
     let mut gutters: Vec<Gutter> = Vec::new();
     for (index, own) in gaps.iter().enumerate() {
         let min_width = MIN_GUTTER * bands[index].iter().fold(f32::INFINITY, |size, fragment| size.min(fragment.size));
         for &(left, right) in own[1..own.len() - 1].iter().filter(|(left, right)| right - left >= min_width) {
             let is_known = |known: &Gutter| known.bands.contains(&index) && left <= known.left && known.right <= right;
-            if gutters.len() == MAX_GUTTERS || gutters.iter().any(is_known) {
+            if gutters.len() == max_gutters || gutters.iter().any(is_known) {
                 continue;
             }
             let (mut left, mut right) = (left, right);

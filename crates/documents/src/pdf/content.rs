@@ -1,24 +1,29 @@
 //! Runs a page's operators for their text. Unlike the renderer's interpreter, it loads no colours or images, knows each
 //! glyph's font, and counts its work.
 
+mod marks;
+mod operators;
+
 use std::rc::Rc;
 
 use hayro::{
     hayro_syntax::{
-        content::{Instruction, UntypedIter},
+        content::UntypedIter,
         object::{Array, Dict, Name, Object, ObjectIdentifier, Stream},
         page::Page,
     },
-    kurbo::{Affine, Point, Rect, Vec2},
+    kurbo::{Affine, Rect},
 };
 use natives_base::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::operators::angle_of;
+use self::operators::numbers;
 use super::{
-    drawing::{Drawing, Glyph, frame},
-    font::{Font, Fonts, plain_text},
+    drawing::Drawing,
+    font::{Font, Fonts},
     paths::Path,
-    stream::{text_at, unpack},
+    stream::unpack,
 };
 use crate::document::{invalid, too_large};
 
@@ -29,8 +34,6 @@ const FORM_BYTES: usize = 64;
 const MAX_GLYPHS: usize = 1_000_000;
 const MAX_FORM_DEPTH: usize = 50;
 const MAX_SAVED_STATES: usize = 100_000;
-/// A scan is a little askew, and so is the text that was recognised on it.
-const MAX_SKEW_DEGREES: f64 = 8.0;
 
 /// An operator of our own.
 const END: &[u8] = b"EndOfContent";
@@ -63,14 +66,6 @@ struct State<'a> {
     rise: f64,
     /// Text that is both filled and stroked passes for bold.
     is_stroked: bool,
-}
-
-/// A run of marked content.
-struct Marked {
-    first_glyph: usize,
-    /// What its glyphs stand for.
-    actual_text: Option<String>,
-    is_hidden: bool,
 }
 
 pub struct Walker<'a, 's> {
@@ -208,190 +203,6 @@ impl<'a, 's> Walker<'a, 's> {
         self.drawing.is_damaged = true;
         Ok(())
     }
-
-    /// The operators that need no resources.
-    fn operate(&mut self, instruction: &Instruction) {
-        let transform = self.state.transform;
-        let point = |[x, y]: [f64; 2]| transform * Point::new(x, y);
-        let number = || numbers::<1>(instruction)[0];
-        match &**instruction.operator {
-            b"cm" => self.state.transform *= Affine::new(numbers(instruction)),
-            b"BT" => self.set_line(Affine::IDENTITY),
-            b"Tm" => self.set_line(Affine::new(numbers(instruction))),
-            b"Td" => self.next_line(numbers(instruction)),
-            b"TD" => {
-                self.state.leading = -number();
-                self.next_line(numbers(instruction));
-            }
-            b"T*" => self.next_line([0.0, -self.state.leading]),
-            b"Tc" => self.state.char_spacing = number(),
-            b"Tw" => self.state.word_spacing = number(),
-            b"Tz" => self.state.stretch = number() / 100.0,
-            b"TL" => self.state.leading = number(),
-            b"Ts" => self.state.rise = number(),
-            b"Tr" => self.state.is_stroked = number() == 2.0,
-            operator @ (b"Tj" | b"TJ" | b"'" | b"\"") => {
-                if operator == b"\"" {
-                    [self.state.word_spacing, self.state.char_spacing] = numbers(instruction);
-                }
-                if operator.len() == 1 {
-                    self.next_line([0.0, -self.state.leading]);
-                }
-                match instruction.operands().last() {
-                    Some(Object::Array(parts)) => parts.iter::<Object>().for_each(|part| self.show(&part)),
-                    last => last.into_iter().for_each(|string| self.show(string)),
-                }
-            }
-            b"m" => self.path.move_to(point(numbers(instruction))),
-            b"l" => self.path.line_to(point(numbers(instruction))),
-            b"c" | b"v" | b"y" => self.path.curve_to(point(numbers(instruction))),
-            b"h" => self.path.close(),
-            b"re" => {
-                let [x, y, width, height] = numbers(instruction);
-                self.path.move_to(point([x, y]));
-                for corner in [[x + width, y], [x + width, y + height], [x, y + height], [x, y]] {
-                    self.path.line_to(point(corner));
-                }
-            }
-            b"s" | b"b" | b"b*" => {
-                self.path.close();
-                self.path.paint(true, &mut self.drawing);
-            }
-            b"S" | b"B" | b"B*" => self.path.paint(true, &mut self.drawing),
-            b"f" | b"F" | b"f*" | b"sh" => self.path.paint(false, &mut self.drawing),
-            b"n" => self.path.clear(),
-            b"BI" => self.image(),
-            _ => {}
-        }
-    }
-
-    fn image(&mut self) {
-        self.shown += 1;
-        self.drawing.has_paint = true;
-        self.drawing.image_area += self.state.transform.determinant().abs();
-    }
-
-    fn set_line(&mut self, matrix: Affine) {
-        (self.line_matrix, self.text_matrix) = (matrix, matrix);
-    }
-
-    fn next_line(&mut self, [x, y]: [f64; 2]) {
-        self.set_line(self.line_matrix.pre_translate(Vec2::new(x, y)));
-    }
-
-    /// A string, or a number that moves the pen back.
-    fn show(&mut self, part: &Object) {
-        let font = self.state.font.get_or_insert_with(|| self.shared.fonts.get(None)).clone();
-        let State { font_size, char_spacing, word_spacing, stretch, rise, .. } = self.state;
-        let axis = if font.is_vertical() { Vec2::new(0.0, 1.0) } else { Vec2::new(stretch, 0.0) };
-        let string = match part {
-            Object::String(string) => string.as_bytes(),
-            Object::Number(back) => {
-                return self.text_matrix *= Affine::translate(axis * back.as_f64() * font_size / -1000.0);
-            }
-            _ => return,
-        };
-        self.shown += 1;
-
-        let matrix = self.state.transform * self.text_matrix;
-        let (start, step) = (matrix * Point::new(0.0, rise), matrix * axis.to_point() - matrix * Point::ZERO);
-        let angle = angle_of(step * font_size * if font.is_vertical() { -1.0 } else { 1.0 });
-        let (to_frame, mut style) = (frame(angle), font.style);
-        let size = (matrix.determinant() * axis.length() / step.length() * font_size * font.scale).abs();
-        // Vertical text stands on its middle.
-        let drop = if font.is_vertical() { 0.35 * size } else { 0.0 };
-        style.is_bold |= self.state.is_stroked;
-
-        // In a short string, Ghostscript uses this spacing for the gap between two words.
-        let tracking =
-            if string.len() >= 4 && (0.0..0.6).contains(&(char_spacing / font_size)) { char_spacing } else { 0.0 };
-        let (mut offset, mut pen) = (0, 0.0);
-        while offset < string.len() && self.drawing.glyphs.len() <= MAX_GLYPHS {
-            let (code, character) = font.read(string, offset);
-            offset += usize::from(code.len).max(1);
-            let (from, to) = (
-                start + step * pen,
-                start
-                    + step * (pen + character.advance * font_size + if offset < string.len() { tracking } else { 0.0 }),
-            );
-            pen += character.advance * font_size
-                + char_spacing
-                + if code.value == 32 && code.len == 1 { word_spacing } else { 0.0 };
-            let is_on_page = self.drawing.page.inflate(size, size).contains(from) && (1e-3..1e5).contains(&size);
-            if &*character.text == " " {
-                self.follows_space = true;
-            } else if is_on_page && to.is_finite() && !character.text.is_empty() {
-                let (from, to) = (to_frame * from, to_frame * to);
-                self.drawing.glyphs.push(Glyph {
-                    text: character.text,
-                    left: from.x.min(to.x) as f32,
-                    right: from.x.max(to.x) as f32,
-                    baseline: (from.y + drop) as f32,
-                    size: size as f32,
-                    angle,
-                    style,
-                    is_guess: character.is_guess,
-                    follows_space: std::mem::take(&mut self.follows_space),
-                });
-            }
-        }
-        self.text_matrix *= Affine::translate(axis * pen);
-    }
-
-    pub fn is_hidden(&self, dict: &Dict, key: &[u8]) -> bool {
-        dict.get_ref(key).is_some_and(|layer| self.shared.hidden_layers.contains(&layer.into()))
-    }
-
-    fn mark(&self, instruction: &Instruction, properties: &Dict) -> Marked {
-        let (actual_text, is_hidden) = match instruction.operands().nth(1) {
-            Some(Object::Dict(own)) => (text_at(own, b"ActualText"), false),
-            Some(Object::Name(name)) => (
-                properties.get::<Dict>(name).and_then(|named| text_at(&named, b"ActualText")),
-                self.is_hidden(properties, name),
-            ),
-            _ => (None, false),
-        };
-        Marked { first_glyph: self.drawing.glyphs.len(), actual_text, is_hidden }
-    }
-
-    fn end_mark(&mut self, Marked { first_glyph, actual_text, is_hidden }: Marked) {
-        let glyphs = &mut self.drawing.glyphs;
-        if is_hidden {
-            return glyphs.truncate(first_glyph);
-        }
-        let (Some(text), Some([first, rest @ ..])) = (actual_text, glyphs.get_mut(first_glyph..)) else { return };
-        // Text that takes several lines keeps its own glyphs, which say where it is.
-        if rest.iter().any(|glyph| glyph.angle != first.angle || (glyph.baseline - first.baseline).abs() > first.size) {
-            return;
-        }
-        let text = plain_text(&text);
-        first.left = rest.iter().fold(first.left, |left, glyph| left.min(glyph.left));
-        first.right = rest.iter().fold(first.right, |right, glyph| right.max(glyph.right));
-        (first.text, first.is_guess) = (text.trim().into(), false);
-        self.follows_space |= text.ends_with(' ');
-        glyphs.truncate(first_glyph + usize::from(!text.trim().is_empty()));
-    }
-}
-
-/// The last operands. A missing one is zero.
-fn numbers<const COUNT: usize>(instruction: &Instruction) -> [f64; COUNT] {
-    let mut numbers = [0.0; COUNT];
-    for operand in instruction.operands() {
-        if let Object::Number(number) = operand {
-            numbers.copy_within(1.., 0);
-            numbers[COUNT - 1] = number.as_f64();
-        }
-    }
-    numbers
-}
-
-pub fn angle_of(direction: Vec2) -> i16 {
-    if direction.y == 0.0 && direction.x > 0.0 {
-        return 0;
-    }
-    let degrees = direction.angle().to_degrees();
-    let upright = (degrees / 90.0).round() * 90.0;
-    ((if (degrees - upright).abs() < MAX_SKEW_DEGREES { upright } else { degrees.round() }) as i16).rem_euclid(360)
 }
 
 fn resources_of<'a>(page: &Page<'a>) -> Dict<'a> {

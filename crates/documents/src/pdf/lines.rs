@@ -52,6 +52,11 @@ impl Line {
     }
 }
 
+/// The least range that holds them all.
+pub fn hull<'a>(ranges: impl Iterator<Item = &'a Range<usize>>) -> Range<usize> {
+    ranges.cloned().reduce(|all, one| all.start.min(one.start)..all.end.max(one.end)).unwrap_or_default()
+}
+
 /// From top to bottom. Each group is from left to right.
 pub fn level_groups(mut fragments: Vec<Fragment>) -> Vec<Vec<Fragment>> {
     fragments.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
@@ -95,15 +100,13 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
     let texts = |fragment: &Fragment| layer.glyphs[fragment.glyphs.clone()].iter().map(|glyph| &glyph.text);
     fragments.dedup_by(|a, b| a.left - b.left < (0.15 * a.size).min(0.5 * (b.right - b.left)) && texts(a).eq(texts(b)));
     let is_blank = |fragment: &Fragment| is_blank(&layer.glyphs[fragment.glyphs.clone()]);
-    let middles: Vec<f32> = fragments
-        .iter()
-        .filter(|fragment| !is_blank(fragment))
-        .map(|fragment| fragment.left + 0.3 * fragment.size)
-        .collect();
-    fragments.retain(|fragment| {
-        !(is_blank(fragment)
-            && middles.iter().any(|middle| (fragment.left - 0.2 * fragment.size..fragment.right).contains(middle)))
-    });
+    let starts: Vec<f32> =
+        fragments.iter().filter(|fragment| !is_blank(fragment)).map(|fragment| fragment.left).collect();
+    let is_written_over = |blank: &Fragment| {
+        let first = starts.partition_point(|start| *start < blank.left - 0.15 * blank.size);
+        starts.get(first).is_some_and(|start| *start < blank.right - 0.3 * blank.size)
+    };
+    fragments.retain(|fragment| !(is_blank(fragment) && is_written_over(fragment)));
 
     let glyphs = glyphs_of(&fragments, layer);
     let has_right_to_left = glyphs.clone().any(|glyph| bidi::is_right_to_left(glyph.first_char()));
@@ -123,8 +126,7 @@ fn line(mut fragments: Vec<Fragment>, layer: &Layer, among_right_to_left: bool) 
             let own = &fragments[start..=index];
             let text =
                 if has_right_to_left { bidirectional_text(own, layer, is_right_to_left) } else { text(own, layer) };
-            let drawn =
-                own.iter().fold(usize::MAX..0, |all, one| all.start.min(one.glyphs.start)..all.end.max(one.glyphs.end));
+            let drawn = hull(own.iter().map(|fragment| &fragment.glyphs));
             spans.push(Span { text, left: own[0].left, right, drawn });
             start = index + 1;
         }

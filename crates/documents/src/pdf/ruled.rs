@@ -126,10 +126,7 @@ fn table_of(fragments: &[Fragment], grid: &Grid, xs: &[f32], ys: &[f32], layer: 
         for cell in band.chunk_by(|a, b| a.0 == b.0) {
             let lines = lines::of(cell.iter().map(|(_, fragment)| (*fragment).clone()).collect(), layer);
             pieces.extend(lines.iter().map(|line| {
-                let drawn = line
-                    .spans
-                    .iter()
-                    .fold(usize::MAX..0, |all, span| all.start.min(span.drawn.start)..all.end.max(span.drawn.end));
+                let drawn = lines::hull(line.spans.iter().map(|span| &span.drawn));
                 Piece { column: cell[0].0.1, text: line.text(), baseline: line.baseline, size: line.size, drawn }
             }));
             (cells, tallest) = (cells + 1, tallest.max(lines.len()));
