@@ -14,7 +14,7 @@ import { buildScene, DOMAIN_NEEDS, processesIn } from "./support/scene.mjs";
 const HOST = fileURLToPath(new URL("support/busy-host.mjs", import.meta.url));
 // Node itself can deadlock in `process.exit()` while it compiles in the background: see docs/cancellation.md.
 const NODE_FLAGS = ["--no-concurrent-sparkplug", "--no-concurrent-recompilation"];
-const WITH_PROCESSES = ["commands", "terminals", "pool", "queue"];
+const WITH_PROCESSES = ["documents", "commands", "terminals", "pool", "queue"];
 const domains = [...new Set(BUSY_CALLS.map(({ domain }) => domain))];
 const namesIn = (domain) => BUSY_CALLS.filter((call) => call.domain === domain).map(({ name }) => name);
 

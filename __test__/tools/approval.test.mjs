@@ -16,6 +16,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { createTools, parseCommand } from "agent-natives/tools";
+import { pagesOf } from "../documents/support/pdf.mjs";
 import { contents, git, unixOnly } from "../support/files.mjs";
 import { hasLinuxDesign, tree } from "../support/fixtures.mjs";
 import "../support/no-proxy.mjs";
@@ -30,6 +31,8 @@ const FILES = {
   "one/b.txt": "b\n",
   "one/c.js": "function f() {\n  g(1);\n}\n",
   "two/c.js": "function f() {\n  g(1);\n}\n",
+  "one/d.pdf": pagesOf([""], { size: "100 1" }),
+  "two/d.pdf": pagesOf([""], { size: "100 1" }),
 };
 const startJob = ["bash", { command: "cat > typed", background: true }];
 const startTerminal = ["terminal", { action: "start", command: "cat > typed" }];
@@ -41,6 +44,7 @@ const CALLS = {
     { input: { path: "DIR/a.txt", offset: 1, limit: 1, column: 1, encoding: "latin1" }, reads: ["one/a.txt"] },
     { input: { path: "DIR/c.js", symbol: "f", offset: 1 }, reads: ["one/c.js"] },
     { input: { path: "DIR/c.js", outline: true, offset: 1 }, reads: ["one/c.js"] },
+    { input: { path: "DIR/d.pdf", pages: "1-2", as_image: true }, reads: ["one/d.pdf"] },
   ],
   grep: [
     { input: { pattern: "g($A)", path: "DIR", structural: true }, reads: ["one"] },
@@ -84,7 +88,10 @@ const CALLS = {
   symbols: [
     { input: { name: "g", references: true, path: "DIR", include_ignored: true, offset: 1, limit: 5 }, reads: ["one"] },
   ],
-  fetch: [{ input: { url: "URL", offset: 1, whole_page: true }, hosts: ["127.0.0.1"] }],
+  fetch: [
+    { input: { url: "URL", offset: 1, whole_page: true }, hosts: ["127.0.0.1"] },
+    { input: { url: "URL", pages: "1", as_image: true }, hosts: ["127.0.0.1"], fails: true },
+  ],
   write: [
     { input: { path: "DIR/new.txt", content: "new\n" }, writes: ["one/new.txt"] },
     {
