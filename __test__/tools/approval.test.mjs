@@ -16,7 +16,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { createTools, parseCommand } from "agent-natives/tools";
-import { pagesOf } from "../documents/support/pdf.mjs";
+import { pdfOf } from "../documents/support/pdf.mjs";
 import { contents, git, unixOnly } from "../support/files.mjs";
 import { hasLinuxDesign, tree } from "../support/fixtures.mjs";
 import "../support/no-proxy.mjs";
@@ -25,14 +25,15 @@ import { SANDBOXED } from "../support/sandboxed-tools.mjs";
 import { patchOf, toolsFor } from "../support/tools.mjs";
 
 const SECRET = "made-up-secret";
+const PDF = pdfOf(["<< /Pages 2 0 R >>", "<< /Type /Pages /Kids [<< /Type /Page /MediaBox [0 0 99 1] >>] >>"]);
 const FILES = {
   "one/a.txt": `old\n${SECRET}\n`,
   "two/a.txt": `old\n${SECRET}\n`,
   "one/b.txt": "b\n",
   "one/c.js": "function f() {\n  g(1);\n}\n",
   "two/c.js": "function f() {\n  g(1);\n}\n",
-  "one/d.pdf": pagesOf([""], { size: "100 1" }),
-  "two/d.pdf": pagesOf([""], { size: "100 1" }),
+  "one/d.pdf": PDF,
+  "two/d.pdf": PDF,
 };
 const startJob = ["bash", { command: "cat > typed", background: true }];
 const startTerminal = ["terminal", { action: "start", command: "cat > typed" }];
@@ -44,7 +45,7 @@ const CALLS = {
     { input: { path: "DIR/a.txt", offset: 1, limit: 1, column: 1, encoding: "latin1" }, reads: ["one/a.txt"] },
     { input: { path: "DIR/c.js", symbol: "f", offset: 1 }, reads: ["one/c.js"] },
     { input: { path: "DIR/c.js", outline: true, offset: 1 }, reads: ["one/c.js"] },
-    { input: { path: "DIR/d.pdf", pages: "1-2", as_image: true }, reads: ["one/d.pdf"] },
+    { input: { path: "DIR/d.pdf", pages: "1-2", as_image: true, offset: 1 }, reads: ["one/d.pdf"] },
   ],
   grep: [
     { input: { pattern: "g($A)", path: "DIR", structural: true }, reads: ["one"] },

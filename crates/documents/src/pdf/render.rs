@@ -61,7 +61,8 @@ pub fn render<'a>(page: &'a Page<'a>, bounds: Bounds) -> Result<PageImage> {
         page,
         &RenderCache::new(),
         &settings_that_report(&lacks_something),
-        &RenderSettings::default(),
+        // Hinting bends small letters out of shape.
+        &RenderSettings { hinting: false, ..RenderSettings::default() },
         &PixmapSettings { x_scale, y_scale, bg_color: WHITE },
     );
     let (width, height) = (u32::from(pixmap.width()), u32::from(pixmap.height()));
