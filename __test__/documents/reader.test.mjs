@@ -10,10 +10,11 @@ import { readDocument, renderPage } from "agent-natives";
 import { CAPPED, capped } from "../base/support/capped.mjs";
 import { bun, host, needsLinux, packageRoot, random, tree } from "../support/fixtures.mjs";
 import { eventually, isAlive } from "../support/processes.mjs";
-import { at, fixture, nestedForms, packed, pagesOf, pdfOf, slowPdf, stream } from "./support/pdf.mjs";
+import { at, fixture, nestedForms, packed, pagesOf, pdfOf, stream, trianglesOn } from "./support/pdf.mjs";
 
 const LISTS_CHILDREN = needsLinux("a process's children are listed in /proc");
-const SLOW = slowPdf();
+/** Its text and its image each take seconds. */
+const SLOW = trianglesOn(200, 500_000);
 
 function childrenOf(parent) {
   const isChild = (pid) => {
@@ -96,7 +97,7 @@ test("a hostile PDF gets an error with a code, and the host stays small", CAPPED
 });
 
 test("work that is out of all proportion to the file is ended", async () => {
-  const file = pagesOf([packed("0 0 m 612 792 l 0 792 l 612 0 l B\n".repeat(500_000))]);
+  const file = trianglesOn(1, 500_000);
   await assert.rejects(renderPage(file, 1, { maxWidth: 5000 }), { code: "ERR_LIMIT" });
 });
 

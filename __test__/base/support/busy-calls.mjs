@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as natives from "agent-natives";
-import { slowPdf } from "../../documents/support/pdf.mjs";
+import { trianglesOn } from "../../documents/support/pdf.mjs";
 import { errand, next } from "../../support/pools.mjs";
 import { CAN_WAIT_FOR_INPUT, pidsIn, SLEEPER } from "../../support/processes.mjs";
 import { unusedPort } from "../../support/servers.mjs";
@@ -13,7 +13,7 @@ const { Checkpoints, ImageFormat, PhotonImage, ProcessPool, PtySession, Shell } 
 const JOB = fileURLToPath(new URL("../../support/pool/job.mjs", import.meta.url));
 /** Outlasts a stop, so that a call which waits for it to be gone stays busy. */
 const STUBBORN = { command: `sh -c 'trap "" TERM HUP; echo pid=$$; exec sleep 600'`, killGraceMs: 600_000 };
-const SLOW_PDF = slowPdf();
+const [LONG_PDF, CROWDED_PDF] = [trianglesOn(100, 10_000), trianglesOn(1, 500)];
 const CLOSED_PORT = await unusedPort();
 
 const tree = ({ root }) => join(root, "tree");
@@ -243,8 +243,8 @@ const DOMAINS = {
     "PhotonImage#encode": ofImage((image, options) => image.encode(ImageFormat.WEBP, options)),
   },
   documents: {
-    readDocument: plain((_, options) => natives.readDocument(SLOW_PDF, options)),
-    renderPage: plain((_, options) => natives.renderPage(SLOW_PDF, 1, options)),
+    readDocument: plain((_, options) => natives.readDocument(LONG_PDF, options)),
+    renderPage: plain((_, options) => natives.renderPage(CROWDED_PDF, 1, options)),
   },
   clipboard: {
     copyToClipboard: plain((_, options) => natives.copyToClipboard("text", options)),

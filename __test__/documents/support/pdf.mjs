@@ -64,5 +64,6 @@ export function nestedForms(depth, leaf, times = 10) {
   return pagesOf(["/X Do"], { more: Array.from({ length: depth + 1 }, form), resources: "/XObject << /X 3 0 R >>" });
 }
 
-/** Within every limit on its content, but its text and its image each take many seconds. */
-export const slowPdf = () => pagesOf(Array(200).fill(packed("0 0 m 612 792 l 0 792 l 612 0 l B\n".repeat(500_000))));
+/** Pages of large triangles, which are slow to parse and slower to draw. */
+export const trianglesOn = (pages, count) =>
+  pagesOf(Array(pages).fill(packed("0 0 m 612 792 l 0 792 l 612 0 l B\n".repeat(count))));
