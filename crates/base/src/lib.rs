@@ -11,6 +11,7 @@ mod fence;
 mod image_format;
 mod memory;
 pub mod task;
+pub mod utf16;
 #[cfg(windows)]
 pub mod windows;
 

@@ -9,6 +9,16 @@ pub fn paragraph(text: &str) -> String {
     markdown
 }
 
+/// From text that is already escaped.
+pub fn heading(level: usize, mut text: String) -> String {
+    // Markdown drops such signs at the end.
+    let rest = text.trim_end_matches('#');
+    if rest.len() < text.len() && (rest.is_empty() || rest.ends_with([' ', '\t'])) {
+        text.insert(rest.len(), '\\');
+    }
+    format!("{} {text}", "#".repeat(level.min(6)))
+}
+
 /// The text of a table's cell, which may have line breaks.
 pub fn cell(text: &str) -> String {
     let mut markdown = String::with_capacity(text.len());
@@ -34,6 +44,6 @@ pub fn header_rule(columns: usize) -> String {
 }
 
 pub fn code_block(language: &str, code: &str) -> String {
-    let fence = "`".repeat((escape::longest_backticks(code) + 1).max(3));
+    let fence = escape::fence_for(code);
     format!("{fence}{language}\n{}\n{fence}", code.trim_end_matches('\n'))
 }

@@ -1,6 +1,6 @@
 //! Collects the Markdown of pages, and keeps the part that was asked for. Lengths are in UTF-16 units, as in JavaScript.
 
-use natives_base::{Error, ImageFormat, Result};
+use natives_base::{Error, ImageFormat, Result, utf16};
 use serde::{Deserialize, Serialize};
 
 use crate::{Format, Selection, document::too_large};
@@ -159,13 +159,13 @@ impl Output {
     }
 
     fn push(&mut self, text: &str) -> Written {
-        let (skipped, _) = prefix(text, self.offset.saturating_sub(self.written));
+        let (skipped, _) = utf16::fit(text.chars(), self.offset.saturating_sub(self.written));
         if self.markdown.is_empty() && skipped < text.len() {
             // An offset inside a surrogate pair moves to its start.
-            self.offset = self.written + utf16_length(&text[..skipped]);
+            self.offset = self.written + utf16::length(&text[..skipped]);
         }
         self.markdown.push_str(&text[skipped..]);
-        self.written += utf16_length(text);
+        self.written += utf16::length(text);
         match (self.written.saturating_sub(self.offset), self.max_chars) {
             (kept, Some(max_chars)) if kept > max_chars => Err(Stop::Full),
             (kept, None) if kept > MAX_CHARS => Err(Stop::Failed(too_large(format_args!(
@@ -177,12 +177,12 @@ impl Output {
 
     /// Cuts between pages, or else between lines, unless that would waste half of the room.
     fn cut(&mut self, max_chars: usize) -> usize {
-        let (bytes, _) = prefix(&self.markdown, max_chars);
+        let (bytes, _) = utf16::fit(self.markdown.chars(), max_chars);
         let is_enough = |chars: &usize| *chars > max_chars / 2;
         let page_start = self.pages.last().map(|page| page.start.saturating_sub(self.offset));
-        let line_start = self.markdown[..bytes].rfind('\n').map(|end| utf16_length(&self.markdown[..=end]));
+        let line_start = self.markdown[..bytes].rfind('\n').map(|end| utf16::length(&self.markdown[..=end]));
         let wanted = page_start.filter(is_enough).or(line_start.filter(is_enough)).unwrap_or(max_chars);
-        let (bytes, chars) = prefix(&self.markdown, wanted);
+        let (bytes, chars) = utf16::fit(self.markdown.chars(), wanted);
         self.markdown.truncate(bytes);
         self.offset + chars
     }
@@ -207,20 +207,4 @@ impl Output {
             next,
         })
     }
-}
-
-fn utf16_length(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.chars().map(char::len_utf16).sum() }
-}
-
-/// The longest start of `text` that has at most `max_chars` units: its length in bytes, and in units.
-fn prefix(text: &str, max_chars: usize) -> (usize, usize) {
-    let mut chars = 0;
-    for (index, character) in text.char_indices() {
-        if chars + character.len_utf16() > max_chars {
-            return (index, chars);
-        }
-        chars += character.len_utf16();
-    }
-    (text.len(), chars)
 }

@@ -8,7 +8,7 @@ use super::{
 };
 
 pub fn fence(code: &str, language: &str) -> String {
-    let fence = "`".repeat((escape::longest_backticks(code) + 1).max(3));
+    let fence = escape::fence_for(code);
     let ending = if code.is_empty() || code.ends_with('\n') { "" } else { "\n" };
     [&fence, language, "\n", code, ending, &fence].concat()
 }

@@ -122,3 +122,8 @@ fn literal(out: &mut String, text: &str, delimiters: &[char], in_table: bool) {
 pub fn longest_backticks(code: &str) -> usize {
     code.as_bytes().split(|byte| *byte != b'`').map(<[u8]>::len).max().unwrap_or(0)
 }
+
+/// The line that opens and closes a block of this code.
+pub fn fence_for(code: &str) -> String {
+    "`".repeat((longest_backticks(code) + 1).max(3))
+}

@@ -4,7 +4,7 @@ use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
-use natives_html::escape::longest_backticks;
+use natives_html::escape::fence_for;
 
 use super::data_uri::{self, Embedded};
 use crate::output::{Output, Stop, Written};
@@ -67,7 +67,7 @@ impl<'a> CellWriter<'a> {
             Form::Fenced(language) => language,
         };
         // Unlike `code_block`, this keeps blank lines at the end.
-        let fence = "`".repeat((longest_backticks(text) + 1).max(3));
+        let fence = fence_for(text);
         self.out.block(&format!("{fence}{language}"))?;
         self.out.line(text.strip_suffix('\n').unwrap_or(text))?;
         self.out.line(&fence)

@@ -120,7 +120,9 @@ pub fn write(blocks: &[Block], package: &Package, out: &mut Output) -> Written {
             }
             Block::Aside(..) | Block::Break(_) => continue,
             Block::Paragraph(text) => out.block(&text.lines(Place::Paragraph).join("  \n"))?,
-            Block::Heading(level, text) => out.block(&heading(*level, text))?,
+            Block::Heading(level, text) => {
+                out.block(&markdown::heading(*level, text.lines(Place::Heading).join(" ")))?
+            }
             Block::Table(rows) => write_table(rows, out)?,
             Block::Remark(words) => out.remark(words)?,
         }
@@ -142,16 +144,6 @@ pub fn write(blocks: &[Block], package: &Package, out: &mut Output) -> Written {
         }
     }
     Ok(())
-}
-
-fn heading(level: usize, text: &Inline) -> String {
-    let mut text = text.lines(Place::Heading).join(" ");
-    // Markdown drops such signs at the end.
-    let rest = text.trim_end_matches('#');
-    if rest.len() < text.len() && (rest.is_empty() || rest.ends_with([' ', '\t'])) {
-        text.insert(rest.len(), '\\');
-    }
-    format!("{} {text}", "#".repeat(level.min(6)))
 }
 
 fn write_table(rows: &[Row], out: &mut Output) -> Written {

@@ -148,7 +148,11 @@ impl Writer<'_> {
             && text.chars().filter(|c| c.is_alphabetic()).count() > 1
             && !has_leader(&text)
             && (self.body.is_larger(first.line) || stands_apart);
-        is_heading.then(|| (count, format!("{} {}", "#".repeat(level), heading_text(&text))))
+        is_heading.then(|| {
+            let mut escaped = String::new();
+            escape::prose(&mut escaped, &text, Position::default());
+            (count, markdown::heading(level, escaped))
+        })
     }
 
     fn item(&mut self, line: &Line, marker: &str, text: &str) -> Written {
@@ -167,13 +171,6 @@ impl Writer<'_> {
         // One that was drawn looks like any other.
         if text.contains('\u{ad}') { text.replace('\u{ad}', "-") } else { text }
     }
-}
-
-/// A `#` at its end would close it.
-fn heading_text(text: &str) -> String {
-    let mut markdown = String::new();
-    escape::prose(&mut markdown, text, Position::default());
-    markdown.strip_suffix('#').map_or(markdown.clone(), |rest| format!("{rest}\\#"))
 }
 
 /// With the spaces and the empty lines that its places stand for.

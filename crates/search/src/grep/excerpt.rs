@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use natives_base::utf16;
+
 pub struct Excerpt<'a> {
     pub text: Cow<'a, str>,
     pub truncated: bool,
@@ -14,11 +16,7 @@ pub fn without_line_ending(line: &[u8]) -> &[u8] {
 /// The 1-based UTF-16 position of byte `offset`.
 pub fn column(line: &[u8], offset: usize) -> usize {
     let before = &line[..offset];
-    1 + if before.is_ascii() { offset } else { utf16_length(&String::from_utf8_lossy(before)) }
-}
-
-fn utf16_length(text: &str) -> usize {
-    text.chars().map(char::len_utf16).sum()
+    1 + if before.is_ascii() { offset } else { utf16::length(&String::from_utf8_lossy(before)) }
 }
 
 /// At most `max_columns` UTF-16 units of `line`, centred on the bytes `hit`. No character is cut.
@@ -30,27 +28,14 @@ pub fn excerpt(line: &[u8], hit: std::ops::Range<usize>, max_columns: usize) -> 
     let reach = 3 * max_columns + 8;
     let before = String::from_utf8_lossy(&line[hit.start.saturating_sub(reach)..hit.start]);
     let after = String::from_utf8_lossy(&line[hit.start..line.len().min(hit.start + reach)]);
-    let hit_columns = utf16_length(&String::from_utf8_lossy(&line[hit.start..hit.end.min(hit.start + reach)]));
+    let hit_columns = utf16::length(&String::from_utf8_lossy(&line[hit.start..hit.end.min(hit.start + reach)]));
 
     let margin = max_columns.saturating_sub(hit_columns) / 2;
-    let (_, least_left) = fit(before.chars().rev(), margin);
-    let (right_bytes, right) = fit(after.chars(), max_columns - least_left);
-    let (left_bytes, _) = fit(before.chars().rev(), max_columns - right);
+    let (_, least_left) = utf16::fit(before.chars().rev(), margin);
+    let (right_bytes, right) = utf16::fit(after.chars(), max_columns - least_left);
+    let (left_bytes, _) = utf16::fit(before.chars().rev(), max_columns - right);
     Excerpt {
         text: format!("{}{}", &before[before.len() - left_bytes..], &after[..right_bytes]).into(),
         truncated: left_bytes < before.len() || right_bytes < after.len(),
     }
-}
-
-/// How many bytes and UTF-16 units of `characters` fit in `columns`.
-fn fit(characters: impl Iterator<Item = char>, columns: usize) -> (usize, usize) {
-    let (mut bytes, mut units) = (0, 0);
-    for character in characters {
-        if units + character.len_utf16() > columns {
-            break;
-        }
-        bytes += character.len_utf8();
-        units += character.len_utf16();
-    }
-    (bytes, units)
 }
