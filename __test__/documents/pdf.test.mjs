@@ -395,3 +395,22 @@ test("a large picture beside little text is named, and an image that lacks one s
   assert.match(await markdownOf(file), /Much of this page is pictures.*Appendix/s);
   assert.deepEqual([(await renderPage(file, 1)).complete, (await renderPage(file, 2)).complete], [false, true]);
 });
+
+test("a heading keeps a # at its end", async () => {
+  for (const text of ["Learning C#", "Issue ##"])
+    assert.equal(new MarkdownIt().render(await bodyOf(at(50, 400, text, "F2 24"))), `<h1>${text}</h1>\n`);
+});
+
+test("a signed number and a telephone number keep their order among Hebrew words", async () => {
+  const encoding = `/Encoding << /Differences [65 /uni05D0 /uni05D1] >> /FirstChar 32 /LastChar 66 /Widths [${"500 ".repeat(35)}]`;
+  const fonts = `/F9 << /Subtype /Type1 /BaseFont /Helvetica ${encoding} >>`;
+  for (const number of ["-5", "+972 3 555"])
+    assert.equal(await bodyOf(at(50, 400, `BB ${number} BA`, "F9 10"), { fonts }), `אב ${number} בב`);
+});
+
+test("TeX's bitmap fonts, which name no characters, are read by their codes", async () => {
+  const widths = `/FirstChar 11 /LastChar 255 /Widths [${"500 ".repeat(245)}]`;
+  const fonts = `/F9 << /Subtype /Type3 /FontMatrix [0.001 0 0 0.001 0 0] /CharProcs << >> ${widths} >>`;
+  const content = at(50, 400, "The \x1cne Stra\xffe is a mile away\x15or so", "F9 10");
+  assert.equal(await bodyOf(content, { fonts }), "The fine Straße is a mile away–or so");
+});

@@ -111,3 +111,9 @@ test("comments come with their replies", async () => {
     "- Sure?\n  - Yes\n- Old",
   ]);
 });
+
+test("a run in the font Symbol reads as it looks", async () => {
+  const symbol = (font, text) => `<a:r><a:rPr><a:${font} typeface="Symbol"/></a:rPr><a:t>${text}</a:t></a:r>`;
+  const runs = symbol("latin", "m") + symbol("sym", "\uf070") + symbol("sym", "m");
+  assert.deepEqual(await blocksOf(shape(`<a:p>${runs}</a:p>`)), ["μπm"]);
+});

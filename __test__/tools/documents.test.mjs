@@ -74,6 +74,9 @@ test("pages, in the ways that a model writes them", async (t) => {
     assert.deepEqual((await call("read", { path: "a.pdf", ...input })).details.pages, pages);
   for (const pages of ["1,3,5", "1,3", [1, 3, 5], "5-3", "iv"])
     assert.match(await fails("read", { path: "a.pdf", pages }), /one page or one range/);
+  const textAt = async (offset) => (await call("read", { path: "a.pdf", offset })).content[0].text;
+  assert.match(await textAt(1), /^<!-- Page 1 -->/);
+  assert.match(await textAt(5), /^Page 1 -->.*offset counts characters/s);
   assert.match(await fails("read", { path: "a.pdf", pages: "31" }), /has 30 pages/);
   assert.match(await fails("read", { path: "a.pdf", start_line: 4 }), /pages, not lines/);
 });
@@ -170,6 +173,8 @@ test("fetch reads a document by pages, and downloads it once", async (t) => {
   assert.equal(results.flatMap(({ content }) => content[0].text.match(/has line/g)).length, 1200);
   assert.equal(imagesOf(await call("fetch", { url: `http://${origin}/paper`, pages: "9", as_image: true })).length, 1);
   assert.deepEqual(requests, ["/paper"]);
+  await ok("fetch", { url: `http://${origin}/paper`, pages: "1" });
+  assert.deepEqual(requests, ["/paper", "/paper"]);
 
   assert.equal(imagesOf(await call("fetch", { url: `http://${origin}/mixed` })).length, 2);
   assert.match(await ok("fetch", { url: `http://${origin}/large` }), /Large/);

@@ -147,6 +147,7 @@ inEachRuntime((runtime) => {
     }
     assert.match(await shown(send(bytes("caf\xe9"))), /^\[Some bytes are not valid UTF-8.*]\ncaf\ufffd$/);
     assert.match(await shown(html(bytes("<meta charset=sjis><p>a\xff"))), /^\[Some bytes are not valid Shift_JIS/);
+    assert.match(await shown(send(bytes("a,caf\xe9"), { "content-type": "application/vnd.ms-excel" })), /a,caf/);
     assert.doesNotMatch(await shown(send(`a${"é".repeat(6 * 2 ** 20)}`)), /not valid/);
     assert.match(await refused(send(bytes("\xff\x01"), { "content-type": "font/woff" })), /not text/);
   });
