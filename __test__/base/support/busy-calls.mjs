@@ -125,6 +125,12 @@ const ofCheckpoints = (start) => async (scene) => {
   return { start: begin, close: () => history.close() };
 };
 
+/** The call takes over the process of an earlier one, so that there is a process as soon as it has started. */
+const inRunningReader = (start) => async () => {
+  await natives.readDocument(CROWDED_PDF);
+  return { start };
+};
+
 const hold = (pool) => pool.addTask(errand("hold"));
 
 /**
@@ -243,8 +249,8 @@ const DOMAINS = {
     "PhotonImage#encode": ofImage((image, options) => image.encode(ImageFormat.WEBP, options)),
   },
   documents: {
-    readDocument: plain((_, options) => natives.readDocument(LONG_PDF, options)),
-    renderPage: plain((_, options) => natives.renderPage(CROWDED_PDF, 1, options)),
+    readDocument: inRunningReader((options) => natives.readDocument(LONG_PDF, options)),
+    renderPage: inRunningReader((options) => natives.renderPage(CROWDED_PDF, 1, options)),
   },
   clipboard: {
     copyToClipboard: plain((_, options) => natives.copyToClipboard("text", options)),
