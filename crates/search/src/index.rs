@@ -2,8 +2,11 @@
 //!
 //! One rule keeps it fresh: an entry is covered by a watch that was set before it was read, or else it is checked by `stat`.
 
+mod bloom;
 mod build;
 mod chunker;
+mod class_query;
+mod condition;
 mod event;
 mod file;
 mod filters;
@@ -13,12 +16,12 @@ mod invalidation;
 mod lookup;
 mod mapped;
 mod memory;
-mod ngram_query;
 mod prefilter;
 mod root;
 mod store;
 mod stored;
 mod summary;
+mod text_query;
 mod view;
 #[cfg_attr(all(target_os = "linux", not(feature = "macos-design")), path = "index/inotify.rs")]
 #[cfg_attr(any(not(target_os = "linux"), feature = "macos-design"), path = "index/unwatched.rs")]
@@ -27,7 +30,7 @@ mod word_filter;
 
 pub use self::{
     build::{Coverage, warm},
-    ngram_query::may_match,
+    condition::may_match,
     root::{DEFAULT_MEMORY_BYTES, invalidate, set_memory_limit},
     stored::is_loadable,
     view::View,

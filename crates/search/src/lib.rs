@@ -4,6 +4,7 @@
 //! the disk or from the [`index`], with the same result. [`Grep`], [`Find`] and [`fuzzy_find`] are the three searches on
 //! it, and send their matches as JSON. Another crate walks with a [`walk::Visitor`] of its own, through an [`index::View`].
 
+mod class_sequence;
 mod fuzzy;
 mod glob;
 mod grep;

@@ -3,9 +3,10 @@
 //! It looks for a run of classes that every match holds, with the Shift-Or algorithm, which is several times as fast as a
 //! DFA. Any byte outside ASCII counts as a find, as a class may match several of those at once.
 
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::Hir;
 
 use super::analysis::required_text_length;
+use crate::class_sequence::sequences;
 
 const MIN_CLASSES: usize = 3;
 const MAX_CLASSES: usize = 32;
@@ -23,11 +24,12 @@ pub struct ClassRun {
 
 impl ClassRun {
     pub fn of(hir: &Hir) -> Option<Self> {
-        let mut runs = vec![Vec::new()];
-        extend(hir, &mut runs);
+        let runs = sequences(hir)
+            .into_iter()
+            .map(|run| run.classes.iter().take(MAX_CLASSES).map(|class| class.ascii).collect::<Vec<_>>());
         let rarity =
             |run: &Vec<Members>| run.iter().map(|members| 7 - members.count_ones().max(1).ilog2()).sum::<u32>();
-        let run = runs.into_iter().filter(|run| run.len() >= MIN_CLASSES).max_by_key(rarity)?;
+        let run = runs.filter(|run| run.len() >= MIN_CLASSES).max_by_key(rarity)?;
         let is_rare_byte =
             |members: &Members| members.count_ones() == 1 && b"@$%^~`?!#".contains(&(members.trailing_zeros() as u8));
         if required_text_length(hir) > 1 || run.iter().any(is_rare_byte) {
@@ -61,39 +63,5 @@ impl ClassRun {
             state & found == 0 || !byte.is_ascii()
         });
         position.map(|at| start + at)
-    }
-}
-
-/// Adds what `hir` has to match to the last run, and begins a new one where that is not known.
-fn extend(hir: &Hir, runs: &mut Vec<Vec<Members>>) {
-    let mut push = |members: Members| {
-        if let Some(run) = runs.last_mut().filter(|run| run.len() < MAX_CLASSES) {
-            run.push(members);
-        }
-    };
-    let span = |start: u32, end: u32| (start..=end.min(127)).fold(0, |members: Members, byte| members | 1 << byte);
-    match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => {}
-        HirKind::Literal(literal) => literal.0.iter().for_each(|byte| push(span((*byte).into(), (*byte).into()))),
-        HirKind::Class(Class::Unicode(class)) => {
-            push(class.iter().map(|range| span(range.start().into(), range.end().into())).sum())
-        }
-        HirKind::Class(Class::Bytes(class)) => {
-            push(class.iter().map(|range| span(range.start().into(), range.end().into())).sum())
-        }
-        HirKind::Capture(group) => extend(&group.sub, runs),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| extend(part, runs)),
-        HirKind::Repetition(repeat) => {
-            let copies = repeat.min.min(MAX_CLASSES as u32);
-            (0..copies).for_each(|_| extend(&repeat.sub, runs));
-            if repeat.max != Some(copies) {
-                runs.push(Vec::new());
-                // Its last copies lead into what follows. Only for one class, or nesting would double the work.
-                if matches!(repeat.sub.kind(), HirKind::Class(_)) {
-                    (0..copies).for_each(|_| extend(&repeat.sub, runs));
-                }
-            }
-        }
-        HirKind::Alternation(_) => runs.push(Vec::new()),
     }
 }

@@ -7,7 +7,7 @@ use std::io::Read;
 use natives_base::CancelToken;
 use natives_fs::read_up_to;
 
-use super::{file::Content, filters::IndexedText, grams::Filter, root::IndexRoot};
+use super::{bloom::Filter, file::Content, filters::IndexedText, root::IndexRoot};
 use crate::walk::{BINARY_PROBE_BYTES, has_utf16_mark};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -15,6 +15,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_CHUNK_BYTES: usize = 64 << 10;
 /// How much text comes between two chances to end a chunk, at least.
 const STEP_BYTES: usize = 768;
+const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Default)]
 pub struct Chunker {
@@ -46,6 +47,10 @@ impl Chunker {
             }
             if has_nul || is_utf16 || size > MAX_FILE_BYTES || total > size {
                 return Some(Content::Opaque);
+            }
+            // A search does not see the mark, so `^` matches after it.
+            if let Some(after) = rest.strip_prefix(UTF8_MARK).filter(|_| is_head) {
+                (rest, bytes) = (after, UTF8_MARK.len());
             }
             while !rest.is_empty() {
                 let line_end = rest.get(STEP_BYTES..).and_then(|later| memchr::memchr(b'\n', later));

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{
-    grams::{FILTER_SIZES, FoldedFilter},
+    bloom::{FILTER_SIZES, FoldedFilter},
+    condition::Condition,
+    grams::Alphabet,
     memory::{Charge, MemoryUsage},
-    ngram_query::NgramQuery,
 };
 
 /// Whole lines of a file, from where the chunk before ends.
@@ -48,10 +49,12 @@ impl Drop for IndexedText {
     }
 }
 
+/// For each alphabet, the columns whose text is in that one.
+pub type Alphabets = [u64; Alphabet::ALL.len()];
+
 pub struct Block {
     pub rows: Box<[u64]>,
-    /// The columns whose text is all ASCII.
-    pub ascii: u64,
+    pub alphabets: Alphabets,
     used: u64,
     /// The columns that still hold the bits of an earlier chunk.
     dirty: u64,
@@ -77,7 +80,7 @@ impl Table {
         }
         let block = self.blocks[number].get_or_insert_with(|| Block {
             rows: vec![0; bits].into(),
-            ascii: 0,
+            alphabets: Alphabets::default(),
             used: 0,
             dirty: 0,
             _memory: usage.charge(bits * 8),
@@ -91,7 +94,8 @@ impl Table {
             rows.iter_mut().enumerate().for_each(|(bit, row)| *row |= (word >> bit & 1) << column);
         }
         block.used |= 1 << column;
-        block.ascii = block.ascii & !(1 << column) | u64::from(filter.is_ascii) << column;
+        block.alphabets = block.alphabets.map(|columns| columns & !(1 << column));
+        block.alphabets[filter.alphabet as usize] |= 1 << column;
         if block.used != u64::MAX {
             open.push(number);
         }
@@ -148,12 +152,15 @@ impl Filters {
         text.added = table.additions;
     }
 
-    pub fn candidates(&self, in_ascii: &NgramQuery, elsewhere: &NgramQuery, token: &CancelToken) -> Result<Candidates> {
-        let as_of = self.additions();
+    pub fn candidates(&self, required: impl Fn(Alphabet) -> Condition, token: &CancelToken) -> Result<Candidates> {
+        let (conditions, as_of) = (Alphabet::ALL.map(required), self.additions());
         let mut columns = Vec::new();
         while let Some(met) = self.with_block(columns.len(), |block| {
-            let Some(Block { rows, used, ascii, .. }) = block else { return 0 };
-            in_ascii.met_by(rows, used & ascii) | elsewhere.met_by(rows, used & !ascii)
+            let Some(Block { rows, used, alphabets, .. }) = block else { return 0 };
+            conditions
+                .iter()
+                .zip(alphabets)
+                .fold(0, |met, (condition, columns)| met | condition.met_by(rows, used & columns))
         }) {
             token.heartbeat()?;
             columns.push(met);
@@ -166,10 +173,10 @@ impl Filters {
         self.table.read().blocks.get(number).map(|block| read(block.as_ref()))
     }
 
-    /// Takes over stored blocks, as their rows and ASCII columns, for the files that `claim` then asks for.
+    /// Takes over stored blocks, as their rows and alphabets, for the files that `claim` then asks for.
     pub fn restore<T>(
         &self,
-        blocks: Vec<(Box<[u64]>, u64)>,
+        blocks: Vec<(Box<[u64]>, Alphabets)>,
         claim: impl FnOnce(&mut dyn FnMut(Chunks) -> Option<IndexedText>) -> Option<T>,
     ) -> Option<T> {
         let mut used = vec![0; blocks.len()];
@@ -182,13 +189,13 @@ impl Filters {
             Some(IndexedText { chunks, added: 0, table: Arc::downgrade(&self.table) })
         })?;
         let mut table = self.table.write();
-        for (number, ((rows, ascii), used)) in blocks.into_iter().zip(used).enumerate() {
+        for (number, ((rows, alphabets), used)) in blocks.into_iter().zip(used).enumerate() {
             match used {
                 0 => table.vacant.push(number),
                 u64::MAX => {}
                 _ => table.open[rows.len().ilog2() as usize].push(number),
             }
-            let block = || Block { _memory: self.usage.charge(rows.len() * 8), rows, ascii, used, dirty: !used };
+            let block = || Block { _memory: self.usage.charge(rows.len() * 8), rows, alphabets, used, dirty: !used };
             table.blocks[number] = (used != 0).then(block);
         }
         Some(claimed)

@@ -1,106 +1,142 @@
-//! The Bloom filter of a chunk of text.
+//! The facts about a line that a filter holds, and the bits that stand for each.
 //!
-//! It holds trigrams, so that three letters are enough to search for, and quadgrams, which are more selective. Letters
-//! count in lower case. In a quadgram all digits are one and so is all white space, which serves `\d` and `\s`.
-//! Any change here is a change of the stored format.
+//! Each bit halves the chunks that are read in vain, and takes memory. So a fact gets many bits only if a search may
+//! have nothing else to go on, as with a word of three letters. Letters count in lower case, and a run of white space as
+//! one space. Any change here is a change of the stored format.
 
-/// A filter has from 2^8 to 2^14 bits.
-pub const FILTER_SIZES: std::ops::RangeInclusive<u32> = 8..=14;
-const MAX_WORDS: usize = (1 << *FILTER_SIZES.end()) / 64;
-/// A chunk ends once this share of its filter's bits is set, which is after about 12 KB of source code.
-const FULL_PERCENT: u32 = 54;
-/// A filter is halved for as long as no more than this share would be set.
-const MAX_FOLDED_PERCENT: u32 = 58;
+/// How many bytes a `Gram::shape` has, and a `Gram::window`.
+pub const SHAPE_BYTES: usize = 5;
+pub const WINDOW_BYTES: usize = 6;
+/// The classes of `Gram::run`. Each also has all bytes outside ASCII.
+pub const RUN_CLASSES: [fn(&u8) -> bool; 8] = [
+    u8::is_ascii_digit,
+    u8::is_ascii_hexdigit,
+    u8::is_ascii_uppercase,
+    u8::is_ascii_lowercase,
+    u8::is_ascii_alphabetic,
+    u8::is_ascii_alphanumeric,
+    |byte| is_word(*byte),
+    |byte| *byte != b'\n',
+];
 
-/// Each byte as a quadgram has it.
-static SHAPES: [u8; 256] = {
-    let (mut shapes, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        shapes[byte] = match byte as u8 {
-            b'0'..=b'9' => b'0',
-            b'\t'..=b'\r' => b' ',
-            other => other.to_ascii_lowercase(),
+pub const fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub const fn is_space(byte: u8) -> bool {
+    matches!(byte, b'\t'..=b'\r' | b' ')
+}
+
+/// A byte as `Gram::shape` has it. A run of digits counts as one there, which serves `\d+`.
+pub const fn shape(byte: u8) -> u8 {
+    match byte {
+        b'0'..=b'9' => b'0',
+        _ if is_space(byte) => b' ',
+        _ => byte.to_ascii_lowercase(),
+    }
+}
+
+/// A byte as `Gram::window` has it, in two bits.
+pub const fn kind(byte: u8) -> u8 {
+    match byte {
+        b'A'..=b'Z' => 1,
+        b'a'..=b'z' => 2,
+        b'0'..=b'9' => 3,
+        _ => 0,
+    }
+}
+
+/// What a chunk's text is made of. In a narrow alphabet, classes such as `\d` have few members.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Alphabet {
+    Ascii,
+    /// Without what `\d`, `\s` or an ASCII letter under `(?i)` matches outside ASCII, and without bytes that are not UTF-8.
+    Usual,
+    Any,
+}
+
+impl Alphabet {
+    pub const ALL: [Self; 3] = [Self::Ascii, Self::Usual, Self::Any];
+
+    pub fn of_char(character: char) -> Self {
+        match character {
+            _ if character.is_ascii() => Self::Ascii,
+            'ſ' | '\u{212a}' | '\u{fffd}' => Self::Any,
+            _ if character.is_numeric() || character.is_whitespace() => Self::Any,
+            _ => Self::Usual,
+        }
+    }
+
+    pub fn of(text: &[u8]) -> Self {
+        let widest = || String::from_utf8_lossy(text).chars().map(Self::of_char).max();
+        if text.is_ascii() { Self::Ascii } else { widest().unwrap_or(Self::Ascii) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Gram {
+    key: u64,
+    bit_count: u16,
+}
+
+impl Gram {
+    fn new(sort: u64, content: u64, bit_count: u16) -> Self {
+        Self { key: sort << 56 | content, bit_count }
+    }
+
+    fn packed(bytes: &[u8]) -> u64 {
+        bytes.iter().fold(0, |packed, byte| packed << 8 | u64::from(byte.to_ascii_lowercase()))
+    }
+
+    pub fn pair(bytes: [u8; 2]) -> Self {
+        Self::new(1, Self::packed(&bytes), if bytes.iter().all(u8::is_ascii_alphabetic) { 2 } else { 0 })
+    }
+
+    /// Three capitals are a fact of their own, so that `OOM` is not taken for `room`.
+    pub fn trigram(bytes: [u8; 3]) -> Self {
+        let bit_count = match bytes {
+            _ if bytes.iter().all(u8::is_ascii_alphabetic) => 5,
+            _ if bytes.iter().all(u8::is_ascii_punctuation) => 3,
+            _ if bytes.contains(&b' ') => 0,
+            _ if bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()) => 2,
+            _ => 1,
         };
-        byte += 1;
-    }
-    shapes
-};
-
-pub fn shape(byte: u8) -> u8 {
-    SHAPES[usize::from(byte)]
-}
-
-fn hash(gram: u32) -> u64 {
-    u64::from(gram).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
-/// For the last three bytes of `gram`. Any number of a position's low bits is the position in a filter of that size.
-/// A word of three letters has nothing else to go on, so it gets three bits.
-pub fn trigram_bits(gram: u32) -> [u16; 3] {
-    let hash = hash(gram << 8);
-    [(hash >> 48) as u16, (hash >> 34) as u16, (hash >> 20) as u16]
-}
-
-pub fn quadgram_bit(gram: u32) -> u16 {
-    (hash(gram) >> 48) as u16
-}
-
-pub struct Filter {
-    /// One byte for each bit, as setting those does not wait for the write before.
-    bits: Box<[u8; MAX_WORDS * 64]>,
-    trigram: u32,
-    quadgram: u32,
-    is_ascii: bool,
-}
-
-pub struct FoldedFilter {
-    pub words: Vec<u64>,
-    pub is_ascii: bool,
-}
-
-impl Default for Filter {
-    fn default() -> Self {
-        Self { bits: Box::new([0; MAX_WORDS * 64]), trigram: 0, quadgram: 0, is_ascii: true }
-    }
-}
-
-impl Filter {
-    pub fn add(&mut self, text: &[u8]) {
-        self.is_ascii &= text.is_ascii();
-        let (mut trigram, mut quadgram, bits) = (self.trigram, self.quadgram, &mut *self.bits);
-        for &byte in text {
-            trigram = trigram << 8 | u32::from(byte.to_ascii_lowercase());
-            quadgram = quadgram << 8 | u32::from(shape(byte));
-            let [first, second, third] = trigram_bits(trigram);
-            for bit in [first, second, third, quadgram_bit(quadgram)] {
-                bits[usize::from(bit) % (MAX_WORDS * 64)] = 1;
-            }
-        }
-        (self.trigram, self.quadgram) = (trigram, quadgram);
+        Self::new(2 + u64::from(bytes.iter().all(u8::is_ascii_uppercase)), Self::packed(&bytes), bit_count)
     }
 
-    pub fn is_full(&self) -> bool {
-        // The hash spreads the bits evenly, so an eighth of them is a fair sample.
-        let sample = &self.bits[..MAX_WORDS * 8];
-        u32::from(sample.iter().map(|bit| u16::from(*bit)).sum::<u16>()) * 100 >= sample.len() as u32 * FULL_PERCENT
+    /// A whole word.
+    pub fn word(bytes: [u8; 3]) -> Self {
+        Self::new(4, Self::packed(&bytes), 3)
     }
 
-    /// Gives the filter in its smallest useful size, and starts a new one.
-    pub fn finish(&mut self) -> FoldedFilter {
-        let gather = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let word = |bytes: &[u8]| bytes.as_chunks().0.iter().rev().fold(0, |word, bytes| word << 8 | gather(bytes));
-        let mut words: Vec<u64> = self.bits.chunks_exact(64).map(word).collect();
-        while words.len() * 64 > 1 << FILTER_SIZES.start() {
-            let half = words.len() / 2;
-            let (low, high) = words.split_at_mut(half);
-            let set: u32 = low.iter().zip(&*high).map(|(a, b)| (a | b).count_ones()).sum();
-            if set * 100 > half as u32 * 64 * MAX_FOLDED_PERCENT {
-                break;
-            }
-            low.iter_mut().zip(high).for_each(|(a, b)| *a |= *b);
-            words.truncate(half);
-        }
-        self.bits.fill(0);
-        FoldedFilter { words, is_ascii: std::mem::replace(&mut self.is_ascii, true) }
+    /// A byte that stands between two digits.
+    pub fn separator(byte: u8) -> Self {
+        Self::new(5, byte.into(), if byte.is_ascii_alphanumeric() { 0 } else { 4 })
+    }
+
+    /// `shapes` ends with the `shape` of each byte.
+    #[inline]
+    pub fn shape(shapes: u64) -> Self {
+        Self::new(6, shapes & ((1 << (8 * SHAPE_BYTES)) - 1), 2)
+    }
+
+    /// `kinds` has the `kind` of each byte. Only the surroundings of numbers are kept.
+    pub fn window(kinds: usize) -> Self {
+        let digits = (kinds & kinds >> 1 & 0x5555).count_ones();
+        Self::new(7, kinds as u64, if digits >= 2 { 4 } else { 0 })
+    }
+
+    /// At least `2^power` bytes in a row from one of `RUN_CLASSES`.
+    pub fn run(class: usize, power: u32) -> Self {
+        Self::new(8, (class as u64) << 8 | u64::from(power), if power >= 2 { 4 } else { 0 })
+    }
+
+    /// Any number of a position's low bits is the position in a filter of that size.
+    #[inline]
+    pub fn bits(self) -> impl Iterator<Item = u16> {
+        let product = u128::from(self.key) * 0x9e37_79b9_7f4a_7c15;
+        let hash = (product >> 64) as u64 ^ product as u64;
+        let (first, step) = ((hash >> 32) as u16, (hash >> 16) as u16 | 1);
+        (0..self.bit_count).map(move |number| first.wrapping_add(step.wrapping_mul(number)))
     }
 }

@@ -12,11 +12,11 @@ use regex_syntax::hir::Hir;
 
 use super::{
     Freshness,
+    condition::Condition,
     file::Content,
     filters::{Candidates, IndexedText},
     folder::IndexedListing,
     lookup::Lookup,
-    ngram_query::{Analysis, NgramQuery},
     summary::{Kind, Summary},
 };
 use crate::walk::{Entry, File};
@@ -56,11 +56,10 @@ impl<'a> Prefilter<'a> {
         wants_build: &'a AtomicBool,
         token: &CancelToken,
     ) -> Result<Self> {
-        let required = |is_ascii| {
-            let analysis = Analysis { is_ascii, spans_lines: needle.spans_lines };
-            needle.pattern.map_or(NgramQuery::NOTHING, |pattern| analysis.required_by(pattern))
+        let required = |alphabet| {
+            needle.pattern.map_or(Condition::NOTHING, |pattern| Condition::of(pattern, alphabet, needle.spans_lines))
         };
-        let ask = |lookup: &Lookup| lookup.root.filters.candidates(&required(true), &required(false), token);
+        let ask = |lookup: &Lookup| lookup.root.filters.candidates(required, token);
         let watcher = lookup.filter(|lookup| lookup.freshness == Freshness::Exact).and_then(Lookup::watcher);
         Ok(Self {
             index: lookup.zip(lookup.map(ask).transpose()?),

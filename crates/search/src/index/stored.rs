@@ -19,23 +19,25 @@ use natives_fs::{Fingerprint, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    bloom::FILTER_SIZES,
     file::{Content, FileEntry, FileVersion},
-    filters::{Chunks, IndexedText},
+    filters::{Alphabets, Chunks, IndexedText},
     folder::{Child, FolderNode, IndexedListing},
-    grams::FILTER_SIZES,
     lookup::MAX_PATH_BYTES,
     root::{IndexRoot, memory_limit},
 };
 use crate::walk::{Listing, on_threads};
 
 const MAGIC: &[u8; 8] = b"agnindex";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The magic, the version, the manifest's checksum and the manifest's offset.
 const HEADER_BYTES: usize = 24;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest<Name> {
     root: Vec<u8>,
+    /// The version of Unicode, which decides the chunks' alphabets.
+    unicode: (u8, u8, u8),
     blocks: Vec<StoredBlock>,
     /// Each comes after the folders in it, so the top is last.
     folders: Vec<StoredFolder<Name>>,
@@ -46,7 +48,7 @@ struct StoredBlock {
     offset: u64,
     /// 0 for a block that is not in use.
     rows: u32,
-    ascii: u64,
+    alphabets: Alphabets,
     checksum: u32,
 }
 
@@ -98,18 +100,23 @@ pub fn write(root: &IndexRoot, file: &mut File, token: &CancelToken) -> io::Resu
     let (mut blocks, mut offset) = (Vec::new(), HEADER_BYTES as u64);
     file.write_all(&[0; HEADER_BYTES])?;
     while let Some(block) =
-        root.filters.with_block(blocks.len(), |block| block.map(|block| (block.rows.clone(), block.ascii)))
+        root.filters.with_block(blocks.len(), |block| block.map(|block| (block.rows.clone(), block.alphabets)))
     {
         token.heartbeat().map_err(io::Error::other)?;
-        let (rows, ascii) = block.unwrap_or_default();
+        let (rows, alphabets) = block.unwrap_or_default();
         let bytes: &[u8] = bytemuck::cast_slice(&rows);
         file.write_all(bytes)?;
-        blocks.push(StoredBlock { offset, rows: rows.len() as u32, ascii, checksum: crc32fast::hash(bytes) });
+        blocks.push(StoredBlock { offset, rows: rows.len() as u32, alphabets, checksum: crc32fast::hash(bytes) });
         offset += bytes.len() as u64;
     }
     let mut folders = Vec::new();
     store_folder(&root.top, as_of, &mut folders, token);
-    let manifest = Manifest { root: root.path.as_os_str().as_encoded_bytes().into(), blocks, folders };
+    let manifest = Manifest {
+        root: root.path.as_os_str().as_encoded_bytes().into(),
+        unicode: char::UNICODE_VERSION,
+        blocks,
+        folders,
+    };
     token.heartbeat().map_err(io::Error::other)?;
     let manifest = postcard::to_extend(&manifest, Vec::new()).map_err(io::Error::other)?;
     file.write_all(&manifest)?;
@@ -187,12 +194,13 @@ fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Op
     let offset = u64::from_le_bytes(offset.try_into().ok()?);
     let mut bytes = vec![0; length.checked_sub(offset)? as usize];
     read_at(&mut bytes, offset)?;
-    let Manifest::<&str> { root: stored_path, blocks, folders } =
+    let Manifest::<&str> { root: stored_path, unicode, blocks, folders } =
         postcard::from_bytes(Some(&bytes).filter(|bytes| crc32fast::hash(bytes) == u32::from_le_bytes(*checksum))?)
             .ok()?;
     let is_sized = |rows: u32| rows == 0 || (rows.is_power_of_two() && FILTER_SIZES.contains(&rows.ilog2()));
     let block_bytes: u64 = blocks.iter().map(|block| u64::from(block.rows) * 8).sum();
     if stored_path != path.as_os_str().as_encoded_bytes()
+        || unicode != char::UNICODE_VERSION
         || block_bytes > offset
         || !blocks.iter().all(|block| is_sized(block.rows))
     {
@@ -207,7 +215,7 @@ fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Op
             let mut rows: Box<[u64]> = vec![0; block.rows as usize].into();
             let bytes = bytemuck::cast_slice_mut(&mut rows);
             if read_at(bytes, block.offset).is_some() && crc32fast::hash(bytes) == block.checksum {
-                let _ = loaded[number].set((rows, block.ascii));
+                let _ = loaded[number].set((rows, block.alphabets));
             }
         }
     });
