@@ -20,6 +20,7 @@ mod prefilter;
 mod root;
 mod store;
 mod stored;
+mod subtree;
 mod summary;
 mod text_query;
 mod view;

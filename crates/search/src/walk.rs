@@ -36,7 +36,7 @@ use std::{
 use natives_base::{CancelToken, Result, task};
 
 pub use self::{
-    entry::Entry,
+    entry::{Entry, Subfolder},
     folder::Folder,
     glob_syntax::escape,
     globs::{Glob, escape_for_caller, split_literal, standardize},
@@ -60,6 +60,8 @@ use self::{schedule::Schedule, worker::Worker};
 
 /// Past this, threads mostly contend for the kernel's locks.
 const MAX_THREADS: usize = 12;
+/// Deeper than a path can be named on any supported system.
+const MAX_DEPTH: usize = 2048;
 
 /// Which entries a walk visits.
 #[derive(Default, Clone, PartialEq)]
@@ -109,6 +111,11 @@ pub trait Visitor {
 
     /// `token` also stops when the walk has enough items.
     fn visit(&mut self, entry: &Entry, out: &mut Sink<Self::Item>, token: &CancelToken) -> Result<()>;
+
+    /// What the walk would count in `folder`, if that is known and nothing in it would give an item. It is then not entered.
+    fn rules_out(&self, _folder: &Subfolder, _token: &CancelToken) -> Option<SkipCounts> {
+        None
+    }
 
     /// Told of each entry that is filtered out or special, and of a visited folder that then cannot be read.
     fn pass_over(&mut self, _folder: &Folder, _index: usize, _out: &mut Sink<Self::Item>) {}

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     index::{Freshness, IndexVerdict, Needle, Parts, Prefilter, View},
-    walk::{Entry, Flow, Scope, Sink, SkipCounts, Visitor},
+    walk::{Entry, Flow, Scope, Sink, SkipCounts, Subfolder, Visitor},
 };
 
 /// A paused walk leaves a file for later once it has taken this much more of its matches, and as much again as it had
@@ -91,6 +91,10 @@ impl Visitor for FileVisitor<'_> {
             IndexVerdict::Parts(parts) => self.scan(entry, Some(parts), passed_on, out, token)?,
         }
         Ok(())
+    }
+
+    fn rules_out(&self, folder: &Subfolder, token: &CancelToken) -> Option<SkipCounts> {
+        self.prefilter.rules_out(folder, token)
     }
 }
 

@@ -173,6 +173,8 @@ impl Indexer<'_> {
                 watcher.and_then(|(watcher, dir)| watcher.watch_file(dir, entry.name(), snapshot.node.clone()));
             if file.watch.is_none() {
                 lookup.lacks_watch.store(true, Relaxed);
+            } else {
+                snapshot.note_change(&file);
             }
             lookup.check(folder, *index, snapshot, &mut file).then_some(())?;
         } else {

@@ -4,7 +4,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{
     condition::Condition,
-    grams::{Alphabet, Gram, RUN_CLASSES, WINDOW_BYTES, is_word, kind},
+    grams::{Alphabet, Gram, RUN_CLASSES, WINDOW_BYTES, is_space, is_word, kind},
 };
 use crate::class_sequence::{Members, Sequence, sequences};
 
@@ -80,6 +80,10 @@ fn word(places: &[Place]) -> Option<Gram> {
 }
 
 fn window(places: &[Place]) -> Option<Condition> {
+    // A run of white space takes one place in a filter, however long it is.
+    if places[1..WINDOW_BYTES - 1].iter().flatten().flatten().any(|byte| is_space(*byte)) {
+        return None;
+    }
     let windows = places.iter().try_fold(vec![0], |windows, place| {
         let bytes = place.as_ref()?;
         let kinds = (0..4).filter(|wanted| bytes.iter().any(|byte| usize::from(kind(*byte)) == *wanted));

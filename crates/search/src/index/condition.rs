@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn neither_is_one_that_matches_classes() {
-        let atoms = r"\b \b \B ^ $ \d \d+ \d* \d{2} \d{4} \d{1,3} [A-Z] [A-Z]{2} [a-z]{3} [0-9a-f]{4} [0-9a-f]{8,} \w \w{4} .{8} \W - \. [-.] 12 (?:\d-){2} \p{Lu} abc ABC _";
+        let atoms = r"\b \b \B ^ $ \d \d+ \d* \d{2} \d{4} \d{1,3} [A-Z] [A-Z]{2} [a-z]{3} [0-9a-f]{4} [0-9a-f]{8,} \w \w{4} .{8} \W - \. [-.] 12 (?:\d-){2} \p{Lu} abc ABC _ \s \x20{2}";
         let letters = "1,12,007,2024,A,AB,ABC,abc,f,_,-,-,., ,\n,É,٣,|";
         assert!(check_matches(atoms, &letters.split(',').collect::<Vec<_>>(), 900) > 2000);
     }
@@ -112,7 +112,7 @@ mod tests {
     #[test]
     fn long_runs_are_found() {
         for length in [4, 63, 64, 127, 128, 129, 255, 256, 257, 600] {
-            for class in [r"\d", "[0-9a-f]", "[0-9a-zA-Z]", "."] {
+            for class in [r"\d", "[0-9a-f]", "[0-9a-zA-Z]", r"\S"] {
                 let hir = regex_syntax::parse(&format!(r"\b{class}{{{length}}}\b")).unwrap();
                 assert!(may_match(&hir, false, "7".repeat(length).as_bytes()), "{length} of {class}");
             }

@@ -202,6 +202,30 @@ impl Filters {
     }
 }
 
+/// Blocks, each with some of its columns. The files of a folder are indexed together, and so share few blocks.
+#[derive(Default)]
+pub struct ColumnSet(Vec<(u32, u64)>);
+
+impl ColumnSet {
+    pub fn insert(&mut self, column: u32) {
+        self.0.push((column / 64, 1 << (column % 64)));
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+
+    /// Leaves each block in it once.
+    pub fn compact(&mut self) {
+        self.0.sort_unstable_by_key(|(block, _)| *block);
+        self.0.dedup_by(|(block, columns), (kept_block, kept_columns)| {
+            *kept_columns |= if block == kept_block { *columns } else { 0 };
+            block == kept_block
+        });
+        self.0.shrink_to_fit();
+    }
+}
+
 /// The chunks in which a pattern may match.
 pub struct Candidates {
     columns: Vec<u64>,
@@ -212,6 +236,10 @@ impl Candidates {
     /// False for a file that was indexed after the question was asked.
     pub fn covers(&self, added: u64) -> bool {
         added <= self.as_of
+    }
+
+    pub fn includes_any(&self, set: &ColumnSet) -> bool {
+        set.0.iter().any(|(block, columns)| self.columns[*block as usize] & columns != 0)
     }
 
     #[inline]

@@ -3,8 +3,11 @@
 use std::{
     collections::HashSet,
     sync::{
-        Arc, Weak,
-        atomic::{AtomicU32, Ordering::Relaxed},
+        Arc, OnceLock, Weak,
+        atomic::{
+            AtomicU32,
+            Ordering::{Relaxed, SeqCst},
+        },
     },
 };
 
@@ -15,12 +18,54 @@ use parking_lot::{Mutex, MutexGuard};
 use super::{
     file::FileEntry,
     memory::{Charge, MemoryUsage},
+    subtree::KnownSubtree,
     watcher::Watch,
 };
 use crate::walk::{Folder, FolderState, Listing, Rules, Verdict};
 
-/// A folder, by its path. Its lock comes before those of its entries.
-pub type FolderNode = Mutex<FolderEntry>;
+/// A folder, by its path.
+#[derive(Default)]
+pub struct FolderNode {
+    entry: Mutex<FolderEntry>,
+    changes: Arc<Changes>,
+}
+
+impl FolderNode {
+    /// Its lock comes before those of its entries.
+    pub fn lock(&self) -> MutexGuard<'_, FolderEntry> {
+        self.entry.lock()
+    }
+
+    pub fn lock_to_change(&self) -> MutexGuard<'_, FolderEntry> {
+        let folder = self.lock();
+        self.note_change(&folder);
+        folder
+    }
+
+    pub fn note_change(&self, _locked: &FolderEntry) {
+        self.changes.note();
+    }
+
+    /// Grows with each change to what is known of it, or of anything below it.
+    pub fn changes_below(&self) -> u32 {
+        self.changes.count.load(SeqCst)
+    }
+}
+
+#[derive(Default)]
+struct Changes {
+    count: AtomicU32,
+    above: OnceLock<Arc<Changes>>,
+}
+
+impl Changes {
+    /// From the bottom up, so that whoever sees a new count also sees those below it.
+    fn note(&self) {
+        for changes in std::iter::successors(Some(self), |changes| changes.above.get().map(Arc::as_ref)) {
+            changes.count.fetch_add(1, SeqCst);
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct FolderEntry {
@@ -61,10 +106,12 @@ pub struct IndexedListing {
     pub children: Box<[Child]>,
     /// The generation of the watcher that covers it, or 0.
     pub watched_in: AtomicU32,
-    /// Grows before each change to a file's entry, under that entry's lock.
+    /// Grows with each change to a file's entry, under that entry's lock.
     pub changes: AtomicU32,
     /// The last `Summary`. Its lock comes before those of the entries.
     pub summary: Mutex<Option<FolderState>>,
+    pub subtree: Mutex<Option<KnownSubtree>>,
+    node_changes: Arc<Changes>,
     verdicts: Mutex<Option<(Rules, Arc<[Verdict]>)>>,
     _memory: Charge,
 }
@@ -72,7 +119,7 @@ pub struct IndexedListing {
 impl IndexedListing {
     /// An estimate.
     pub fn bytes_for(listing: &Listing) -> usize {
-        384 + listing.heap_bytes() + listing.children.len() * (size_of::<Child>() + 16)
+        768 + listing.heap_bytes() + listing.children.len() * (size_of::<Child>() + 16)
     }
 
     pub fn new(
@@ -82,6 +129,9 @@ impl IndexedListing {
         children: Box<[Child]>,
         usage: &MemoryUsage,
     ) -> Arc<Self> {
+        for child in children.iter().filter_map(Child::folder) {
+            child.changes.above.get_or_init(|| node.changes.clone());
+        }
         Arc::new(Self {
             node: Arc::downgrade(node),
             fingerprint,
@@ -91,6 +141,8 @@ impl IndexedListing {
             watched_in: AtomicU32::new(0),
             changes: AtomicU32::new(0),
             summary: Mutex::default(),
+            subtree: Mutex::default(),
+            node_changes: node.changes.clone(),
             verdicts: Mutex::default(),
         })
     }
@@ -102,7 +154,7 @@ impl IndexedListing {
                 _ if child.misnamed => Child::Other,
                 (Kind::Dir, Some(Child::Folder(node))) => {
                     // Another folder may have taken the name.
-                    node.lock().is_trusted = false;
+                    node.lock_to_change().is_trusted = false;
                     Child::Folder(node.clone())
                 }
                 (Kind::Dir, _) => Child::Folder(Arc::default()),
@@ -128,9 +180,10 @@ impl IndexedListing {
         self.children.iter().filter_map(Child::file)
     }
 
-    /// Call it before changing a file's entry.
+    /// Call it for each change to a file's entry.
     pub fn note_change(&self, _locked: &MutexGuard<FileEntry>) {
         self.changes.fetch_add(1, Relaxed);
+        self.node_changes.note();
     }
 
     pub fn lock_to_change<'a>(&self, file: &'a Mutex<FileEntry>) -> MutexGuard<'a, FileEntry> {

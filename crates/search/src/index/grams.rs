@@ -1,4 +1,4 @@
-//! The facts about a line that a filter holds, and the bits that stand for each.
+//! The facts about a text that a filter holds, and the bits that stand for each.
 //!
 //! Each bit halves the chunks that are read in vain, and takes memory. So a fact gets many bits only if a search may
 //! have nothing else to go on, as with a word of three letters. Letters count in lower case, and a run of white space as
@@ -16,34 +16,25 @@ pub const RUN_CLASSES: [fn(&u8) -> bool; 8] = [
     u8::is_ascii_alphabetic,
     u8::is_ascii_alphanumeric,
     |byte| is_word(*byte),
-    |byte| *byte != b'\n',
+    u8::is_ascii_graphic,
 ];
 
 pub const fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    byte.is_ascii_alphanumeric() | (byte == b'_')
 }
 
 pub const fn is_space(byte: u8) -> bool {
-    matches!(byte, b'\t'..=b'\r' | b' ')
+    matches!(byte, b'\t'..=b'\r') | (byte == b' ')
 }
 
 /// A byte as `Gram::shape` has it. A run of digits counts as one there, which serves `\d+`.
 pub const fn shape(byte: u8) -> u8 {
-    match byte {
-        b'0'..=b'9' => b'0',
-        _ if is_space(byte) => b' ',
-        _ => byte.to_ascii_lowercase(),
-    }
+    if byte.is_ascii_digit() { b'0' } else { byte.to_ascii_lowercase() }
 }
 
 /// A byte as `Gram::window` has it, in two bits.
 pub const fn kind(byte: u8) -> u8 {
-    match byte {
-        b'A'..=b'Z' => 1,
-        b'a'..=b'z' => 2,
-        b'0'..=b'9' => 3,
-        _ => 0,
-    }
+    byte.is_ascii_uppercase() as u8 + 2 * byte.is_ascii_lowercase() as u8 + 3 * byte.is_ascii_digit() as u8
 }
 
 /// What a chunk's text is made of. In a narrow alphabet, classes such as `\d` have few members.
@@ -73,6 +64,48 @@ impl Alphabet {
     }
 }
 
+// What a byte is, so that one `&` tells what all bytes of a gram are.
+const VISIBLE: u8 = 1;
+const IN_NAME: u8 = 2;
+const PUNCTUATION: u8 = 4;
+const LETTER: u8 = 8;
+/// It is also the bit that makes the letter small.
+const CAPITAL: u8 = 32;
+
+static SORTS: [u8; 256] = {
+    let (mut sorts, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        sorts[byte] = match byte as u8 {
+            0 | b' ' => 0,
+            b'A'..=b'Z' => VISIBLE | IN_NAME | LETTER | CAPITAL,
+            b'a'..=b'z' => VISIBLE | IN_NAME | LETTER,
+            b'0'..=b'9' | 128.. => VISIBLE | IN_NAME,
+            _ => VISIBLE | PUNCTUATION,
+        };
+        byte += 1;
+    }
+    sorts
+};
+
+/// The bits of a trigram, by what all its bytes are.
+static TRIGRAM_BITS: [u8; 16] = {
+    let mut bits = [0; 16];
+    bits[VISIBLE as usize] = 1;
+    bits[(VISIBLE | IN_NAME) as usize] = 2;
+    bits[(VISIBLE | PUNCTUATION) as usize] = 3;
+    bits[(VISIBLE | IN_NAME | LETTER) as usize] = 5;
+    bits
+};
+
+/// The bytes in lower case, and what they all are.
+#[inline]
+fn packed(bytes: &[u8]) -> (u64, u8) {
+    bytes.iter().fold((0, u8::MAX), |(packed, all), byte| {
+        let sort = SORTS[usize::from(*byte)];
+        (packed << 8 | u64::from(byte | sort & CAPITAL), all & sort)
+    })
+}
+
 #[derive(Clone, Copy)]
 pub struct Gram {
     key: u64,
@@ -80,33 +113,27 @@ pub struct Gram {
 }
 
 impl Gram {
+    #[inline]
     fn new(sort: u64, content: u64, bit_count: u16) -> Self {
-        Self { key: sort << 56 | content, bit_count }
+        Self { key: content << 24 | sort, bit_count }
     }
 
-    fn packed(bytes: &[u8]) -> u64 {
-        bytes.iter().fold(0, |packed, byte| packed << 8 | u64::from(byte.to_ascii_lowercase()))
-    }
-
+    #[inline]
     pub fn pair(bytes: [u8; 2]) -> Self {
-        Self::new(1, Self::packed(&bytes), if bytes.iter().all(u8::is_ascii_alphabetic) { 2 } else { 0 })
+        let (content, all) = packed(&bytes);
+        Self::new(1, content, if all & LETTER != 0 { 2 } else { 0 })
     }
 
     /// Three capitals are a fact of their own, so that `OOM` is not taken for `room`.
+    #[inline]
     pub fn trigram(bytes: [u8; 3]) -> Self {
-        let bit_count = match bytes {
-            _ if bytes.iter().all(u8::is_ascii_alphabetic) => 5,
-            _ if bytes.iter().all(u8::is_ascii_punctuation) => 3,
-            _ if bytes.contains(&b' ') => 0,
-            _ if bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()) => 2,
-            _ => 1,
-        };
-        Self::new(2 + u64::from(bytes.iter().all(u8::is_ascii_uppercase)), Self::packed(&bytes), bit_count)
+        let (content, all) = packed(&bytes);
+        Self::new(2 | u64::from(all & CAPITAL), content, TRIGRAM_BITS[usize::from(all % 16)].into())
     }
 
     /// A whole word.
     pub fn word(bytes: [u8; 3]) -> Self {
-        Self::new(4, Self::packed(&bytes), 3)
+        Self::new(4, packed(&bytes).0, 3)
     }
 
     /// A byte that stands between two digits.
@@ -117,7 +144,7 @@ impl Gram {
     /// `shapes` ends with the `shape` of each byte.
     #[inline]
     pub fn shape(shapes: u64) -> Self {
-        Self::new(6, shapes & ((1 << (8 * SHAPE_BYTES)) - 1), 2)
+        Self { key: shapes << (64 - 8 * SHAPE_BYTES), bit_count: 2 }
     }
 
     /// `kinds` has the `kind` of each byte. Only the surroundings of numbers are kept.
@@ -133,10 +160,22 @@ impl Gram {
 
     /// Any number of a position's low bits is the position in a filter of that size.
     #[inline]
+    fn bit(self, number: u16) -> u16 {
+        let hash = ((u128::from(self.key) * 0x9e37_79b9_7f4a_7c15) >> 48) as u32;
+        (hash as u16).wrapping_add(((hash >> 16) as u16).wrapping_mul(number))
+    }
+
+    #[inline]
     pub fn bits(self) -> impl Iterator<Item = u16> {
-        let product = u128::from(self.key) * 0x9e37_79b9_7f4a_7c15;
-        let hash = (product >> 64) as u64 ^ product as u64;
-        let (first, step) = ((hash >> 32) as u16, (hash >> 16) as u16 | 1);
-        (0..self.bit_count).map(move |number| first.wrapping_add(step.wrapping_mul(number)))
+        (0..self.bit_count).map(move |number| self.bit(number))
+    }
+
+    /// With zeros after its bits.
+    #[inline]
+    pub fn padded_bits<const MOST: usize>(self) -> [u16; MOST] {
+        debug_assert!(usize::from(self.bit_count) <= MOST);
+        std::array::from_fn(|number| {
+            std::hint::select_unpredictable((number as u16) < self.bit_count, self.bit(number as u16), 0)
+        })
     }
 }

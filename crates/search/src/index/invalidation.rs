@@ -27,11 +27,11 @@ pub fn drain(watcher: &Watcher) -> Drained {
         let Some(node) = node.upgrade().and_then(|node| node.downcast::<FolderNode>().ok()) else { return };
         match event {
             Event::File(watch) => _ = fired.entry(Arc::as_ptr(&node)).or_insert((node, HashSet::new())).1.insert(watch),
-            Event::Attributes => node.lock().is_trusted = false,
-            Event::Gone => drop(std::mem::take(&mut *node.lock())),
+            Event::Attributes => node.lock_to_change().is_trusted = false,
+            Event::Gone => drop(std::mem::take(&mut *node.lock_to_change())),
             Event::Entry(name, change) => {
                 links.note(Name::Entry(Arc::as_ptr(&node), name.into()), change);
-                let mut folder = node.lock();
+                let mut folder = node.lock_to_change();
                 follow_writers(&mut folder.unclosed, &mut moving, name, change);
                 forget_entry(&mut folder, name, change);
             }
@@ -41,8 +41,9 @@ pub fn drain(watcher: &Watcher) -> Drained {
         let folder = node.lock();
         let Some(snapshot) = &folder.snapshot else { continue };
         for file in snapshot.files() {
-            let mut file = snapshot.lock_to_change(file);
+            let mut file = file.lock();
             if file.watch.as_ref().is_some_and(|watch| watches.contains(&watch.number)) {
+                snapshot.note_change(&file);
                 file.forget();
             }
         }

@@ -94,15 +94,22 @@ impl Lookup {
         file: &mut MutexGuard<FileEntry>,
     ) -> bool {
         let epoch = if self.is_watched(snapshot) { self.epoch() } else { 0 };
-        snapshot.note_change(file);
-        match folder.dir().and_then(|dir| dir.stamp(folder.listing.name(&folder.listing.children[index]))) {
-            Ok(stamp) if stamp.kind == Kind::File => file.check(stamp, epoch),
-            _ => {
-                file.forget();
-                return false;
-            }
+        let stamp = folder.dir().and_then(|dir| dir.stamp(folder.listing.name(&folder.listing.children[index])));
+        let (stamp, before) =
+            (stamp.ok().filter(|stamp| stamp.kind == Kind::File), (file.changes, file.checked_in, file.is_linked));
+        match stamp {
+            Some(stamp) => file.check(stamp, epoch),
+            None => drop(file.forget()),
         }
-        true
+        if (file.changes, file.checked_in, file.is_linked) != before {
+            snapshot.note_change(file);
+        }
+        stamp.is_some()
+    }
+
+    /// The listing of `folder`, if a watch vouches for it.
+    pub fn trusted_listing(&self, folder: &FolderEntry) -> Option<Arc<IndexedListing>> {
+        folder.snapshot.clone().filter(|_| folder.is_trusted && self.is_live(&folder.watch))
     }
 
     /// The permissions of the folder at `index`, if a watch vouches for them.
@@ -129,17 +136,17 @@ impl Lookup {
         open: &dyn Fn() -> io::Result<Dir>,
         token: &CancelToken,
     ) -> io::Result<Listed> {
-        let listed = |snapshot: &Arc<IndexedListing>, dir| Listed {
+        let listed = |snapshot: Arc<IndexedListing>, dir| Listed {
             listing: snapshot.listing.clone(),
             dir,
-            state: Some(snapshot.clone()),
+            state: Some(snapshot),
         };
         let mut folder = node.lock();
         // No parent tells when another folder takes the path of the top.
-        let is_trusted = folder.is_trusted && self.is_live(&folder.watch);
-        if let Some(snapshot) = folder.snapshot.as_ref().filter(|_| is_trusted && !Arc::ptr_eq(node, &self.root.top)) {
+        if let Some(snapshot) = self.trusted_listing(&folder).filter(|_| !Arc::ptr_eq(node, &self.root.top)) {
             return Ok(listed(snapshot, None));
         }
+        node.note_change(&folder);
         let dir = open()?;
         if self.update(node, &mut folder, &dir, path, token)?.is_none() {
             *folder = FolderEntry::default();
@@ -147,7 +154,7 @@ impl Lookup {
         if !folder.is_trusted {
             self.lacks_watch.store(true, Relaxed);
         }
-        match &folder.snapshot {
+        match folder.snapshot.clone() {
             Some(snapshot) => Ok(listed(snapshot, Some(dir))),
             None => {
                 drop((folder, dir));
@@ -251,10 +258,11 @@ impl Source for Lookup {
         if !self.refresh(folder, index, snapshot, &mut file) {
             return Disk.read_rules(folder, name);
         }
-        match &file.rules {
-            Some(text) => Ok(text.clone()),
-            None => Ok(file.rules.insert(Disk.read_rules(folder, name)?).clone()),
+        if let Some(text) = &file.rules {
+            return Ok(text.clone());
         }
+        snapshot.note_change(&file);
+        Ok(file.rules.insert(Disk.read_rules(folder, name)?).clone())
     }
 
     fn verdicts(&self, folder: &Folder, token: &CancelToken) -> Option<Arc<[Verdict]>> {

@@ -17,9 +17,10 @@ use super::{
     filters::{Candidates, IndexedText},
     folder::IndexedListing,
     lookup::Lookup,
+    subtree::Subtrees,
     summary::{Kind, Summary},
 };
-use crate::walk::{Entry, File};
+use crate::walk::{Entry, File, SkipCounts, Subfolder};
 
 /// What a content search wants of a file.
 #[derive(Clone, Copy)]
@@ -69,6 +70,17 @@ impl<'a> Prefilter<'a> {
             can_watch_files: watcher.is_some_and(|watcher| watcher.has_room_for_files()),
             wants_build,
         })
+    }
+
+    /// What a search of `folder` would count, if it would find nothing.
+    pub fn rules_out(&self, folder: &Subfolder, token: &CancelToken) -> Option<SkipCounts> {
+        let (lookup, candidates) = self.index.as_ref().filter(|_| folder.plan.takes_whole_trees())?;
+        let node = IndexedListing::of(folder.parent)?.children[folder.index].folder()?;
+        let subtree = Subtrees { lookup, scope: folder.plan.scope, token }.get(node, folder.path, folder.rules)?;
+        let is_covered = candidates.covers(subtree.added)
+            && subtree.max_file_size <= self.max_file_size
+            && (self.skips_binary || subtree.counts.binary == 0);
+        (is_covered && !candidates.includes_any(&subtree.columns)).then(|| subtree.counts.clone())
     }
 
     #[inline]

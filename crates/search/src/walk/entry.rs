@@ -2,7 +2,7 @@ use std::io;
 
 use natives_fs::Kind;
 
-use super::{File, Folder, Meta, Plan};
+use super::{File, Folder, Meta, Plan, Rules};
 
 /// An entry that passed every filter.
 pub struct Entry<'a> {
@@ -48,4 +48,15 @@ impl Entry<'_> {
     pub fn stat(&self) -> io::Result<Meta> {
         self.folder.dir()?.stat(self.name(), self.kind != Kind::Symlink)
     }
+}
+
+/// A folder that the walk is about to enter.
+pub struct Subfolder<'a> {
+    pub(crate) plan: &'a Plan<'a>,
+    pub(crate) parent: &'a Folder,
+    pub(crate) index: usize,
+    /// Absolute.
+    pub(crate) path: &'a str,
+    /// Those that it inherits.
+    pub(crate) rules: &'a Rules,
 }

@@ -37,10 +37,9 @@ impl<'a> IgnoreCheck<'a> {
         }
         let inherited = match folder.parent().filter(|parent| parent.starts_with(&self.scope.path)) {
             None => Some(rules_above(folder, self.scope, None)?),
-            Some(parent) => self.rules_in(parent)?.and_then(|mut rules| {
+            Some(parent) => self.rules_in(parent)?.and_then(|rules| {
                 let verdict = rules.verdict(&with_slashes(folder), true);
-                rules.only_tracked = verdict == Verdict::OnlyTracked;
-                (verdict != Verdict::Ignored).then_some(rules)
+                (verdict != Verdict::Ignored).then(|| rules.below(verdict == Verdict::OnlyTracked))
             }),
         };
         let rules = inherited.map(|rules| rules_inside(rules, folder, None)).transpose()?;

@@ -6,7 +6,7 @@ use ignore::types::Types;
 use natives_base::{CancelToken, Error, Result};
 
 use super::{
-    Scope, file_types,
+    MAX_DEPTH, Scope, file_types,
     glob_syntax::{escape, listed},
     globs::{self, Glob},
     names::composed,
@@ -121,6 +121,14 @@ impl<'a> Plan<'a> {
         self.excludes.is_empty()
             && self.types.is_none()
             && patterns.iter().any(|index| takes_all(&self.patterns[*index]))
+    }
+
+    /// Whether it visits every regular file that is neither hidden nor ignored, at any depth, and nothing else.
+    pub fn takes_whole_trees(&self) -> bool {
+        let scope = self.scope;
+        [&scope.include, &scope.exclude, &scope.types, &scope.dotted_prefixes].iter().all(|list| list.is_empty())
+            && (scope.files_only, scope.follow_symlinks, scope.skip_node_modules) == (true, false, false)
+            && scope.max_depth >= MAX_DEPTH
     }
 
     pub fn has_wanted_type(&self, name: &str) -> bool {

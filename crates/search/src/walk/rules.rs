@@ -44,7 +44,7 @@ pub struct Rules {
     ignore_case: bool,
     tracked: Option<Arc<Tracked>>,
     /// The directory is inside one that git ignores.
-    pub only_tracked: bool,
+    only_tracked: bool,
 }
 
 impl Rules {
@@ -96,6 +96,11 @@ impl Rules {
             }
         }
         Ok(rules)
+    }
+
+    /// What a subfolder inherits.
+    pub fn below(&self, only_tracked: bool) -> Self {
+        Self { only_tracked, ..self.clone() }
     }
 
     /// Rules from one `RuleCache` are the same if their sources are.

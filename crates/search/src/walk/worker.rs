@@ -6,7 +6,7 @@ use natives_base::Result;
 use natives_fs::Kind;
 
 use super::{
-    Entry, Sink, Source, Verdict, Visitor,
+    Entry, MAX_DEPTH, Rules, Sink, Source, Subfolder, Verdict, Visitor,
     folder::{Folder, Place, Span},
     listing::Child,
     plan::Plan,
@@ -18,8 +18,6 @@ const JOB_COST: usize = 2048;
 const FOLDER_COST: usize = 32;
 /// The cost between two looks at the token and at the other threads.
 const CHECK_COST: usize = 32;
-/// Deeper than a path can be named on any supported system.
-const MAX_DEPTH: usize = 2048;
 
 /// What the patterns want of one entry.
 #[derive(Default)]
@@ -159,9 +157,20 @@ impl<'a, V: Visitor> Worker<'a, V> {
             let link_target = (kind == Kind::Symlink && !interest.behind_link).then_some(kinds.target);
             self.visitor.visit(&Entry { kind, link_target, plan: self.plan, folder, index }, out, out.token())?;
         }
-        let enters = !interest.inside.is_empty();
-        let inner = if enters { self.enter(folder, index, interest.inside, only_tracked, out)? } else { None };
-        if is_special || (enters && inner.is_none()) {
+        if is_special {
+            self.visitor.pass_over(folder, index, out);
+        }
+        if interest.inside.is_empty() {
+            return Ok(None);
+        }
+        let rules = folder.place.rules.below(only_tracked);
+        let subfolder = Subfolder { plan: self.plan, parent: folder, index, path: &self.path, rules: &rules };
+        if let Some(counts) = self.visitor.rules_out(&subfolder, out.token()) {
+            out.counts.add(counts);
+            return Ok(None);
+        }
+        let inner = self.enter(folder, index, interest.inside, rules, out)?;
+        if inner.is_none() && !is_special {
             self.visitor.pass_over(folder, index, out);
         }
         Ok(inner)
@@ -172,7 +181,7 @@ impl<'a, V: Visitor> Worker<'a, V> {
         folder: &Folder,
         index: usize,
         patterns: Vec<usize>,
-        only_tracked: bool,
+        rules: Rules,
         out: &mut Sink<V::Item>,
     ) -> Result<Option<Span>> {
         let (plan, place) = (self.plan, &folder.place);
@@ -184,16 +193,15 @@ impl<'a, V: Visitor> Worker<'a, V> {
         // A walk that started above the base may come back down to it.
         let returns = place.shown.starts_with("../") && plan.base.starts_with(&self.path);
         let shown = if returns { plan.prefix_of(Path::new(&self.path)) } else { [&self.shown, "/"].concat() };
-        let mut inner = Place {
+        let inner = Place {
             path: [&self.path, "/"].concat(),
             shown,
             root_length: place.root_length,
             position: [&place.position[..], &[index as u32]].concat(),
             patterns,
-            rules: place.rules.clone(),
+            rules,
             trail: place.trail.clone(),
         };
-        inner.rules.only_tracked = only_tracked;
         let token = out.token();
         let read = Folder::read(plan, self.source, inner, Some((folder, index)), &mut out.counts, token)?;
         Ok(read.map(Folder::whole).map_err(|code| out.counts.error(&self.shown, code)).ok())
