@@ -73,13 +73,15 @@ interface Method {
   per?: number;
   /** Untimed, before each turn. Ours is contender 0. */
   before?: (contender: number) => unknown;
+  /** Untimed, after each turn. It makes what a contender has returned comparable. */
+  digest?: (value: unknown) => unknown;
 }
 
 /** One warm-up round, then `rounds` timed ones. Gives each contender's times. */
 export async function takeTurns(
   work: string,
   contenders: Contender[],
-  { rounds = 9, per = 1, before }: Method = {},
+  { rounds = 9, per = 1, before, digest = (value) => value }: Method = {},
 ): Promise<number[][]> {
   const times = contenders.map((): number[] => []);
   for (let round = 0; round <= rounds; round++) {
@@ -87,7 +89,8 @@ export async function takeTurns(
     for (const [index, contender] of contenders.entries()) {
       await before?.(index);
       globalThis.gc?.();
-      const [ms, value] = await time(contender);
+      const [ms, returned] = await time(contender);
+      const value = digest(returned);
       if (index === 0) expected = value;
       assert.deepEqual(value, expected, `${work}: the results differ`);
       if (round > 0) times[index]?.push(ms / per);

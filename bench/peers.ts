@@ -1,5 +1,6 @@
 // Peers that more than one suite uses.
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -44,6 +45,23 @@ export async function ripgrep(cwd: string, pattern: string, flags: string[] = []
   });
   await new Promise((resolve) => lines.on("close", resolve));
   return hits;
+}
+
+/** ripgrep at its quickest: plain `-n` output, which is collected and not parsed. */
+export async function plainRipgrep(cwd: string, pattern: string, flags: string[] = []): Promise<Buffer> {
+  const args = ["--no-config", "-n", "--hidden", "--glob=!.git", ...flags, "-e", pattern, "."];
+  const child = spawn(rgPath, args, { cwd, stdio: ["ignore", "pipe", "inherit"] });
+  const chunks: Buffer[] = [];
+  child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
+  await once(child, "close");
+  return Buffer.concat(chunks);
+}
+
+/** The `digest` of hits, or of what `plainRipgrep` has printed. */
+export function digestOfAny(found: unknown): [count: number, sum: number] {
+  if (!Buffer.isBuffer(found)) return digest(found as Hit[]);
+  const rows = found.toString().matchAll(/(?<=^|\n)\.\/(.+?):(\d+):/g);
+  return digest(Array.from(rows, ([, path = "", number]) => ({ path, lineNumber: Number(number) })));
 }
 
 /** A cheap fingerprint of a set of hits, whatever their order. */

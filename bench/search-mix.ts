@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { grep, type GrepOptions } from "agent-natives";
 import { figure, median, medianRatio, milliseconds, reportRatio, takeTurns } from "./measure.js";
-import { digest, ripgrep } from "./peers.js";
+import { digestOfAny, plainRipgrep } from "./peers.js";
 
 interface Query {
   pattern: string;
@@ -13,6 +13,8 @@ interface Query {
 const geometricMean = (values: number[]): number =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
+const bytesRead = (): number => Number(/rchar: (\d+)/.exec(readFileSync("/proc/self/io", "utf8"))?.[1]);
+
 export function readQueries(): Query[] {
   const file = process.env.QUERIES;
   if (!file) throw new Error("Set QUERIES to a JSON list of searches; see docs/benchmarks.md");
@@ -21,22 +23,29 @@ export function readQueries(): Query[] {
 
 export async function compareMix(
   work: string,
+  queries: Query[],
   options: Pick<GrepOptions, "cache"> & { path: string },
   targets: { mean?: number; slowest?: number } = {},
 ): Promise<void> {
   const results = [];
-  for (const query of readQueries()) {
+  for (const query of queries) {
     const flags = [query.ignoreCase && "-i", query.word && "-w"].filter((flag) => typeof flag === "string");
+    let bytes = 0;
+    const search = async (): Promise<unknown> => {
+      const before = bytesRead();
+      const { matches } = await grep({ ...options, ...query });
+      bytes = bytesRead() - before;
+      return matches;
+    };
     const [ours = [], theirs = []] = await takeTurns(
       query.pattern,
-      [
-        async () => digest((await grep({ ...options, ...query })).matches),
-        async () => digest(await ripgrep(options.path, query.pattern, flags)),
-      ],
-      { rounds: 3 },
+      [search, () => plainRipgrep(options.path, query.pattern, flags)],
+      { rounds: 3, digest: digestOfAny },
     );
     const result = { ours: median(ours), theirs: median(theirs), ratio: medianRatio(ours, theirs) };
-    console.log(`  ${query.pattern}: ${milliseconds(result.ours)}, ${figure(result.ratio)} ×`);
+    console.log(
+      `  ${query.pattern}: ${milliseconds(result.ours)}, ${figure(result.ratio)} ×, ${figure(bytes / 1e6)} MB read`,
+    );
     results.push(result);
   }
   const mean = {

@@ -5,6 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { FileFinder } from "@ff-labs/fff-node";
 import { fuzzyFind, glob, grep, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
+import { createTools } from "agent-natives/tools";
 import {
   compare,
   limit,
@@ -17,13 +18,16 @@ import {
   takeTurns,
   time,
 } from "../measure.js";
-import { digest, linuxTree, ripgrep, type Hit } from "../peers.js";
-import { compareMix } from "../search-mix.js";
+import { OTHER_SEARCHES } from "../other-searches.js";
+import { digest, digestOfAny, linuxTree, plainRipgrep, ripgrep, type Hit } from "../peers.js";
+import { compareMix, readQueries } from "../search-mix.js";
 import { limitWatches } from "../watches.js";
 
 const DESKTOP_WATCHES = 65_536;
+const ALL_WATCHES = 1 << 20;
 const path = linuxTree();
 const literal = "pm_poweroff_noirq";
+const RARE_NAMES = [literal, "PCI_IRQ_AFFINITY"];
 const scratch = scratchFolder();
 const cached = async (pattern: string, cache: true | "fast" = "fast"): Promise<number[]> =>
   digest((await grep({ path, pattern, cache })).matches);
@@ -48,18 +52,30 @@ await compare(
   { rounds: 3 },
 );
 
-await compareMix('the mix, `"fast"`', { path, cache: "fast" }, { mean: 0.05, slowest: 0.3 });
+const mixTargets = { mean: 0.04, slowest: 0.3 };
+await compareMix('the mix, `"fast"`', readQueries(), { path, cache: "fast" }, mixTargets);
+await compareMix('other searches, `"fast"`', OTHER_SEARCHES, { path, cache: "fast" }, mixTargets);
 
 const fff = valueOf(FileFinder.create({ basePath: path }));
 assert.ok(valueOf(await fff.waitForIndexReady(120_000)));
-const fffGrep = (): number[] => {
-  const { items } = valueOf(fff.grep(literal, { mode: "plain", smartCase: false, pageSize: 1000 }));
-  return digest(items.map((item) => ({ path: item.relativePath, lineNumber: item.lineNumber })));
+const fffGrep = (pattern: string): Hit[] => {
+  const { items } = valueOf(fff.grep(pattern, { mode: "plain", smartCase: false, pageSize: 1000 }));
+  return items.map((item) => ({ path: item.relativePath, lineNumber: item.lineNumber }));
 };
-await compare('a rare literal, `"fast"`', () => cached(literal), {
-  ripgrep: { run: () => uncached(literal), target: 0.02 },
-  fff: { run: fffGrep, target: 0.5 },
-});
+async function compareRareNames(mode: string, cache: true | "fast"): Promise<void> {
+  for (const pattern of RARE_NAMES) {
+    await compare(
+      `\`${pattern}\`, ${mode}`,
+      async () => (await grep({ path, pattern, cache })).matches,
+      {
+        ripgrep: { run: () => plainRipgrep(path, pattern), target: 0.02 },
+        fff: { run: () => fffGrep(pattern), target: 0.5 },
+      },
+      { digest: digestOfAny },
+    );
+  }
+}
+await compareRareNames('`"fast"`', "fast");
 const regex = "[a-z]+_poweroff_noirq\\(";
 await compare(
   'a regex with a rare literal part, `"fast"`',
@@ -76,7 +92,12 @@ for (const query of ["tcp_input.c", "net/core/dev.c"]) {
     },
   );
 }
+
+await limitWatches(ALL_WATCHES);
+assert.ok((await warmFsScanCache(path)).watching, "This needs fs.inotify.max_user_watches of 200,000 or more");
+await compareRareNames("`cache: true`, all watched", true);
 fff.destroy();
+await limitWatches(DESKTOP_WATCHES);
 
 // Each file is written back as it is, so the tree keeps its content.
 const sources = (await glob({ path, pattern: "*.c" })).matches.map((match) => join(path, match.path));
@@ -102,12 +123,16 @@ reportRatio(
 );
 
 await warmFsScanCache(path);
-await compare(
-  "a rare literal, `cache: true`",
-  () => cached(literal, true),
-  { ripgrep: { run: () => uncached(literal) } },
-  { rounds: 5 },
-);
+const tools = createTools({ cwd: path, checkpoints: false, userEnvironment: false });
+for (const pattern of RARE_NAMES) {
+  await compare(
+    `\`${pattern}\` through the \`grep\` tool`,
+    async () => (await tools.tool("grep").call({ pattern })).details.matches,
+    { ripgrep: { run: () => plainRipgrep(path, pattern), target: 0.08 } },
+    { digest: digestOfAny },
+  );
+}
+await tools.close();
 
 await limitWatches(0);
 const store = join(scratch, "store");

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fuzzyFind, glob, grep, type GrepOptions } from "agent-natives";
 import { compare, limit, longestStall, median, memoryGrowth, scratchFolder, time } from "../measure.js";
 import { digest, linuxTree, piNatives, ripgrep, type Hit } from "../peers.js";
-import { compareMix } from "../search-mix.js";
+import { compareMix, readQueries } from "../search-mix.js";
 
 const pi = piNatives<Record<"grep" | "glob" | "fuzzyFind", (options: object) => Promise<{ matches: Hit[] }>>>();
 const path = linuxTree();
@@ -33,7 +33,7 @@ for (const [kind, pattern, flags, target] of [
     { rounds: 3 },
   );
 }
-await compareMix("`grep`, the mix", { path });
+await compareMix("`grep`, the mix", readQueries(), { path });
 
 const common = { path, pattern: "return" };
 await compare(

@@ -12,6 +12,16 @@ pub struct Members<'a> {
     pub class: Option<&'a Class>,
 }
 
+impl Members<'_> {
+    pub fn is_ascii(&self) -> bool {
+        match self.class {
+            None => self.ascii != 0,
+            Some(Class::Bytes(class)) => class.is_ascii(),
+            Some(Class::Unicode(class)) => class.is_ascii(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Sequence<'a> {
     pub classes: Vec<Members<'a>>,

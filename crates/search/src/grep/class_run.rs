@@ -1,45 +1,46 @@
 //! Finds the lines that may match a pattern with no text to skip ahead to, such as `\b[A-Z]{2}\d{6}\b`.
 //!
 //! It looks for a run of classes that every match holds, with the Shift-Or algorithm, which is several times as fast as a
-//! DFA. Any byte outside ASCII counts as a find, as a class may match several of those at once.
+//! DFA. If a class has members outside ASCII, any such byte counts as a find, as it may match several of those at once.
 
 use regex_syntax::hir::Hir;
 
 use super::analysis::required_text_length;
-use crate::class_sequence::sequences;
+use crate::class_sequence::{Members, sequences};
 
 const MIN_CLASSES: usize = 3;
 const MAX_CLASSES: usize = 32;
 /// The state is tested once for this many bytes, over which a find stays in its higher bits.
 const STEP: usize = 16;
 
-/// The ASCII members of a class.
-type Members = u128;
-
 pub struct ClassRun {
     /// For each byte, a 1 at every position of the run that it does not fit.
     misfits: [u64; 256],
     length: usize,
+    is_ascii: bool,
 }
 
 impl ClassRun {
     pub fn of(hir: &Hir) -> Option<Self> {
-        let runs = sequences(hir)
-            .into_iter()
-            .map(|run| run.classes.iter().take(MAX_CLASSES).map(|class| class.ascii).collect::<Vec<_>>());
+        let sequences = sequences(hir);
+        let runs = sequences.iter().map(|run| &run.classes[..run.classes.len().min(MAX_CLASSES)]);
         let rarity =
-            |run: &Vec<Members>| run.iter().map(|members| 7 - members.count_ones().max(1).ilog2()).sum::<u32>();
+            |run: &&[Members]| run.iter().map(|members| 7 - members.ascii.count_ones().max(1).ilog2()).sum::<u32>();
         let run = runs.filter(|run| run.len() >= MIN_CLASSES).max_by_key(rarity)?;
-        let is_rare_byte =
-            |members: &Members| members.count_ones() == 1 && b"@$%^~`?!#".contains(&(members.trailing_zeros() as u8));
+        let is_rare_byte = |Members { ascii, .. }: &Members| {
+            ascii.count_ones() == 1 && b"@$%^~`?!#".contains(&(ascii.trailing_zeros() as u8))
+        };
         if required_text_length(hir) > 1 || run.iter().any(is_rare_byte) {
             return None;
         }
+        let is_ascii = run.iter().all(Members::is_ascii);
         let misfits = std::array::from_fn(|byte| {
-            let misfit = |(at, members): (usize, &Members)| u64::from(byte < 128 && members >> byte & 1 == 0) << at;
+            let misfit = |(at, members): (usize, &Members)| {
+                u64::from(if byte < 128 { members.ascii >> byte & 1 == 0 } else { is_ascii }) << at
+            };
             run.iter().enumerate().map(misfit).sum()
         });
-        Some(Self { misfits, length: run.len() })
+        Some(Self { misfits, length: run.len(), is_ascii })
     }
 
     /// A position in the first line that may match.
@@ -53,14 +54,14 @@ impl ClassRun {
                 .zip((0..STEP).rev())
                 .fold(0, |sum, (byte, shift)| sum | self.misfits[usize::from(*byte)] << shift);
             let next = state << STEP | misfits;
-            if !next & (found * ((1 << STEP) - 1)) != 0 || !block.is_ascii() {
+            if !next & (found * ((1 << STEP) - 1)) != 0 || !(self.is_ascii || block.is_ascii()) {
                 break;
             }
             (state, start) = (next, start + STEP);
         }
         let position = haystack[start..].iter().position(|byte| {
             state = state << 1 | self.misfits[usize::from(*byte)];
-            state & found == 0 || !byte.is_ascii()
+            state & found == 0 || !(self.is_ascii || byte.is_ascii())
         });
         position.map(|at| start + at)
     }

@@ -58,12 +58,11 @@ fn bytes_of(members: u128) -> impl Iterator<Item = u8> {
 fn is_ascii(members: &Members, alphabet: Alphabet) -> bool {
     match members.class {
         _ if alphabet == Alphabet::Ascii => true,
-        None => members.ascii != 0,
-        Some(Class::Bytes(class)) => class.is_ascii(),
         Some(Class::Unicode(class)) => {
             let mut wide = class.iter().flat_map(|range| range.start().max('\u{80}')..=range.end());
             wide.all(|member| Alphabet::of_char(member) > alphabet)
         }
+        _ => members.is_ascii(),
     }
 }
 
