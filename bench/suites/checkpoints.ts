@@ -25,7 +25,7 @@ assert.equal(
   files + skipped.tooLarge.length,
   Number(/\d+/.exec(await git("diff", "--cached", "--shortstat", "--no-renames"))),
 );
-reportAgainstGit("the first save", [first, gitFirst], 0.25, milliseconds);
+reportAgainstGit("the first save", [first, gitFirst], 0.2, milliseconds);
 reportAgainstGit("its size on disk", [megabytesIn(store), megabytesIn(gitDir)], 0.7, (size) => `${figure(size)} MB`);
 const fresh = `new natives.Checkpoints(${JSON.stringify(root)}, { store: ${JSON.stringify(join(scratch, "other"))} })`;
 limit("its memory growth", memoryGrowth(`await ${fresh}.save({ onProgress() {} });`), 300, "MB");

@@ -10,6 +10,7 @@
 mod apply;
 mod compare;
 mod eviction;
+mod intake;
 mod manifest;
 mod nodes;
 mod objects;

@@ -11,15 +11,15 @@ use natives_search::{
 use serde::Serialize;
 
 use super::{
-    eviction::too_large,
-    manifest::{Content, Entry, Hash, Item, MAX_ENTRIES, Manifest},
+    intake::Intake,
+    manifest::{Content, Entry, Item, MAX_ENTRIES, Manifest},
     objects::Packer,
     store::Store,
     worktree::Worktree,
 };
 
-/// New objects are written in runs of this size.
-const BATCH_BYTES: usize = 256 << 10;
+/// A file this large gets a report of its own.
+const LARGE_FILE_BYTES: u64 = 256 << 10;
 
 #[derive(Default, Clone, Copy, Serialize)]
 pub struct Progress {
@@ -58,19 +58,18 @@ struct Found {
     size: u64,
     is_too_large: bool,
     is_unlisted: bool,
-    /// The content, unless the store is known to have it.
-    packed: Option<Vec<u8>>,
 }
 
 impl Scan<'_> {
-    pub fn run(&self, mut destination: Option<Destination>, token: &CancelToken) -> Result<Scanned> {
+    pub fn run(&self, destination: Option<Destination>, token: &CancelToken) -> Result<Scanned> {
         let view = View::open(self.scope, self.cache, token)?;
-        let is_saving = destination.is_some();
-        let new_scanner = || Scanner { scan: self, view: &view, is_saving, packer: None, next: 0, path: String::new() };
+        let (intake, mut on_progress) =
+            destination.map(|to| (Intake::new(to.store, to.max_bytes), to.on_progress)).unzip();
+        let intake = intake.as_ref();
+        let new_scanner = || Scanner { scan: self, view: &view, intake, packer: None, next: 0, path: String::new() };
         let mut scanned = Scanned { entries: Vec::with_capacity(self.base.entries.len() + 64), ..Scanned::default() };
         let Scanned { entries, unlisted, too_large, counts, progress } = &mut scanned;
-        let mut batch = Batch::default();
-        view.walk(token, counts, new_scanner, &mut |Found { entry, size, is_too_large, is_unlisted, packed }| {
+        view.walk(token, counts, new_scanner, &mut |Found { entry, size, is_too_large, is_unlisted }| {
             if is_unlisted {
                 unlisted.push(entry.path);
                 return Ok(ControlFlow::Continue(()));
@@ -78,12 +77,11 @@ impl Scan<'_> {
             if is_too_large {
                 too_large.push(entry.path.to_string());
             }
-            match (&entry.item, &mut destination) {
-                (Item::Held(content), Some(destination)) => {
-                    batch.add(content.hash, packed, destination)?;
+            match (&entry.item, &mut on_progress) {
+                (Item::Held(_), Some(on_progress)) => {
                     *progress = Progress { files: progress.files + 1, bytes: progress.bytes + size };
-                    if progress.files % 64 == 1 || size > BATCH_BYTES as u64 {
-                        (destination.on_progress)(*progress);
+                    if progress.files % 64 == 1 || size > LARGE_FILE_BYTES {
+                        on_progress(*progress);
                     }
                 }
                 // A folder is visited before it turns out to be unreadable.
@@ -103,48 +101,22 @@ impl Scan<'_> {
                 return Err(error);
             }
         }
-        destination.map_or(Ok(()), |destination| batch.write(&destination))?;
+        intake.map_or(Ok(()), Intake::finish)?;
         Ok(scanned)
     }
 }
 
-#[derive(Default)]
-struct Batch {
-    objects: Vec<(Hash, Vec<u8>)>,
-    bytes: usize,
-    /// The store's size before the first write.
-    bytes_before: Option<usize>,
-}
-
-impl Batch {
-    fn add(&mut self, hash: Hash, packed: Option<Vec<u8>>, destination: &Destination) -> Result<()> {
-        let Some(packed) = packed else { return Ok(()) };
-        self.bytes += packed.capacity();
-        self.objects.push((hash, packed));
-        if self.bytes >= BATCH_BYTES { self.write(destination) } else { Ok(()) }
-    }
-
-    fn write(&mut self, Destination { store, max_bytes, .. }: &Destination) -> Result<()> {
-        let before = self.bytes_before.map_or_else(|| store.bytes(), Ok)?;
-        (self.bytes, self.bytes_before) = (0, Some(before));
-        let mut writer = store.writer()?;
-        self.objects.drain(..).try_for_each(|(hash, packed)| writer.put(&hash, &packed))?;
-        // No eviction could make room for this much.
-        if store.bytes()?.saturating_sub(before) > *max_bytes { Err(too_large(*max_bytes)) } else { Ok(()) }
-    }
-}
-
-struct Scanner<'a> {
+struct Scanner<'a, 'store> {
     scan: &'a Scan<'a>,
     view: &'a View<'a>,
-    is_saving: bool,
+    intake: Option<&'a Intake<'store>>,
     packer: Option<Packer>,
     /// Where in the base the next entry is likely to be.
     next: usize,
     path: String,
 }
 
-impl Scanner<'_> {
+impl Scanner<'_, '_> {
     /// An entry that is left out so far, and what the base holds at its path.
     fn start(&mut self, prefix: &str, name: &str) -> (Found, Option<Content>) {
         self.path.clear();
@@ -155,13 +127,8 @@ impl Scanner<'_> {
         self.next = position.map_or_else(|after| after, |at| at + 1);
         let known = position.ok().map(|at| &base.entries[at]);
         let path = known.map_or_else(|| Arc::from(&*self.path), |known| known.path.clone());
-        let found = Found {
-            entry: Entry { path, item: Item::LeftOut },
-            size: 0,
-            is_too_large: false,
-            is_unlisted: false,
-            packed: None,
-        };
+        let found =
+            Found { entry: Entry { path, item: Item::LeftOut }, size: 0, is_too_large: false, is_unlisted: false };
         (found, known.and_then(|known| known.item.content().copied()))
     }
 
@@ -192,18 +159,15 @@ impl Scanner<'_> {
         Ok((content, known.is_none_or(|known| known.hash != content.hash).then_some(bytes)))
     }
 
-    fn pack(&mut self, bytes: &[u8]) -> Result<Vec<u8>> {
+    /// Stores a new content, if this scan is a save.
+    fn keep(&mut self, content: &Content, bytes: &[u8]) -> Result<()> {
+        let Some(intake) = self.intake else { return Ok(()) };
         let packer = self.packer.take().map_or_else(Packer::for_files, Ok)?;
-        self.packer.insert(packer).pack(bytes)
+        intake.add(content.hash, self.packer.insert(packer).pack(bytes)?)
     }
 }
 
-fn push(found: Found, out: &mut Sink<Found>) {
-    let bytes = size_of::<Found>() + found.packed.as_ref().map_or(0, Vec::capacity);
-    out.push(found, bytes);
-}
-
-impl Visitor for Scanner<'_> {
+impl Visitor for Scanner<'_, '_> {
     type Item = Found;
 
     fn visit(&mut self, entry: &walk::Entry, out: &mut Sink<Found>, token: &CancelToken) -> Result<()> {
@@ -212,14 +176,16 @@ impl Visitor for Scanner<'_> {
         let (mut found, known) = self.start(entry.prefix(), entry.name());
         if entry.kind == Kind::Dir {
             found.entry.item = Item::Folder(self.view.folder_mode(entry));
-            push(found, out);
+            out.push(found, 0);
             return Ok(());
         }
         match self.read(entry, known, &mut found.size, token) {
             Ok((content, bytes)) => {
                 found.entry.item = Item::Held(content);
-                out.cost += bytes.as_ref().map_or(0, |bytes| 8 + bytes.len() / 1024);
-                found.packed = bytes.filter(|_| self.is_saving).map(|bytes| self.pack(&bytes)).transpose()?;
+                if let Some(bytes) = bytes {
+                    out.cost += 8 + bytes.len() / 1024;
+                    self.keep(&content, &bytes)?;
+                }
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
             Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => found.is_too_large = true,
@@ -231,7 +197,7 @@ impl Visitor for Scanner<'_> {
                 }
             }
         }
-        push(found, out);
+        out.push(found, 0);
         Ok(())
     }
 
@@ -240,6 +206,6 @@ impl Visitor for Scanner<'_> {
         let name = folder.listing.name(child);
         // No scan ever holds these, so no restore can touch them.
         let is_unlisted = name == ".git" || child.misnamed;
-        push(Found { is_unlisted, ..self.start(&folder.place.shown, name).0 }, out);
+        out.push(Found { is_unlisted, ..self.start(&folder.place.shown, name).0 }, 0);
     }
 }
