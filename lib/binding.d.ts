@@ -12,6 +12,8 @@ export declare class Call {
   hasBegunChanges(): boolean
   /** Whether `next` would give `null`. Asking saves a round trip to another thread. */
   isFinished(): boolean
+  /** The next batch, if one is waiting. */
+  take(): string | null
   /** The next batch of results, or `null` at the end. */
   next(): Promise<string | null>
 }
@@ -26,6 +28,14 @@ export declare class CheckpointHistory {
   remove(call: Call, id: string): Promise<undefined>
   /** Frees what is kept between calls. */
   release(): void
+}
+
+export declare class LongText {
+  constructor()
+  /** A piece must not end inside a surrogate pair. */
+  push(piece: string): void
+  /** Frees the pieces. The collector does not know their size, and may take long to. */
+  clear(): void
 }
 
 /** Keeps the calls that are given it away from secrets, and their changes in place. All its paths are real. */
@@ -357,7 +367,7 @@ export interface DecodeOptions {
 export declare function decodeServed(call: Call, bytes: Uint8Array, isHtml: boolean, isCut: boolean, charset?: string | undefined | null): Promise<ServedText>
 
 /** The patch goes through the call's stream. */
-export declare function diff(call: Call, oldText: string, newText: string, format: DiffFormat): Promise<LineCounts>
+export declare function diff(call: Call, oldText: LongText, newText: LongText, format: DiffFormat): Promise<LineCounts>
 
 /** How `diff` writes its patch. */
 export interface DiffFormat {

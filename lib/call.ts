@@ -1,5 +1,6 @@
 // The JavaScript half of one async call. The native token decides which stop came first; this side feeds it signals.
 // napi's own `AbortSignal` would overwrite `onabort`, and a native SIGINT handler could not be removed.
+import { setImmediate as inNextTurn } from "node:timers/promises";
 import type { Call as NativeCall, StopReason } from "./binding.js";
 import { codedError, type CodedError } from "./errors.js";
 import { currentFence } from "./fence.js";
@@ -109,9 +110,15 @@ export class Call {
     }
   }
 
+  /** The stream's next batch, in a later turn of the event loop. One that is waiting needs no trip to another thread. */
+  nextBatch(): Promise<string | null> {
+    const waiting = this.native.take();
+    return waiting === null ? this.native.next() : inNextTurn(waiting);
+  }
+
   /** Takes what finished work has left in the stream, one batch per turn of the event loop. */
   async drain(onBatch: (batch: string) => void): Promise<void> {
-    while (!this.native.isFinished()) onBatch((await this.result(this.native.next())) ?? "");
+    while (!this.native.isFinished()) onBatch((await this.result(this.nextBatch())) ?? "");
   }
 
   /** Removes every listener and timer. */

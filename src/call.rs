@@ -79,6 +79,12 @@ impl Call {
         self.receiver.is_finished()
     }
 
+    /// The next batch, if one is waiting.
+    #[napi(ts_return_type = "string | null")]
+    pub fn take(&self) -> Option<Text> {
+        self.receiver.take().map(Text)
+    }
+
     /// The next batch of results, or `null` at the end.
     #[napi(ts_return_type = "Promise<string | null>")]
     pub fn next<'env>(&self, env: &'env Env) -> napi::Result<PromiseRaw<'env, Option<Text>>> {

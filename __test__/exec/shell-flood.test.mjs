@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { PtySession } from "agent-natives";
+import { tree } from "../support/fixtures.mjs";
 import { shellFor } from "../support/processes.mjs";
 
 const UNLESS_STARVED = { timeout: 60_000 };
@@ -54,4 +55,22 @@ test("a move in the middle of a flood loses and repeats nothing", async (t) => {
   const { output, job } = await shell.run(options, () => (isMoved ||= shell.background()));
   await job.waitFor("é300000\n");
   assert.ok(output + job.read() === lines);
+});
+
+test("floods that outrun their callbacks arrive whole, one chunk in a turn of the event loop", async (t) => {
+  const text = Array.from({ length: 1e6 }, (_, index) => `${index}é`).join("");
+  const cwd = tree(t, { text });
+  const follow = async () => {
+    let [received, isSameTurn] = ["", false];
+    await shellFor(t).run({ command: "cat text", cwd }, (chunk) => {
+      assert.ok(!isSameTurn);
+      isSameTurn = true;
+      // This runs once the queue of promises is empty.
+      process.nextTick(() => (isSameTurn = false));
+      received += chunk;
+    });
+    assert.ok(received === text);
+  };
+  // More than may have the widest pipes.
+  await Promise.all(Array.from({ length: 6 }, follow));
 });

@@ -1,7 +1,8 @@
 // Our processes start sessions of their own. With `sched_autogroup_enabled` they do not share the benchmark's raised
 // priority, as a spawned peer does.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { executeShell, listDescendants, PtySession, Shell, type ShellResult } from "agent-natives";
 import { createTools } from "agent-natives/tools";
@@ -24,11 +25,17 @@ function spawnBash(command: string, onChunk: (chunk: string) => void): Promise<u
   return new Promise((resolve) => child.on("close", resolve));
 }
 
+const oneLine = join(scratchFolder(), "one-line");
+execFileSync("sh", ["-c", `head -c 200000000 /dev/zero | tr '\\0' x >"$0"; sync`, oneLine]);
+
 const echo = { command: "echo hi" };
+const inSession = shell.run.bind(shell);
 for (const [name, command, count, run, target] of [
-  ["`shell.run` of `/bin/true`", "/bin/true", 50, shell.run.bind(shell), 0.6],
-  ["`executeShell` of `/bin/true`", "/bin/true", 50, executeShell, 1],
-  ["200 MB through `shell.run`'s `onChunk`", "yes hello world | head -c 200000000", 1, shell.run.bind(shell), 1],
+  ["`shell.run` of `/bin/true`", "/bin/true", 50, inSession, 0.6],
+  ["`executeShell` of `/bin/true`", "/bin/true", 50, executeShell, 2],
+  ["200 MB through `shell.run`'s `onChunk`", "yes hello world | head -c 200000000", 1, inSession, 1],
+  ["the same with no line break, from `tr`", "head -c 200000000 /dev/zero | tr '\\0' x", 1, inSession, 1],
+  ["the same with no line break, from `cat`", `cat '${oneLine}'`, 1, inSession, 1],
 ] as const) {
   await compare(
     name,

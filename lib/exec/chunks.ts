@@ -15,7 +15,7 @@ export async function deliverChunks<T>(
   hold?: () => Promise<void> | undefined,
 ): Promise<T> {
   const ended = Promise.allSettled([work]);
-  const next = (): Promise<string | null> | null => (call.native.isFinished() ? null : call.native.next());
+  const next = (): Promise<string | null> | null => (call.native.isFinished() ? null : call.nextBatch());
   try {
     for (let chunk = await next(); chunk !== null; chunk = await next()) {
       for (let held; !call.stopped && (held = hold?.());) await call.until(held);

@@ -136,11 +136,13 @@ impl Receiver {
     }
 
     /// The next batch, if one is waiting.
-    fn take(&self) -> Option<String> {
+    pub fn take(&self) -> Option<String> {
         let mut queue = self.0.queue.lock();
         let batch = queue.batches.pop_front()?;
         queue.bytes -= batch.len();
-        self.0.drained.notify_one();
+        if queue.bytes < CAPACITY_BYTES {
+            self.0.drained.notify_one();
+        }
         Some(batch)
     }
 

@@ -2,12 +2,19 @@
 
 use std::{borrow::Cow, convert::Infallible, io, time::Duration};
 
+use tokio::sync::{Semaphore, SemaphorePermit};
+
 use super::{driver::without_own_traps, scratch::Scratch, sys::PipeReader, transcript::Transcript};
 use crate::output::TimeSlice;
 
 /// What a pipe holds at first. A read takes all that is there, and so never splits a short write.
 const PIPE_BYTES: usize = 64 << 10;
 const BUSY_PIPE_BYTES: usize = 256 << 10;
+/// The most that Linux allows by default. A writer that outruns us then takes turns with us less often.
+const FLOODED_PIPE_BYTES: usize = 1 << 20;
+
+/// Once a user's pipes hold 64 MiB, Linux gives all of that user's programs tiny ones.
+static FLOODED_PIPES: Semaphore = Semaphore::const_new(4);
 
 struct Stream {
     reader: PipeReader,
@@ -15,6 +22,7 @@ struct Stream {
     /// How much of `buffer` the transcript has had.
     passed: usize,
     has_ended: bool,
+    flooded: Option<SemaphorePermit<'static>>,
 }
 
 impl Stream {
@@ -22,6 +30,19 @@ impl Stream {
         if let Cow::Owned(rest) = without_own_traps(&self.buffer) {
             self.buffer.clear();
             self.buffer.extend(rest);
+        }
+    }
+
+    /// Widens the pipe, and the buffer with it, if the last read shows the need.
+    fn widen(&mut self) {
+        let read = self.buffer.len();
+        if read >= BUSY_PIPE_BYTES && self.flooded.is_none() {
+            self.flooded = FLOODED_PIPES.try_acquire().ok();
+        }
+        let bytes = if self.flooded.is_some() { FLOODED_PIPE_BYTES } else { BUSY_PIPE_BYTES };
+        if read >= PIPE_BYTES / 2 && self.buffer.capacity() < bytes {
+            self.reader.widen(bytes);
+            self.buffer.reserve_exact(bytes - read);
         }
     }
 
@@ -47,7 +68,7 @@ impl OutputPipes {
     pub fn open(scratch: &Scratch, transcript: Transcript) -> io::Result<Self> {
         let open = |name: &&str| {
             let reader = PipeReader::open(scratch, name, false)?;
-            Ok(Stream { reader, buffer: Vec::with_capacity(PIPE_BYTES), passed: 0, has_ended: false })
+            Ok(Stream { reader, buffer: Vec::with_capacity(PIPE_BYTES), passed: 0, has_ended: false, flooded: None })
         };
         let names = &["stdout", "stderr"][..=usize::from(transcript.splits_stderr())];
         Ok(Self { streams: names.iter().map(open).collect::<io::Result<_>>()?, transcript })
@@ -83,10 +104,8 @@ impl OutputPipes {
             let stream = &mut self.streams[index];
             stream.remove_own_traps();
             // A stop has to take in all that the pipe holds, so one that is slow to take in stays narrow.
-            let is_busy = stream.buffer.len() >= PIPE_BYTES / 2 && self.transcript.max_piece_bytes() >= BUSY_PIPE_BYTES;
-            if is_busy && stream.buffer.capacity() < BUSY_PIPE_BYTES {
-                stream.reader.widen(BUSY_PIPE_BYTES);
-                stream.buffer.reserve_exact(BUSY_PIPE_BYTES - stream.buffer.len());
+            if self.transcript.max_piece_bytes() >= FLOODED_PIPE_BYTES {
+                stream.widen();
             }
             self.pass_on(&mut slice).await;
         }
