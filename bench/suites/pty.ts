@@ -96,6 +96,18 @@ await compare("the same, with `screen: true`", () => ours(...print, true), {
   "node-pty": { run: () => nodePty(...print) },
 });
 
+const NUMBERS = 1_000_000;
+const numbersLength = Array.from({ length: NUMBERS }, (_, index) => `${index + 1}\r\n`).join("").length;
+const count: typeof print = ["sh", ["-c", `stty -echo; seq ${NUMBERS}; read x`], numbersLength];
+await compare(
+  "`seq` of a million lines",
+  () => ours(...count),
+  {
+    "node-pty": { run: () => nodePty(...count), target: 1 },
+  },
+  { rounds: 21 },
+);
+
 for (const megabytes of [10, 200]) {
   const slowly = `
     await new natives.PtySession().start({ command: "head -c ${megabytes}000000 /dev/zero" }, () =>
