@@ -10,6 +10,7 @@ use natives_edit::diff::{DEFAULT_CONTEXT, Patch, Side};
 use crate::{
     call::Call,
     js,
+    long_text::LongText,
     task::{self, Promise},
 };
 
@@ -41,9 +42,15 @@ impl From<&Patch> for LineCounts {
 
 /// The patch goes through the call's stream.
 #[napi(catch_unwind)]
-pub fn diff(call: &Call, old_text: String, new_text: String, format: DiffFormat) -> js::Result<Promise<LineCounts>> {
-    check_size("oldText", old_text.len())?;
-    check_size("newText", new_text.len())?;
+pub fn diff(
+    call: &Call,
+    old_text: &LongText,
+    new_text: &LongText,
+    format: DiffFormat,
+) -> js::Result<Promise<LineCounts>> {
+    let (old_text, new_text) = (old_text.take(), new_text.take());
+    check_size("oldText", old_text.bytes())?;
+    check_size("newText", new_text.bytes())?;
     let context = check::bound_or("context", format.context, DEFAULT_CONTEXT)?;
     let named = |path: &Option<String>| path.clone().filter(|path| path != "/dev/null");
     let fallback = named(&format.old_path).or(named(&format.new_path)).unwrap_or("file".into());
@@ -51,6 +58,7 @@ pub fn diff(call: &Call, old_text: String, new_text: String, format: DiffFormat)
     let new_path = header_path("newPath", format.new_path.unwrap_or(fallback), &new_text)?;
     let sender = call.sender()?;
     Ok(task::blocking("diff", call.token(), move |token| {
+        let (old_text, new_text) = (old_text.join(token)?, new_text.join(token)?);
         let old = old_path.as_ref().map(|path| Side::text(path, &old_text));
         let new = new_path.as_ref().map(|path| Side::text(path, &new_text));
         let mut patch = Patch::default();
@@ -65,10 +73,10 @@ pub fn diff(call: &Call, old_text: String, new_text: String, format: DiffFormat)
 }
 
 /// `git apply` takes only relative names, with `/` and without `./`.
-fn header_path(option: &str, path: String, text: &str) -> Result<Option<String>> {
+fn header_path(option: &str, path: String, text: &LongText) -> Result<Option<String>> {
     if path == "/dev/null" {
-        return match text {
-            "" => Ok(None),
+        return match text.bytes() {
+            0 => Ok(None),
             _ => Err(Error::invalid(format!(
                 "Invalid {option}: /dev/null stands for no file, but its text is not empty"
             ))),

@@ -13,6 +13,7 @@ pub mod grep;
 pub mod html;
 pub mod image;
 pub mod js;
+mod long_text;
 pub mod parse_command;
 pub mod pool;
 pub mod ps;

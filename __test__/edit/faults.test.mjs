@@ -65,9 +65,15 @@ test("so has a stopped edit, or a patch to two files", async (t) => {
   }
 });
 
+test("diffs that are stopped while they copy, queue or compare reject with the stop", async () => {
+  const [one, other] = ["a\nb\n".repeat(1e6), "a\na\nb\n".repeat(1e6)];
+  const stopped = (_, index) => assert.rejects(diff(one, other, { timeoutMs: 1 + index ** 2 }), { code: "ETIMEDOUT" });
+  await Promise.all(Array.from({ length: 16 }, stopped));
+});
+
 test("a stopped diff leaves the processor", async () => {
   const { below } = random(1);
-  const [one, other] = [0, 1].map(() => Array.from({ length: 2e6 }, () => below(30)).join("\n"));
+  const [one, other] = [0, 1].map(() => Array.from({ length: 2e6 }, () => below(4)).join("\n"));
   await assert.rejects(diff(one, other, { timeoutMs: 300 }), { code: "ETIMEDOUT" });
   const before = process.cpuUsage();
   await new Promise((wake) => setTimeout(wake, 500));

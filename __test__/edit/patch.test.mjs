@@ -57,6 +57,14 @@ test("diff gives a patch and its hunks", async () => {
   await assert.rejects(diff("\n".repeat(10_000_001), "b"), { code: "ERR_LIMIT" });
 });
 
+test("diff keeps a character whole wherever a long text is cut for copying", async () => {
+  for (const start of ["", "a"]) {
+    const line = start + "😀".repeat(2.5e6);
+    const { hunks } = await diff(`${line}\n`, `${line}\nend\n`);
+    assert.ok(hunks.length === 1 && hunks[0].lines.join("\n") === ` ${line}\n+end`);
+  }
+});
+
 test("git and applyPatch take our patches", withGit, async (t) => {
   const [before, after, patches] = [{}, {}, []];
   for (let seed = 0; seed < 400; seed++) {

@@ -21,8 +21,9 @@ import { linuxTree, piNatives } from "../peers.js";
 const pi = piNatives<{ structuredPatchHunks(oldText: string, newText: string, context: number): Hunk[] }>();
 const scratch = scratchFolder();
 
-const onePath = join(linuxTree(), "kernel/bpf/verifier.c");
-const otherPath = join(linuxTree(), "drivers/infiniband/hw/hfi1/chip.c");
+const inTree = (path: string): string => join(linuxTree(), path);
+const onePath = inTree("kernel/bpf/verifier.c");
+const otherPath = inTree("drivers/infiniband/hw/hfi1/chip.c");
 const [one, other] = [fs.readFileSync(onePath, "utf8"), fs.readFileSync(otherPath, "utf8")];
 
 /** `git diff` exits with 1 when it finds a difference. */
@@ -35,17 +36,39 @@ function growth(patch: string): number {
   return headers.reduce((sum, [, oldLines, newLines]) => sum + Number(newLines) - Number(oldLines), 0);
 }
 
-await compare(
-  "`diff` of two unrelated files",
-  async () => growth((await diff(one, other)).patch),
-  {
-    "`git diff`": {
-      run: async () => growth(await outputOf("git", "diff", "--no-index", onePath, otherPath)),
-      target: 0.7,
-    },
-  },
-  { rounds: 21 },
-);
+/** One file with all the C of a folder. */
+function joined(folder: string): string {
+  const names = fs.readdirSync(join(linuxTree(), folder)).filter((name) => name.endsWith(".c"));
+  const path = join(scratch, folder.replace("/", "-"));
+  for (const name of names.sort()) fs.appendFileSync(path, fs.readFileSync(join(linuxTree(), folder, name)));
+  return path;
+}
+
+/** One file with 50,000 lines of 1,000 kinds, in an order that depends on `seed`. */
+function shuffled(seed: number): string {
+  const path = join(scratch, `shuffled-${seed}`);
+  const line = (): string => `line ${(seed = (seed * 48_271) % 2_147_483_647) % 1000}\n`;
+  fs.writeFileSync(path, Array.from({ length: 50_000 }, line).join(""));
+  return path;
+}
+
+const registers = (name: string): string => inTree(`drivers/gpu/drm/amd/include/asic_reg/${name}_sh_mask.h`);
+for (const [work, oldPath, newPath] of [
+  ["`diff` of two unrelated files", onePath, otherPath],
+  ["the same for two others", inTree("drivers/scsi/lpfc/lpfc_sli.c"), inTree("net/wireless/nl80211.c")],
+  ["the same for 4 MB of C", joined("fs/ext4"), joined("net/ipv4")],
+  ["the same for 11 MB of generated headers", registers("gc/gc_10_1_0"), registers("dce/dce_12_0")],
+  ["the same for 50,000 lines in two random orders", shuffled(1), shuffled(77_777)],
+] as const) {
+  const texts = [fs.readFileSync(oldPath, "utf8"), fs.readFileSync(newPath, "utf8")] as const;
+  const withGit = async (): Promise<number> => growth(await outputOf("git", "diff", "--no-index", oldPath, newPath));
+  await compare(
+    work,
+    async () => growth((await diff(...texts)).patch),
+    { "`git diff`": { run: withGit, target: 0.7 } },
+    { rounds: 21 },
+  );
+}
 
 const edited = one
   .split("\n")
@@ -90,7 +113,7 @@ reportRatio(
 );
 
 const [long, longOther] = [one.repeat(60), other.repeat(60)];
-// The stall is the copying of the two texts.
+// The stall is the engine joining the parts that `repeat` has left.
 limit("longest stall during a `diff` of a million lines", await longestStall(() => diff(long, longOther)), 100, "ms");
 
 for (const [copies, most] of [

@@ -1,7 +1,8 @@
-import type { DiffFormat, LineCounts } from "../binding.js";
-import { CALL, withCall, type CallOptions } from "../call.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { DiffFormat, LineCounts, LongText } from "../binding.js";
+import { CALL, withCall, type Call, type CallOptions } from "../call.js";
 import { native } from "../native.js";
-import type { Schema } from "../options/check.js";
+import type { Checked, Schema } from "../options/check.js";
 import { number, string } from "../options/rules.js";
 import { checkText, linesOfBatch } from "./text.js";
 
@@ -39,12 +40,40 @@ function emptyHunk(header: string): Hunk {
   return { oldStart: +oldStart!, oldLines: +oldLines, newStart: +newStart!, newLines: +newLines, lines: [] };
 }
 
+/** This many characters take a few milliseconds to copy. */
+const PIECE_LENGTH = 2 << 20;
+
+async function copyInPieces(call: Call, text: string, copy: LongText): Promise<void> {
+  for (let start = 0, end; start < text.length; start = end) {
+    if (start > 0) await call.result(nextTurn());
+    end = start + PIECE_LENGTH;
+    if (text.codePointAt(end - 1)! > 0xffff) end++;
+    copy.push(text.slice(start, end));
+  }
+}
+
+/** Leaves the patch in the call's stream. */
+async function compare(
+  call: Call,
+  texts: readonly [string, string],
+  format: Checked<DiffOptions>,
+): Promise<LineCounts> {
+  const copies = [new native.LongText(), new native.LongText()] as const;
+  try {
+    await copyInPieces(call, texts[0], copies[0]);
+    await copyInPieces(call, texts[1], copies[1]);
+    return await call.result(native.diff(call.native, ...copies, format));
+  } finally {
+    for (const copy of copies) copy.clear();
+  }
+}
+
 /** Compares two texts line by line. */
 export function diff(oldText: string, newText: string, options: DiffOptions = {}): Promise<DiffResult> {
   return withCall(DIFF, options, async (call, options) => {
     call.throwIfStopped();
     const texts = [checkText("oldText", oldText), checkText("newText", newText)] as const;
-    const counts = await call.result(native.diff(call.native, ...texts, options));
+    const counts = await compare(call, texts, options);
     const hunks: Hunk[] = [];
     let patch = "";
     let lines: string[] = [];

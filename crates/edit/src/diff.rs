@@ -4,6 +4,7 @@ mod changes;
 mod lines;
 mod ranges;
 mod unified;
+mod unrelated;
 
 pub(crate) use self::{
     changes::{Change, changes},

@@ -5,6 +5,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, IndentHeuristic, IndentLevel, Interner, Token};
 use natives_base::{CancelToken, Result};
 
+use super::unrelated::Pairing;
+
 /// The most lines of each side in one piece. The worst piece takes about 20 ms.
 const MAX_PIECE_LINES: usize = 4096;
 const HEARTBEAT_LINES: usize = 1024;
@@ -24,7 +26,15 @@ pub fn changes(old: &[&str], new: &[&str], token: &CancelToken) -> Result<Vec<Ch
     let mut lines = Interner::new(old.len().max(new.len()));
     let (old, new) = (intern(&mut lines, old, token)?, intern(&mut lines, new, token)?);
     let renumbered = vec![None; lines.num_tokens() as usize];
-    let mut differ = Differ { old: &old, new: &new, lines: &lines, renumbered, changes: Vec::new(), token };
+    let mut differ = Differ {
+        old: &old,
+        new: &new,
+        lines: &lines,
+        renumbered,
+        pairing: Pairing::default(),
+        changes: Vec::new(),
+        token,
+    };
 
     let end = (old.len(), new.len());
     let mut cuts = if fits((0, 0), end) { Vec::new() } else { anchors(&old, &new, lines.num_tokens(), token)? };
@@ -107,6 +117,7 @@ struct Differ<'a> {
     lines: &'a Interner<&'a str>,
     /// Each line's number within the current piece: the library's tables are as large as the highest number.
     renumbered: Vec<Option<u32>>,
+    pairing: Pairing,
     changes: Vec<Change>,
     token: &'a CancelToken,
 }
@@ -157,7 +168,11 @@ impl Differ<'_> {
         }
 
         let mut diff = Diff::default();
-        diff.compute_with(Algorithm::Myers, &old, &new, originals.len() as u32);
+        match self.pairing.relabel(&old, &new, originals.len()) {
+            // Nothing is left to search for, but only the library can fill in a `Diff`.
+            Some([old, new]) => diff.compute_with(Algorithm::Myers, &old, &new, old.len() as u32 + 2),
+            None => diff.compute_with(Algorithm::Myers, &old, &new, originals.len() as u32),
+        }
         let indent = |line: Token| {
             IndentLevel::for_ascii_line(self.lines[originals[line.0 as usize]].bytes().take(256), TAB_WIDTH)
         };
