@@ -162,3 +162,17 @@ test("memory is given back after images and pages", CAPPED, async (t) => {
     return megabytes() - before;`);
   assert.ok(kept < 50, `${kept} MB`);
 });
+
+test("memory is given back in a host whose own large blocks have taught glibc to keep it", CAPPED, async () => {
+  const kept = await capped(`
+    const pause = () => new Promise((resolve) => setTimeout(resolve, 100, gc()));
+    const check = (lines) => natives.checkSyntax("f(a + 1);\\n".repeat(lines), { language: "js" });
+    await check(1);
+    Buffer.allocUnsafeSlow(30e6);
+    await pause();
+    const before = megabytes();
+    for (let round = 0; round < 4; round++) await Promise.all([check(30_000), check(30_000)]);
+    for (let wait = 0; wait < 50 && megabytes() - before >= 15; wait++) await pause();
+    return megabytes() - before;`);
+  assert.ok(kept < 15, `${kept} MB`);
+});

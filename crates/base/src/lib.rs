@@ -20,5 +20,5 @@ pub use self::{
     error::{Code, Error, Result, io_code},
     fence::Fence,
     image_format::ImageFormat,
-    memory::{exit_at_once, exit_past_memory, has_room_for},
+    memory::{exit_at_once, exit_past_memory, has_room_for, released_later},
 };

@@ -16,7 +16,7 @@ pub use self::{
     trace::{Unfinished, enable_logging},
 };
 use self::{runtime::spawn_blocking, trace::Trace};
-use crate::{CancelToken, Error, Fence, Result};
+use crate::{CancelToken, Error, Fence, Result, memory::released_later};
 
 /// Bounds the overflow, so that a thousand calls at once do not starve the host of processor time.
 static OVERFLOW: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new((2 * parallelism()).max(12)));
@@ -29,7 +29,7 @@ pub fn parallelism() -> usize {
 /// Runs `work` on this thread and on others, up to `max_threads` in all.
 pub fn on_threads(name: &str, max_threads: usize, work: impl Fn() + Sync) {
     let fence = Fence::current();
-    let work = || Fence::within(fence.clone(), &work);
+    let work = || released_later(|| Fence::within(fence.clone(), &work));
     std::thread::scope(|threads| {
         for _ in 1..parallelism().min(max_threads) {
             // With no thread to be had, the work is slower and still right.

@@ -18,7 +18,7 @@ use std::{
     thread,
 };
 
-use natives_base::{CancelToken, Error, Result, has_room_for};
+use natives_base::{CancelToken, Error, Result, has_room_for, released_later};
 use tree_sitter::{
     Node,
     ffi::{TSInput, TSInputEncodingUTF8, TSLanguage, TSParseOptions, TSParseState, TSParser, TSPoint, TSTree},
@@ -65,7 +65,7 @@ pub fn parse(text: &str, language: Language, token: &CancelToken) -> Result<Arc<
     }
     thread::scope(|threads| {
         let builder = thread::Builder::new().name("agent-parse".into()).stack_size(stack + SPARE_STACK_BYTES);
-        let running = builder.spawn_scoped(threads, work);
+        let running = builder.spawn_scoped(threads, || released_later(work));
         let running =
             running.map_err(|cause| Error::limit(format!("There is no room for a thread to parse on: {cause}")))?;
         running.join().unwrap_or_else(|panic| panic::resume_unwind(panic))

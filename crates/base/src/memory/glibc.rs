@@ -9,12 +9,11 @@ use std::{
     time::Duration,
 };
 
+use super::arenas;
+
 const MIN_MAPPED_BYTES: usize = 1 << 20;
 const MIN_HUGE_PAGE_BYTES: usize = 4 << 20;
 const MIN_PAGE_BYTES: usize = 4096;
-/// Below the size from which glibc may map a block by itself.
-const ARENA_BLOCK_BYTES: usize = 120 << 10;
-const MAX_TRIM_THRESHOLD_BYTES: usize = 64 << 20;
 /// Less work than this cannot have left much behind.
 const MIN_WORK: Duration = Duration::from_millis(20);
 const IDLE: Duration = Duration::from_millis(250);
@@ -85,10 +84,11 @@ unsafe impl GlobalAlloc for MapLargeBlocks {
     }
 }
 
-/// Records that a task has ended after `work`. Once no more end, the pages between small blocks are released.
+/// Records that a task has ended after `work`. Once no more end, the pages between and after small blocks are released.
 pub fn release_when_idle(work: Duration) {
     static WORK_MICROS: AtomicU64 = AtomicU64::new(0);
     static IS_WAITING: AtomicBool = AtomicBool::new(false);
+    arenas::note_arena();
     let micros = work.as_micros() as u64 + 1;
     if WORK_MICROS.fetch_add(micros, Relaxed) + micros < MIN_WORK.as_micros() as u64 || IS_WAITING.swap(true, Relaxed) {
         return;
@@ -102,24 +102,9 @@ pub fn release_when_idle(work: Duration) {
         }
         WORK_MICROS.store(0, Relaxed);
         IS_WAITING.store(false, Relaxed);
-        // SAFETY: it only releases pages that hold no block.
-        unsafe { libc::malloc_trim(0) };
+        arenas::release();
     };
     if thread::Builder::new().name("agent-trim".into()).spawn(release).is_err() {
         IS_WAITING.store(false, Relaxed);
-    }
-}
-
-/// Releases the free end of this thread's arena, which `malloc_trim` leaves alone. glibc does so only once that end has
-/// passed a threshold, which the host's own large blocks raise, so it is made to pass it with blocks that stay unwritten.
-pub fn release_arena() {
-    if !super::has_room_for(MAX_TRIM_THRESHOLD_BYTES) {
-        return;
-    }
-    // SAFETY: `malloc` takes any size, and `free` takes each result once, even a null one.
-    unsafe {
-        let blocks: [_; MAX_TRIM_THRESHOLD_BYTES / ARENA_BLOCK_BYTES] =
-            std::array::from_fn(|_| libc::malloc(ARENA_BLOCK_BYTES));
-        std::hint::black_box(blocks).into_iter().for_each(|block| libc::free(block));
     }
 }

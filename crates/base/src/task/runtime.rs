@@ -33,7 +33,6 @@ pub fn runtime() -> Result<&'static Runtime> {
         return Ok(runtime);
     }
     let mut builder = Builder::new_multi_thread();
-    builder.on_thread_stop(crate::memory::release_arena);
     builder
         .worker_threads((super::parallelism() / 2).clamp(1, MAX_WORKER_THREADS))
         .event_interval(POLLS_BETWEEN_EVENTS)
@@ -54,7 +53,7 @@ where
     let sent = kept.clone();
     let run = move || {
         let work = sent.lock().take();
-        work.map(|work| work())
+        work.map(crate::memory::released_later)
     };
     runtime()
         .and_then(|runtime| {

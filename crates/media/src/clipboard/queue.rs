@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use natives_base::{CancelToken, Error, Result, task::runtime};
+use natives_base::{CancelToken, Error, Result, released_later, task::runtime};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -27,7 +27,9 @@ fn requests() -> Result<mpsc::Sender<Request>> {
     let serve = || {
         let mut system = System::default();
         // A panic drops the request's reply, which fails its call.
-        requests.into_iter().for_each(|request| drop(catch_unwind(AssertUnwindSafe(|| request(&mut system)))));
+        for request in requests {
+            released_later(|| drop(catch_unwind(AssertUnwindSafe(|| request(&mut system)))));
+        }
     };
     let started = thread::Builder::new().name("clipboard".into()).spawn(serve);
     started.map_err(|cause| Error::io("start the clipboard's thread", cause))?;

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use natives_base::{CancelToken, Error, Result, task::parallelism};
+use natives_base::{CancelToken, Error, Result, released_later, task::parallelism};
 
 use super::{Rows, Size, Stored};
 
@@ -44,7 +44,7 @@ pub(super) fn overlap<T: Send>(
     thread::scope(|scope| {
         let (sender, batches) = sync_channel(QUEUED_BATCHES);
         let mut received = Received { batches, batch: Stored { data: Vec::new(), offset: 0 } };
-        let consumer = thread::Builder::new().spawn_scoped(scope, move || consume(&mut received));
+        let consumer = thread::Builder::new().spawn_scoped(scope, move || released_later(|| consume(&mut received)));
         let consumer = consumer.map_err(|cause| Error::io("start a thread", cause))?;
         let batch_rows = BATCH_BYTES.div_ceil(size.stride());
         for first in (0..size.height).step_by(batch_rows) {
