@@ -1,7 +1,7 @@
 // npm run soak -- [seconds] [seed]
 // Mixes every async call with random stops, and reports what the host holds after each of ten phases. Linux only.
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as natives from "agent-natives";
@@ -17,6 +17,8 @@ const HUNG_MS = 30_000;
 const MAX_MEGABYTES = 200;
 /** Tokio ends a blocking thread after ten idle seconds. */
 const SPARE_THREAD_MS = 11_000;
+/** A reader of documents waits this long for another call, and only then is it ended. */
+const IDLE_READER_MS = 1000;
 
 const { below, chance, pick } = random(seed);
 const { scene, remove } = await buildScene({ freezeDisplay: false });
@@ -76,17 +78,32 @@ async function runPhase(isFirst) {
   natives.invalidateFsScanCache();
 }
 
+const processes = () => natives.listDescendants(process.pid).filter((pid) => !servers.includes(pid));
+
+function isReader(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("serveDocuments");
+  } catch {
+    // It has just ended.
+    return false;
+  }
+}
+
 /** A codec step or the closing of a cache can outlast its call, hence the pause. */
 async function holdings(pauseMs) {
   globalThis.gc();
+  // The pause of a reader begins when its idle time is over. That of any other process begins now.
+  const readers = processes().filter(isReader);
   await sleep(pauseMs);
+  const others = processes().filter((pid) => !readers.includes(pid));
+  if (processes().length > others.length) await sleep(IDLE_READER_MS);
   globalThis.gc();
   return {
     ...counts,
     megabytes: Math.round(process.memoryUsage.rss() / 1e6),
     threads: readdirSync("/proc/self/task").length,
     descriptors: readdirSync("/proc/self/fd").length,
-    processes: natives.listDescendants(process.pid).filter((pid) => !servers.includes(pid)).length,
+    processes: new Set([...others, ...processes()]).size,
   };
 }
 
