@@ -18,6 +18,6 @@ test("they also do when the watches run out", needsWatchLimit, async (t) => {
     const script = `
       import { checkRandomHistory } from "./__test__/checkpoints/support/random-history.mjs";
       await checkRandomHistory(${JSON.stringify(tree(t))}, ${5001 + watches}, "fast");`;
-    assert.equal((await withWatches(watches, ["--input-type=module", "-e", script], packageRoot)).stdout, "");
+    assert.equal((await withWatches(watches, ["--input-type=module", "-e", script], { cwd: packageRoot })).stdout, "");
   }
 });

@@ -6,26 +6,32 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { grep, invalidateFsScanCache, warmFsScanCache } from "agent-natives";
-import { bytesReadBy, needsWatchLimit, withWatches } from "../support/files.mjs";
+import { bytesReadBy, needsMarks, needsWatchLimit, withWatches } from "../support/files.mjs";
 import { host, linuxOnly, packageRoot, paths, random, tree, write } from "../support/fixtures.mjs";
 
 const run = promisify(execFile);
 const linux = linuxOnly("only Linux has a watcher");
 
-for (const [mode, watches] of [
+for (const [mode, watches, marks = 0] of [
   ["exact"],
   ["fast"],
   ["stored"],
   ["stored fast"],
   ["exact", 0],
   ["exact", 120],
+  ["exact", 120, 10_000],
+  ["exact", 120, 30],
   ["fast", 40],
 ]) {
-  const options = watches === undefined ? {} : needsWatchLimit;
-  test(`random edits, ${mode}, with ${watches ?? "all"} watches`, options, async (t) => {
-    const args = [join(packageRoot, "__test__/search/support/index-host.mjs"), mode, tree(t), "1", "2"];
-    await (watches === undefined ? run(process.execPath, args) : withWatches(watches, args));
-  });
+  const options = watches === undefined ? {} : marks ? needsMarks : needsWatchLimit;
+  test(
+    `random edits, ${mode}, with ${watches ?? "all"} watches${marks ? ` and ${marks} marks` : ""}`,
+    options,
+    async (t) => {
+      const args = [join(packageRoot, "__test__/search/support/index-host.mjs"), mode, tree(t), "1", "2"];
+      await (watches === undefined ? run(process.execPath, args) : withWatches(watches, args, { marks }));
+    },
+  );
 }
 
 /** Text in which every word is rare, so that a filter fills after a few kilobytes. */
@@ -36,7 +42,19 @@ function prose(rng, lines, ending) {
 
 test("the parts of large files give the lines and numbers of the whole", async (t) => {
   const [rng, files] = [random(7), {}];
-  const planted = ["OOM", "due 2024-05-17", "due ٢٠٢٤-٠٥-١٧", "def\t run", "def\u00a0run", "first\nsecond", "Ünïque"];
+  const planted = [
+    "OOM",
+    "due 2024-05-17",
+    "due ٢٠٢٤-٠٥-١٧",
+    "def\t run",
+    "def\u00a0run",
+    "first\nsecond",
+    "Ünïque",
+    "ABC12345",
+    "10.0.12.1",
+    "tls",
+    "0f".repeat(20),
+  ];
   for (const [name, ending] of Object.entries({ lf: "\n", crlf: "\r\n", bom: "\n", unended: "\n", long: " " })) {
     const lines = prose(rng, 6000, ending);
     for (const text of planted)
@@ -45,7 +63,20 @@ test("the parts of large files give the lines and numbers of the whole", async (
   }
   const path = tree(t, files);
   await warmFsScanCache(path, { cache: "fast" });
-  const patterns = ["OOM", "\\b\\d{4}-\\d\\d-\\d\\d\\b", "def\\s+run", "(?i)ünÏque", "^OOM|^due", "^$"];
+  const patterns = [
+    "OOM",
+    "\\b\\d{4}-\\d\\d-\\d\\d\\b",
+    "def\\s+run",
+    "(?i)ünÏque",
+    "^OOM|^due",
+    "^$",
+    "(?i)oom",
+    "\\b[A-Z]{3}\\d{5}\\b",
+    "\\d+\\.\\d+\\.\\d+",
+    "\\btls\\b",
+    "[0-9a-f]{40}",
+    "[^\\x00-\\x7f]+",
+  ];
   const variants = [{}, { context: 2 }, { mode: "count" }, { maxCountPerFile: 1 }, { word: true }, { multiline: true }];
   const searches = patterns.flatMap((pattern) => variants.map((variant) => ({ pattern, ...variant })));
   for (const options of [...searches, { pattern: "first\\s+second", multiline: true }]) {
@@ -56,14 +87,23 @@ test("the parts of large files give the lines and numbers of the whole", async (
   }
 });
 
+test("anchors match at the very start and end of a file, also after a byte-order mark", async (t) => {
+  const path = tree(t, { plain: "first words", marked: "\ufefffirst words\r\n", lone: "one\rfirst words\rtwo" });
+  await warmFsScanCache(path);
+  for (const pattern of ["^first", "words$", "^\\s*first\\s+words\\s*$", "\\x{feff}first", "[^\\x00-\\x7f]"]) {
+    assert.deepEqual(await grep({ path, pattern, cache: true }), await grep({ path, pattern }), pattern);
+  }
+  assert.deepEqual(paths(await grep({ path, pattern: "^first words$", cache: true })).slice(-2), ["marked", "plain"]);
+});
+
 test("a rare word of three letters reads a small part of a large file", linux, async (t) => {
   const lines = prose(random(1), 60_000, "\n");
-  const path = tree(t, { large: lines.with(30_000, "a Q_Q b\n").join("") });
+  const path = tree(t, { large: lines.with(30_000, "a OOM b\n").join("") });
   const { bytes } = await warmFsScanCache(path, { cache: "fast" });
   const read = await bytesReadBy(async () => {
-    assert.equal((await grep({ path, pattern: "Q_Q", cache: "fast" })).matches[0].lineNumber, 30_001);
+    assert.equal((await grep({ path, pattern: "OOM", cache: "fast" })).matches[0].lineNumber, 30_001);
   });
-  assert.ok(read < bytes / 3);
+  assert.ok(read < bytes / 5);
 });
 
 test("a store serves the next host, and only its user can read it", async (t) => {
@@ -108,7 +148,8 @@ test("a store that is damaged, foreign or of another version is rebuilt", async 
   const flipped = (at) => Buffer.from(good).fill(good[at] ^ 2, at, at + 1);
   const places = [0, 8, 12, 16, 23, good.length - 1, ...rng.some(30, () => rng.below(good.length))];
   const foreign = fs.readFileSync(await storedBy(other, otherStore));
-  for (const bytes of [...places.map(flipped), good.subarray(0, -1), good.subarray(0, 20), "", foreign]) {
+  const older = Buffer.from(good).fill(1, 8, 9);
+  for (const bytes of [older, ...places.map(flipped), good.subarray(0, -1), good.subarray(0, 20), "", foreign]) {
     invalidateFsScanCache();
     fs.writeFileSync(file, bytes);
     assert.equal((await warmFsScanCache(path, { store })).reusedFiles, 0);
@@ -166,7 +207,104 @@ test("three hosts together leave half of the watches free", needsWatchLimit, asy
       hosts.forEach((each) => each.stdin.end());
     });`;
   const cwd = tree(t, Object.fromEntries(Array.from({ length: 500 }, (_, i) => [`f${i}`, "text"])));
-  assert.equal((await withWatches(400, ["-e", script], cwd)).stdout, "ENOSPC true\n");
+  assert.equal((await withWatches(400, ["-e", script], { cwd })).stdout, "ENOSPC true\n");
+});
+
+test("files leave the reserve of watches to folders", needsWatchLimit, async (t) => {
+  const script = `require(${JSON.stringify(packageRoot)}).warmFsScanCache(".").then(async () => {
+    console.log((await require(${JSON.stringify(packageRoot)}).warmFsScanCache(".", { cache: "fast" })).watching);
+  })`;
+  // Of 2,000 watches, 500 are kept for folders.
+  const cwd = tree(t, Object.fromEntries(Array.from({ length: 3000 }, (_, i) => [`d${i % 600}/f${i}`, "text"])));
+  assert.equal((await withWatches(4000, ["-e", script], { cwd })).stdout, "true\n");
+});
+
+test("past inotify's limit, marks see writes through links made later, and are given back", needsMarks, async (t) => {
+  const script = `
+    const { grep, invalidateFsScanCache, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
+    const count = async (pattern) => (await grep({ path: "root", pattern, cache: true })).totalMatches;
+    const watching = async () => (await warmFsScanCache("root")).watching;
+    const each = (change) => { for (let i = 0; i < 100; i++) change("root/d/f" + i, "link" + i); };
+    (async () => {
+      const seen = [await watching(), await count("linked")];
+      each((file, link) => (fs.linkSync(file, link), fs.appendFileSync(link, " linked"), fs.rmSync(link)));
+      seen.push(await count("linked"));
+      // There are marks for 150 files, so those of replaced files must be free again.
+      for (let round = 0; round < 3; round++) {
+        each((file) => (fs.writeFileSync("next", "round" + round), fs.renameSync("next", file)));
+        seen.push(await count("round" + round), await watching());
+      }
+      invalidateFsScanCache();
+      const isOpen = (fd) => fs.existsSync("/proc/self/fdinfo/" + fd) && fs.readlinkSync("/proc/self/fd/" + fd).includes("fanotify");
+      while (fs.readdirSync("/proc/self/fd").some(isOpen)) await timers.promises.setTimeout(5);
+      console.log(...seen);
+    })();`;
+  const cwd = tree(t, Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`root/d/f${i}`, "text"])));
+  const { stdout } = await withWatches(40, ["-e", script], { cwd, marks: 300 });
+  assert.equal(stdout, "true 0 100 100 true 100 true 100 true\n");
+});
+
+test("more changes than the queue of marks holds", needsMarks, async (t) => {
+  const script = `
+    const { grep, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
+    const files = Number(fs.readFileSync("/proc/sys/fs/fanotify/max_queued_events", "utf8")) + 100;
+    child_process.execSync("mkdir all && mount -t tmpfs none all && mkdir all/root");
+    for (let i = 0; i < files; i++) fs.writeFileSync("all/root/" + i, "text");
+    warmFsScanCache("all/root").then(async ({ watching }) => {
+      for (let i = 0; i < files; i++) fs.linkSync("all/root/" + i, "all/" + i), fs.writeFileSync("all/" + i, "linked");
+      console.log(watching, files - (await grep({ path: "all/root", pattern: "linked", cache: true })).totalMatches);
+    });`;
+  assert.equal((await withWatches(40, ["-e", script], { cwd: tree(t), marks: 100_000 })).stdout, "true 0\n");
+});
+
+test("folders that are passed over count as if they were walked", async (t) => {
+  const path = tree(t, {
+    ".git/": "",
+    ".gitignore": "*.log\n",
+    "a/b/c/text": "hay",
+    "a/b/c/binary": "needle\0",
+    "a/b/.hidden/text": "hay",
+    "a/b/.gitignore": "skipped\n",
+    "a/b/skipped/text": "needle",
+    "a/d/run.log": "needle",
+    "a/d/large": "hay\n".repeat(100),
+    "z/last": "needle",
+  });
+  if (process.platform !== "win32") fs.symlinkSync("../b", join(path, "a/d/link"));
+  const variants = [
+    {},
+    { hidden: false },
+    { hidden: true },
+    { gitignore: false },
+    { binary: true },
+    { maxFileSize: 50 },
+  ];
+  const changes = [
+    () => {},
+    () => write(path, { "a/b/c/text": "needle" }),
+    () => write(path, { "a/b/c/text": "hay", "a/b/c/e/new": "hay" }),
+    () => write(path, { "a/b/.gitignore": "c\n" }),
+    () => write(path, { ".gitignore": "large\n" }),
+    () => write(path, { ".git/info/exclude": "text\n" }),
+    () => fs.rmSync(join(path, "a/d/large")),
+  ];
+  for (const [step, change] of changes.entries()) {
+    change();
+    for (const cache of step % 2 ? ["fast", true] : [true, "fast"]) {
+      // Before and after the index has caught up. Each step begins with the search that the last ended with.
+      for (const isWarm of [false, true]) {
+        if (isWarm) await warmFsScanCache(path, { cache });
+        for (const variant of [...variants, {}]) {
+          const search = { path, pattern: "needle", ...variant };
+          assert.deepEqual(
+            await grep({ ...search, cache }),
+            await grep(search),
+            JSON.stringify([step, cache, variant]),
+          );
+        }
+      }
+    }
+  }
 });
 
 test("on overlayfs, an edit to a lower file with several links is seen", needsWatchLimit, async (t) => {
@@ -181,5 +319,5 @@ test("on overlayfs, an edit to a lower file with several links is seen", needsWa
       fs.writeFileSync(path + "/a", "new");
       for (const cache of [true, "fast"]) console.log((await grep({ path, pattern: "new", cache })).totalMatches);
     });`;
-  assert.equal((await withWatches(1000, ["-e", script], tree(t))).stdout, "1\n1\n");
+  assert.equal((await withWatches(1000, ["-e", script], { cwd: tree(t) })).stdout, "1\n1\n");
 });

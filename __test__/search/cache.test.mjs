@@ -205,7 +205,7 @@ test("past the watch limit, and under a new mount, answers stay right", needsWat
     [8, false],
     [1000, true],
   ]) {
-    const { stdout } = await withWatches(limit, ["-e", script], tree(t, bulk(20)));
+    const { stdout } = await withWatches(limit, ["-e", script], { cwd: tree(t, bulk(20)) });
     assert.equal(stdout, `${watching} 20 16 1 1 2\n`);
   }
 });

@@ -49,9 +49,14 @@ export const needsNamespaces =
 
 export const needsWatchLimit = hasLinuxDesign ? needsNamespaces : linuxOnly("only Linux has a watcher");
 
-/** Runs Node in a namespace of its own, which has this many watches. */
-export function withWatches(limit, args, cwd) {
-  const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches && exec "$@"`;
+export const needsMarks = needsWatchLimit.skip
+  ? needsWatchLimit
+  : needs(fs.existsSync("/proc/sys/user/max_fanotify_marks"), "users have no fanotify marks");
+
+/** Runs Node in a namespace of its own, which has this many of inotify's watches and of fanotify's marks. */
+export function withWatches(limit, args, { cwd, marks = 0 } = {}) {
+  const inside = `echo ${limit} >/proc/sys/user/max_inotify_watches &&
+    { echo ${marks} >/proc/sys/user/max_fanotify_marks || [ ${marks} = 0 ]; } && exec "$@"`;
   return promisify(execFile)("unshare", ["-Urm", "sh", "-c", inside, "sh", process.execPath, ...args], { cwd });
 }
 

@@ -53,7 +53,7 @@ export function collect<Options extends CallOptions, Match, Summary extends obje
 }
 
 async function drain<Match>(call: Call, matches: Match[], onMatch?: (match: Match) => unknown): Promise<void> {
-  for (let batch; !call.native.isFinished() && (batch = await call.windDown(call.native.next()));) {
+  for (let batch; !call.native.isFinished() && (batch = await call.windDown(call.nextBatch()));) {
     const refilled = waitForBudget(batch);
     if (refilled) await call.until(refilled);
     if (refilled && call.stopped) return;
@@ -116,7 +116,7 @@ async function* generate<Match>(
   try {
     call.throwIfStopped();
     start(call.native);
-    for (let batch; (batch = await call.result(call.native.next()));) {
+    for (let batch; (batch = await call.result(call.nextBatch()));) {
       const refilled = waitForBudget(batch);
       if (refilled) await call.result(refilled);
       for (const match of parseBatch<Match>(batch)) {

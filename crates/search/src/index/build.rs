@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use natives_base::{CancelToken, Error, Fence, Result, task};
+use natives_base::{CancelToken, Error, Fence, Result, released_later, task};
 
 use super::{
     Freshness,
@@ -90,7 +90,7 @@ fn build(
         })
     };
     let fence = Fence::current();
-    let work = || Fence::within(fence, work);
+    let work = || released_later(|| Fence::within(fence, work));
     // On a thread of its own, because a thread's priority cannot be raised again.
     std::thread::scope(|threads| {
         let builder = std::thread::Builder::new().name("agent-index".into()).spawn_scoped(threads, work);
@@ -167,19 +167,7 @@ impl Indexer<'_> {
         let (lookup, Entry { folder, index, .. }) = (self.lookup, entry);
         let (snapshot, slot) = Lookup::entry(folder, *index)?;
         let mut file = slot.lock();
-        if lookup.freshness == Freshness::Exact && !lookup.is_live(&file.watch) && !file.is_linked {
-            let watcher = lookup.watcher().filter(|_| lookup.is_watched(snapshot)).zip(folder.dir().ok());
-            file.watch =
-                watcher.and_then(|(watcher, dir)| watcher.watch_file(dir, entry.name(), snapshot.node.clone()));
-            if file.watch.is_none() {
-                lookup.lacks_watch.store(true, Relaxed);
-            } else {
-                snapshot.note_change(&file);
-            }
-            lookup.check(folder, *index, snapshot, &mut file).then_some(())?;
-        } else {
-            lookup.refresh(folder, *index, snapshot, &mut file).then_some(())?;
-        }
+        lookup.watch_and_refresh(folder, *index, snapshot, &mut file).then_some(())?;
         if file.version.fingerprint.is_none() {
             let wait = folder.dir().ok()?.stamp(entry.name()).ok()?.racy_for();
             if wait <= MAX_WAIT_FOR_FINGERPRINT {

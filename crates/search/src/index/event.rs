@@ -4,7 +4,7 @@
 
 pub enum Event<'a> {
     /// From a file's own watch, with that watch's number.
-    File(i32),
+    File(i64),
     /// The folder's own mode or owner changed.
     Attributes,
     /// The folder was moved or deleted.

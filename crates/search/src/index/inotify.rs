@@ -1,6 +1,7 @@
 //! inotify. The kernel queues an event before the call that caused it returns, so reading the queue to its end is a
 //! barrier, and needs no cookie file.
 
+mod fanotify;
 mod quota;
 
 use std::{
@@ -23,6 +24,7 @@ use rustix::{
     fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags},
 };
 
+use self::{fanotify::Marks, quota::WATCHES};
 use super::event::{Change, Event};
 use crate::walk::Dir;
 
@@ -39,18 +41,19 @@ pub type Subject = Weak<dyn Any + Send + Sync>;
 
 /// Ends when it is dropped.
 pub struct Watch {
-    pub number: i32,
+    pub number: i64,
     pub generation: u32,
     watcher: Weak<Watcher>,
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if let Some(watcher) = self.watcher.upgrade() {
-            let mut table = watcher.table.lock();
-            table.subjects.remove(&self.number);
-            let _ = inotify::remove_watch(&watcher.events, self.number);
-            quota::give_back(1);
+        let Some(watcher) = self.watcher.upgrade() else { return };
+        let mut table = watcher.table.lock();
+        table.subjects.remove(&self.number);
+        if self.number >= 0 {
+            let _ = inotify::remove_watch(&watcher.events, self.number as i32);
+            WATCHES.give_back(1);
         }
     }
 }
@@ -58,14 +61,15 @@ impl Drop for Watch {
 #[derive(Default)]
 struct Table {
     /// A folder's comes with its path.
-    subjects: HashMap<i32, (Subject, Option<Arc<str>>)>,
+    subjects: HashMap<i64, (Subject, Option<Arc<str>>)>,
     was_full: Option<Instant>,
+    marks: Marks,
 }
 
 /// Its field comes after the descriptor's, so the kernel has ended the watches by now.
 impl Drop for Table {
     fn drop(&mut self) {
-        quota::give_back(self.subjects.len());
+        WATCHES.give_back(self.subjects.keys().filter(|number| **number >= 0).count());
     }
 }
 
@@ -98,7 +102,8 @@ impl Watcher {
     }
 
     pub fn has_room_for_files(&self) -> bool {
-        !self.table.lock().is_paused() && quota::has_room_for_files()
+        let table = self.table.lock();
+        (!table.is_paused() && WATCHES.has_room_for_files()) || table.marks.has_room()
     }
 
     /// Watches the very folder that is open, whatever has become of `path`.
@@ -120,23 +125,23 @@ impl Watcher {
     ) -> Option<Watch> {
         // Under the lock, so that the watch's first event finds its subject.
         let mut table = self.table.lock();
-        if table.is_paused() || !quota::take(path.is_some()) {
-            return None;
-        }
-        let target = format!("/proc/self/fd/{}/{name}", dir.as_fd().as_raw_fd());
-        match inotify::add_watch(&self.events, target, flags | WatchFlags::MASK_ADD) {
-            // An inode that is watched under another name keeps that subject.
-            Ok(number) => {
-                if let Entry::Vacant(slot) = table.subjects.entry(number) {
-                    slot.insert((subject, path.map(Into::into)));
-                    return Some(Watch { number, generation: self.generation, watcher: Arc::downgrade(self) });
-                }
+        let number = if !table.is_paused() && WATCHES.take(path.is_some()) {
+            let target = format!("/proc/self/fd/{}/{name}", dir.as_fd().as_raw_fd());
+            let added = inotify::add_watch(&self.events, target, flags | WatchFlags::MASK_ADD).map(i64::from);
+            if added == Err(rustix::io::Errno::NOSPC) {
+                table.was_full = Some(Instant::now());
             }
-            Err(rustix::io::Errno::NOSPC) => table.was_full = Some(Instant::now()),
-            Err(_) => {}
-        }
-        quota::give_back(1);
-        None
+            if !added.is_ok_and(|number| !table.subjects.contains_key(&number)) {
+                WATCHES.give_back(1);
+            }
+            added.ok()?
+        } else {
+            path.is_none().then(|| table.marks.add(dir, name))??
+        };
+        // An inode that is watched under another name keeps that subject.
+        let Entry::Vacant(slot) = table.subjects.entry(number) else { return None };
+        slot.insert((subject, path.map(Into::into)));
+        Some(Watch { number, generation: self.generation, watcher: Arc::downgrade(self) })
     }
 
     /// Reports every event so far. Returns false if something may have changed unreported.
@@ -153,14 +158,19 @@ impl Watcher {
             };
             let name = event.file_name().map(|name| name.to_string_lossy());
             unread = unread.saturating_sub(size_of::<libc::inotify_event>() as u64);
-            let Some((subject, folder)) = self.table.lock().subjects.get(&event.wd()).cloned() else { continue };
+            let Some((subject, folder)) = self.table.lock().subjects.get(&event.wd().into()).cloned() else { continue };
             let event = match (folder, &name) {
-                (None, _) => Event::File(event.wd()),
+                (None, _) => Event::File(event.wd().into()),
                 (Some(_), None) if event.events().contains(ReadFlags::ATTRIB) => Event::Attributes,
                 (Some(_), None) => Event::Gone,
                 (Some(folder), Some(name)) => Event::Entry(name, change(&event, Path::new(&*folder), name)),
             };
             report(subject, event);
+        }
+        let Some(changed) = self.table.lock().marks.drain() else { return false };
+        for number in changed {
+            let Some((subject, _)) = self.table.lock().subjects.get(&number).cloned() else { continue };
+            report(subject, Event::File(number));
         }
         // Mounting over a folder sends it no event.
         let changed = poll(&mut [PollFd::new(&self.mount_table, PollFlags::PRI)], Some(&Timespec::default()));

@@ -21,7 +21,7 @@ pub enum Drained {
 
 /// Forgets whatever has changed.
 pub fn drain(watcher: &Watcher) -> Drained {
-    let mut fired: HashMap<*const FolderNode, (Arc<FolderNode>, HashSet<i32>)> = HashMap::new();
+    let mut fired: HashMap<*const FolderNode, (Arc<FolderNode>, HashSet<i64>)> = HashMap::new();
     let (mut links, mut moving) = (NewLinks::default(), HashSet::new());
     let is_complete = watcher.drain(&mut |node, event| {
         let Some(node) = node.upgrade().and_then(|node| node.downcast::<FolderNode>().ok()) else { return };

@@ -75,6 +75,27 @@ impl Lookup {
         self.is_trusted(file) || self.check(folder, index, snapshot, file)
     }
 
+    /// The same, after giving it a watch of its own if it needs one.
+    pub fn watch_and_refresh(
+        &self,
+        folder: &Folder,
+        index: usize,
+        snapshot: &IndexedListing,
+        file: &mut MutexGuard<FileEntry>,
+    ) -> bool {
+        if self.freshness == Freshness::Fast || self.is_live(&file.watch) || file.is_linked {
+            return self.refresh(folder, index, snapshot, file);
+        }
+        let name = folder.listing.name(&folder.listing.children[index]);
+        let watcher = self.watcher().filter(|_| self.is_watched(snapshot)).zip(folder.dir().ok());
+        file.watch = watcher.and_then(|(watcher, dir)| watcher.watch_file(dir, name, snapshot.node.clone()));
+        match file.watch {
+            Some(_) => snapshot.note_change(file),
+            None => self.lacks_watch.store(true, Relaxed),
+        }
+        self.check(folder, index, snapshot, file)
+    }
+
     /// Whether a watch vouches for it.
     #[inline]
     pub fn is_trusted(&self, file: &FileEntry) -> bool {
@@ -255,7 +276,7 @@ impl Source for Lookup {
         let found = folder.listing.index_of(name).and_then(|index| Some((index, Self::entry(folder, index)?)));
         let Some((index, (snapshot, file))) = found else { return Disk.read_rules(folder, name) };
         let mut file = file.lock();
-        if !self.refresh(folder, index, snapshot, &mut file) {
+        if !self.watch_and_refresh(folder, index, snapshot, &mut file) {
             return Disk.read_rules(folder, name);
         }
         if let Some(text) = &file.rules {

@@ -14,7 +14,7 @@ use crate::walk::Dir;
 pub type Subject = Weak<dyn Any + Send + Sync>;
 
 pub struct Watch {
-    pub number: i32,
+    pub number: i64,
     pub generation: u32,
 }
 
