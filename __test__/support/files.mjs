@@ -1,7 +1,7 @@
 // Helpers for the tests of files and checkpoints.
 import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { lstatSync, readdirSync, readFileSync, readlinkSync, watch } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, watch } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { hasLinuxDesign, linuxOnly, needs, packageRoot } from "./fixtures.mjs";
@@ -51,7 +51,7 @@ export const needsWatchLimit = hasLinuxDesign ? needsNamespaces : linuxOnly("onl
 
 export const needsMarks = needsWatchLimit.skip
   ? needsWatchLimit
-  : needs(fs.existsSync("/proc/sys/user/max_fanotify_marks"), "users have no fanotify marks");
+  : needs(existsSync("/proc/sys/user/max_fanotify_marks"), "users have no fanotify marks");
 
 /** Runs Node in a namespace of its own, which has this many of inotify's watches and of fanotify's marks. */
 export function withWatches(limit, args, { cwd, marks = 0 } = {}) {

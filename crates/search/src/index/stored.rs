@@ -214,6 +214,8 @@ fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Op
         {
             let mut rows: Box<[u64]> = vec![0; block.rows as usize].into();
             let bytes = bytemuck::cast_slice_mut(&mut rows);
+            #[cfg(target_os = "linux")]
+            populate(bytes);
             if read_at(bytes, block.offset).is_some() && crc32fast::hash(bytes) == block.checksum {
                 let _ = loaded[number].set((rows, block.alphabets));
             }
@@ -223,6 +225,15 @@ fn decode(length: u64, read_at: &ReadAt, path: &Path, token: &CancelToken) -> Op
     let blocks = loaded.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?;
     root.top = root.filters.restore(blocks, |claim| restore_folders(folders, claim, &root, token))?;
     (root.usage.bytes() <= memory_limit()).then_some(root)
+}
+
+/// Gets all pages of fresh memory in one call. A fault for each takes a fifth of the time of a load.
+#[cfg(target_os = "linux")]
+fn populate(bytes: &mut [u8]) {
+    let pages = bytes.as_mut_ptr().align_offset(rustix::param::page_size()).min(bytes.len());
+    let pages = &mut bytes[pages..];
+    // SAFETY: the pages are mapped, and the advice changes no content. Linux before 5.14 refuses it.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_POPULATE_WRITE) };
 }
 
 /// Returns the top.
