@@ -122,15 +122,18 @@ reportRatio(
   2,
 );
 
-await warmFsScanCache(path);
 const tools = createTools({ cwd: path, checkpoints: false, userEnvironment: false });
-for (const pattern of RARE_NAMES) {
-  await compare(
-    `\`${pattern}\` through the \`grep\` tool`,
-    async () => (await tools.tool("grep").call({ pattern })).details.matches,
-    { ripgrep: { run: () => plainRipgrep(path, pattern), target: 0.08 } },
-    { digest: digestOfAny },
-  );
+for (const hasMarks of [true, false]) {
+  await limitWatches(DESKTOP_WATCHES, { hasMarks });
+  await warmFsScanCache(path);
+  for (const pattern of RARE_NAMES) {
+    await compare(
+      `\`${pattern}\` through the \`grep\` tool${hasMarks ? "" : ", without fanotify"}`,
+      async () => (await tools.tool("grep").call({ pattern })).details.matches,
+      { ripgrep: { run: () => plainRipgrep(path, pattern), target: 0.08 } },
+      { digest: digestOfAny },
+    );
+  }
 }
 await tools.close();
 
