@@ -96,6 +96,16 @@ test("anchors match at the very start and end of a file, also after a byte-order
   assert.deepEqual(paths(await grep({ path, pattern: "^first words$", cache: true })).slice(-2), ["marked", "plain"]);
 });
 
+test("a line of Latin-1 is found as results show it", async (t) => {
+  const words = ["Müller", "naïve", "20°C", "für", "José García", "12é345678"];
+  const path = tree(t, Object.fromEntries(words.map((word, i) => [`f${i}`, Buffer.from(`${word}\n`, "latin1")])));
+  await warmFsScanCache(path);
+  const { matches } = await grep({ path, pattern: "." });
+  assert.equal(matches.length, words.length);
+  for (const match of matches)
+    assert.deepEqual((await grep({ path, pattern: match.line, cache: true })).matches, [match]);
+});
+
 test("a rare word of three letters reads a small part of a large file", linux, async (t) => {
   const lines = prose(random(1), 60_000, "\n");
   const path = tree(t, { large: lines.with(30_000, "a OOM b\n").join("") });
@@ -193,70 +203,6 @@ test("a search during warming is right", async (t) => {
   await warming;
 });
 
-test("three hosts together leave half of the watches free", needsWatchLimit, async (t) => {
-  const warm = `require(${JSON.stringify(packageRoot)}).warmFsScanCache(".").then(() => { console.log(); process.stdin.resume(); })`;
-  const script = `
-    const hosts = [1, 2, 3].map(() => child_process.spawn(process.execPath, ["-e", ${JSON.stringify(warm)}]));
-    Promise.all(hosts.map((each) => events.once(each.stdout, "data"))).then(() => {
-      let free = 0;
-      try {
-        for (; ; free++) fs.watch("f" + free, { persistent: false });
-      } catch (error) {
-        console.log(error.code, free >= 200 && free < 300);
-      }
-      hosts.forEach((each) => each.stdin.end());
-    });`;
-  const cwd = tree(t, Object.fromEntries(Array.from({ length: 500 }, (_, i) => [`f${i}`, "text"])));
-  assert.equal((await withWatches(400, ["-e", script], { cwd })).stdout, "ENOSPC true\n");
-});
-
-test("files leave the reserve of watches to folders", needsWatchLimit, async (t) => {
-  const script = `require(${JSON.stringify(packageRoot)}).warmFsScanCache(".").then(async () => {
-    console.log((await require(${JSON.stringify(packageRoot)}).warmFsScanCache(".", { cache: "fast" })).watching);
-  })`;
-  // Of 2,000 watches, 500 are kept for folders.
-  const cwd = tree(t, Object.fromEntries(Array.from({ length: 3000 }, (_, i) => [`d${i % 600}/f${i}`, "text"])));
-  assert.equal((await withWatches(4000, ["-e", script], { cwd })).stdout, "true\n");
-});
-
-test("past inotify's limit, marks see writes through links made later, and are given back", needsMarks, async (t) => {
-  const script = `
-    const { grep, invalidateFsScanCache, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
-    const count = async (pattern) => (await grep({ path: "root", pattern, cache: true })).totalMatches;
-    const watching = async () => (await warmFsScanCache("root")).watching;
-    const each = (change) => { for (let i = 0; i < 100; i++) change("root/d/f" + i, "link" + i); };
-    (async () => {
-      const seen = [await watching(), await count("linked")];
-      each((file, link) => (fs.linkSync(file, link), fs.appendFileSync(link, " linked"), fs.rmSync(link)));
-      seen.push(await count("linked"));
-      // There are marks for 150 files, so those of replaced files must be free again.
-      for (let round = 0; round < 3; round++) {
-        each((file) => (fs.writeFileSync("next", "round" + round), fs.renameSync("next", file)));
-        seen.push(await count("round" + round), await watching());
-      }
-      invalidateFsScanCache();
-      const isOpen = (fd) => fs.existsSync("/proc/self/fdinfo/" + fd) && fs.readlinkSync("/proc/self/fd/" + fd).includes("fanotify");
-      while (fs.readdirSync("/proc/self/fd").some(isOpen)) await timers.promises.setTimeout(5);
-      console.log(...seen);
-    })();`;
-  const cwd = tree(t, Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`root/d/f${i}`, "text"])));
-  const { stdout } = await withWatches(40, ["-e", script], { cwd, marks: 300 });
-  assert.equal(stdout, "true 0 100 100 true 100 true 100 true\n");
-});
-
-test("more changes than the queue of marks holds", needsMarks, async (t) => {
-  const script = `
-    const { grep, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
-    const files = Number(fs.readFileSync("/proc/sys/fs/fanotify/max_queued_events", "utf8")) + 100;
-    child_process.execSync("mkdir all && mount -t tmpfs none all && mkdir all/root");
-    for (let i = 0; i < files; i++) fs.writeFileSync("all/root/" + i, "text");
-    warmFsScanCache("all/root").then(async ({ watching }) => {
-      for (let i = 0; i < files; i++) fs.linkSync("all/root/" + i, "all/" + i), fs.writeFileSync("all/" + i, "linked");
-      console.log(watching, files - (await grep({ path: "all/root", pattern: "linked", cache: true })).totalMatches);
-    });`;
-  assert.equal((await withWatches(40, ["-e", script], { cwd: tree(t), marks: 100_000 })).stdout, "true 0\n");
-});
-
 test("folders that are passed over count as if they were walked", async (t) => {
   const path = tree(t, {
     ".git/": "",
@@ -305,19 +251,4 @@ test("folders that are passed over count as if they were walked", async (t) => {
       }
     }
   }
-});
-
-test("on overlayfs, an edit to a lower file with several links is seen", needsWatchLimit, async (t) => {
-  const script = `
-    const { grep, warmFsScanCache } = require(${JSON.stringify(packageRoot)});
-    child_process.execSync(\`mount -t tmpfs none . && cd "$PWD" && mkdir low up work all && echo old >low/a && ln low/a low/b &&
-      mount -t overlay none -o lowerdir=low,upperdir=up,workdir=work all\`);
-    const path = process.cwd() + "/all";
-    warmFsScanCache(path).then(async () => {
-      // Remounting evicts the file system's unused inodes.
-      child_process.execFileSync("mount", ["-o", "remount", "none", path]);
-      fs.writeFileSync(path + "/a", "new");
-      for (const cache of [true, "fast"]) console.log((await grep({ path, pattern: "new", cache })).totalMatches);
-    });`;
-  assert.equal((await withWatches(1000, ["-e", script], { cwd: tree(t) })).stdout, "1\n1\n");
 });

@@ -220,5 +220,5 @@ test("a file system without events is not watched, and bad input rejects", linux
     fs
       .readdirSync("/proc/self/fd")
       .map((fd) => fs.existsSync(`/proc/self/fdinfo/${fd}`) && fs.readlinkSync(`/proc/self/fd/${fd}`));
-  await eventually(() => !links().includes("anon_inode:inotify"));
+  await eventually(() => !links().some((link) => /^anon_inode:.*notify/.test(link)));
 });

@@ -8,7 +8,7 @@ const MAX_CLASSES: usize = 128;
 pub struct Members<'a> {
     /// A bit for each ASCII character.
     pub ascii: u128,
-    /// `None` for one byte of a literal.
+    /// `None` for one character of a literal.
     pub class: Option<&'a Class>,
 }
 
@@ -48,7 +48,10 @@ fn extend<'a>(hir: &'a Hir, sequences: &mut Vec<Sequence<'a>>) {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(Look::WordAsciiNegate | Look::WordUnicodeNegate) => {}
         HirKind::Look(_) => last.edges[usize::from(!last.classes.is_empty())] = last.classes.len() < MAX_CLASSES,
-        HirKind::Literal(literal) => literal.0.iter().for_each(|byte| push(span((*byte).into(), (*byte).into()), None)),
+        // By characters, since U+FFFD can match a single byte.
+        HirKind::Literal(literal) => {
+            String::from_utf8_lossy(&literal.0).chars().for_each(|only| push(span(only.into(), only.into()), None))
+        }
         HirKind::Class(whole @ Class::Unicode(class)) => {
             push(class.iter().map(|range| span(range.start().into(), range.end().into())).sum(), Some(whole))
         }

@@ -1,7 +1,7 @@
-//! Watches for files beyond inotify's limit.
+//! fanotify's marks, as the watches of files.
 //!
-//! fanotify's marks have a limit of their own, which desktops leave high and few programs use. Its queue is a barrier
-//! too. Users may have marks from Linux 5.13 on, though not in Docker, and folders always take inotify's watches.
+//! They have a limit of their own, which desktops leave high and few programs use. So inotify's watches, which are often
+//! scarce, are left to folders and to the user's editor. This queue is a barrier too. Users have marks from Linux 5.13 on.
 
 use std::{
     collections::HashSet,
@@ -108,6 +108,11 @@ impl Marks {
 }
 
 fn open() -> io::Result<OwnedFd> {
+    // A filter of system calls is likely to forbid this one, and that of a systemd service does so by killing the host.
+    // SAFETY: it takes no pointer.
+    if unsafe { libc::prctl(libc::PR_GET_SECCOMP) } > 0 {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
     // SAFETY: it takes no pointer.
     let events = unsafe { libc::fanotify_init(libc::FAN_CLOEXEC | libc::FAN_NONBLOCK | libc::FAN_REPORT_FID, 0) };
     // SAFETY: the descriptor is new, so nothing else owns it.

@@ -103,7 +103,7 @@ impl Watcher {
 
     pub fn has_room_for_files(&self) -> bool {
         let table = self.table.lock();
-        (!table.is_paused() && WATCHES.has_room_for_files()) || table.marks.has_room()
+        table.marks.has_room() || (!table.is_paused() && WATCHES.has_room_for_files())
     }
 
     /// Watches the very folder that is open, whatever has become of `path`.
@@ -125,7 +125,9 @@ impl Watcher {
     ) -> Option<Watch> {
         // Under the lock, so that the watch's first event finds its subject.
         let mut table = self.table.lock();
-        let number = if !table.is_paused() && WATCHES.take(path.is_some()) {
+        let number = if let Some(mark) = path.is_none().then(|| table.marks.add(dir, name)).flatten() {
+            mark
+        } else if !table.is_paused() && WATCHES.take(path.is_some()) {
             let target = format!("/proc/self/fd/{}/{name}", dir.as_fd().as_raw_fd());
             let added = inotify::add_watch(&self.events, target, flags | WatchFlags::MASK_ADD).map(i64::from);
             if added == Err(rustix::io::Errno::NOSPC) {
@@ -136,7 +138,7 @@ impl Watcher {
             }
             added.ok()?
         } else {
-            path.is_none().then(|| table.marks.add(dir, name))??
+            return None;
         };
         // An inode that is watched under another name keeps that subject.
         let Entry::Vacant(slot) = table.subjects.entry(number) else { return None };
