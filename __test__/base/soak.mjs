@@ -97,7 +97,8 @@ async function holdings(pauseMs) {
   await sleep(pauseMs);
   const others = processes().filter((pid) => !readers.includes(pid));
   if (processes().length > others.length) await sleep(IDLE_READER_MS);
-  globalThis.gc();
+  // After a plain collection, Node 26 keeps the pages that it has just emptied for some seconds, with or without the addon.
+  globalThis.gc({ type: "major", execution: "sync", flavor: "last-resort" });
   return {
     ...counts,
     megabytes: Math.round(process.memoryUsage.rss() / 1e6),

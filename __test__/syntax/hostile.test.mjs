@@ -71,7 +71,8 @@ test("parses that are refused at a cap on memory leave the host room, also while
   const [extension, text] = HOSTILE["ambiguity that takes gigabytes at the end of the text"];
   const path = `${tree(t, { [`a.${extension}`]: text })}/a.${extension}`;
   const script = `
-    import { readFileSync } from "node:fs";
+    import { readdirSync, readFileSync } from "node:fs";
+    import { setTimeout } from "node:timers/promises";
     import { outline } from "agent-natives";
     const number = (file, pattern) => Number(pattern.exec(readFileSync("/proc/self/" + file, "utf8"))[1]);
     const room = () => (number("limits", /data size\\s*(\\d+)/) - number("status", /VmData:\\s*(\\d+)/) * 1024) >> 20;
@@ -79,12 +80,16 @@ test("parses that are refused at a cap on memory leave the host room, also while
     const watch = setInterval(() => (least = Math.min(least, room())), 1);
     const codes = [];
     for (let n = 0; n < 8; n++) codes.push(await outline(process.argv[1]).catch(({ code }) => code));
+    // The thread that releases an idle host's memory must not take room either.
+    const nameOf = (id) => { try { return readFileSync("/proc/self/task/" + id + "/comm", "utf8").trim(); } catch {} };
+    do await setTimeout(20);
+    while (readdirSync("/proc/self/task").map(nameOf).includes("agent-trim"));
     clearInterval(watch);
     console.log(JSON.stringify({ codes, least, afterwards: room() }));`;
   const { codes, least, afterwards } = await underCap(400, script, path);
   assert.deepEqual(codes, Array(8).fill("ERR_LIMIT"));
   assert.ok(least >= 32, `${least} MiB were left at the worst`);
-  assert.ok(afterwards >= 100, `${afterwards} MiB are left`);
+  assert.ok(afterwards >= 160, `${afterwards} MiB are left`);
 });
 
 test("a search goes on past the files that it cannot parse or match", needsPrograms("prlimit"), async (t) => {

@@ -61,8 +61,9 @@ pub fn release() {
         blocks.iter_mut().for_each(Block::grow);
         blocks.pop()
     };
-    let with_room = arenas.into_values().filter(|_| super::has_room_for(MAX_TRIM_THRESHOLD_BYTES));
-    let _last_blocks: Vec<Block> = with_room.filter_map(last_of_grown).collect();
+    // A heap that has grown counts against a cap from then on, though its pages are gone.
+    let growable = arenas.into_values().filter(|_| !super::cap::is_capped());
+    let _last_blocks: Vec<Block> = growable.filter_map(last_of_grown).collect();
     // SAFETY: it only releases pages that hold no block.
     unsafe { libc::malloc_trim(0) };
 }
