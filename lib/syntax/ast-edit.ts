@@ -1,4 +1,5 @@
-import { stat } from "node:fs/promises";
+// `node:fs/promises` takes milliseconds to load, and this way only a call waits for it.
+import { promises as fs } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { AstPatternOptions, ScanOptions, SyntaxSkipped } from "../binding.js";
 import { CALL, withCall, type CallOptions } from "../call.js";
@@ -59,7 +60,7 @@ export function astEdit(options: AstEditOptions): Promise<AstEditResult> {
     call.onStop(() => stop.abort());
     const finding = filesToRewrite({ ...search, signal: stop.signal, timeoutMs: undefined, cancelOnCtrlC: undefined });
     const { files, skipped } = await call.result(finding);
-    const cwd = relativeTo || ((await stat(path)).isDirectory() ? path : dirname(path));
+    const cwd = relativeTo || ((await fs.stat(path)).isDirectory() ? path : dirname(path));
     const rule = { syntax: "structural", pattern, replacement, language } as const;
     return { ...(await rewrite(call, rule, { cwd, files, expectVersions, dryRun })), skipped };
   });

@@ -34,9 +34,10 @@ impl Stream {
     }
 
     /// Widens the pipe, and the buffer with it, if the last read shows the need.
-    fn widen(&mut self) {
+    fn widen(&mut self, is_job: bool) {
         let read = self.buffer.len();
-        if read >= BUSY_PIPE_BYTES && self.flooded.is_none() {
+        // A job keeps several copies of each piece, so larger ones would cost it much memory.
+        if !is_job && read >= BUSY_PIPE_BYTES && self.flooded.is_none() {
             self.flooded = FLOODED_PIPES.try_acquire().ok();
         }
         let bytes = if self.flooded.is_some() { FLOODED_PIPE_BYTES } else { BUSY_PIPE_BYTES };
@@ -105,7 +106,7 @@ impl OutputPipes {
             stream.remove_own_traps();
             // A stop has to take in all that the pipe holds, so one that is slow to take in stays narrow.
             if self.transcript.max_piece_bytes() >= FLOODED_PIPE_BYTES {
-                stream.widen();
+                stream.widen(self.transcript.is_job());
             }
             self.pass_on(&mut slice).await;
         }

@@ -65,6 +65,10 @@ impl Transcript {
         if self.is_plain { MAX_PLAIN_PIECE_BYTES } else { usize::MAX }
     }
 
+    pub fn is_job(&self) -> bool {
+        self.followers.job.is_some()
+    }
+
     /// Resolves once the followers and the spill can take more. Safe to drop in `select!`.
     pub async fn ready(&mut self) {
         let Followers { callback, job } = &self.followers;
