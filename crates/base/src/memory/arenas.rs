@@ -12,6 +12,8 @@ use parking_lot::Mutex;
 /// Below the size from which glibc may map a block by itself.
 const GROWN_BYTES: usize = 120 << 10;
 const MAX_TRIM_THRESHOLD_BYTES: usize = 64 << 20;
+/// A heap that has grown counts against a cap on memory from then on, so it may take only a small part of the room.
+const MIN_ROOM_BYTES: usize = 8 * MAX_TRIM_THRESHOLD_BYTES;
 /// Too large for a thread's cache, which holds blocks of any arena.
 const PROBE_BYTES: usize = 2 << 10;
 /// An arena is made of heaps of this size and alignment.
@@ -61,8 +63,7 @@ pub fn release() {
         blocks.iter_mut().for_each(Block::grow);
         blocks.pop()
     };
-    // A heap that has grown counts against a cap from then on, though its pages are gone.
-    let growable = arenas.into_values().filter(|_| !super::cap::is_capped());
+    let growable = arenas.into_values().filter(|_| super::has_room_for(MIN_ROOM_BYTES));
     let _last_blocks: Vec<Block> = growable.filter_map(last_of_grown).collect();
     // SAFETY: it only releases pages that hold no block.
     unsafe { libc::malloc_trim(0) };
